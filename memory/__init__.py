@@ -1,0 +1,1 @@
+"""What the product knows how to do, whichever store keeps the records and whichever API asks."""

@@ -1,0 +1,1 @@
+"""The records, the protocol that keeps them, and its backends."""
