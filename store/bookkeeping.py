@@ -1,0 +1,86 @@
+"""The records that stand beside the graph: groups, the change feed, and what undoes a merge."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from store.instants import Instant
+from store.ontology import Ontology
+from store.records import Entity, Fact, Link, PastFact, Record
+
+
+class Group(Record, frozen=True, kw_only=True):
+    """One for each group, written by every commit. Its uuid is the group's id."""
+
+    COLUMNS = (*Record.COLUMNS, "version", "erased")
+
+    version: int = 0
+    # The latest recorded time.
+    clock: Instant = 0
+    # The latest `arrival` given to an episode or fact.
+    arrivals: int = 0
+    # A deleted group leaves this record behind, so that its version and clock never run backward.
+    erased: bool = False
+    ontology: Ontology | None = None
+    embedding_model: str | None = None
+    # The digests of the profile files that were imported, by file name.
+    imported_files: dict[str, str] = {}
+
+
+class ChangeKind(StrEnum):
+    CREATED = "CREATED"
+    UPDATED = "UPDATED"
+    INVALIDATED = "INVALIDATED"
+    DELETED = "DELETED"
+
+
+class Entry(NamedTuple):
+    kind: ChangeKind
+    # The record's type as the API names it, such as "EntityEdge".
+    node_type: str
+    uuid: str
+
+
+class Commit(Record, frozen=True, kw_only=True):
+    """One commit's row in the change feed. It holds ids and never content, so erasing leaves it alone."""
+
+    COLUMNS = (*Record.COLUMNS, "version", "size")
+
+    version: int
+    actor: str | None = None
+    entries: tuple[Entry, ...] = ()
+    # Records whose vectors alone changed: news for caches, not for subscribers.
+    embedded: tuple[Entry, ...] = ()
+
+    @property
+    def size(self) -> int:
+        return len(self.entries)
+
+
+class Redirect(Record, frozen=True, kw_only=True):
+    """Leads from the uuid of a merged entity, which is its own uuid, to the entity that was kept."""
+
+    COLUMNS = (*Record.COLUMNS, "target")
+
+    target: str
+
+
+class Merge(Record, frozen=True, kw_only=True):
+    """What a merge changed, as it was before."""
+
+    COLUMNS = (*Record.COLUMNS, "kept")
+
+    kept: str
+    kept_before: Entity
+    merged: tuple[Entity, ...]
+    # Facts and links whose ends moved, as (uuid, source, target).
+    moved: tuple[tuple[str, str, str], ...] = ()
+    # Facts that coincided, each list led by the one that took in the others, and the history of those others.
+    folds: tuple[tuple[Fact, ...], ...] = ()
+    folded_history: tuple[PastFact, ...] = ()
+    dropped_links: tuple[Link, ...] = ()
+    # Redirects that led to a merged entity, as (uuid, target).
+    redirected: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def names(self) -> list[str]:
+        return [entity.name for entity in self.merged]
