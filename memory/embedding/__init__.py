@@ -1,0 +1,1 @@
+"""Vectors: the models that make them, and the work of keeping them current."""

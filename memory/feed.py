@@ -1,0 +1,49 @@
+"""Tells whoever waits that a group has changed, whichever process changed it."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from store.bookkeeping import Group
+from store.protocol import GraphStore, StoreUnavailable
+from store.query import In, Select
+
+_POLL_SECONDS = 0.2
+
+
+class Feed:
+    """A watcher holds only a flag, and reads the store at its own pace, so a slow one costs nobody anything."""
+
+    def __init__(self, store: GraphStore) -> None:
+        self._store = store
+        self._watchers: dict[str, set[asyncio.Event]] = {}
+        self._versions: dict[str, int] = {}
+
+    @contextmanager
+    def watch(self, group_id: str) -> Iterator[asyncio.Event]:
+        """The event is set after each commit. Clear it, read, and then wait, to miss nothing."""
+        changed = asyncio.Event()
+        self._watchers.setdefault(group_id, set()).add(changed)
+        try:
+            yield changed
+        finally:
+            self._watchers[group_id].discard(changed)
+            if not self._watchers[group_id]:
+                del self._watchers[group_id]
+                self._versions.pop(group_id, None)
+
+    def announce(self, group_id: str, version: int) -> None:
+        if group_id in self._watchers and version > self._versions.get(group_id, 0):
+            self._versions[group_id] = version
+            for changed in self._watchers[group_id]:
+                changed.set()
+
+    async def run(self) -> None:
+        """Notices the commits of other processes."""
+        while True:
+            await asyncio.sleep(_POLL_SECONDS)
+            if self._watchers:
+                with suppress(StoreUnavailable):
+                    watched = Select(Group, None, (In("uuid", list(self._watchers)),))
+                    for group_id, version in await self._store.project(watched, ("uuid", "version")):
+                        self.announce(group_id, version)

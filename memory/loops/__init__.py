@@ -1,0 +1,1 @@
+"""The ingest and ask loops: their tools, their steps, and the jobs that run them."""

@@ -1,0 +1,45 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from memory.core import Memory
+from memory.embedding.options import EmbeddingOptions
+from memory.options import Options
+from store.registry import open_store
+
+pytest_plugins = ["tests.support.stores", "tests.support.api"]
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+# No test may reach a real model, or depend on the settings of whoever runs it.
+for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "EVERWAS_"))]:
+    del os.environ[name]
+
+
+@pytest.fixture(scope="session")
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture
+async def store(store_address):
+    opened = await open_store(store_address)
+    yield opened
+    await opened.close()
+
+
+@pytest.fixture
+def options():
+    """Override it in a test module that needs vectors, the `claude` engine or other limits."""
+    return Options(embedding=EmbeddingOptions(embedder="none"))
+
+
+@pytest.fixture
+async def memory(store, options):
+    memory = Memory(store, options)
+    async with memory.working():
+        yield memory

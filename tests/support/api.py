@@ -1,0 +1,1 @@
+"""The `api` fixture: runs GraphQL against the schema in process."""
