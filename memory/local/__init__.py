@@ -1,0 +1,1 @@
+"""The engine that needs no model: ingest and ask by rules."""
