@@ -1,0 +1,22 @@
+"""The flags that several commands share. Each defaults to None, which leaves the choice to its setting."""
+
+from typing import Annotated
+
+import typer
+
+StoreFlag = Annotated[
+    str | None,
+    typer.Option(
+        "--store",
+        metavar="PATH|URL",
+        help="A SQLite file, or a neo4j://, bolt:// or falkordb:// URL.  [default: everwas.db]",
+    ),
+]
+EngineFlag = Annotated[
+    str | None,
+    typer.Option(
+        "--engine",
+        metavar="local|claude",
+        help="What drives ingest and ask; claude needs ANTHROPIC_API_KEY.  [default: local]",
+    ),
+]

@@ -1,0 +1,107 @@
+"""What an operator may choose about the process. Memory's own options are in `memory/options.py`."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    HttpUrl,
+    PositiveFloat,
+    PositiveInt,
+    SecretStr,
+    StringConstraints,
+)
+
+from memory.options import Options
+from memory.setting import setting
+
+_SHORTEST_SECRET = 32
+
+
+def _check_origin(origin: str) -> str:
+    if not re.fullmatch(r"\*|[a-z][a-z0-9+.-]*://[^/\s]+", plain := origin.lower().removesuffix("/")):
+        raise ValueError("an origin is a scheme and a host with no path, such as https://app.example.com")
+    return plain
+
+
+def _check_secret(secret: SecretStr) -> SecretStr:
+    if len(secret) < _SHORTEST_SECRET:
+        raise ValueError(f"a secret needs at least {_SHORTEST_SECRET} characters")
+    return secret
+
+
+Origin = Annotated[str, AfterValidator(_check_origin)]
+GrantedGroups = Annotated[
+    tuple[Annotated[str, StringConstraints(pattern=r"^(\*|[A-Za-z0-9_-]{0,128})$")], ...],
+    BeforeValidator(lambda groups: ("*",) if groups == "*" else groups),
+]
+RoleName = Literal["read", "write", "admin"]
+
+
+class ApiKey(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    key: SecretStr = Field(min_length=1)
+    groups: GrantedGroups
+    role: RoleName
+    name: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class ServeOptions:
+    host: str = setting("127.0.0.1", "The address to listen on.")
+    port: Annotated[int, Field(ge=0, le=65535)] = setting(8000, "The port to listen on; 0 picks a free one.")
+    workers: PositiveInt = setting(1, "Processes that answer requests.")
+    demo: bool = setting(False, "Load the group `demo` at start-up.")
+    profiles: Path | None = setting(None, "A folder whose `<group>/triplets/*.jsonl` are imported at start-up.")
+    shutdown_seconds: PositiveInt = setting(10, "How long requests under way may run on after SIGTERM.")
+    log_level: Literal["debug", "info", "warning", "error"] = setting("info", "`warning` leaves out the request lines.")
+    log_format: Literal["auto", "json", "text"] = setting("auto", "`auto` is text on a terminal, and otherwise JSON.")
+
+
+@dataclass(frozen=True, slots=True)
+class AccessOptions:
+    api_keys: list[ApiKey] | None = setting(None, "A JSON list of objects with `key`, `groups`, `role` and `name`.")
+    jwt_secret: Annotated[SecretStr, AfterValidator(_check_secret)] | None = setting(
+        None, "Verifies tokens signed with HS256, HS384 or HS512; at least 32 characters."
+    )
+    jwks_url: HttpUrl | None = setting(None, "Where to fetch the public keys that verify tokens.")
+    jwt_audience: str | None = setting(None, "The `aud` that a token must have.")
+    jwt_issuer: str | None = setting(None, "The `iss` that a token must have.")
+    no_auth: bool = setting(False, "Listen beyond loopback although no credential is configured.")
+    origins: tuple[Origin, ...] = setting((), "Origins of the web apps that may call the server, or `*` for any.")
+    allowed_hosts: tuple[str, ...] = setting(
+        (), "Names that the Host header may have when no credential is configured, besides `localhost`; `*` is any."
+    )
+
+    @property
+    def has_credentials(self) -> bool:
+        return self.api_keys is not None or self.jwt_secret is not None or self.jwks_url is not None
+
+
+@dataclass(frozen=True, slots=True)
+class RequestLimits:
+    max_body_bytes: PositiveInt = setting(32 * 2**20, "Bytes in a request body or a socket message.")
+    max_json_depth: PositiveInt = setting(64, "Levels of nesting in a request's JSON, and in a GraphQL literal.")
+    max_tokens: PositiveInt = setting(50_000, "Tokens in a GraphQL document. Variables do not count.")
+    max_depth: PositiveInt = setting(20, "Levels of nested fields.")
+    max_aliases: PositiveInt = setting(200, "Aliases in an operation.")
+    max_cost: PositiveInt = setting(500_000, "Records that an operation could return, with its page sizes multiplied.")
+    max_subscriptions: PositiveInt = setting(250, "Operations open at once on one socket.")
+    request_seconds: PositiveFloat = setting(60.0, "Time for a query or mutation, besides its wait for a loop.")
+    max_persisted_queries: PositiveInt = setting(1000, "Persisted queries that each process remembers.")
+
+
+@dataclass(frozen=True, slots=True)
+class Settings:
+    store: str = setting("everwas.db", "A SQLite file, or a `neo4j://`, `bolt://` or `falkordb://` URL.")
+    serve: ServeOptions = field(default_factory=ServeOptions)
+    access: AccessOptions = field(default_factory=AccessOptions)
+    requests: RequestLimits = field(default_factory=RequestLimits)
+    memory: Options = field(default_factory=Options)
