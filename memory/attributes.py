@@ -1,6 +1,7 @@
 """Merging, comparing, filtering and ordering JSON attributes, the same way on every store."""
 
 import operator
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -98,7 +99,7 @@ class AttributeFilter:
 def sort_key(value: Any, descending: bool) -> tuple[int, float, str]:
     """Numbers, then strings, then booleans. Anything else, or nothing, comes last in either direction."""
     if is_number(value):
-        return 1, value, ""
+        return 1, float(max(-sys.float_info.max, min(value, sys.float_info.max))), ""
     if isinstance(value, str):
         return 2, 0, fold(value)
     if isinstance(value, bool):

@@ -73,25 +73,25 @@ def entity_claims(entity: Entity) -> tuple[EntityClaim, ...]:
 
 def with_entity_claim(entity: Entity, claim: EntityClaim) -> Entity:
     claims = entity_claims(entity)
-    if claim.summary == entity.summary:
-        claim = replace(claim, summary=None) if claim.source else claim
-    if claim == EntityClaim(source=claim.source) or claim == claims[-1]:
+    if claim.episode and claim.summary == entity.summary:
+        claim = replace(claim, summary=None)
+    if not _says_something(claim) or claim == claims[-1]:
         return entity
     if claim.summary is not None:
         # A caller's summary stands alone; a model's was written from the ones before it.
-        spent = "" if claim.source else None
-        claims = tuple(replace(old, summary=spent) if old.source and old.summary is not None else old for old in claims)
+        spent = "" if claim.episode else None
+        claims = tuple(replace(old, summary=spent) if _wrote_summary(old) else old for old in claims)
     return entity_from_claims(entity, (*claims, claim))
 
 
 def entity_from_claims(entity: Entity, claims: Sequence[EntityClaim]) -> Entity:
-    said = tuple(claim for claim in claims if claim != EntityClaim(source=claim.source))
+    said = tuple(filter(_says_something, claims))
     return replace(
         entity,
         aliases=distinct((alias for claim in said for alias in claim.aliases), without=(entity.name,)),
         summary=_last((claim.summary for claim in said), ""),
         attributes=_all_merged(claim.attributes for claim in said),
-        claims=said if any(claim.source for claim in said) else (),
+        claims=said if any(claim.episode or claim.via for claim in said) else (),
     )
 
 
@@ -101,16 +101,24 @@ def without_aliases(entity: Entity, aliases: Sequence[str]) -> Entity:
 
 
 def entity_without(entity: Entity, sources: Container[str | None]) -> Entity:
-    claims = entity_claims(entity)
-    if any(claim.source in sources and claim.summary is not None for claim in claims):
-        entity = without_written_summary(entity)
-    return entity_from_claims(entity, [claim for claim in entity_claims(entity) if claim.source not in sources])
+    """`sources` are episodes and merged entities."""
+    claims = entity_claims(without_summary_by(entity, sources))
+    return entity_from_claims(entity, [c for c in claims if c.episode not in sources and c.via not in sources])
 
 
-def without_written_summary(entity: Entity) -> Entity:
-    """Only a caller's own summary is left."""
-    claims = [replace(claim, summary=None) if claim.source else claim for claim in entity_claims(entity)]
-    return entity_from_claims(entity, claims)
+def without_summary_by(entity: Entity, episodes: Container[str | None]) -> Entity:
+    """If one of the episodes had a hand in the summary, only a caller's own summary is left."""
+    if not any(_wrote_summary(claim) and claim.episode in episodes for claim in entity.claims):
+        return entity
+    return entity_from_claims(entity, [replace(c, summary=None) if c.episode else c for c in entity.claims])
+
+
+def _says_something(claim: EntityClaim) -> bool:
+    return bool(claim.aliases or claim.attributes) or claim.summary is not None
+
+
+def _wrote_summary(claim: EntityClaim) -> bool:
+    return claim.episode is not None and claim.summary is not None
 
 
 def _last(values: Iterable[T | None], default: T) -> T:

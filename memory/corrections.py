@@ -8,10 +8,11 @@ from msgspec.structs import replace
 
 from memory.claims import with_claims
 from memory.draft import Draft
-from memory.errors import ItemErrors, NotFound, quoted
+from memory.errors import ItemErrors
 from memory.facts import start_in_use
 from memory.limits import check_fraction
 from memory.ontology import Rules
+from memory.ownership import missing
 from memory.revisions import Why, revise
 from memory.sentences import load_ends, sentence_for
 from memory.timelines import settle_around
@@ -91,7 +92,7 @@ async def _load(draft: Draft, uuids: Sequence[str], reason: str | None) -> list[
     errors = ItemErrors("uuids")
     for index, uuid in enumerate(uuids):
         if uuid not in facts:
-            errors.add(index, NotFound(f"No fact has the uuid {quoted(uuid)}."))
+            errors.add(index, missing("fact", uuid))
     errors.raise_any()
     await load_ends(draft, facts.values())
     return list(facts.values())

@@ -120,7 +120,7 @@ def _renamed(known: Identities, entity: Entity, name: str) -> Entity:
 
 
 def _updated(entity: Entity, item: EntityUpsert, words: Vocabulary, episode: str | None) -> Entity:
-    claim = EntityClaim(source=episode, aliases=tuple(item.aliases), summary=item.summary, attributes=item.attributes)
+    claim = EntityClaim(episode=episode, aliases=tuple(item.aliases), summary=item.summary, attributes=item.attributes)
     entity = with_entity_claim(entity, claim)
     if item.remove_aliases:
         entity = without_aliases(entity, item.remove_aliases)

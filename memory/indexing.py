@@ -112,6 +112,4 @@ def _facets(record: Record) -> Iterator[tuple[Facet, Iterable[str]]]:
 
 
 def _claimants(record: Entity | FactVersion) -> list[str]:
-    if isinstance(record, Entity):
-        return [claim.source for claim in record.claims if claim.source]
     return [claim.episode for claim in record.claims if claim.episode]

@@ -100,7 +100,8 @@ def decode_cursor(scope: str, cursor: str, types: Sequence[type | tuple[type, ..
         found, key = None, []
     if found != scope or len(key) != len(types) or not all(map(isinstance, key, types)):
         raise BadInput(f"{quoted(cursor)} is not a cursor of this list. Pass an endCursor that it gave, in that order.")
-    return tuple(key)
+    # No store holds a larger integer, and none would take one as a parameter.
+    return tuple(max(-(2**62), min(value, 2**62)) if isinstance(value, int) else value for value in key)
 
 
 @dataclass(frozen=True, slots=True)
@@ -174,15 +175,13 @@ class Listing(Generic[R_co]):
         if self.order.attribute is not None:
             return decode_cursor(self._scope, after, [int, (int, float), str, *types])
         try:
-            key = decode_cursor(self._scope, after, types)
+            return decode_cursor(self._scope, after, types)
         except BadInput:
             if self.order == DEFAULT_ORDER and (
                 _UUID.fullmatch(after) or await self.reader.one(self.query.kind, after)
             ):
                 return (after,)
             raise
-        # No store holds a larger integer, and none would take one as a parameter.
-        return tuple(max(-(2**62), min(value, 2**62)) if isinstance(value, int) else value for value in key)
 
 
 def _values(record: Record, columns: Sequence[str]) -> tuple[Scalar, ...]:

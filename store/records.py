@@ -32,9 +32,11 @@ class Named(Record, frozen=True, kw_only=True):
 
 
 class EntityClaim(Value, frozen=True, kw_only=True):
-    """What one source said of an entity: an episode, a merged entity, or None for a caller's own writes."""
+    """What one source said of an entity. `episode` is None for a caller's own writes."""
 
-    source: str | None = None
+    episode: str | None = None
+    # The merged entity that it came with.
+    via: str | None = None
     aliases: tuple[str, ...] = ()
     # Empty once a later summary, written from this one, has replaced it.
     summary: str | None = None
