@@ -1,0 +1,60 @@
+"""What an engine receives to answer a question, and what it gives back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import TYPE_CHECKING, NamedTuple
+
+from memory.access import Grant
+from memory.loops.run import Run
+from memory.loops.steps import StepLog
+from memory.when import When
+
+if TYPE_CHECKING:
+    from memory.core import Memory
+
+
+class Turn(NamedTuple):
+    question: str
+    answer: str
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    group_ids: Sequence[str]
+    text: str
+    when: When | None = None
+    # Oldest first.
+    history: Sequence[Turn] = ()
+    # Caps model calls, so the local engine has no use for it.
+    max_steps: int = 12
+
+
+class Outcome(StrEnum):
+    ANSWERED = "ANSWERED"
+    NO_EVIDENCE = "NO_EVIDENCE"
+    BUDGET_EXHAUSTED = "BUDGET_EXHAUSTED"
+
+
+@dataclass(frozen=True, slots=True)
+class Conclusion:
+    """An engine's last word, which becomes the FINISH step. It cites by uuid (`fact_uuid`) or handle, best first.
+
+    A citation of anything that no tool returned in this run is dropped. The episodes that support a cited fact are
+    cited with it. ANSWERED becomes NO_EVIDENCE if no tool returned anything.
+    """
+
+    text: str
+    outcome: Outcome = Outcome.ANSWERED
+    entities: Sequence[str] = ()
+    facts: Sequence[str] = ()
+    episodes: Sequence[str] = ()
+
+
+class AskRun(Run):
+    """An engine thinks aloud with `think`, and gathers evidence with `call` or `show`."""
+
+    def __init__(self, memory: "Memory", grant: Grant, question: Question, log: StepLog) -> None:
+        super().__init__(memory, memory.reader(grant.groups).groups(question.group_ids), question.when, log)
+        self.grant = grant
+        self.question = question

@@ -1,0 +1,52 @@
+"""The records that a run was shown. They alone may be cited, and each has a short handle in place of its uuid."""
+
+import re
+from collections.abc import Iterable
+from typing import Generic, TypeVar
+
+from store.records import AnyFact, Entity, Episode
+
+T = TypeVar("T")
+HANDLE = re.compile(r"[NFE][1-9][0-9]*")
+
+
+class Shown(Generic[T]):
+    def __init__(self, prefix: str) -> None:
+        self.records: dict[str, T] = {}
+        self._prefix = prefix
+        self._handles: dict[str, str] = {}
+        self._uuids: dict[str, str] = {}
+
+    def add(self, uuid: str, record: T) -> None:
+        self.records[uuid] = record
+        if uuid not in self._handles:
+            self._handles[uuid] = handle = f"{self._prefix}{len(self._handles) + 1}"
+            self._uuids[handle] = uuid
+
+    def handle(self, uuid: str) -> str | None:
+        return self._handles.get(uuid)
+
+    def find(self, reference: str) -> T | None:
+        """By handle or by uuid."""
+        return self.records.get(self._uuids.get(reference, reference))
+
+    def among(self, references: Iterable[str]) -> list[T]:
+        """Those that were shown, once each."""
+        uuids = dict.fromkeys(self._uuids.get(reference, reference) for reference in references)
+        return [self.records[uuid] for uuid in uuids if uuid in self.records]
+
+
+class Evidence:
+    def __init__(self) -> None:
+        self.entities: Shown[Entity] = Shown("N")
+        self.facts: Shown[AnyFact] = Shown("F")
+        self.episodes: Shown[Episode] = Shown("E")
+        self.has_figures = False
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.entities.records or self.facts.records or self.episodes.records or self.has_figures)
+
+    @property
+    def uuids(self) -> list[str]:
+        return [*self.entities.records, *self.facts.records, *self.episodes.records]

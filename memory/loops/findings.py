@@ -1,0 +1,86 @@
+"""What a tool found or wrote, and how a step tells it to people."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from memory.times import format_instant
+from store.instants import Instant
+from store.records import AnyFact, Entity, Episode
+
+_LISTED = 5
+_LINE_CHARS = 160
+
+
+@dataclass(frozen=True, slots=True)
+class Findings:
+    """Each list is best first. Mappings are keyed by uuid, which for a fact is `fact_uuid`."""
+
+    entities: Sequence[Entity] = ()
+    facts: Sequence[AnyFact] = ()
+    episodes: Sequence[Episode] = ()
+    # Each is the uuids of some of `facts`, in walking order.
+    paths: Sequence[Sequence[str]] = ()
+    scores: Mapping[str, float] = field(default_factory=dict)
+    # The part of an episode that matched.
+    excerpts: Mapping[str, str] = field(default_factory=dict)
+    # Counts, sums or rows: evidence that is no record.
+    figures: Mapping[str, Any] = field(default_factory=dict)
+    # Leads the step's text, in place of the numbers found.
+    note: str = ""
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.entities or self.facts or self.episodes or self.figures)
+
+    @property
+    def node_uuids(self) -> list[str]:
+        ends = [end for fact in self.facts for end in (fact.source, fact.target)]
+        return [*(entity.uuid for entity in self.entities), *ends, *(episode.uuid for episode in self.episodes)]
+
+    @property
+    def edge_uuids(self) -> list[str]:
+        return [fact.fact_uuid for fact in self.facts]
+
+    def told(self) -> str:
+        lines = [f"{fact.sentence}{_span(fact)}" for fact in self.facts[:_LISTED]]
+        if self.entities and not self.facts:
+            lines.append(", ".join(entity.name for entity in self.entities[: 2 * _LISTED]))
+        for episode in self.episodes[:_LISTED]:
+            lines.append(f"{short_time(episode.valid_at)}: {self.excerpts.get(episode.uuid, episode.content)}")
+        lines += (f"{name}: {value}" for name, value in self.figures.items())
+        return "\n".join([self.note or self._tally(), *(clipped(line, _LINE_CHARS, one_line=True) for line in lines)])
+
+    def _tally(self) -> str:
+        counts = [
+            counted(len(found), *nouns)
+            for found, *nouns in (
+                (self.paths, "path", "paths"),
+                (self.facts, "fact", "facts"),
+                (self.entities, "entity", "entities"),
+                (self.episodes, "episode", "episodes"),
+            )
+            if found
+        ]
+        return f"Found {', '.join(counts) or ('these figures' if self.figures else 'nothing')}."
+
+
+def counted(count: int, one: str, many: str) -> str:
+    return f"{count:,} {one if count == 1 else many}"
+
+
+def clipped(text: str, most: int, one_line: bool = False) -> str:
+    short = text if len(text) <= most else f"{text[:most]}…"
+    return " ".join(short.split()) if one_line else short
+
+
+def short_time(instant: Instant) -> str:
+    return format_instant(instant).removesuffix("T00:00:00Z")
+
+
+def _span(fact: AnyFact) -> str:
+    if fact.retracted:
+        return " (retracted)"
+    ends = (("from", fact.valid_at), ("until", fact.invalid_at))
+    span = " ".join(f"{word} {short_time(at)}" for word, at in ends if at is not None)
+    return f" ({span})" if span else ""

@@ -1,0 +1,111 @@
+"""One run of a loop: what it may read, what it has been shown, and its steps."""
+
+from collections.abc import Collection, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import msgspec
+
+from memory import history
+from memory.errors import EverwasError
+from memory.loops.evidence import Evidence
+from memory.loops.findings import Findings, clipped
+from memory.loops.steps import StepLog
+from memory.when import When
+from store.instants import Instant
+from store.jobs import StepKind, Usage
+from store.query import In, R, Select
+from store.records import AnyFact, Entity, Fact
+
+if TYPE_CHECKING:
+    from memory.core import Memory
+
+_CALL_CHARS = 200
+
+
+class Tool(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """One call of a tool; the fields are its arguments. None of them names a group: the run sets those."""
+
+    NAME: ClassVar[str]
+
+    async def use(self, run: Any) -> Findings:
+        raise NotImplementedError
+
+
+class Run:
+    def __init__(self, memory: "Memory", groups: tuple[str, ...], when: When | None, log: StepLog) -> None:
+        self.memory = memory
+        self.groups = groups
+        # Sees `groups` and no others.
+        self.reader = memory.reader(groups)
+        # The tools' default time. Its `known_at` binds every read.
+        self.when = when
+        self.known_at = when.known_at if when else None
+        self.log = log
+        self.evidence = Evidence()
+        self.usage = Usage()
+
+    @property
+    def now(self) -> Instant:
+        return self.memory.clock.now()
+
+    def think(self, text: str) -> None:
+        self.log.add(StepKind.THOUGHT, text)
+
+    async def call(self, tool: Tool) -> Findings:
+        """Uses a tool, as a TOOL_CALL step and a TOOL_RESULT step. A failure is logged, then raised."""
+        self.log_call(tool.NAME, msgspec.to_builtins(tool))
+        try:
+            return await self.log_result(tool.NAME, await tool.use(self))
+        except EverwasError as error:
+            self.log_failure(tool.NAME, error)
+            raise
+
+    async def show(self, tool: str, arguments: dict[str, Any], findings: Findings) -> Findings:
+        """Like `call`, for what the engine found by reads of its own. `tool` names the nearest tool."""
+        self.log_call(tool, arguments)
+        return await self.log_result(tool, findings)
+
+    def log_call(self, tool: str, arguments: Any) -> None:
+        text = f"{tool} {clipped(msgspec.json.encode(arguments).decode(), _CALL_CHARS)}"
+        self.log.add(StepKind.TOOL_CALL, text, tool, arguments)
+
+    async def log_result(self, tool: str, findings: Findings) -> Findings:
+        await self.admit(findings)
+        self.log.add(StepKind.TOOL_RESULT, findings.told(), tool, None, findings.node_uuids, findings.edge_uuids)
+        return findings
+
+    def log_failure(self, tool: str, error: EverwasError) -> None:
+        self.log.add(StepKind.TOOL_RESULT, f"Failed: {error.message}", tool)
+
+    async def admit(self, findings: Findings) -> None:
+        """Makes evidence of the findings, and of the entities at the ends of their facts."""
+        evidence = self.evidence
+        for entity in findings.entities:
+            evidence.entities.add(entity.uuid, entity)
+        ends = [end for fact in findings.facts for end in (fact.source, fact.target)]
+        for entity in await self.records(Entity, [end for end in ends if end not in evidence.entities.records]):
+            evidence.entities.add(entity.uuid, entity)
+        for fact in findings.facts:
+            evidence.facts.add(fact.fact_uuid, fact)
+        for episode in findings.episodes:
+            evidence.episodes.add(episode.uuid, episode)
+        evidence.has_figures |= bool(findings.figures)
+
+    async def select(self, query: Select[R]) -> list[R]:
+        return await self.reader.select(query)
+
+    async def versions(self, query: Select[Fact]) -> Sequence[AnyFact]:
+        """The facts that the query finds, as known at `known_at`."""
+        if self.known_at is None:
+            return await self.select(query)
+        return await history.versions(self.reader, query, self.known_at)
+
+    async def records(self, kind: type[R], uuids: Collection[str]) -> list[R]:
+        """In the order asked, once each, without those that do not exist."""
+        found = await self.select(Select(kind, self.groups, (In("uuid", set(uuids)),))) if uuids else []
+        by_uuid = {record.uuid: record for record in found}
+        return [by_uuid[uuid] for uuid in dict.fromkeys(uuids) if uuid in by_uuid]
+
+    def staged(self, kind: type[R]) -> list[R]:
+        """What the run has written and not committed, which the search and path indexes cannot know."""
+        return []
