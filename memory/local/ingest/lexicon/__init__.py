@@ -1,0 +1,1 @@
+"""The English that the parser knows, as data."""

@@ -1,0 +1,191 @@
+"""The everyday relations and their wordings.
+
+In a wording, `a|b` is either word, `a?` may be left out, and `*` is up to three ordinary words ("study * at").
+Its first word is a verb in the base form, or `be`. Articles and words such as "my" are skipped when it is matched.
+`~` before it reads it from object to subject. `!` after it asks that the object's kind be known, not just possible.
+"""
+
+from dataclasses import dataclass
+from enum import Flag, auto
+
+
+class Kind(Flag):
+    """What a name may stand for."""
+
+    PERSON = auto()
+    ORGANIZATION = auto()
+    PLACE = auto()
+    ROLE = auto()
+    THING = auto()
+    AGENT = PERSON | ORGANIZATION
+    ANY = PERSON | ORGANIZATION | PLACE | THING
+
+
+@dataclass(frozen=True, slots=True)
+class Everyday:
+    name: str
+    subject: Kind
+    object: Kind
+    # Wordings, with commas between, that say that it holds, that it begins, and that it ends.
+    holds: str = ""
+    begins: str = ""
+    ends: str = ""
+    # It begins, and the subject's earlier facts of this relation end.
+    moves: str = ""
+    # As in "Ana is the NOUN of Ben" and "Ben's NOUN Ana", where Ana is the subject.
+    nouns: str = ""
+    # Other names under which a group may have it; `~` marks one that runs the other way.
+    spellings: str = ""
+    # Once true, it stays true, so the past tense does not end it.
+    lasting: bool = False
+    symmetric: bool = False
+
+
+_PERSON, _ORGANIZATION, _PLACE, _AGENT = Kind.PERSON, Kind.ORGANIZATION, Kind.PLACE, Kind.AGENT
+_JOB = "job|position|role|post|gig|internship"
+
+# Where two share a wording, the first whose kinds fit is meant.
+EVERYDAY = (
+    Everyday(
+        "works_at", _PERSON, _ORGANIZATION,
+        holds=f"work at|for, work in !, be employed at|by|with, ~employ, teach * at, lecture|intern|clerk at, "
+        f"consult|freelance|write|report for !, have|hold * {_JOB} at|with, be with !, be on staff|faculty|payroll at|of, "
+        f"be on team at, practise|practice * at, do * internship|residency|postdoc at, spend * at !",
+        begins=f"join, rejoin, start at|with, start work at, ~hire, ~recruit, ~rehire, ~bring on, ~take on !, ~poach, "
+        f"~appoint, be hired at, get|take|land|start|accept|begin|find * {_JOB} at|with, sign on at|with, "
+        "go|come to work at|for, join team|staff|faculty at|of",
+        moves="move|switch|transfer|jump over? to !, switch|change job|jobs to",
+        ends=f"leave, quit, depart, exit !, resign|retire|depart from, step down from|at, ~fire, ~dismiss, ~sack, "
+        f"~lay off, be fired|dismissed|sacked from, be laid off from|at|by, be let go from|by, part ways with, "
+        f"quit|leave|lose * {_JOB} at|with, resign|retire from * {_JOB} at|with, be made redundant at|by|from, be at !",
+        spellings="works for, employed by, employed at, employee of, employer, worked at, ~employs, ~has employee",
+    ),
+    Everyday("has_role", _PERSON, Kind.ROLE, spellings="role, works as, occupation, job title, has title, profession"),
+    Everyday(
+        "reports_to", _PERSON, _PERSON,
+        holds="report to|into, answer to, work under, work for !, ~manage, ~supervise, ~line-manage, ~oversee !",
+        nouns="~manager, ~boss, ~supervisor, report, assistant, deputy",
+        spellings="managed by, manager, has manager, ~manages, ~manager of, ~supervises",
+    ),
+    Everyday(
+        "leads", _PERSON, _ORGANIZATION | Kind.THING | _PLACE,
+        holds="lead, head, head up, run, chair, captain, coach !, manage !, oversee !, direct !, be in charge of",
+        begins="take over, take charge of",
+        nouns="head, leader, lead, chair, chairman, chairwoman, chairperson, captain, mayor, governor, coach",
+        spellings="heads, head of, leader of, runs, ~led by, ~headed by",
+    ),
+    Everyday(
+        "works_on", _AGENT, Kind.THING | _ORGANIZATION,
+        holds="work on, maintain, contribute to, be assigned to, be responsible for",
+        nouns="maintainer", spellings="contributes to, assigned to",
+    ),
+    Everyday(
+        "works_with", _PERSON, _PERSON, holds="work with|alongside !, collaborate with !",
+        nouns="colleague, coworker, co-worker, teammate", spellings="colleague of, collaborates with", symmetric=True,
+    ),
+    Everyday("mentors", _PERSON, _PERSON, holds="mentor", nouns="mentor, ~mentee", spellings="mentor of, ~mentored by"),
+    Everyday(
+        "member_of", _PERSON, _ORGANIZATION,
+        holds="belong to, play * for, play|sing * in|with !, be on|in !, be part of, be|sit|serve on board|committee of|at, "
+        "sit|serve on, serve in !, volunteer at|for|with",
+        begins="join board|committee of|at, sign for|with, be elected|appointed|named to, "
+        "be elected|appointed|named to board of, be inducted into",
+        ends="leave board of, resign|retire from board of, step down from board of, be expelled from",
+        nouns="member, trustee, fellow, volunteer",
+        spellings="belongs to, is member of, on team, plays for, affiliated with, is affiliated to, ~has member",
+    ),
+    Everyday(
+        "lives_in", _PERSON, _PLACE,
+        holds="live|reside in, live on|at !, be based|located|settled in, be based out of, make home in, "
+        "rent|have * flat|apartment in",
+        moves="move|relocate|emigrate|immigrate back|over|out|up|down? to, settle down? in, retire to, "
+        "move|relocate * to, move into !",
+        ends="leave !, move|relocate|emigrate away? from, move out of",
+        nouns="resident, ~home", spellings="resides in, lives at, lived in, residence, home, city",
+    ),
+    Everyday(
+        "located_in", _ORGANIZATION | _PLACE, _PLACE,
+        holds="be based|located|headquartered|situated in, be based out of, be in !, lie in !, "
+        "have headquarters|hq|base in, have head|main office in, operate out of",
+        moves="move|relocate to, move|relocate headquarters|hq|office|offices|base to",
+        ends="move|relocate from, move|relocate headquarters|hq|office|offices|base from",
+        nouns="~headquarters, ~hq, capital, suburb", spellings="based in, headquartered in, is located in, location",
+    ),
+    Everyday("works_in", _PERSON, _PLACE, holds="work in !"),
+    Everyday(
+        "born_in", _PERSON, _PLACE, holds="be born in|at, be born and raised in", nouns="~birthplace",
+        spellings="was born in, birthplace, place of birth", lasting=True,
+    ),
+    Everyday(
+        "comes_from", _PERSON, _PLACE, holds="be from, come|hail from, grow up in, be raised in, be brought up in",
+        nouns="native, ~hometown", spellings="from, is from, grew up in, hometown", lasting=True,
+    ),
+    Everyday("died_in", _PERSON, _PLACE, holds="die in, pass away in", spellings="place of death", lasting=True),
+    Everyday(
+        "studied_at", _PERSON, _ORGANIZATION,
+        holds="graduate * from, graduate with * from, be educated at, "
+        "earn|get|receive|complete|finish|hold|have|do * degree|phd|doctorate|mba|ma|msc|ba|bsc|master|masters at|from",
+        nouns="graduate, alumnus, alumna, alum", spellings="graduated from, alumnus of, educated at", lasting=True,
+    ),
+    Everyday(
+        "studies_at", _PERSON, _ORGANIZATION, holds="study * at, be enrolled at|in, attend !, go to !",
+        begins="enrol|enroll at|in", ends="drop out of", nouns="student, undergraduate, pupil, freshman, sophomore",
+        spellings="student at, student of, attends",
+    ),
+    Everyday(
+        "married_to", _PERSON, _PERSON, holds="be married to", begins="marry, wed, tie knot with",
+        ends="divorce, be divorced from", nouns="wife, husband, spouse, hubby",
+        spellings="spouse, spouse of, is married to, married", symmetric=True,
+    ),
+    Everyday(
+        "partner_of", _PERSON, _PERSON, holds="date, be engaged to, go out with, be in relationship with",
+        ends="break|split up with", nouns="partner, girlfriend, boyfriend, fiancé, fiancée, fiance, fiancee",
+        spellings="partner, dating", symmetric=True,
+    ),
+    Everyday(
+        "parent_of", _PERSON, _PERSON, holds="give birth to, ~be born to",
+        nouns="parent, mother, father, mum, mom, dad, ~son, ~daughter, ~child, ~children, ~kid",
+        spellings="has child, ~child of, ~has parent", lasting=True,
+    ),
+    Everyday(
+        "sibling_of", _PERSON, _PERSON, nouns="sibling, sister, brother, twin, half-sister, half-brother",
+        spellings="sibling, has sibling", lasting=True, symmetric=True,
+    ),
+    Everyday(
+        "relative_of", _PERSON, _PERSON, holds="be related to !",
+        nouns="cousin, aunt, uncle, niece, nephew, grandmother, grandfather, grandma, grandpa, grandson, granddaughter, "
+        "stepmother, stepfather, stepson, stepdaughter, mother-in-law, father-in-law, sister-in-law, brother-in-law, "
+        "son-in-law, daughter-in-law",
+        lasting=True, symmetric=True,
+    ),
+    Everyday(
+        "friend_of", _PERSON, _PERSON, holds="be * friends with", nouns="friend, buddy, pal",
+        spellings="friends with, friend", symmetric=True,
+    ),
+    Everyday(
+        "acquired", _ORGANIZATION, _ORGANIZATION,
+        holds="acquire, buy, purchase, buy out, take over, snap up, complete acquisition|purchase|takeover of, ~be sold to",
+        spellings="acquires, bought, ~acquired by", lasting=True,
+    ),
+    Everyday(
+        "owns", _AGENT, _ORGANIZATION | Kind.THING,
+        holds="own, co-own, ~belong to, own|hold|have * stake in",
+        begins="buy, purchase, acquire, inherit, adopt !, ~be sold to", ends="sell, sell off, sell * stake in",
+        nouns="owner, co-owner, proprietor, ~dog, ~cat, ~puppy, ~kitten, ~pet, ~pup, ~horse",
+        spellings="owner of, ~owned by, ~owner",
+    ),
+    Everyday(
+        "part_of", _ORGANIZATION, _ORGANIZATION, holds="be part of",
+        nouns="subsidiary, division, unit, branch, department, arm, affiliate, member, ~parent",
+        spellings="subsidiary of, division of, ~has division, ~has subsidiary",
+    ),
+    Everyday(
+        "founded", _AGENT, _ORGANIZATION,
+        holds="found, co-found, cofound, establish, start, start up, set up, form, launch !, open !, create !",
+        nouns="founder, co-founder, cofounder", spellings="founder of, co-founded, ~founded by, ~founder", lasting=True,
+    ),
+    Everyday(
+        "invested_in", _AGENT, _ORGANIZATION, holds="invest in", nouns="investor",
+        spellings="invests in, investor in", lasting=True,
+    ),
+)  # fmt: skip

@@ -1,0 +1,62 @@
+"""The forms of English verbs."""
+
+from enum import Flag, auto
+
+
+class Form(Flag):
+    BASE = auto()
+    THIRD = auto()
+    PAST = auto()
+    PARTICIPLE = auto()
+    GERUND = auto()
+
+
+_IRREGULAR = {
+    base: (past, participle)
+    for base, past, participle in map(
+        str.split,
+        """become became become, begin began begun, break broke broken, bring brought brought, build built built,
+        buy bought bought, choose chose chosen, come came come, do did done, draw drew drawn, drive drove driven,
+        eat ate eaten, find found found, fly flew flown, get got got, give gave given, go went gone, grow grew grown,
+        have had had, hold held held, keep kept kept, know knew known, lay laid laid, lead led led, leave left left,
+        lend lent lent, lose lost lost, make made made, meet met met, pay paid paid, quit quit quit, read read read,
+        ride rode ridden, run ran run, see saw seen, oversee oversaw overseen, sell sold sold, send sent sent,
+        set set set, sing sang sung, sit sat sat, speak spoke spoken, spend spent spent, split split split,
+        take took taken, teach taught taught, wear wore worn, wed wed wed, win won won, write wrote written""".split(","),
+    )
+}
+
+
+def forms(base: str) -> dict[str, Form]:
+    """Each spelling, with the forms that it may be. It errs on the side of spellings that nobody writes."""
+    stems = [base.removesuffix("e")] if base.endswith("e") else [base, base + base[-1]]
+    past, participle = _IRREGULAR.get(base, ("", ""))
+    regular = [] if past else [f"{base[:-1]}ied" if _ends_in_ies(base) else f"{stem}ed" for stem in stems]
+    spellings = [
+        (base, Form.BASE),
+        (_third(base), Form.THIRD),
+        *((f"{stem}ing", Form.GERUND) for stem in (*stems, base)),
+        *(((past, Form.PAST), (participle, Form.PARTICIPLE)) if past else ()),
+        *((word, Form.PAST | Form.PARTICIPLE) for word in regular),
+    ]
+    found: dict[str, Form] = {}
+    for word, form in spellings:
+        found[word] = found.get(word, form) | form
+    return found
+
+
+def bases(word: str) -> list[str]:
+    """The verbs of which `word` could be a form: "uses" gives "use" and "us"; a word with no ending, itself."""
+    guesses = [base for base, irregular in _IRREGULAR.items() if word in (*irregular, _third(base))]
+    guesses += [word[:-size] + end for size in (1, 2, 3, 4) for end in ("", "e", "y") if len(word) > size + 1]
+    return [base for base in dict.fromkeys(guesses) if word in forms(base)] or [word]
+
+
+def _third(base: str) -> str:
+    if _ends_in_ies(base):
+        return f"{base[:-1]}ies"
+    return "has" if base == "have" else base + ("es" if base.endswith(("s", "x", "z", "ch", "sh", "o")) else "s")
+
+
+def _ends_in_ies(base: str) -> bool:
+    return base.endswith("y") and not base.endswith(("ay", "ey", "oy", "uy"))
