@@ -1,0 +1,194 @@
+"""Every revision of a group's facts as one row of numbers, indexed by the entities at its ends."""
+
+import asyncio
+from collections.abc import Collection, Iterable, Sequence
+from hashlib import blake2b
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.changesets import NODE_TYPES
+from memory.paths.filters import Direction
+from memory.views import Touched
+from store.bookkeeping import Group
+from store.instants import BEGINNING, FOREVER
+from store.protocol import GraphStore
+from store.query import In, Select
+from store.records import Fact, PastFact
+
+Ints: TypeAlias = NDArray[np.integer[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
+
+# 64 bytes, so reading a fact costs one cache line.
+_ROW = np.dtype(
+    [
+        # A hash of the uuid. It also breaks ties, the same way in every process.
+        ("key", "i8"),
+        ("confidence", "f8"),
+        ("start", "i8"),
+        # BEGINNING for a fact that holds at no time.
+        ("end", "i8"),
+        ("recorded_at", "i8"),
+        # FOREVER for the latest revision, and BEGINNING for a row that has been dropped.
+        ("replaced_at", "i8"),
+        ("source", "i4"),
+        ("target", "i4"),
+        ("relation", "i4"),
+        ("uuid_at", "u4"),
+    ]
+)
+_SHARED = ("recorded_at", "confidence", "start", "end", "holds", "source", "target", "name_key")
+_LATEST = ("uuid", *_SHARED)
+_PAST = ("fact_uuid", *_SHARED, "replaced_at")
+_PART = 20_000
+# Rows added since the main index was built have a small index of their own, up to this many.
+_MOST_RECENT = 20_000
+# A uuid, its number, and their places in a dict and a list.
+_ENTITY_BYTES = 170
+
+
+class _Index:
+    """Compressed sparse rows. An arc is a row read one way: 2 * row from its source, 2 * row + 1 from its target."""
+
+    def __init__(self, rows: NDArray[np.void], first_row: int, entities: int) -> None:
+        slots = np.column_stack((2 * rows["source"], 2 * rows["target"] + 1)).ravel()
+        self.arcs = (np.argsort(slots) + 2 * first_row).astype(np.int32)
+        self.offsets = np.concatenate(([0], np.bincount(slots, minlength=2 * entities).cumsum())).astype(np.int32)
+
+    def ranges(self, nodes: Ints, direction: Direction) -> tuple[Ints, Ints]:
+        # Clipping gives an empty range to the entities that came after the index.
+        first = self.offsets.take(2 * nodes + (direction is Direction.IN), mode="clip")
+        return first, self.offsets.take(2 * nodes + 2 - (direction is Direction.OUT), mode="clip") - first
+
+
+class Adjacency:
+    """Entities and relations are numbered as they are met. A change drops a fact's rows and appends new ones."""
+
+    def __init__(self) -> None:
+        self._clear()
+
+    def _clear(self) -> None:
+        self.rows = np.empty(0, _ROW)
+        self.entity_uuids: list[str] = []
+        self.relations: dict[str, int] = {}
+        self._nodes: dict[str, int] = {}
+        # Each ends in NUL, which no id may hold.
+        self._fact_uuids = bytearray()
+        self._count = self._dropped = self._indexed = 0
+        self._indexes: list[_Index] = []
+        self.top_confidence = 0.0
+
+    @classmethod
+    async def load(cls, store: GraphStore, group: Group) -> Self:
+        view = cls()
+        await view._fill(store, group)
+        return view
+
+    async def catch_up(self, store: GraphStore, group: Group, touched: Touched) -> None:
+        if self._dropped > max(self._count // 2, _MOST_RECENT):
+            self._clear()
+            await self._fill(store, group)
+        elif uuids := touched.changed.get(NODE_TYPES[Fact]):
+            await self._read_again(store, group, uuids)
+
+    @property
+    def size_bytes(self) -> int:
+        indexes = sum(index.arcs.nbytes + index.offsets.nbytes for index in self._indexes)
+        return self.rows.nbytes + len(self._fact_uuids) + indexes + _ENTITY_BYTES * len(self._nodes)
+
+    def nodes(self, uuids: Iterable[str]) -> Ints:
+        """An entity that no fact touches has no number."""
+        return np.array([self._nodes[uuid] for uuid in uuids if uuid in self._nodes], np.intp)
+
+    def mask(self, nodes: Ints) -> Mask:
+        chosen = np.zeros(len(self.entity_uuids), np.bool_)
+        chosen[nodes] = True
+        return chosen
+
+    def fact_uuid(self, row: int) -> str:
+        start = int(self.rows[row]["uuid_at"])
+        return self._fact_uuids[start : self._fact_uuids.index(0, start)].decode()
+
+    def degree(self, nodes: Ints, direction: Direction) -> int:
+        """How many arcs `arcs` would give."""
+        return sum(int(index.ranges(nodes, direction)[1].sum()) for index in self._indexes)
+
+    def arcs(self, nodes: Ints, direction: Direction) -> tuple[Ints, Ints]:
+        """Every arc that leaves the nodes, of any time, and for each the place of its node among them."""
+        arcs, places = [], []
+        for index in self._indexes:
+            first, counts = index.ranges(nodes, direction)
+            places.append(np.arange(len(nodes)).repeat(counts))
+            arcs.append(index.arcs[(first - counts.cumsum() + counts).repeat(counts) + np.arange(len(places[-1]))])
+        return np.concatenate(arcs), np.concatenate(places)
+
+    async def _fill(self, store: GraphStore, group: Group) -> None:
+        groups = (group.group_id,)
+        self._reserve(sum(await store.count([Select(Fact, groups), Select(PastFact, groups)])))
+        revised_meanwhile: set[str] = set()
+        for kind, columns, order in ((Fact, _LATEST, _LATEST[:1]), (PastFact, _PAST, _PAST[:2])):
+            after = None
+            while part := await store.project(Select(kind, groups, order=order, after=after, limit=_PART), columns):
+                await asyncio.to_thread(self._append, part)
+                after = part[-1][: len(order)]
+                if kind is PastFact:
+                    revised_meanwhile.update(revision[0] for revision in part if revision[-1] > group.clock)
+        await asyncio.to_thread(self._index)
+        if revised_meanwhile:
+            await self._read_again(store, group, revised_meanwhile)
+
+    async def _read_again(self, store: GraphStore, group: Group, uuids: Collection[str]) -> None:
+        groups = (group.group_id,)
+        latest = await store.project(Select(Fact, groups, (In("uuid", uuids),)), _LATEST)
+        past = await store.project(Select(PastFact, groups, (In("fact_uuid", uuids),)), _PAST)
+
+        def replace() -> None:
+            self._drop(uuids)
+            # A commit between the two reads puts one revision in both; it stays the latest until the next catch-up.
+            self._append(list({revision[:2]: revision for revision in (*past, *latest)}.values()))
+            self._index()
+
+        await asyncio.to_thread(replace)
+
+    def _drop(self, uuids: Collection[str]) -> None:
+        rows = self.rows[: self._count]
+        stale = np.flatnonzero(np.isin(rows["key"], [_key(uuid) for uuid in uuids]))
+        self._dropped += int((rows["replaced_at"][stale] != BEGINNING).sum())
+        rows["replaced_at"][stale] = BEGINNING
+
+    def _append(self, revisions: Sequence[tuple[Any, ...]]) -> None:
+        rows = []
+        for uuid, recorded_at, confidence, start, end, holds, source, target, relation, *replaced in revisions:
+            times = start, end if holds else BEGINNING, recorded_at, replaced[0] if replaced else FOREVER
+            ends = self._number(source), self._number(target)
+            number = self.relations.setdefault(relation, len(self.relations))
+            rows.append((_key(uuid), confidence, *times, *ends, number, len(self._fact_uuids)))
+            self._fact_uuids += f"{uuid}\0".encode()
+        self._reserve(self._count + len(rows))
+        added = self.rows[self._count : self._count + len(rows)]
+        added[:] = np.array(rows, _ROW)
+        self._count += len(rows)
+        self.top_confidence = float(added["confidence"].max(initial=self.top_confidence))
+
+    def _number(self, uuid: str) -> int:
+        node = self._nodes.setdefault(uuid, len(self.entity_uuids))
+        if node == len(self.entity_uuids):
+            self.entity_uuids.append(uuid)
+        return node
+
+    def _reserve(self, count: int) -> None:
+        if count > len(self.rows):
+            held, self.rows = self.rows[: self._count], np.zeros(count + count // 32 + 16, _ROW)
+            self.rows[: self._count] = held
+
+    def _index(self) -> None:
+        entities = len(self.entity_uuids)
+        if self._indexes and self._count - self._indexed <= min(_MOST_RECENT, self._indexed):
+            self._indexes[1:] = [_Index(self.rows[self._indexed : self._count], self._indexed, entities)]
+        else:
+            self._indexes, self._indexed = [_Index(self.rows[: self._count], 0, entities)], self._count
+
+
+def _key(uuid: str) -> int:
+    return int.from_bytes(blake2b(uuid.encode(), digest_size=8).digest(), signed=True)

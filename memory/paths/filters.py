@@ -1,0 +1,58 @@
+"""Which paths a caller wants. A list that is left out takes everything, and so does an empty one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from memory.errors import BadInput, LimitExceeded
+from memory.filters import EntityFilter
+from memory.limits import check_fraction
+
+MAX_HOPS = 6
+
+
+class Direction(StrEnum):
+    OUT = "OUT"
+    IN = "IN"
+    BOTH = "BOTH"
+
+
+@dataclass(frozen=True, slots=True)
+class PathStep:
+    relations: Sequence[str] = ()
+    direction: Direction = Direction.OUT
+    # Of the entity that the hop arrives at; any one is enough.
+    labels: Sequence[str] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class PathFilter:
+    min_hops: int = 1
+    max_hops: int = 2
+    direction: Direction = Direction.OUT
+    relations: Sequence[str] = ()
+    # Replaces the four fields above: a path then has exactly one hop for each.
+    steps: Sequence[PathStep] = ()
+    min_confidence: float | None = None
+    end: EntityFilter | None = None
+    simultaneous: bool = True
+
+    def __post_init__(self) -> None:
+        fewest, most = (len(self.steps),) * 2 if self.steps else (self.min_hops, self.max_hops)
+        if max(fewest, most) > MAX_HOPS:
+            raise LimitExceeded(f"The path has {max(fewest, most)} hops, and the limit is {MAX_HOPS}. Ask for fewer.")
+        if min(fewest, most) < 1:
+            raise BadInput(f"minHops is {fewest} and maxHops is {most}. Give each a number from 1 to {MAX_HOPS}.")
+        if fewest > most:
+            raise BadInput(f"minHops is {fewest}, more than maxHops, which is {most}. Raise maxHops.")
+        if self.min_confidence is not None:
+            check_fraction("minConfidence", self.min_confidence)
+
+    @property
+    def hops(self) -> Sequence[PathStep]:
+        """The steps of the longest path."""
+        return self.steps or [PathStep(self.relations, self.direction)] * self.max_hops
+
+    @property
+    def lengths(self) -> range:
+        return range(len(self.steps) or self.min_hops, len(self.hops) + 1)

@@ -1,0 +1,179 @@
+"""The path queries. Each finds its entities in the store, walks the adjacency, and reads what it found."""
+
+import asyncio
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+
+from memory.filters import EntityFilter
+from memory.history import facts_by_uuid
+from memory.limits import check_first
+from memory.names import fold
+from memory.paging import Listing
+from memory.paths.adjacency import Adjacency, Mask
+from memory.paths.best import best_walks
+from memory.paths.filters import PathFilter
+from memory.paths.reach import reached
+from memory.paths.route import Facts, Hop, Route, both
+from memory.reader import Reader
+from memory.selectors import EntitySelector, select_entities
+from memory.when import Span, When
+from store.query import In, Select
+from store.records import AnyFact, Entity
+
+if TYPE_CHECKING:
+    from memory.core import Memory
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, slots=True)
+class Path:
+    entities: Sequence[Entity]
+    facts: Sequence[AnyFact]
+    # The mean confidence of its facts.
+    score: float
+
+    @property
+    def span(self) -> Span | None:
+        """The time in which all of its facts held; None if they never did."""
+        start, end = max(fact.start for fact in self.facts), min(fact.end for fact in self.facts)
+        return Span(start, end) if start < end and all(fact.holds for fact in self.facts) else None
+
+
+@dataclass(frozen=True, slots=True)
+class PathResult:
+    paths: Sequence[Path]
+    # Better paths may exist.
+    truncated: bool = False
+
+
+async def traverse(
+    memory: "Memory",
+    reader: Reader,
+    group_id: str,
+    start: EntitySelector,
+    path: PathFilter | None = None,
+    when: When | None = None,
+    first: int = 20,
+) -> PathResult:
+    """Paths from `start`, by score and then by fewer hops."""
+    return await _Query(memory, reader, group_id, start, None, path or PathFilter(), when or When()).best(first)
+
+
+async def paths(
+    memory: "Memory",
+    reader: Reader,
+    group_id: str,
+    start: EntitySelector,
+    to: EntitySelector,
+    path: PathFilter | None = None,
+    when: When | None = None,
+    first: int = 20,
+) -> PathResult:
+    """Paths between two, by fewer hops and then by score."""
+    return await _Query(memory, reader, group_id, start, to, path or PathFilter(), when or When()).best(first)
+
+
+async def reachable(
+    memory: "Memory",
+    reader: Reader,
+    group_id: str,
+    start: EntitySelector,
+    path: PathFilter | None = None,
+    when: When | None = None,
+) -> Listing[Entity]:
+    """Every entity at which a matching path ends."""
+    query = _Query(memory, reader, group_id, start, None, path or PathFilter(), when or When())
+    uuids = await query.walk(lambda graph, routes: [graph.entity_uuids[node] for node in reached(routes).tolist()])
+    return Listing(reader, Select(Entity, (group_id,), (In("uuid", uuids or []),)))
+
+
+@dataclass(frozen=True, slots=True)
+class _Query:
+    memory: "Memory"
+    reader: Reader
+    group_id: str
+    start: EntitySelector
+    to: EntitySelector | None
+    path: PathFilter
+    when: When
+
+    async def best(self, first: int) -> PathResult:
+        check_first(first)
+
+        def search(graph: Adjacency, routes: Sequence[Route]) -> tuple[list[tuple[list[str], list[str], float]], bool]:
+            walks, truncated = best_walks(routes, first, shortest_first=self.to is not None)
+            return [
+                ([graph.entity_uuids[node] for node in walk.nodes], list(map(graph.fact_uuid, walk.rows)), walk.score)
+                for walk in walks
+            ], truncated
+
+        found, truncated = await self.walk(search) or ([], False)
+        entities, facts = await asyncio.gather(
+            self.reader.get(Entity, {uuid for nodes, _, _ in found for uuid in nodes}),
+            facts_by_uuid(self.reader, {uuid for _, edges, _ in found for uuid in edges}, self.when.known_at),
+        )
+        whole = [
+            Path([entities[uuid] for uuid in nodes], [facts[uuid] for uuid in edges], score)
+            for nodes, edges, score in found
+            if all(uuid in entities for uuid in nodes) and all(uuid in facts for uuid in edges)
+        ]
+        # A delete since the walk has taken a path away, and the next best was not looked for.
+        return PathResult(whole, truncated or len(whole) < len(found))
+
+    async def walk(self, search: Callable[[Adjacency, Sequence[Route]], T]) -> T | None:
+        """Runs `search` off the event loop. None if the group has just been deleted."""
+        groups = self.reader.groups([self.group_id])
+        starts = await select_entities(self.reader, self.group_id, self.start)
+        ends = None if self.to is None else set(await select_entities(self.reader, self.group_id, self.to))
+        if self.path.end and self.path.end != EntityFilter():
+            accepted = await self.path.end.uuids(self.reader, groups)
+            ends = accepted if ends is None else ends & accepted
+        labelled = [
+            await EntityFilter(step.labels).uuids(self.reader, groups) if step.labels else None
+            for step in self.path.hops
+        ]
+        if (group := await self.reader.group(self.group_id)) is None:
+            return None
+        window = self.when.window(self.memory.clock.now(group.clock))
+        async with self.memory.views.open(Adjacency, group) as graph:
+            return await asyncio.to_thread(lambda: search(graph, self._routes(graph, window, starts, labelled, ends)))
+
+    def _routes(
+        self,
+        graph: Adjacency,
+        window: Span | None,
+        start_uuids: Collection[str],
+        labelled: Sequence[Collection[str] | None],
+        end_uuids: Collection[str] | None,
+    ) -> list[Route]:
+        def mask(uuids: Collection[str] | None) -> Mask | None:
+            return None if uuids is None else graph.mask(graph.nodes(uuids))
+
+        path, starts, ends = self.path, graph.nodes(start_uuids), mask(end_uuids)
+        if path.simultaneous:
+            window = window or Span()
+        facts = Facts(graph, window, self.when.known_at, path.min_confidence)
+        # Spans that meet each other and each meet the window also meet inside it, so only the first needs checking.
+        timed = path.simultaneous and window is not None and window.end - window.start > 1
+        hops = tuple(Hop(step.direction, _relations(graph, step.relations)) for step in path.hops)
+        # No path comes back to a lone start, or passes through a lone end.
+        elsewhere = ~graph.mask(starts) if len(starts) == 1 else None
+        on_the_way = ~ends if ends is not None and np.count_nonzero(ends) == 1 else None
+        stops = [both(mask(uuids), elsewhere) for uuids in labelled]
+        inner = [both(graph.mask(starts), on_the_way), *(both(stop, on_the_way) for stop in stops[:-1])]
+        return [
+            Route(facts, starts, hops[:length], (*inner[:length], both(stops[length - 1], ends)), timed)
+            for length in path.lengths
+        ]
+
+
+def _relations(graph: Adjacency, names: Sequence[str]) -> Mask | None:
+    if not names:
+        return None
+    chosen = np.zeros(len(graph.relations), np.bool_)
+    chosen[[graph.relations[key] for key in map(fold, names) if key in graph.relations]] = True
+    return chosen

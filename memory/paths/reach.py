@@ -1,0 +1,104 @@
+"""Every entity at which a simple path ends, without listing the paths.
+
+A sweep moves a whole frontier a hop at a time, and keeps one walk to each place in it. Where that walk is simple it
+proves its end. The few ends that only walks with a repeat have reached are then settled by a search back from each.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from memory.errors import LimitExceeded
+from memory.paths import best
+from memory.paths.adjacency import Ints, Mask
+from memory.paths.bounds import UNIT, Bound
+from memory.paths.route import Route, both
+from store.instants import BEGINNING, FOREVER
+
+# Arcs that one hop of a sweep may take, beyond reading each fact once from each end.
+SWEEP_BUDGET = 4_000_000
+
+
+class _Frontier(NamedTuple):
+    # A row for each place on the walks, and a column for each walk.
+    walks: Ints
+    simple: Mask
+    # The time in which all the facts of each walk held.
+    start: Ints
+    end: Ints
+
+
+def reached(routes: Sequence[Route]) -> Ints:
+    """The routes differ only in length, and the longest is last."""
+    longest, graph = routes[-1], routes[-1].facts.graph
+    by_length = {len(route.hops): route for route in routes}
+    starts = longest.starts
+    frontier = _Frontier(starts[None], starts >= 0, np.full(len(starts), BEGINNING), np.full(len(starts), FOREVER))
+    # When any length will do, the shortest walk from a lone start is simple, and no node need be met twice.
+    breadth_first = 1 in by_length and len(starts) == 1 and not longest.timed and len(routes) > 1
+    layers, proven = [graph.mask(starts)], graph.mask(starts[:0])
+    for hop in range(len(longest.hops)):
+        onward, final = longest.stops[hop + 1], by_length.get(hop + 1, longest).stops[hop + 1]
+        allowed = None if onward is None or final is None else onward | final
+        frontier = _advance(longest, hop, frontier, both(allowed, ~proven) if breadth_first else allowed)
+        layers.append(graph.mask(frontier.walks[-1]))
+        if hop + 1 in by_length:
+            proven[frontier.walks[-1][frontier.simple]] = True
+    budget = best.WORK_BUDGET
+    for length, route in by_length.items():
+        swept = replace(route, stops=tuple(layers[: length + 1]))
+        wanted = route.stops[-1]
+        for node in np.flatnonzero(layers[length] & ~proven & (True if wanted is None else wanted)):
+            search = best.Search([swept.reversed(np.array([node]))], _deepest_first, budget)
+            proven[node] = next(iter(search), None) is not None
+            if not (proven[node] or search.finished):
+                raise _too_much()
+            budget = search.budget
+    ends = longest.stops[-1]
+    return np.flatnonzero(proven if ends is None else proven & ends)
+
+
+def _advance(route: Route, hop: int, frontier: _Frontier, allowed: Mask | None) -> _Frontier:
+    graph, nodes = route.facts.graph, frontier.walks[-1]
+    if graph.degree(nodes, route.hops[hop].direction) > SWEEP_BUDGET + 2 * len(graph.rows):
+        raise _too_much()
+    arcs = route.facts.leaving(nodes, route.hops[hop], allowed)
+    places, to = arcs.places, arcs.to
+    simple = frontier.simple[places]
+    for visited in frontier.walks[:-1]:
+        simple &= visited[places] != to
+    start = np.maximum(frontier.start[places], arcs.facts["start"])
+    end = np.minimum(frontier.end[places], arcs.facts["end"])
+    kept = _widest(to, simple, start, end) if route.timed else _one_each(to, simple, len(graph.entity_uuids))
+    return _Frontier(np.vstack((frontier.walks[:, places[kept]], to[kept])), simple[kept], start[kept], end[kept])
+
+
+def _one_each(to: Ints, simple: Mask, size: int) -> Ints:
+    """One arc into each node, from a simple walk if there is one."""
+    chosen = np.full(size, -1)
+    chosen[to] = np.arange(len(to))
+    chosen[to[simple]] = np.flatnonzero(simple)
+    return chosen[chosen >= 0]
+
+
+def _widest(to: Ints, simple: Mask, start: Ints, end: Ints) -> Ints:
+    """The arcs whose span of time is not empty, and lies inside that of no other arc into the same node."""
+    order = np.lexsort((~simple, -end, start, to))
+    order = order[start[order] < end[order]]
+    # Grows from node to node, and within one node with the end, so that one running maximum serves them all.
+    height = to[order].astype(np.int64) * len(order) + np.unique(end[order], return_inverse=True)[1]
+    return order[np.diff(np.maximum.accumulate(height), prepend=-1) > 0]
+
+
+def _deepest_first(_: Route) -> Bound:
+    """Any path will do, so each hop made counts for more than any confidence."""
+    return lambda made, _: 2 * UNIT * made
+
+
+def _too_much() -> LimitExceeded:
+    return LimitExceeded(
+        "There are too many paths to be sure of every entity that they reach. "
+        "Ask for fewer hops, name the relations, or narrow the start or the time."
+    )

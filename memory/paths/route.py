@@ -1,0 +1,90 @@
+"""A path filter and a time filter in an adjacency's own numbers."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.paths.adjacency import Adjacency, Ints, Mask
+from memory.paths.filters import Direction
+from memory.when import Span
+from store.instants import FOREVER, Instant
+
+_OPPOSITE = {Direction.OUT: Direction.IN, Direction.IN: Direction.OUT, Direction.BOTH: Direction.BOTH}
+
+
+class Arcs(NamedTuple):
+    """Facts as ways out of some nodes, in columns."""
+
+    # Twice the row, plus one for going against the fact.
+    ids: Ints
+    # Where each one's own node stood among the nodes that were asked about.
+    places: Ints
+    to: Ints
+    facts: NDArray[np.void]
+
+    def where(self, chosen: Mask | Ints) -> "Arcs":
+        kept = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen
+        return Arcs(self.ids[kept], self.places[kept], self.to[kept], self.facts.take(kept))
+
+
+class Hop(NamedTuple):
+    direction: Direction
+    # By relation number; None takes all.
+    relations: Mask | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Facts:
+    """The facts that a walk may use."""
+
+    graph: Adjacency
+    # None takes every fact, even one that holds at no time.
+    window: Span | None
+    known_at: Instant | None = None
+    min_confidence: float | None = None
+
+    def leaving(self, nodes: Ints, hop: Hop, into: Mask | None = None) -> Arcs:
+        ids, places = self.graph.arcs(nodes, hop.direction)
+        facts = self.graph.rows.take(ids >> 1)
+        to = np.where(ids & 1, facts["source"], facts["target"])
+        if self.known_at is None:
+            usable = facts["replaced_at"] == FOREVER
+        else:
+            usable = (facts["recorded_at"] <= self.known_at) & (facts["replaced_at"] > self.known_at)
+        usable &= facts["source"] != facts["target"]
+        if self.window:
+            usable &= (facts["start"] < self.window.end) & (facts["end"] > self.window.start)
+        if self.min_confidence:
+            usable &= facts["confidence"] >= self.min_confidence
+        if hop.relations is not None:
+            usable &= hop.relations[facts["relation"]]
+        if into is not None:
+            usable &= into[to]
+        arcs = Arcs(ids, places, to, facts)
+        return arcs if usable.all() else arcs.where(usable)
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    """The paths of one length."""
+
+    facts: Facts
+    starts: Ints
+    hops: tuple[Hop, ...]
+    # The nodes allowed at each place of a path, the start included; None allows all.
+    stops: tuple[Mask | None, ...]
+    # Whether a path's facts must be checked against each other for a moment in common.
+    timed: bool
+
+    def forward(self, hop: int, nodes: Ints) -> Arcs:
+        return self.facts.leaving(nodes, self.hops[hop], self.stops[hop + 1])
+
+    def reversed(self, ends: Ints) -> "Route":
+        hops = tuple(hop._replace(direction=_OPPOSITE[hop.direction]) for hop in self.hops[::-1])
+        return replace(self, starts=ends, hops=hops, stops=self.stops[::-1])
+
+
+def both(first: Mask | None, second: Mask | None) -> Mask | None:
+    return second if first is None else first if second is None else first & second
