@@ -34,5 +34,40 @@ def terms(text: str) -> list[str]:
             found.append(stem(word))
         else:
             found += run
-            found += (run[place : place + 2] for place in range(len(run) - 1))
+            found += _pairs(run)
     return found
+
+
+# Words that are also common names, such as "will", "may" and "us", are not here.
+_STOP_WORDS = """
+    a about after again all also am an and any are as at be because been before being between both but by can could d
+    did didn do does doesn doing during each for from had has have having he her here hers him his how i if in into is
+    isn it its just ll m many me more most much my no nor not of off on once only or other our out over re s she should
+    so some such t than that the their them then there these they this those through to too under until up ve very was
+    wasn we were what when where which while who whom whose why with would you your
+"""
+STOP_TERMS = frozenset(map(stem, _STOP_WORDS.split()))
+# Japanese writes its grammar in hiragana, and Chinese mostly with these.
+_GRAMMAR = regex.compile(r"[\p{Hiragana}的了在是吗呢吧和与有哪里谁什么怎我你他她它们这那个何誰]+")
+
+
+def query_terms(text: str) -> list[str]:
+    """The distinct terms to look for. Stop words count only when there is nothing else."""
+    telling: list[str] = []
+    for word, run in _WORD_OR_RUN.findall(unicodedata.normalize("NFKC", text).casefold()):
+        if word:
+            telling += [] if (term := stem(word)) in STOP_TERMS else [term]
+        else:
+            # One character of a longer word says little: 北京 must not find 东京.
+            telling += (part for part in _GRAMMAR.split(run) if len(part) == 1)
+            telling += (pair for pair in _pairs(run) if not _GRAMMAR.fullmatch(pair))
+    return list(dict.fromkeys(telling or _grammar_terms(text)))
+
+
+def _grammar_terms(text: str) -> list[str]:
+    found = terms(text)
+    return [term for term in found if term.isascii() or len(term) > 1] or found
+
+
+def _pairs(run: str) -> list[str]:
+    return [run[place : place + 2] for place in range(len(run) - 1)]

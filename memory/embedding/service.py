@@ -1,19 +1,211 @@
-"""Keeps records' vectors current."""
+"""Has the embedding model at hand, and keeps records' vectors current."""
 
+import asyncio
+import logging
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import islice
 from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from memory.changesets import Plan
+from memory.draft import Draft
+from memory.embedding.backlog import Backlog
+from memory.embedding.endpoint import EndpointEncoder
+from memory.embedding.files import download, files_on_disk
+from memory.embedding.model import Encoder, Model
+from memory.embedding.onnx import shared_encoder
+from memory.embedding.passages import texts_to_embed
+from memory.embedding.vectors import Floats, checked_vector, packed
+from memory.errors import Conflict, ModelUnavailable, Unsupported, quoted
+from memory.indexing import embedded_text
+from memory.writer import off_loop
+from store.bookkeeping import Group
+from store.records import Record
 
 if TYPE_CHECKING:
     from memory.core import Memory
 
+logger = logging.getLogger("everwas.embedding")
+
+# A write with more than this to embed leaves it to the backlog.
+AT_ONCE_RECORDS = 128
+AT_ONCE_CHARS = 20_000
+# How long a request waits for vectors that it can do without, and for a download that it cannot.
+PATIENCE_SECONDS = 10
+DOWNLOAD_PATIENCE_SECONDS = 30
+FIRST_RETRY_SECONDS = 1.0
+_LAST_RETRY_SECONDS = 300.0
+
 
 class Embeddings:
     def __init__(self, memory: "Memory") -> None:
-        self._memory = memory
+        self._options = memory.options.embedding
+        self.name = self._options.model_name
+        self.is_off = self._options.is_off
+        # Why there are no vectors just now; None when all is well, or they are turned off.
+        self.problem: str | None = None
+        self._encoder: Encoder | None = None
+        self._loaded: Model | None = None
+        self._loading: asyncio.Task[None] | None = None
+        # Set once the load has ended, or has turned out to need a download.
+        self._worth_no_wait = asyncio.Event()
+        self._working = False
+        self._retry_seconds = FIRST_RETRY_SECONDS
+        self._retry_at = 0.0
+        self.backlog = Backlog(memory)
+        memory.writer.before_commit.append(self._before_commit)
 
     @property
     def model(self) -> str | None:
         """None while vectors are off, or the model cannot be had."""
-        return None
+        return None if self.is_off or (self.problem and not self._loaded) else self.name
+
+    def fits(self, group: Group) -> bool:
+        return not self.is_off and group.embedding_model in (None, self.name)
+
+    def require_fit(self, group: Group | None = None) -> None:
+        if self.is_off:
+            raise Unsupported("Vectors are turned off on this server. Set EVERWAS_EMBEDDER to a model to use them.")
+        if group and not self.fits(group):
+            raise Conflict(
+                f"The group {quoted(group.group_id)} has vectors from {quoted(group.embedding_model)}, and this server "
+                f"uses {quoted(self.name)}, so it is searched by keyword alone. "
+                "Run generateEmbeddings with replace: true, or go back to that model."
+            )
+
+    async def available(self) -> Model | None:
+        """Waits for a model that is on disk to load, and never for a download."""
+        if self.is_off or time.monotonic() < self._retry_at:
+            return None
+        if not self._loaded:
+            self._begin_loading()
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._worth_no_wait.wait(), PATIENCE_SECONDS)
+        return self._loaded
+
+    async def required(self) -> Model:
+        self.require_fit()
+        if not self._loaded and time.monotonic() >= self._retry_at:
+            await asyncio.wait([self._begin_loading()], timeout=DOWNLOAD_PATIENCE_SECONDS)
+        if not self._loaded:
+            raise self.unavailable()
+        return self._loaded
+
+    def unavailable(self) -> ModelUnavailable:
+        problem = self.problem or f"The embedding model {quoted(self.name)} is not ready."
+        return ModelUnavailable(f"{problem} Try again later, or search by keyword.")
+
+    async def embed(
+        self, texts: Sequence[str], query: bool = False, patience: float | None = PATIENCE_SECONDS
+    ) -> Floats | None:
+        """A row of unit length for each text; None while vectors are off or the model fails."""
+        if not (model := await self.available()):
+            return None
+        try:
+            async with asyncio.timeout(patience):
+                vectors = await model.embed(texts, query)
+        except Exception as error:
+            self._failed("failed", error)
+            return None
+        self._recovered()
+        return vectors
+
+    async def vectors_of(self, records: Sequence[Record], patience: float | None) -> list[bytes] | None:
+        texts = await off_loop(_characters(records) // 1000, lambda: list(map(texts_to_embed, records)))
+        vectors = await self.embed([text for parts in texts for text in parts], patience=patience)
+        if vectors is None:
+            return None
+        rows = iter(vectors)
+        return [b"".join(map(packed, islice(rows, len(parts)))) for parts in texts]
+
+    async def packer(self) -> Callable[[Sequence[float]], bytes]:
+        """Checks a caller's own vector, and gives it as `Triple.vector` takes it."""
+        dimensions = (await self.required()).dimensions
+        return lambda values: packed(checked_vector("factEmbedding", values, dimensions))
 
     async def run(self) -> None:
         """Loads the model, and fills in pending vectors until it is cancelled."""
+        if self.is_off:
+            return
+        self._working = True
+        try:
+            while not self._loaded:
+                await asyncio.sleep(self._retry_at - time.monotonic())
+                await self._begin_loading()
+            await self.backlog.run()
+        finally:
+            self._working = False
+            encoder, self._encoder, self._loaded = self._encoder, None, None
+            if encoder:
+                await encoder.close()
+
+    async def _before_commit(self, plan: Plan) -> None:
+        draft, records = plan.draft, plan.unembedded
+        if self._working and records and self.fits(draft.group) and _is_small(records):
+            vectors = await self.vectors_of(records, PATIENCE_SECONDS)
+            if vectors:
+                draft.vectors.update(zip(((type(record), record.uuid) for record in records), vectors, strict=True))
+        if any(draft.vectors.values()):
+            self._record_model(draft)
+
+    def _record_model(self, draft: Draft) -> None:
+        self.require_fit(draft.group)
+        draft.group = replace(draft.group, embedding_model=self.name)
+
+    def _begin_loading(self) -> asyncio.Task[None]:
+        if self._loading is None or self._loading.done():
+            # Only the first try is waited for: a later one will most likely fail again.
+            if not self.problem:
+                self._worth_no_wait.clear()
+            self._loading = asyncio.create_task(self._load())
+        return self._loading
+
+    async def _load(self) -> None:
+        try:
+            self._encoder = self._encoder or await self._open()
+            self._loaded = await Model.measured(self._encoder, self._options)
+        except Exception as error:
+            self._failed("cannot be loaded", error)
+        else:
+            self._recovered()
+        finally:
+            self._worth_no_wait.set()
+
+    async def _open(self) -> Encoder:
+        if url := self._options.embedder_url:
+            return await asyncio.to_thread(EndpointEncoder, url, self._options)
+        files = await asyncio.to_thread(files_on_disk, self._options.embedder)
+        if files is None:
+            if not self.problem:
+                self.problem = f"The embedding model {quoted(self.name)} is being downloaded."
+                logger.info("%s Until then, search is by keyword.", self.problem)
+            self._worth_no_wait.set()
+            files = await download(self._options.embedder)
+        return await asyncio.to_thread(shared_encoder, files)
+
+    def _failed(self, how: str, error: Exception) -> None:
+        reason = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
+        problem = f"The embedding model {quoted(self.name)} {how}: {reason}."
+        if problem != self.problem:
+            logger.warning("%s Search is by keyword, and embeddings stay pending, until a retry works.", problem)
+        self.problem = problem
+        # Requests that fail together count once.
+        if (now := time.monotonic()) >= self._retry_at:
+            self._retry_at = now + self._retry_seconds
+            self._retry_seconds = min(self._retry_seconds * 2, _LAST_RETRY_SECONDS)
+
+    def _recovered(self) -> None:
+        if self.problem:
+            logger.info("The embedding model %s is ready.", quoted(self.name))
+        self.problem, self._retry_at, self._retry_seconds = None, 0.0, FIRST_RETRY_SECONDS
+
+
+def _characters(records: Sequence[Record]) -> int:
+    return sum(len(embedded_text(record) or "") for record in records)
+
+
+def _is_small(records: Sequence[Record]) -> bool:
+    return len(records) <= AT_ONCE_RECORDS and _characters(records) <= AT_ONCE_CHARS

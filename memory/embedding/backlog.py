@@ -1,0 +1,121 @@
+"""The records that wait for a vector. The store's `embedded` column is the only queue, so nothing is ever lost."""
+
+import asyncio
+import logging
+import random
+import time
+from collections import deque
+from collections.abc import Sequence
+from itertools import accumulate
+from typing import TYPE_CHECKING
+
+from memory.draft import Draft
+from memory.errors import EverwasError
+from memory.indexing import embedded_text
+from store.bookkeeping import Group
+from store.kinds import EMBEDDED_KINDS
+from store.protocol import StoreUnavailable
+from store.query import Compare, Select
+from store.records import Record
+
+if TYPE_CHECKING:
+    from memory.core import Memory
+
+logger = logging.getLogger("everwas.embedding")
+
+POLL_SECONDS = 0.5
+_PENDING = (Compare("embedded", "=", False),)
+_BATCH_RECORDS = 64
+_BATCH_CHARS = 20_000
+# A batch is drawn at random from this many, so that processes which share a store seldom do the same work.
+_DRAWN_FROM = 2048
+# Looking for work takes longer the more there is; it gets at most this share of the time.
+_LOOKING_SHARE = 0.02
+
+
+async def pending_count(memory: "Memory", group_id: str) -> int:
+    if memory.embeddings.is_off:
+        return 0
+    return sum(await memory.store.count([Select(kind, (group_id,), _PENDING) for kind in EMBEDDED_KINDS]))
+
+
+class Backlog:
+    """Groups take turns, a batch at a time, so that a large import holds up no other group."""
+
+    def __init__(self, memory: "Memory") -> None:
+        self._memory = memory
+        self._turns: deque[tuple[str, type[Record]]] = deque()
+        self._look_at = 0.0
+        self._batch_records = _BATCH_RECORDS
+        self._mismatched: set[str] = set()
+
+    async def run(self) -> None:
+        while True:
+            try:
+                if not await self._work():
+                    await asyncio.sleep(POLL_SECONDS)
+            except Exception as error:
+                if not isinstance(error, StoreUnavailable | EverwasError):
+                    logger.exception("Embedding pending records failed, and will be tried again.")
+                await asyncio.sleep(POLL_SECONDS)
+
+    async def _work(self) -> bool:
+        """Whether it found anything that it could do."""
+        if not await self._memory.embeddings.available():
+            return False
+        if (started := time.monotonic()) >= self._look_at:
+            await self._look()
+            self._look_at = started + max(POLL_SECONDS, min((time.monotonic() - started) / _LOOKING_SHARE, 5))
+        if not self._turns:
+            return False
+        turn = self._turns.popleft()
+        if batch := await self._batch(*turn):
+            self._turns.append(turn)
+            await self._embed(batch)
+        return True
+
+    async def _look(self) -> None:
+        store, waiting = self._memory.store, set(self._turns)
+        found = [(id_, k) for k in EMBEDDED_KINDS for id_ in await store.tally(Select(k, None, _PENDING), "group_id")]
+        new = [turn for turn in found if turn not in waiting]
+        groups = await self._memory.reader().many(Group, list({group_id for group_id, _ in new}))
+        fitting = {group.group_id for group in groups if self._fits(group)}
+        self._turns.extend(turn for turn in new if turn[0] in fitting)
+
+    def _fits(self, group: Group) -> bool:
+        try:
+            self._memory.embeddings.require_fit(group)
+        except EverwasError as error:
+            if group.group_id not in self._mismatched:
+                self._mismatched.add(group.group_id)
+                logger.warning("%s", error.message)
+            return False
+        return True
+
+    async def _batch(self, group_id: str, kind: type[Record]) -> list[Record]:
+        reader = self._memory.reader()
+        group = await reader.group(group_id)
+        if not group or not self._memory.embeddings.fits(group):
+            return []
+        pending = await reader.store.project(Select(kind, (group_id,), _PENDING, limit=_DRAWN_FROM), ("uuid",))
+        drawn = random.sample(pending, min(len(pending), self._batch_records))
+        records = await reader.many(kind, [uuid for (uuid,) in drawn])
+        before = accumulate((len(embedded_text(record) or "") for record in records), initial=0)
+        return [record for record, chars in zip(records, before, strict=False) if chars < _BATCH_CHARS]
+
+    async def _embed(self, records: Sequence[Record]) -> None:
+        embeddings, kind = self._memory.embeddings, type(records[0])
+        vectors = await embeddings.vectors_of(records, patience=None)
+        # Starting small after a failure lets the others pass a text that the model refuses.
+        self._batch_records = min(self._batch_records * 2, _BATCH_RECORDS) if vectors else 1
+        if not vectors:
+            return
+
+        async def store_vectors(draft: Draft) -> None:
+            if embeddings.fits(draft.group):
+                current = await draft.get(kind, (record.uuid for record in records))
+                for record, vector in zip(records, vectors, strict=True):
+                    if record.uuid in current and embedded_text(current[record.uuid]) == embedded_text(record):
+                        draft.vectors[kind, record.uuid] = vector
+
+        await self._memory.writer.write(records[0].group_id, None, store_vectors)

@@ -1,0 +1,54 @@
+"""A loaded embedding model, whatever runs it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Protocol, Self
+
+import numpy as np
+
+from memory.embedding.options import EmbeddingOptions
+from memory.embedding.vectors import Floats, unit_rows
+
+_UNRELATED_TEXTS = (
+    "The invoice was paid on Tuesday.",
+    "Glaciers carve deep valleys.",
+    "My cousin plays the cello.",
+    "Restart the router first.",
+)
+
+
+class Encoder(Protocol):
+    async def encode(self, texts: Sequence[str]) -> Floats: ...
+
+    async def close(self) -> None: ...
+
+
+@dataclass(frozen=True, slots=True)
+class Model:
+    encoder: Encoder
+    options: EmbeddingOptions
+    dimensions: int
+    # The cosine of texts that have nothing in common: near 0 for some models, and 0.7 for others.
+    baseline: float
+
+    @classmethod
+    async def measured(cls, encoder: Encoder, options: EmbeddingOptions) -> Self:
+        vectors = await _unit_vectors(encoder, options.embedder_text_prefix, _UNRELATED_TEXTS)
+        cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
+        return cls(encoder, options, vectors.shape[1], float(np.clip(cosines.mean(), 0, 0.95)))
+
+    async def embed(self, texts: Sequence[str], query: bool = False) -> Floats:
+        if not texts:
+            return np.empty((0, self.dimensions), np.float32)
+        prefix = self.options.embedder_query_prefix if query else self.options.embedder_text_prefix
+        vectors = await _unit_vectors(self.encoder, prefix, texts)
+        if vectors.shape[1] != self.dimensions:
+            raise ValueError(f"it gave vectors of {vectors.shape[1]} numbers, after ones of {self.dimensions}")
+        return vectors
+
+
+async def _unit_vectors(encoder: Encoder, prefix: str, texts: Sequence[str]) -> Floats:
+    vectors = await encoder.encode([prefix + text for text in texts])
+    if not vectors.size or not np.isfinite(vectors).all():
+        raise ValueError("it gave vectors that are empty or not finite")
+    return unit_rows(vectors)

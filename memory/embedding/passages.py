@@ -1,0 +1,35 @@
+"""Cuts a long text into passages that a small model can read whole. Stored vectors follow this order."""
+
+import re
+
+from memory.indexing import embedded_text
+from store.records import Episode, Record
+
+# Bytes track a model's tokens across scripts better than characters do.
+PASSAGE_BYTES = 700
+# From the best place to cut to the worst.
+_BREAKS = [re.compile(pattern) for pattern in (r"\n\s*\n", r"[.!?]['\")”]?\s+|[。！？\n]", r"[,;]\s|[，、；]", r"\s")]
+
+
+def passage_end(text: str, start: int) -> int:
+    window = text[start : start + PASSAGE_BYTES].encode()[:PASSAGE_BYTES].decode(errors="ignore")
+    if start + len(window) < len(text):
+        for pattern in _BREAKS:
+            if breaks := [found.end() for found in pattern.finditer(window, len(window) // 3)]:
+                return start + breaks[-1]
+    return start + len(window)
+
+
+def passages(text: str) -> list[str]:
+    """Joined, they give the text again."""
+    found = []
+    start = 0
+    while start < len(text):
+        found.append(text[start : (start := passage_end(text, start))])
+    return found
+
+
+def texts_to_embed(record: Record) -> list[str]:
+    """Only an episode has more than one vector."""
+    text = embedded_text(record) or " "
+    return passages(text) if isinstance(record, Episode) else [text[: passage_end(text, 0)]]

@@ -1,0 +1,52 @@
+"""Queues a group's records to be embedded again."""
+
+from functools import partial
+
+from msgspec.structs import replace
+
+from memory.core import Memory
+from memory.draft import Draft
+from memory.errors import NotFound, quoted
+from store.bookkeeping import Group
+from store.kinds import EMBEDDED_KINDS
+from store.query import Compare, Select
+from store.records import Record
+
+# No server's model has this name, so none adds a vector while the old ones go, even if that is cut short.
+_BETWEEN_MODELS = "an unfinished replacement"
+_RECORDS_PER_COMMIT = 5000
+
+
+async def generate_embeddings(memory: Memory, group_id: str, actor: str | None, replace_all: bool) -> Group:
+    """Missing vectors are always queued, so without `replace_all` it only checks that they can be made."""
+    memory.embeddings.require_fit()
+    group = await memory.reader().group(group_id)
+    if group is None:
+        raise NotFound(f"The group {quoted(group_id)} holds nothing. Check its id.")
+    if not replace_all:
+        memory.embeddings.require_fit(group)
+        return group
+    # Vectors that work are never dropped for a model that does not.
+    await memory.embeddings.required()
+    write = partial(memory.writer.write, group_id, actor)
+    await write(partial(_name_model, _BETWEEN_MODELS))
+    for kind in EMBEDDED_KINDS:
+        after: str | None = ""
+        while after is not None:
+            after, _ = await write(partial(_drop_vectors, kind, after))
+    _, draft = await write(partial(_name_model, None))
+    return draft.group
+
+
+async def _name_model(name: str | None, draft: Draft) -> None:
+    if name or draft.group.embedding_model == _BETWEEN_MODELS:
+        draft.group = replace(draft.group, embedding_model=name)
+
+
+async def _drop_vectors(kind: type[Record], after: str, draft: Draft) -> str | None:
+    """Gives the uuid to go on from."""
+    embedded = (Compare("embedded", "=", True),)
+    query = Select(kind, (draft.group_id,), embedded, ("uuid",), after=(after,), limit=_RECORDS_PER_COMMIT)
+    uuids: list[str] = [uuid for (uuid,) in await draft.store.project(query, ("uuid",))]
+    draft.vectors.update(((kind, uuid), None) for uuid in uuids)
+    return uuids[-1] if len(uuids) == _RECORDS_PER_COMMIT else None

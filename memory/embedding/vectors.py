@@ -1,0 +1,51 @@
+"""Vectors as they are stored: little-endian float32 of unit length, one after another for a text's passages."""
+
+from collections.abc import Collection, Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from memory.errors import BadInput
+from store.protocol import GraphStore
+from store.query import In, Select
+from store.records import Record
+
+Floats: TypeAlias = NDArray[np.float32]
+_STORED = np.dtype("<f4")
+
+
+def unit_rows(values: ArrayLike) -> Floats:
+    """A row of zeros stays as it is."""
+    rows = np.asarray(values, np.float64)
+    # Scaled first, so that squaring cannot overflow.
+    peaks = np.abs(rows).max(axis=-1, keepdims=True)
+    rows = rows / np.where(peaks, peaks, 1)
+    return np.asarray(rows / np.where(peaks, np.linalg.norm(rows, axis=-1, keepdims=True), 1), np.float32)
+
+
+def checked_vector(field: str, values: Sequence[float], dimensions: int) -> Floats:
+    if len(values) != dimensions:
+        raise BadInput(
+            f"{field} has {len(values)} numbers, and this server's embedding model makes {dimensions}. "
+            "Send a vector from the model in serverInfo.embeddingModel."
+        )
+    vector = np.asarray(values, np.float64)
+    if not np.isfinite(vector).all() or not vector.any():
+        raise BadInput(f"{field} has no direction. Send finite numbers that are not all zero.")
+    return unit_rows(vector)
+
+
+def packed(vectors: Floats) -> bytes:
+    return vectors.astype(_STORED, copy=False).tobytes()
+
+
+def unpacked(stored: bytes) -> Floats:
+    """All of the numbers, in one row."""
+    return np.frombuffer(stored, _STORED)
+
+
+async def stored_vectors(store: GraphStore, kind: type[Record], uuids: Collection[str]) -> dict[str, Floats]:
+    """One row for each record that is not pending. That of a long episode holds all of its passages' vectors."""
+    rows = await store.project(Select(kind, None, (In("uuid", uuids),)), ("uuid", "vector")) if uuids else []
+    return {uuid: unpacked(stored) for uuid, stored in rows if stored}
