@@ -7,6 +7,7 @@ from memory.core import Memory
 from memory.embedding.options import EmbeddingOptions
 from memory.options import Options
 from store.registry import open_store
+from tests.support.scribe import Scribe
 
 pytest_plugins = ["tests.support.stores", "tests.support.api"]
 
@@ -43,3 +44,8 @@ async def memory(store, options):
     memory = Memory(store, options)
     async with memory.working():
         yield memory
+
+
+@pytest.fixture
+def scribe(memory):
+    return Scribe(memory)

@@ -1,0 +1,59 @@
+"""Two Memories on one store stand for two processes."""
+
+import asyncio
+
+from memory.changes import ChangeListing, change_cursor, follow
+from memory.core import Memory
+from memory.erasing import delete_group
+from memory.facts import upsert_triples
+from store.bookkeeping import Commit
+from store.records import Entity, Fact
+from tests.support.scribe import Scribe, triple
+
+
+async def test_racing_writers_make_one_entity_and_one_timeline(scribe, store, options):
+    rivals = [scribe, Scribe(Memory(store, options))]
+    await scribe.single_valued("desk")
+
+    await asyncio.gather(*(rivals[n % 2].upsert(triple(f"Sela|desk|{n}", str(2000 + n))) for n in range(12)))
+
+    assert [entity.name for entity in await scribe.all(Entity)].count("Sela") == 1
+    facts = sorted(await scribe.all(Fact), key=lambda fact: fact.start)
+    assert [fact.invalid_at for fact in facts] == [*(fact.start for fact in facts[1:]), None]
+    times = [commit.created_at for commit in sorted(await scribe.all(Commit), key=lambda commit: commit.version)]
+    assert times == sorted(set(times))
+
+
+async def test_vectors_that_arrive_meanwhile_do_not_make_a_write_start_over(scribe, store, options):
+    (fact,) = await scribe.upsert(triple("Ivo|likes|Tea"))
+    runs, embedder = [], Memory(store, options)
+    embedder.writer.before_commit.clear()
+
+    async def add_vector(draft):
+        draft.vectors[Fact, fact.uuid] = bytes(8)
+
+    async def interrupted(draft):
+        runs.append(await upsert_triples(draft, [triple("Ivo|likes|Jazz")]))
+        await Scribe(embedder).write(add_vector)
+
+    await scribe.write(interrupted)
+
+    assert (len(runs), len(await scribe.all(Fact))) == (1, 2)
+
+
+async def test_a_follower_gets_another_process_s_changes_in_order_and_once(scribe, store, options):
+    await scribe.upsert(triple("Ivo|likes|Tea"))
+    reader = scribe.memory.reader()
+    following = follow(scribe.memory, reader, scribe.group, change_cursor(await reader.group(scribe.group)))
+    first = asyncio.ensure_future(anext(following))
+    other = Scribe(Memory(store, options))
+
+    await other.upsert(*(triple(f"Ivo|counts|{n}") for n in range(100)))
+    await other.upsert(triple("Ivo|likes|Jazz"))
+
+    seen = [await first, *[await anext(following) for _ in range(201)]]
+    assert seen == (await ChangeListing(reader, scribe.group).page(1000)).items[3:]
+    await other.write(delete_group)
+    last = await anext(following)
+    assert (last.kind, last.node_type) == ("DELETED", "Group")
+    await following.aclose()
