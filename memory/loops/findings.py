@@ -10,6 +10,7 @@ from store.records import AnyFact, Entity, Episode
 
 _LISTED = 5
 _LINE_CHARS = 160
+_SOURCES_A_FACT = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,13 +31,10 @@ class Findings:
     note: str = ""
 
     @property
-    def is_empty(self) -> bool:
-        return not (self.entities or self.facts or self.episodes or self.figures)
-
-    @property
     def node_uuids(self) -> list[str]:
         ends = [end for fact in self.facts for end in (fact.source, fact.target)]
-        return [*(entity.uuid for entity in self.entities), *ends, *(episode.uuid for episode in self.episodes)]
+        episodes = [*(episode.uuid for episode in self.episodes), *sources_of(self.facts)]
+        return [*(entity.uuid for entity in self.entities), *ends, *episodes]
 
     @property
     def edge_uuids(self) -> list[str]:
@@ -63,6 +61,11 @@ class Findings:
             if found
         ]
         return f"Found {', '.join(counts) or ('these figures' if self.figures else 'nothing')}."
+
+
+def sources_of(facts: Sequence[AnyFact]) -> list[str]:
+    """The episodes that come with these facts wherever they are shown or cited: the first few of each."""
+    return [uuid for fact in facts for uuid in fact.episode_uuids[:_SOURCES_A_FACT]]
 
 
 def counted(count: int, one: str, many: str) -> str:

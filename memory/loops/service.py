@@ -1,6 +1,13 @@
 """Runs the ingest and ask loops on the chosen engine."""
 
+import asyncio
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
+
+from memory.loops.engine import Driver
+from memory.loops.usage import added
+from memory.loops.worker import Worker
+from store.jobs import Engine, Usage
 
 if TYPE_CHECKING:
     from memory.core import Memory
@@ -9,6 +16,50 @@ if TYPE_CHECKING:
 class Loops:
     def __init__(self, memory: "Memory") -> None:
         self._memory = memory
+        self._driver: Driver | None = None
+        self._loading = asyncio.Lock()
+        self.engine = Engine(memory.options.loops.engine.upper())
+        self.worker = Worker(memory)
+        # Of this process, since it started.
+        self.usage = Usage()
+
+    async def driver(self) -> Driver:
+        if self._driver is None:
+            async with self._loading:
+                self._driver = self._driver or await asyncio.to_thread(self._load_driver)
+        return self._driver
+
+    def count(self, usage: Usage) -> None:
+        self.usage = added(self.usage, usage)
+
+    async def describe_community(self, names: Sequence[str], sentences: Sequence[str]) -> tuple[str, str] | None:
+        """A name and a summary from the model; None on the local engine."""
+        if self.engine is Engine.LOCAL:
+            return None
+        return await (await self.driver()).describe_community(names, sentences)
 
     async def run(self) -> None:
         """Works through the queued jobs until it is cancelled."""
+        try:
+            await self.worker.run()
+        finally:
+            await self.close()
+
+    async def work_off(self, group_id: str) -> None:
+        """Works through one group's jobs until none is left, for a command that runs with or without a server."""
+        await self.worker.drain(group_id)
+
+    async def close(self) -> None:
+        driver, self._driver = self._driver, None
+        if driver:
+            await driver.close()
+
+    def _load_driver(self) -> Driver:
+        """Each engine's libraries take a good part of a second to import, so only the chosen one is, on first use."""
+        if self.engine is Engine.CLAUDE:
+            from memory.claude.driver import ClaudeDriver
+
+            return ClaudeDriver(self._memory)
+        from memory.loops.local_driver import LocalDriver
+
+        return LocalDriver()

@@ -4,6 +4,8 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from msgspec.structs import replace
+
 from store.jobs import Step, StepKind
 from store.records import Value
 
@@ -21,6 +23,17 @@ class StepLog:
         self._listener = listener
         self._started = time.monotonic()
 
+    def make(self, kind: StepKind, text: str, nodes: Iterable[str] = (), edges: Iterable[str] = ()) -> Step:
+        """The step that would come next."""
+        return Step(
+            index=len(self.steps),
+            kind=kind,
+            text=text,
+            node_uuids=tuple(dict.fromkeys(nodes)),
+            edge_uuids=tuple(dict.fromkeys(edges)),
+            elapsed_ms=round((time.monotonic() - self._started) * 1000),
+        )
+
     def add(
         self,
         kind: StepKind,
@@ -30,16 +43,7 @@ class StepLog:
         nodes: Iterable[str] = (),
         edges: Iterable[str] = (),
     ) -> None:
-        step = Step(
-            index=len(self.steps),
-            kind=kind,
-            text=text,
-            tool=tool,
-            arguments=arguments,
-            node_uuids=tuple(dict.fromkeys(nodes)),
-            edge_uuids=tuple(dict.fromkeys(edges)),
-            elapsed_ms=round((time.monotonic() - self._started) * 1000),
-        )
+        step = replace(self.make(kind, text, nodes, edges), tool=tool, arguments=arguments)
         self.steps.append(step)
         self._listener(step)
 

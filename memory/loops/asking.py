@@ -1,0 +1,84 @@
+"""Answers a question on the chosen engine, and checks what the answer cites."""
+
+import asyncio
+from collections.abc import AsyncGenerator, Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from memory.access import Grant
+from memory.errors import BadInput, LimitExceeded
+from memory.loops.ask_run import AskRun, Conclusion, Outcome, Question
+from memory.loops.findings import sources_of
+from memory.loops.steps import StepLog, TextDelta
+from store.jobs import Engine, Step, StepKind, Usage
+from store.records import AnyFact, Entity, Episode
+
+if TYPE_CHECKING:
+    from memory.core import Memory
+
+_MOST_TURNS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    text: str
+    outcome: Outcome
+    engine: Engine
+    entities: list[Entity]
+    facts: list[AnyFact]
+    episodes: list[Episode]
+    steps: list[Step]
+    usage: Usage
+
+
+async def ask(
+    memory: "Memory", grant: Grant, question: Question, listener: Callable[[Step | TextDelta], None] = lambda _: None
+) -> Answer:
+    _check(memory, question)
+    run = AskRun(memory, grant, question, StepLog(listener))
+    driver = await memory.loops.driver()
+    return await _checked(run, await driver.answer(run))
+
+
+async def ask_live(
+    memory: "Memory", grant: Grant, question: Question
+) -> AsyncGenerator[Step | TextDelta | Answer, None]:
+    """Each step as it happens, then the answer. Closing it cancels the run, and any model call with it."""
+    events: asyncio.Queue[Step | TextDelta | None] = asyncio.Queue()
+    asking = asyncio.create_task(ask(memory, grant, question, events.put_nowait))
+    asking.add_done_callback(lambda _: events.put_nowait(None))
+    try:
+        while event := await events.get():
+            yield event
+        yield asking.result()
+    finally:
+        asking.cancel()
+        await asyncio.gather(asking, return_exceptions=True)
+
+
+def _check(memory: "Memory", question: Question) -> None:
+    if not memory.limits.query("question", question.text).strip():
+        raise BadInput("question is empty. Ask something.")
+    most = memory.options.loops.max_ask_steps
+    if not 1 <= question.max_steps <= most:
+        error = BadInput if question.max_steps < 1 else LimitExceeded
+        raise error(f"maxSteps is {question.max_steps}. Give a number from 1 to {most}.")
+    if len(question.history) > _MOST_TURNS:
+        raise LimitExceeded(f"history has {len(question.history):,} turns. Send the last {_MOST_TURNS} at most.")
+    for turn in question.history:
+        memory.limits.query("A question in history", turn.question)
+    memory.limits.text("The text of the answers in history", "".join(turn.answer for turn in question.history))
+
+
+async def _checked(run: AskRun, conclusion: Conclusion) -> Answer:
+    evidence, outcome = run.evidence, conclusion.outcome
+    if outcome is Outcome.ANSWERED and evidence.is_empty:
+        outcome = Outcome.NO_EVIDENCE
+    entities, facts = evidence.entities.among(conclusion.entities), evidence.facts.among(conclusion.facts)
+    sources = sources_of(facts)
+    cited = [episode.uuid for episode in evidence.episodes.among(conclusion.episodes)]
+    episodes = await run.records(Episode, [*cited, *sources])
+    nodes = [*(entity.uuid for entity in entities), *(episode.uuid for episode in episodes)]
+    run.log.add(StepKind.FINISH, conclusion.text, nodes=nodes, edges=(fact.fact_uuid for fact in facts))
+    engine = run.memory.loops.engine
+    return Answer(conclusion.text, outcome, engine, entities, facts, episodes, run.log.steps, run.usage)

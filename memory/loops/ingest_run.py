@@ -1,0 +1,140 @@
+"""What an engine receives to extract from one episode."""
+
+import asyncio
+from collections.abc import Callable, Collection, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from memory.draft import Draft
+from memory.entities import EntityUpsert
+from memory.errors import EverwasError
+from memory.indexing import Facet, having
+from memory.loops.findings import Findings, counted, short_time
+from memory.loops.mentions import possible_names
+from memory.loops.run import Run
+from memory.loops.staging import Staging
+from memory.loops.steps import StepLog
+from memory.loops.writes import Change, Ending, EntityChange, FactChange
+from memory.names import fold
+from memory.sagas import SAGA_ORDER
+from memory.triple import Triple
+from memory.when import When
+from memory.writer import off_loop
+from store.instants import Instant
+from store.ontology import Ontology
+from store.query import Compare, In, R, Select, Touches
+from store.records import AnyFact, Entity, Episode, Fact, Record
+
+if TYPE_CHECKING:
+    from memory.core import Memory
+
+_NAMES_A_QUERY = 2000
+
+
+class IngestRun(Run):
+    """Writes are staged: reads see them, and they commit together once the engine returns.
+
+    Each write is stored whole or raises an EverwasError and leaves nothing. The entities that it names are matched or
+    made, and the episode MENTIONS them. By default, reads speak of the time when the episode was said.
+    """
+
+    def __init__(self, memory: "Memory", episode: Episode, scratch: Draft, log: StepLog) -> None:
+        super().__init__(memory, (episode.group_id,), When(valid_at=episode.valid_at), log)
+        self.episode = episode
+        self.ontology = scratch.group.ontology or Ontology()
+        self.staging = Staging(memory, episode, scratch)
+        # The episodes that gave the shown records some of their text.
+        self._contributors = {episode.uuid}
+
+    async def named(self, names: Iterable[str]) -> dict[str, list[Entity]]:
+        """The entities that have each name or alias, by its folded form, in the order asked."""
+        found: dict[str, dict[str, Entity]] = {fold(name): {} for name in names}
+        keys = list(found)
+        for start in range(0, len(keys), _NAMES_A_QUERY):
+            is_named = having(self.groups, Facet.NAME, keys[start : start + _NAMES_A_QUERY])
+            for entity in await self.select(Select(Entity, self.groups, (is_named,))):
+                for key in {entity.name_key, *map(fold, entity.aliases)} & found.keys():
+                    found[key][entity.uuid] = entity
+        return {key: list(entities.values()) for key, entities in found.items() if entities}
+
+    async def known_entities(self, text: str) -> list[Entity]:
+        """Those with a name or alias that the text has as whole words, in any case, in order of appearance."""
+        named = await self.named(await off_loop(len(text) // 20, lambda: possible_names(text)))
+        return list({entity.uuid: entity for entities in named.values() for entity in entities}.values())
+
+    async def current_facts(
+        self, entities: Collection[str], relations: Collection[str] = (), limit: int = 200
+    ) -> list[Fact]:
+        """The facts at either end of these uuids that hold when the episode was said."""
+        where = (Touches(entities), *When().fact_conditions(self.episode.valid_at))
+        if relations:
+            where = (*where, In("name_key", set(map(fold, relations))))
+        return await self.select(Select(Fact, self.groups, where, limit=limit)) if entities else []
+
+    async def earlier_turns(self, count: int) -> list[Episode]:
+        """The last episodes of its saga before this one, oldest first."""
+        episode = self.episode
+        if episode.saga_uuid is None:
+            return []
+        in_saga, place = (Compare("saga_uuid", "=", episode.saga_uuid),), (episode.valid_at, episode.arrival)
+        turns = await self.reader.select(Select(Episode, self.groups, in_saga, SAGA_ORDER, True, place, count))
+        await self.admit(Findings(episodes=turns[::-1]))
+        return turns[::-1]
+
+    async def add_entities(self, items: Sequence[EntityUpsert]) -> list[Entity]:
+        """One for each item. An item with only a name or a uuid is a plain mention."""
+        arguments = {"nodes": [{"name": item.name or item.uuid, "labels": list(item.labels)} for item in items]}
+        return list((await self._logged("batch_create_nodes", arguments, EntityChange(items))).entities)
+
+    async def add_facts(self, triples: Sequence[Triple]) -> list[Fact]:
+        """One for each triple. An undated one restates the fact that holds when the episode was said, or starts then."""
+        edges = [{"source": triple.subject, "relation": triple.relation, "target": triple.object} for triple in triples]
+        written = await self._logged("batch_create_edges", {"edges": edges}, FactChange(triples))
+        return [fact for fact in written.facts if isinstance(fact, Fact)]
+
+    async def end_fact(self, fact: Fact, at: Instant, reason: str | None = None) -> None:
+        arguments = {"edge": fact.uuid, "invalid_at": short_time(at)}
+        await self._logged("end_edge", arguments, Ending(fact.uuid, at, reason))
+
+    async def stage(self, change: Change, check: Callable[[Draft, list[str]], None] | None = None) -> Findings:
+        uuids = await self.staging.add(change, check)
+        draft = self.staging.tried.draft
+        if isinstance(change, EntityChange):
+            entities = [draft.held(Entity, uuid) for uuid in uuids]
+            return Findings(entities=entities, note=f"Noted {counted(len(set(uuids)), 'entity', 'entities')}.")
+        verb = "Ended" if isinstance(change, Ending) else "Noted"
+        facts = [draft.held(Fact, uuid) for uuid in uuids]
+        return Findings(facts=facts, note=f"{verb} {counted(len(set(uuids)), 'fact', 'facts')}.")
+
+    async def admit(self, findings: Findings) -> None:
+        await super().admit(findings)
+        shown: list[Entity | AnyFact] = [*self.evidence.entities.among(findings.node_uuids), *findings.facts]
+        self._contributors.update(claim.episode for record in shown for claim in record.claims if claim.episode)
+
+    async def select(self, query: Select[R]) -> list[R]:
+        return await self.staging.tried.draft.query(query)
+
+    async def records(self, kind: type[R], uuids: Collection[str]) -> list[R]:
+        return list((await self.staging.tried.draft.get(kind, uuids)).values())
+
+    def staged(self, kind: type[R]) -> list[R]:
+        return self.staging.tried.draft.staged(kind)
+
+    async def saw_erased_text(self) -> bool:
+        """Then its steps and summaries may repeat that text, and must not be stored."""
+        evidence, new = self.evidence, self.staging.new_uuids
+        shown: dict[type[Record], set[str]] = {
+            Entity: evidence.entities.records.keys() - new,
+            Fact: evidence.facts.records.keys() - new,
+            Episode: evidence.episodes.records.keys() | self._contributors,
+        }
+        queries = [Select(kind, self.groups, (In("uuid", uuids),)) for kind, uuids in shown.items()]
+        stored = await asyncio.gather(*map(self.reader.count, queries))
+        return stored != [len(uuids) for uuids in shown.values()]
+
+    async def _logged(self, tool: str, arguments: dict[str, Any], change: Change) -> Findings:
+        self.log_call(tool, arguments)
+        try:
+            return await self.log_result(tool, await self.stage(change))
+        except EverwasError as error:
+            self.log_failure(tool, error)
+            raise

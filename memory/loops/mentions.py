@@ -1,0 +1,52 @@
+"""Finds where a text names an entity."""
+
+import regex
+
+from memory.names import fold
+from memory.terms import STOP_TERMS, stem
+from store.records import Entity, Episode
+
+_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+_LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]"
+# A word, or a single character of anything else: "R&D", "C++" and "D:\maps" are names too.
+_PIECE = regex.compile(rf"{_LETTER}+|\S", regex.VERSION1)
+_ENDS_A_PHRASE = frozenset(';!?"。，、！？；{}[]')
+_MOST_PIECES = 8
+_SHORTEST_FIRST_NAME = 3
+
+
+def possible_names(text: str) -> list[str]:
+    """Every short stretch of the text, folded, that starts and ends at the edge of a word; in order."""
+    folded = fold(text)
+    pieces = list(_PIECE.finditer(folded))
+    found: dict[str, None] = {}
+    for place, first in enumerate(pieces):
+        if first[0][0].isalnum() or first[0] in "@#$":
+            for last in pieces[place : place + _MOST_PIECES]:
+                found[folded[first.start() : last.end()]] = None
+                if last[0] in _ENDS_A_PHRASE:
+                    break
+    return list(found)
+
+
+def names_in(folded_text: str, entity: Entity) -> bool:
+    return any(_occurs(fold(name), folded_text) for name in (entity.name, *entity.aliases))
+
+
+def mentions(episode: Episode, entity: Entity) -> bool:
+    """As its speaker, by a name or an alias, or by the name's first word alone: "Dana" but not "Dana Okoro"."""
+    if names_in(fold(f"{episode.speaker or ''}\n{episode.content}"), entity):
+        return True
+    first = entity.name.split()[0]
+    if len(first) < _SHORTEST_FIRST_NAME or stem(fold(first)) in STOP_TERMS:
+        return False
+    alone = rf"(?<!\w){regex.escape(first)}(?!\w| \p{{Lu}})"
+    return bool(regex.search(alone, f"{episode.speaker or ''}\n{episode.content}"))
+
+
+def _occurs(name: str, text: str) -> bool:
+    if name not in text:
+        return False
+    before, after = (regex.match(_LETTER, edge, regex.VERSION1) for edge in (name[0], name[-1]))
+    pattern = f"{f'(?<!{_LETTER})' if before else ''}{regex.escape(name)}{f'(?!{_LETTER})' if after else ''}"
+    return bool(regex.search(pattern, text, regex.VERSION1))

@@ -1,0 +1,147 @@
+"""Applies an episode's writes to one draft."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from memory.corrections import invalidate_facts
+from memory.draft import Draft
+from memory.entities import EntityUpsert, upsert_entities
+from memory.facts import upsert_triples
+from memory.identity import Identities
+from memory.loops.writes import Change, Ending, EntityChange, FactChange, Naming
+from memory.merging import merge_entities
+from memory.names import new_uuid
+from memory.sagas import new_link
+from store.bookkeeping import Merge
+from store.query import Compare
+from store.records import Entity, Episode, Fact, Link, LinkType
+
+
+@dataclass(slots=True)
+class Choices:
+    """What every replay of a run's writes decides the same way. The keys are those of `Naming`."""
+
+    # The uuid of the entity that a new name makes.
+    uuids: defaultdict[tuple[str, str | None], str] = field(default_factory=lambda: defaultdict(new_uuid))
+    # The known entity that a new name is so like that it merges with it.
+    matches: dict[tuple[str, str | None], str] = field(default_factory=dict)
+
+
+async def identities(draft: Draft, namings: Sequence[Naming]) -> Identities:
+    ids = {naming.given_id for naming in namings if naming.given_id}
+    return await Identities.load(draft, {naming.name for naming in namings}, ids, extracted=True)
+
+
+def is_new(known: Identities, naming: Naming) -> bool:
+    """Whether `Identities.resolve` would make an entity for it."""
+    namesakes = known.named(naming.name)
+    if naming.given_id is None:
+        return not namesakes
+    if known.by_uuid(naming.given_id) or known.by_external_id(naming.given_id):
+        return False
+    return len(namesakes) != 1 or namesakes[0].external_id is not None
+
+
+class Replay:
+    def __init__(self, draft: Draft, episode: Episode, choices: Choices) -> None:
+        self.draft = draft
+        self._episode = episode
+        self._choices = choices
+        # Uuids in the order of their first write.
+        self.facts: dict[str, None] = {}
+        self.entities: dict[str, None] = {}
+        # The entities that the episode named as themselves, and the merges that stand for its other names.
+        self._named: set[str] = set()
+        self._merges: dict[tuple[str, str | None], str] = {}
+
+    async def apply(self, change: Change) -> list[str]:
+        """The uuid of each item's record. After a failure the draft is of no more use."""
+        match change:
+            case EntityChange():
+                return await self._write_entities(change)
+            case FactChange():
+                return await self._write_facts(change)
+            case Ending(uuid, at, reason):
+                await invalidate_facts(self.draft, (uuid,), at, reason, self._episode.uuid)
+                fact = self.draft.held(Fact, uuid)
+                self._mention(fact.source, None)
+                self._mention(fact.target, None)
+                return [uuid]
+
+    async def link_mentions(self) -> None:
+        draft, episode = self.draft, self._episode.uuid
+        if not self.entities:
+            return
+        linked = await draft.select(Link, Compare("source", "=", episode), Compare("type", "=", LinkType.MENTIONS))
+        unlinked = self.entities.keys() - {link.target for link in linked}
+        links = {uuid: new_link(draft, LinkType.MENTIONS, episode, uuid) for uuid in self.entities if uuid in unlinked}
+        for merge in (draft.held(Merge, uuid) for uuid in self._merges.values()):
+            merged = merge.merged[0].uuid
+            if link := links.get(merge.kept):
+                if merge.kept in self._named:
+                    draft.put(replace(merge, dropped_links=(replace(link, uuid=new_uuid(), target=merged),)))
+                else:
+                    draft.put(replace(merge, moved=(*merge.moved, (link.uuid, episode, merged))))
+
+    async def _write_entities(self, change: EntityChange) -> list[str]:
+        namings = change.namings
+        # A uuid that no entity has is for the upsert to judge.
+        made = await self._introduce([n for n, item in zip(namings, change.items, strict=True) if not item.uuid])
+        written = await upsert_entities(self.draft, change.items, self._episode.uuid)
+        await self._merge(made)
+        return [self._mention(entity.uuid, naming) for entity, naming in zip(written, namings, strict=True)]
+
+    async def _write_facts(self, change: FactChange) -> list[str]:
+        draft, namings = self.draft, change.namings
+        # Merged before its facts are written, so that an undated one restates what the known entity has.
+        await self._merge(await self._introduce(namings))
+        triples = [replace(triple, uuid=change.uuids.get(place)) for place, triple in enumerate(change.triples)]
+        uuids = await upsert_triples(draft, triples, self._episode)
+        for uuid, subject, object_ in zip(uuids, namings[::2], namings[1::2], strict=True):
+            fact = draft.held(Fact, uuid)
+            self._mention(fact.source, subject)
+            self._mention(fact.target, object_)
+            if uuid not in self.facts and not draft.stored(Fact, uuid):
+                self._record_as_moved(fact, subject, object_)
+            self.facts[uuid] = None
+        return uuids
+
+    async def _introduce(self, namings: Sequence[Naming]) -> list[Naming]:
+        """Makes the entities of new names under their chosen uuids, and gives those names."""
+        known = await identities(self.draft, namings)
+        made = []
+        for naming in namings:
+            if naming.name.strip() and is_new(known, naming):
+                known.create(naming.name.strip(), self._choices.uuids[naming.key], naming.given_id)
+                made.append(naming)
+        return made
+
+    async def _merge(self, made: Sequence[Naming]) -> None:
+        draft, episode = self.draft, self._episode.uuid
+        for naming in made:
+            kept = self._choices.matches.get(naming.key)
+            if kept and await draft.get(Entity, (kept,)):
+                uuid = self._choices.uuids[naming.key]
+                await upsert_entities(draft, [EntityUpsert(uuid=uuid, labels=naming.labels)], episode)
+                self._merges[naming.key] = (await merge_entities(draft, kept, (uuid,), episode)).uuid
+
+    def _mention(self, uuid: str, naming: Naming | None) -> str:
+        if naming and naming.key in self._merges:
+            uuid = self._choices.matches[naming.key]
+        else:
+            self._named.add(uuid)
+        self.entities[uuid] = None
+        return uuid
+
+    def _record_as_moved(self, fact: Fact, subject: Naming, object_: Naming) -> None:
+        """So that undoing a merge gives the merged name the facts that were stated under it."""
+        source, target = (
+            self._choices.uuids[naming.key] if naming.key in self._merges else end
+            for naming, end in ((subject, fact.source), (object_, fact.target))
+        )
+        for key in {subject.key, object_.key} & self._merges.keys():
+            merge = self.draft.held(Merge, self._merges[key])
+            self.draft.put(replace(merge, moved=(*merge.moved, (fact.uuid, source, target))))

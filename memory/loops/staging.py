@@ -1,0 +1,77 @@
+"""Holds an episode's writes until its run ends, tried out on a draft that the run's reads can see."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from memory.draft import Draft
+from memory.loops.likeness import best_match
+from memory.loops.replay import Choices, Replay, identities, is_new
+from memory.loops.writes import Change, FactChange
+from store.records import Episode, Fact
+
+if TYPE_CHECKING:
+    from memory.core import Memory
+
+
+class Staging:
+    def __init__(self, memory: "Memory", episode: Episode, scratch: Draft) -> None:
+        self._memory = memory
+        self._episode = episode
+        self._changes: list[Change] = []
+        self._choices = Choices()
+        self.tried = Replay(scratch, episode, self._choices)
+        # The entities and facts that exist nowhere but here.
+        self.new_uuids: set[str] = set()
+
+    async def add(self, change: Change, check: Callable[[Draft, list[str]], None] | None = None) -> list[str]:
+        """The uuid of each item's record. If it breaks a rule, or `check` raises, nothing of it is left."""
+        matches = dict(self._choices.matches)
+        try:
+            await self._match(change)
+            uuids = await self.tried.apply(change)
+            if check:
+                check(self.tried.draft, uuids)
+        except Exception:
+            self._choices.matches = matches
+            self.tried = await self.replay(await self._memory.writer.draft(self._episode.group_id))
+            raise
+        self._changes.append(change)
+        self.new_uuids.update(self._choices.uuids.values())
+        if isinstance(change, FactChange):
+            for place, uuid in enumerate(uuids):
+                if uuid not in self.new_uuids and not self.tried.draft.stored(Fact, uuid):
+                    self.new_uuids.add(uuid)
+                    change.uuids[place] = uuid
+        return uuids
+
+    async def replay(self, draft: Draft) -> Replay:
+        replay = Replay(draft, self._episode, self._choices)
+        for change in self._changes:
+            await replay.apply(change)
+        return replay
+
+    def release_fact_uuids(self) -> None:
+        """For when another writer has since stored one of the new facts, under a uuid of its own."""
+        for change in self._changes:
+            if isinstance(change, FactChange):
+                change.uuids.clear()
+
+    async def _match(self, change: Change) -> None:
+        memory, group_id = self._memory, self._episode.group_id
+        if memory.embeddings.model is None or not change.namings:
+            return
+        known = await identities(self.tried.draft, change.namings)
+        new = {naming.key: naming for naming in change.namings if naming.name.strip() and is_new(known, naming)}
+        if not new:
+            return
+        apart = {*self.tried.entities}
+        for naming in change.namings:
+            apart.update((naming.given_id or "", *(entity.uuid for entity in known.named(naming.name))))
+        names, threshold = [naming.name for naming in new.values()], memory.options.loops.match_similarity
+        from memory.search.similar import entities_like
+
+        found = await entities_like(memory, memory.reader(), group_id, names, threshold)
+        for naming, hits in zip(new.values(), found, strict=True):
+            if match := best_match(naming, [(hit.record, hit.score) for hit in hits], apart):
+                self._choices.matches[naming.key] = match.uuid
+                apart.add(match.uuid)

@@ -1,0 +1,38 @@
+"""What model calls have cost, and how much more a run may spend."""
+
+import time
+from dataclasses import dataclass, field
+
+from msgspec.structs import astuple
+
+from store.jobs import Usage
+
+
+def added(left: Usage, right: Usage) -> Usage:
+    sums = map(sum, zip(astuple(left), astuple(right), strict=True))
+    return Usage(**dict(zip(Usage.__struct_fields__, sums, strict=True)))
+
+
+@dataclass(frozen=True, slots=True)
+class Budget:
+    calls: int
+    tokens: int
+    seconds: float
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def seconds_left(self) -> float:
+        return self.started + self.seconds - time.monotonic()
+
+    def exhausted(self, spent: Usage) -> str | None:
+        """The limit that forbids another call, in words."""
+        if spent.model_calls >= self.calls:
+            return f"{self.calls} model call{'s' * (self.calls != 1)}"
+        if spent.input_tokens + spent.output_tokens >= self.tokens:
+            return f"{self.tokens:,} tokens"
+        return None
+
+    def allows_one_more_only(self, spent: Usage) -> bool:
+        """A call costs at least the mean of those before it, since each sends the whole conversation again."""
+        tokens = spent.input_tokens + spent.output_tokens
+        return spent.model_calls + 1 >= self.calls or tokens + tokens / max(spent.model_calls, 1) >= self.tokens

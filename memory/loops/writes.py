@@ -1,0 +1,65 @@
+"""An episode's writes as data, so that they can be tried on one draft and committed with another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias
+
+from memory.entities import EntityUpsert
+from memory.names import fold
+from memory.triple import Triple
+from store.instants import Instant
+
+
+class Naming(NamedTuple):
+    """How a write refers to an entity."""
+
+    name: str
+    # A uuid or an external id.
+    given_id: str | None
+    labels: Sequence[str]
+
+    @property
+    def key(self) -> tuple[str, str | None]:
+        return fold(self.name), self.given_id
+
+
+@dataclass(frozen=True, slots=True)
+class EntityChange:
+    items: Sequence[EntityUpsert]
+
+    @property
+    def namings(self) -> list[Naming]:
+        return [Naming(item.name or "", item.uuid or item.external_id, item.labels) for item in self.items]
+
+
+@dataclass(frozen=True, slots=True)
+class FactChange:
+    triples: Sequence[Triple]
+    # For each triple that made a new fact when it was tried, the uuid by which the run's steps know that fact.
+    uuids: dict[int, str] = field(default_factory=dict)
+
+    @property
+    def namings(self) -> list[Naming]:
+        """Each triple's subject, then its object."""
+        return [
+            Naming(name, given_id, (label,) if label else ())
+            for triple in self.triples
+            for name, given_id, label in (
+                (triple.subject, triple.subject_id, triple.subject_type),
+                (triple.object, triple.object_id, triple.object_type),
+            )
+        ]
+
+
+@dataclass(frozen=True, slots=True)
+class Ending:
+    fact_uuid: str
+    at: Instant
+    reason: str | None
+
+    @property
+    def namings(self) -> list[Naming]:
+        return []
+
+
+Change: TypeAlias = EntityChange | FactChange | Ending
