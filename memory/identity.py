@@ -10,8 +10,10 @@ from memory.indexing import Facet, having
 from memory.names import fold, new_uuid
 from memory.selectors import ambiguous
 from store.bookkeeping import Redirect
-from store.query import HasToken
+from store.query import In, Select
 from store.records import Entity
+
+_MANY_NAMES = 500
 
 
 class Identities:
@@ -30,9 +32,9 @@ class Identities:
     ) -> "Identities":
         """`ids` are uuids or external ids. `extracted` marks the entities that it makes as named only by episodes."""
         known = cls(draft, extracted)
-        group = (draft.group_id,)
-        tokens = [*having(group, Facet.NAME, map(fold, names)).tokens, *having(group, Facet.EXTERNAL_ID, ids).tokens]
-        entities = await draft.select(Entity, HasToken(tokens))
+        entities = await _named(draft, set(map(fold, names)))
+        if ids:
+            entities += await draft.select(Entity, having((draft.group_id,), Facet.EXTERNAL_ID, ids))
         known._redirects = {uuid: redirect.target for uuid, redirect in (await draft.get(Redirect, ids)).items()}
         entities += (await draft.get(Entity, [*ids, *known._redirects.values()])).values()
         for entity in entities:
@@ -95,3 +97,15 @@ class Identities:
         for external_id in (entity.external_id, *entity.other_ids):
             if external_id is not None:
                 self._by_external_id[external_id] = entity.uuid
+
+
+async def _named(draft: Draft, keys: set[str]) -> list[Entity]:
+    """At least the entities that have one of the folded names or aliases."""
+    group = (draft.group_id,)
+    if len(keys) >= _MANY_NAMES:
+        # A name costs a quarter as much by column as by token, but the column has no aliases. Usually few have any.
+        few = len(keys) // 2
+        aliased = await draft.query(Select(Entity, group, (having(group, Facet.ALIASED, ("",)),), limit=few))
+        if len(aliased) < few:
+            return aliased + await draft.select(Entity, In("name_key", keys))
+    return await draft.select(Entity, having(group, Facet.NAME, keys)) if keys else []

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from functools import lru_cache
 from hashlib import blake2b
+from itertools import repeat
 from typing import Any
 
 from memory.names import fold, relation_words
@@ -25,6 +26,8 @@ class Facet(StrEnum):
     ATTRIBUTE_WORD = "a"
     # An entity's folded name or alias.
     NAME = "n"
+    # Empty; marks an entity that has aliases.
+    ALIASED = "m"
     # An entity's folded label.
     LABEL = "l"
     EXTERNAL_ID = "x"
@@ -75,8 +78,10 @@ def embedded_text(record: Record) -> str | None:
 
 def tokens_of(record: Record) -> str:
     group_id = record.group_id
-    found = {token(group_id, Facet.WORD, term) for term in terms(searched_text(record))}
-    found.update(token(group_id, facet, value) for facet, values in _facets(record) for value in values)
+    found = set(map(token, repeat(group_id), repeat(Facet.WORD), terms(searched_text(record))))
+    # Facts with no claims are the bulk of most writes, and have nothing but words.
+    if not isinstance(record, FactVersion) or record.claims:
+        found.update(token(group_id, facet, value) for facet, values in _facets(record) for value in values)
     return " ".join(found)
 
 
@@ -93,12 +98,13 @@ def _facets(record: Record) -> Iterator[tuple[Facet, Iterable[str]]]:
     if isinstance(record, Entity | Episode) and record.attributes:
         yield Facet.ATTRIBUTE_WORD, terms("\n".join(attribute_texts(record.attributes)))
     match record:
-        case FactVersion() if record.claims:
+        case FactVersion():
             yield Facet.SOURCE, _claimants(record)
             yield Facet.SUPPORT, record.episode_uuids
         case Entity():
             yield Facet.SOURCE, _claimants(record)
             yield Facet.NAME, (record.name_key, *map(fold, record.aliases))
+            yield Facet.ALIASED, ("",) if record.aliases else ()
             yield Facet.LABEL, map(fold, record.labels)
             yield Facet.EXTERNAL_ID, filter(None, (record.external_id, *record.other_ids))
         case Community() | Job():
