@@ -1,0 +1,44 @@
+"""Builds the schema from the classes named Query, Mutation and Subscription in this package's modules."""
+
+import pkgutil
+from collections.abc import Callable, Iterable
+from importlib import import_module
+from typing import Any
+
+import strawberry
+from strawberry.extensions import SchemaExtension
+from strawberry.schema.config import StrawberryConfig
+
+import resolvers
+from resolvers.guard import guard_root_fields
+from schema.facts import EntityEdge
+from schema.links import CommunityEdge, EpisodicEdge, HasEpisodeEdge, NextEpisodeEdge
+from schema.scalars import SCALARS
+
+_ROOTS = {
+    "Query": "Reads. They need the role read.",
+    "Mutation": "Writes. Each touches one group, is stored whole or not at all, and needs the role write.",
+    "Subscription": "Streams, over WebSocket, server-sent events or multipart HTTP. They need the role read.",
+}
+
+
+def build_schema(
+    extensions: Iterable[Callable[[], SchemaExtension]] = (),
+    schema_class: type[strawberry.Schema] = strawberry.Schema,
+    **options: Any,
+) -> strawberry.Schema:
+    """Run it with a `schema.context.Context`. Further options go to the schema's constructor."""
+    topics = [import_module(f"resolvers.{module.name}") for module in pkgutil.iter_modules(resolvers.__path__)]
+    roots: dict[str, Any] = {}
+    for name, description in _ROOTS.items():
+        if parts := tuple(getattr(topic, name) for topic in topics if hasattr(topic, name)):
+            roots[name.lower()] = strawberry.type(type(name, parts, {}), description=description)
+    schema = schema_class(
+        **roots,
+        types=(EntityEdge, EpisodicEdge, CommunityEdge, HasEpisodeEdge, NextEpisodeEdge),
+        extensions=extensions,
+        config=StrawberryConfig(scalar_map=SCALARS),
+        **options,
+    )
+    guard_root_fields(schema._schema)
+    return schema

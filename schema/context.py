@@ -1,0 +1,64 @@
+"""What every resolver is handed: the memory, seen through the caller's grant."""
+
+from collections.abc import Awaitable, Callable
+from typing import TypeAlias, TypeVar
+
+import strawberry
+
+from memory.access import Grant, Role
+from memory.core import Memory
+from memory.draft import Draft
+from memory.errors import Unauthenticated
+from memory.reader import Reader
+from store.instants import Instant
+
+T = TypeVar("T")
+
+
+class Context:
+    """`grant` is None until a socket has authenticated, and nothing can be reached until it is set.
+
+    Every root field is checked against the grant before its resolver runs: see `resolvers.guard`.
+    """
+
+    def __init__(self, memory: Memory, grant: Grant | None = None) -> None:
+        self._memory = memory
+        self.grant = grant
+        self._reader: Reader | None = None
+
+    def require(self, role: Role, at: Instant | None = None) -> Grant:
+        if self.grant is None:
+            raise Unauthenticated("This needs a credential. Send a key or a token as Authorization: Bearer.")
+        self.grant.require(role, self.now() if at is None else at)
+        return self.grant
+
+    @property
+    def memory(self) -> Memory:
+        self.require(Role.READ)
+        return self._memory
+
+    @property
+    def reader(self) -> Reader:
+        """Sees only the granted groups. All fields share it, which is what batches their reads."""
+        granted = self.require(Role.READ).groups
+        if self._reader is None or self._reader.granted is not granted:
+            self._reader = self._memory.reader(granted)
+        return self._reader
+
+    @property
+    def actor(self) -> str | None:
+        return self.require(Role.READ).actor
+
+    def now(self) -> Instant:
+        return self._memory.clock.now()
+
+    async def write(
+        self, group_id: str, change: Callable[[Draft], Awaitable[T]], ticks: int = 1, role: Role = Role.WRITE
+    ) -> tuple[T, Draft]:
+        """`Writer.write`, in the caller's name."""
+        grant = self.require(role)
+        self.reader.groups((group_id,))
+        return await self._memory.writer.write(group_id, grant.actor, change, ticks)
+
+
+Info: TypeAlias = strawberry.Info[Context, None]

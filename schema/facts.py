@@ -1,0 +1,74 @@
+"""Facts and their revisions. Behind each is a `Fact`, or a `PastFact` if it was read with `knownAt`."""
+
+from typing import Annotated
+
+import strawberry
+from strawberry import ID, Parent
+
+from memory import listings
+from schema.arguments import PAGE_SIZE, After, First
+from schema.connections import Connection, Paged
+from schema.context import Info
+from schema.enums import RevisionCause
+from schema.fields import described, related
+from schema.interfaces import GraphEdge
+from schema.nodes import EntityNode, EpisodicNode
+from schema.scalars import JSON, DateTime
+from store.records import AnyFact, Entity, Episode
+
+_EntityEdge = Annotated["EntityEdge", strawberry.lazy(__name__)]
+
+
+@strawberry.type(description="A fact as one change left it, with who made the change and why.")
+class Revision:
+    recorded_at: DateTime = described("When the server stored the change. Pass it as `knownAt` to read that moment.")
+    cause: RevisionCause = described("The kind of change.")
+    actor: str | None = described("Who made it: the name of their key, or the subject of their token.")
+    reason: str | None = described("The reason that was given for it.")
+    episode = related("cause_episode", Episode, EpisodicNode | None, "The episode that brought the change.")
+    sentence: str = described("The fact's wording.", name="fact")
+    confidence: float = described("The fact's confidence.")
+    attributes: JSON = described("The fact's attributes.")
+    valid_at: DateTime | None = described("The fact's start.")
+    invalid_at: DateTime | None = described("The fact's end.")
+
+    @strawberry.field(
+        graphql_type=_EntityEdge | None, description="The other fact that ended this one, or that ceased to."
+    )
+    @staticmethod
+    async def caused_by(revision: Parent[AnyFact], info: Info) -> AnyFact | None:
+        return await listings.fact_beside(info.context.reader, revision, revision.caused_by)
+
+
+@strawberry.type(
+    description="A fact: a relation from one entity to another that holds from `validAt` until just before "
+    "`invalidAt`. Read with `knownAt`, it is the revision of that moment, and has an `id` of its own."
+)
+class EntityEdge(GraphEdge):
+    source = related("source", Entity, EntityNode, "Its subject.")
+    target = related("target", Entity, EntityNode, "Its object.")
+    name: str = described("Its relation, such as WORKS_AT.")
+    sentence: str = described("The fact as a sentence.", name="fact")
+    confidence: float = described("How sure it is, from 0 to 1.")
+    attributes: JSON = described("Your own data about it, as a JSON object.")
+    valid_at: DateTime | None = described("When it became true; null if no start is known.")
+    invalid_at: DateTime | None = described("When it stopped being true, or will; null if no end is known.")
+    stated_invalid_at: DateTime | None = described("Its own end. `invalidAt` is earlier if a later fact replaced it.")
+    retracted: bool = described("It was withdrawn as never true, so only `allTime` lists it.")
+    expired_at: DateTime | None = described("When the server learned that it was replaced or invalidated.")
+    episode_uuids: list[ID] = described("The uuids of the episodes that are its sources.")
+
+    @strawberry.field(graphql_type=_EntityEdge | None, description="The later fact that ended it.")
+    @staticmethod
+    async def superseded_by(fact: Parent[AnyFact], info: Info) -> AnyFact | None:
+        return await listings.fact_beside(info.context.reader, fact, fact.superseded_by)
+
+    @strawberry.field(graphql_type=Connection[EpisodicNode], description="The episodes that are its sources.")
+    @staticmethod
+    def episodes(fact: Parent[AnyFact], info: Info, first: First = PAGE_SIZE, after: After = None) -> Paged:
+        return Paged(listings.among(info.context.reader, Episode, fact.group_id, fact.episode_uuids), first, after)
+
+    @strawberry.field(graphql_type=Connection[Revision], description="Every change to it so far, oldest first.")
+    @staticmethod
+    def revisions(fact: Parent[AnyFact], info: Info, first: First = PAGE_SIZE, after: After = None) -> Paged:
+        return Paged(listings.Revisions(info.context.reader, fact), first, after)

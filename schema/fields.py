@@ -1,0 +1,46 @@
+"""Short ways to declare fields and enums with their descriptions."""
+
+from enum import Enum
+from typing import Any, NamedTuple
+
+import strawberry
+from strawberry.types.enum import StrawberryEnumDefinition
+
+from memory.reader import Reader
+from schema.context import Info
+from store.records import Entity, Record
+
+
+def described(description: str, **options: Any) -> Any:
+    """A field that reads the attribute of its own name, or an input field."""
+    return strawberry.field(description=description, **options)
+
+
+def describe_enum(enum: type[Enum], description: str, **values: str) -> None:
+    """Makes one of memory's enums a GraphQL enum."""
+    strawberry.enum(enum, description=description)
+    definition: StrawberryEnumDefinition = vars(enum)["__strawberry_definition__"]
+    for value in definition.values:
+        value.description = values[value.name]
+
+
+class Reference(NamedTuple):
+    """An attribute that holds the uuid of a record of some kind, or None."""
+
+    attribute: str
+    kind: type[Record]
+
+    async def follow(self, reader: Reader, holder: object) -> Record | None:
+        uuid: str | None = getattr(holder, self.attribute)
+        # An entity may have been merged since its holder was read.
+        return await (reader.entity(uuid) if uuid and self.kind is Entity else reader.one(self.kind, uuid))
+
+
+def related(attribute: str, kind: type[Record], graphql_type: Any, description: str) -> Any:
+    """A field that gives the record whose uuid is in that attribute. The executor follows a whole page's at once."""
+    reference = Reference(attribute, kind)
+
+    async def follow(holder: strawberry.Parent[Record], info: Info) -> Record | None:
+        return await reference.follow(info.context.reader, holder)
+
+    return described(description, resolver=follow, graphql_type=graphql_type, metadata={Reference: reference})

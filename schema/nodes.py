@@ -1,0 +1,145 @@
+"""The four kinds of node."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import strawberry
+from strawberry import ID, Parent
+
+from memory import listings
+from schema.arguments import PAGE_SIZE, After, First, OrderBy, Time, Way, WhichFacts
+from schema.connections import Connection, Paged
+from schema.context import Info
+from schema.enums import Direction, EpisodeSource
+from schema.fields import described, related
+from schema.filters import to_fact_filter, to_order, to_when
+from schema.interfaces import GraphNode
+from schema.scalars import JSON, DateTime
+from store import bookkeeping
+from store.records import Community, Entity, Episode, LinkType, Saga
+
+if TYPE_CHECKING:
+    from schema.facts import EntityEdge
+
+# Named before they are defined, since these types refer to each other.
+_EntityEdge = Annotated["EntityEdge", strawberry.lazy("schema.facts")]
+_EpisodicNode = Annotated["EpisodicNode", strawberry.lazy(__name__)]
+_CommunityNode = Annotated["CommunityNode", strawberry.lazy(__name__)]
+
+
+@strawberry.type(description="A merge of entities that `undoMerge` can reverse.")
+class Merge:
+    uuid: ID = described("What `undoMerge` takes.", name="mergeId")
+    created_at: DateTime = described("When they were merged.", name="at")
+    names: list[str] = described("The names of the entities that were merged away.")
+
+
+@strawberry.type(description="A person, place, thing or idea that facts are about.")
+class EntityNode(GraphNode):
+    external_id: str | None = described("Your own id for it, which tells it from its namesakes.")
+    labels: list[str] = described("Its types, such as Person.")
+    aliases: list[str] = described("Other names that lead to it, its former ones included.")
+    summary: str = described("A short account of it; may be empty.")
+    attributes: JSON = described("Your own data about it, as a JSON object.")
+
+    @strawberry.field(graphql_type=Connection[_EntityEdge], description="The facts that it is part of.")
+    @staticmethod
+    async def edges(
+        entity: Parent[Entity],
+        info: Info,
+        direction: Way = Direction.BOTH,
+        filter: WhichFacts = None,
+        time: Time = None,
+        order_by: OrderBy = None,
+        first: First = PAGE_SIZE,
+        after: After = None,
+    ) -> Paged:
+        facts = await listings.facts(
+            info.context.reader,
+            (entity.group_id,),
+            to_fact_filter(filter),
+            to_when(time),
+            info.context.now(),
+            to_order(order_by),
+            (listings.around((entity.uuid,), direction),),
+        )
+        return Paged(facts, first, after)
+
+    @strawberry.field(graphql_type=Connection[_EpisodicNode], description="The episodes that name it.")
+    @staticmethod
+    async def mentioned_in(
+        entity: Parent[Entity], info: Info, order_by: OrderBy = None, first: First = PAGE_SIZE, after: After = None
+    ) -> Paged:
+        reader = info.context.reader
+        uuids = await listings.far_ends(reader, entity, "target", LinkType.MENTIONS)
+        return Paged(listings.among(reader, Episode, entity.group_id, uuids, to_order(order_by)), first, after)
+
+    @strawberry.field(graphql_type=list[_CommunityNode], description="The communities that it is a member of.")
+    @staticmethod
+    async def communities(entity: Parent[Entity], info: Info) -> list[Community]:
+        reader = info.context.reader
+        return await reader.many(Community, await listings.far_ends(reader, entity, "target", LinkType.HAS_MEMBER))
+
+    @strawberry.field(
+        graphql_type=list[Merge], description="The merges into it that can be undone, by hand or not, oldest first."
+    )
+    @staticmethod
+    async def merges(entity: Parent[Entity], info: Info) -> list[bookkeeping.Merge]:
+        return await listings.merges_into(info.context.reader, entity)
+
+
+@strawberry.type(description="A series of episodes, such as one conversation.")
+class SagaNode(GraphNode):
+    summary: str = described("A short account of it; may be empty.")
+
+    @strawberry.field(graphql_type=Connection[_EpisodicNode], description="Its episodes, oldest first.")
+    @staticmethod
+    def episodes(saga: Parent[Saga], info: Info, first: First = PAGE_SIZE, after: After = None) -> Paged:
+        return Paged(listings.saga_episodes(info.context.reader, saga), first, after)
+
+
+@strawberry.type(description="Something that was said or written, kept word for word as the source of facts.")
+class EpisodicNode(GraphNode):
+    external_id: str | None = described("Your own id for it.")
+    content: str = described("Its text, as sent.")
+    source_type: EpisodeSource = described("The form of its content.")
+    source_description: str = described("Where it came from; may be empty.")
+    speaker: str | None = described("Who said or wrote it.")
+    attributes: JSON = described("Your own data about it, as a JSON object.")
+    valid_at: DateTime = described("When it was said or written.")
+    saga = related("saga_uuid", Saga, SagaNode | None, "The saga that it is part of.")
+
+    @strawberry.field(graphql_type=Connection[EntityNode], description="The entities that it names.")
+    @staticmethod
+    async def mentions(episode: Parent[Episode], info: Info, first: First = PAGE_SIZE, after: After = None) -> Paged:
+        reader = info.context.reader
+        uuids = await listings.far_ends(reader, episode, "source", LinkType.MENTIONS)
+        return Paged(listings.among(reader, Entity, episode.group_id, uuids), first, after)
+
+    @strawberry.field(
+        graphql_type=Connection[_EntityEdge], description="The facts that it is a source of, ended ones included."
+    )
+    @staticmethod
+    def entity_edges(episode: Parent[Episode], info: Info, first: First = PAGE_SIZE, after: After = None) -> Paged:
+        return Paged(listings.supported_facts(info.context.reader, episode), first, after)
+
+    @strawberry.field(graphql_type=_EpisodicNode | None, description="The episode before it in its saga or chain.")
+    @staticmethod
+    async def previous(episode: Parent[Episode], info: Info) -> Episode | None:
+        return await listings.chained(info.context.reader, episode, "target")
+
+    @strawberry.field(graphql_type=_EpisodicNode | None, description="The episode after it in its saga or chain.")
+    @staticmethod
+    async def next(episode: Parent[Episode], info: Info) -> Episode | None:
+        return await listings.chained(info.context.reader, episode, "source")
+
+
+@strawberry.type(description="A cluster of closely connected entities.")
+class CommunityNode(GraphNode):
+    summary: str = described("What its members have in common; may be empty.")
+
+    @strawberry.field(graphql_type=Connection[EntityNode], description="The entities in it.")
+    @staticmethod
+    async def members(community: Parent[Community], info: Info, first: First = PAGE_SIZE, after: After = None) -> Paged:
+        reader = info.context.reader
+        uuids = await listings.far_ends(reader, community, "source", LinkType.HAS_MEMBER)
+        return Paged(listings.among(reader, Entity, community.group_id, uuids), first, after)
