@@ -1,0 +1,1 @@
+"""Reads files into a group, and writes a group out."""

@@ -1,0 +1,70 @@
+"""Writes a group's facts as a table that spreadsheets open safely and `import` reads back."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Iterable
+from typing import BinaryIO, NamedTuple
+
+import msgspec
+
+from memory.files.cells import guarded
+from memory.files.snapshots import Snapshot
+from memory.names import fold
+from memory.times import format_instant
+from store.query import Compare
+from store.records import Entity, Fact
+
+_COLUMNS = (
+    *("subject", "relation", "object", "valid_at", "invalid_at", "confidence", "fact"),
+    *("subject_type", "object_type", "subject_id", "object_id", "attributes"),
+)
+
+
+class _End(NamedTuple):
+    name: str
+    label: str
+    id: str
+
+
+async def write_csv(snapshot: Snapshot, out: BinaryIO) -> None:
+    """Every fact that holds at some time, with the end that it has in effect."""
+    ends = await _ends(snapshot)
+    out.write(_lines([_COLUMNS]))
+    async for facts in snapshot.pages(Fact, Compare("holds", "=", True)):
+        out.write(_lines(_cells(fact, ends[fact.source], ends[fact.target]) for fact in facts))
+
+
+async def _ends(snapshot: Snapshot) -> dict[str, _End]:
+    ends: dict[str, _End] = {}
+    bearers: Counter[str] = Counter()
+    async for entities in snapshot.pages(Entity):
+        for entity in entities:
+            ends[entity.uuid] = _End(entity.name, next(iter(entity.labels), ""), entity.external_id or "")
+            bearers.update({entity.name_key, *map(fold, entity.aliases)})
+    # Namesakes need an id to stay apart.
+    return {uuid: end._replace(id=end.id or uuid) if bearers[fold(end.name)] > 1 else end for uuid, end in ends.items()}
+
+
+def _cells(fact: Fact, subject: _End, target: _End) -> tuple[str, ...]:
+    return (
+        subject.name,
+        fact.name,
+        target.name,
+        "" if fact.valid_at is None else format_instant(fact.valid_at),
+        "" if fact.invalid_at is None else format_instant(fact.invalid_at),
+        str(fact.confidence),
+        fact.sentence if fact.worded else "",
+        subject.label,
+        target.label,
+        subject.id,
+        target.id,
+        msgspec.json.encode(fact.attributes).decode() if fact.attributes else "",
+    )
+
+
+def _lines(rows: Iterable[Iterable[str]]) -> bytes:
+    text = io.StringIO()
+    # A spreadsheet that splits at semicolons or tabs would find cells of its own inside an unquoted one.
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(guarded, row) for row in rows)
+    return text.getvalue().encode()

@@ -1,0 +1,147 @@
+"""Reads dates as people and spreadsheets spell them, and never guesses which number is the month."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from functools import cached_property, lru_cache
+from typing import Any
+
+from memory.errors import BadInput, quoted
+from memory.times import Moment, parse_moment
+
+_MONTH_LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl"]
+_OPEN_ENDS = frozenset({"present", "current", "ongoing"})
+
+_TIME_OF_DAY = re.compile(
+    r"(?:,? (?:at )?|t)(\d\d?):(\d\d)(:\d\d(?:[.,]\d+)?)? ?(?:([ap])\.?m\.?)? ?(?:z|utc|gmt)? ?([+-]\d\d(?::?\d\d)?)?$"
+)
+_WEEKDAY = re.compile(r"^(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\.?,? ")
+_DAY_OR_MONTH_FIRST = re.compile(r"(\d\d?)[/.-] ?(\d\d?)[/.-] ?(\d{4})")
+_YEAR, _MONTH, _WORD = r"(?P<year>\d{4})", r"(?P<month>\d\d?)", r"(?P<word>[^\W\d_]{3,12})"
+_DAY, _GAP = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?", r"(?: de | of |[ ,./-]{0,2})"
+_FORMS = [
+    re.compile(form)
+    for form in (
+        # A spreadsheet drops a year's leading zeros, and a data frame adds a fraction.
+        r"(?P<year>\d{1,4})(?:[.,]0)?",
+        rf"{_YEAR}(?P<month>\d\d)(?P<day>\d\d)",
+        rf"{_YEAR}[/.-] ?{_MONTH}[/.-] ?{_DAY}\.?",
+        rf"{_YEAR}[/-]{_MONTH}",
+        rf"{_MONTH}[/.-]{_YEAR}",
+        rf"{_YEAR}[年년](?: ?{_MONTH}[月월](?: ?{_DAY}[日일])?)?",
+        rf"(?:{_DAY}{_GAP})?{_WORD}{_GAP}{_YEAR}",
+        rf"{_WORD}{_GAP}{_DAY}[ ,./-]{{1,2}}{_YEAR}",
+        rf"{_YEAR}{_GAP}{_WORD}(?:{_GAP}{_DAY})?",
+    )
+]
+_REFUSALS = (
+    (re.compile(r"-\d.*|.*\d ?b\.?c\.?(e\.?)?"), "BC years cannot be stored. Give a year from 1 to 9999."),
+    (
+        re.compile(r"\d{5}([.,]\d+)?"),
+        "it looks like a spreadsheet's serial number. Format the column as dates, and save the file again.",
+    ),
+    (
+        re.compile(r"\d\d?[/. -]\w{1,9}[/. -]\d\d|[^\W\d]{3}-\d\d"),
+        "its year has two digits, which leaves the century open. Write all four.",
+    ),
+)
+_LONGEST = 80
+
+
+class OrderUnknown(BadInput):
+    """Nothing in the file tells whether the day or the month comes first."""
+
+
+class Dates:
+    """Reads the dates of one file. `all_dates` is gone through only if some date needs the others to be understood."""
+
+    def __init__(self, all_dates: Callable[[], Iterable[Any]], day_first: bool | None = None) -> None:
+        self._all_dates = all_dates
+        self._asked_order = day_first
+        self._known: dict[str, Moment] = {}
+
+    def start(self, value: Any) -> Moment:
+        text = value if type(value) is str else str(value)
+        return self._known.get(text) or self._known.setdefault(text, self._read(text))
+
+    def end(self, value: Any) -> Moment | None:
+        return None if isinstance(value, str) and value.strip().lower() in _OPEN_ENDS else self.start(value)
+
+    def _read(self, text: str) -> Moment:
+        try:
+            return parse_moment(text)
+        except BadInput:
+            if (standard := self._respelled(text)) is None:
+                raise
+        try:
+            return parse_moment(standard)
+        except BadInput:
+            raise BadInput(f"{quoted(text)} would be {standard}, and there is no such time. Correct it.") from None
+
+    def _respelled(self, text: str) -> str | None:
+        date, time = _split(text)
+        if parts := _DAY_OR_MONTH_FIRST.fullmatch(date):
+            first, second, year = map(int, parts.groups())
+            day, month = (first, second) if first == second or self._is_day_first(text) else (second, first)
+            return f"{year:04}-{month:02}-{day:02}{time}"
+        for form in _FORMS:
+            if parts := form.fullmatch(date):
+                found = parts.groupdict()
+                if "word" in found and not (named := _month_named(found["word"])):
+                    return None
+                numbers = (named if "word" in found else found.get("month"), found.get("day"))
+                return f"{int(found['year']):04}" + "".join(f"-{int(part):02}" for part in numbers if part) + time
+        for form, cause in _REFUSALS:
+            if form.fullmatch(date):
+                raise BadInput(f"{quoted(text)} is not a time: {cause}")
+        return None
+
+    def _is_day_first(self, text: str) -> bool:
+        if self._asked_order is not None:
+            return self._asked_order
+        orders = self._orders_shown
+        if len(orders) == 1:
+            return next(iter(orders))
+        cause = (
+            f"the file has both {quoted(orders[True])} and {quoted(orders[False])}"
+            if orders
+            else "no date in the file shows which comes first"
+        )
+        raise OrderUnknown(
+            f"The date {quoted(text)} is ambiguous: day and month cannot be told apart, since {cause}. "
+            "Add --day-first or --month-first."
+        )
+
+    @cached_property
+    def _orders_shown(self) -> dict[bool, str]:
+        """A date that can only be day first, under True, and one that can only be month first."""
+        shown: dict[bool, str] = {}
+        for text in dict.fromkeys(value for value in self._all_dates() if isinstance(value, str)):
+            if parts := _DAY_OR_MONTH_FIRST.fullmatch(_split(text)[0]):
+                first, second = int(parts[1]), int(parts[2])
+                if min(first, second) <= 12 < max(first, second) <= 31:
+                    shown.setdefault(first > 12, text)
+        return shown
+
+
+def _split(text: str) -> tuple[str, str]:
+    """The date in plain lower case, and the time of day in ISO form, if there is one."""
+    if len(text) > _LONGEST:
+        return "", ""
+    plain = _WEEKDAY.sub("", " ".join(unicodedata.normalize("NFKC", text).lower().split()))
+    if not (time := _TIME_OF_DAY.search(plain)):
+        return plain, ""
+    hour, minutes, seconds, half, offset = time.groups("")
+    hours = int(hour) % 12 + 12 * (half == "p") if half and int(hour) <= 12 else int(hour)
+    return plain[: time.start()], f"T{hours:02}:{minutes}{seconds}{offset}"
+
+
+@lru_cache(maxsize=1024)
+def _month_named(word: str) -> int | None:
+    # Slow to import, and few files need it.
+    import dateparser
+
+    found = dateparser.parse(
+        f"20 {word} 2000", languages=_MONTH_LANGUAGES, settings={"STRICT_PARSING": True, "PARSERS": ["absolute-time"]}
+    )
+    return found.month if found and (found.day, found.year) == (20, 2000) else None

@@ -1,0 +1,71 @@
+"""Reads an export through before any of it is stored."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from memory.errors import quoted
+from memory.files.export_format import ExportReader
+from store.bookkeeping import Commit, Group, Redirect
+from store.instants import BEGINNING, FOREVER
+from store.kinds import EMBEDDED_KINDS, NODE_KINDS
+from store.records import Entity, Fact, FactVersion, Link, PastFact, Record
+
+# The records that each kind joins, which must come before it.
+_JOINS: dict[type[Record], dict[str, tuple[type[Record], ...]]] = {
+    Fact: {"source": (Entity,), "target": (Entity,)},
+    PastFact: {"fact_uuid": (Fact,)},
+    Link: {"source": NODE_KINDS, "target": NODE_KINDS},
+    Redirect: {"target": (Entity,)},
+}
+
+
+@dataclass(frozen=True, slots=True)
+class CheckedExport:
+    file: str
+    source: BinaryIO
+    group: Group
+    digest: str
+    kinds: dict[str, type[Record]]
+
+    def counts(self) -> dict[type[Record], int]:
+        counts: defaultdict[type[Record], int] = defaultdict(int)
+        for kind in self.kinds.values():
+            counts[kind] += 1
+        return counts
+
+
+def check_export(file: str, source: BinaryIO) -> CheckedExport:
+    """The checksum finds accidents. The rest holds a file from another writer to what a store relies on."""
+    reader = ExportReader(file, source)
+    group = reader.group
+    if group.erased or not all(0 <= number < FOREVER for number in (group.version, group.clock, group.arrivals)):
+        raise reader.damaged("the group's state is not one that a group can have")
+    kinds: dict[str, type[Record]] = {}
+    version = 0
+    for record, vector in reader.records():
+        if fault := _fault(record, group, kinds):
+            raise reader.damaged(f"the record {quoted(record.uuid)} {fault}")
+        if vector is not None and not (type(record) in EMBEDDED_KINDS and group.embedding_model):
+            raise reader.damaged(f"the record {quoted(record.uuid)} has a vector that it cannot have")
+        if isinstance(record, Commit):
+            if not version < record.version <= group.version:
+                raise reader.damaged("the change feed is out of order")
+            version = record.version
+        kinds[record.uuid] = type(record)
+    return CheckedExport(file, source, group, reader.digest, kinds)
+
+
+def _fault(record: Record, group: Group, earlier: dict[str, type[Record]]) -> str | None:
+    if record.uuid in earlier:
+        return "is there twice"
+    for field, allowed in _JOINS.get(type(record), {}).items():
+        if earlier.get(getattr(record, field)) not in allowed:
+            return f"has a {field} that no earlier line holds"
+    for column in record.COLUMNS:
+        if isinstance(value := getattr(record, column), int) and not BEGINNING <= value <= FOREVER:
+            return f"has its {column} out of range"
+    recorded_at = record.recorded_at if isinstance(record, FactVersion) else record.created_at
+    if recorded_at > group.clock or getattr(record, "arrival", 0) > group.arrivals:
+        return "is newer than its group"
+    return None

@@ -1,0 +1,34 @@
+"""Writes everything that a group holds, for `import` to restore on any store."""
+
+import asyncio
+from collections.abc import Sequence
+from typing import BinaryIO
+
+from msgspec.structs import replace
+
+from memory.files.export_format import ORDER, RESTORE_KEY, ExportWriter, Stored
+from memory.files.snapshots import Snapshot
+from store.bookkeeping import Commit
+from store.kinds import EMBEDDED_KINDS
+from store.query import Compare, In, Select
+from store.records import Record
+
+# Rows that only announce vectors are news for the caches of this store alone.
+_NEWS = Compare("size", ">", 0)
+
+
+async def write_records(snapshot: Snapshot, out: BinaryIO) -> None:
+    files = {name: digest for name, digest in snapshot.group.imported_files.items() if name != RESTORE_KEY}
+    writer = ExportWriter(out, replace(snapshot.group, imported_files=files))
+    for kind in ORDER:
+        async for page in snapshot.pages(kind, *([_NEWS] if kind is Commit else [])):
+            vectors = await _vectors(snapshot, kind, page)
+            await asyncio.to_thread(writer.add, [Stored(record, vectors.get(record.uuid)) for record in page])
+    writer.finish()
+
+
+async def _vectors(snapshot: Snapshot, kind: type[Record], page: Sequence[Record]) -> dict[str, bytes | None]:
+    if kind not in EMBEDDED_KINDS or snapshot.group.embedding_model is None:
+        return {}
+    query = Select(kind, (snapshot.group.group_id,), (In("uuid", [record.uuid for record in page]),))
+    return dict(await snapshot.reader.store.project(query, ("uuid", "vector")))

@@ -1,0 +1,70 @@
+"""Writes a group's entities and facts as GraphML."""
+
+import re
+from typing import BinaryIO
+from xml.sax.saxutils import escape, quoteattr
+
+import msgspec
+
+from memory.files.snapshots import Snapshot
+from memory.times import format_instant
+from store.query import Compare
+from store.records import Entity, Fact
+
+_KEYS = {
+    "node": ("name", "labels", "aliases", "summary", "external_id", "attributes"),
+    "edge": ("relation", "fact", "confidence", "valid_at", "invalid_at", "created_at", "attributes"),
+}
+# XML cannot hold these at all, even escaped.
+_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+
+
+async def write_graphml(snapshot: Snapshot, out: BinaryIO) -> None:
+    """Every entity, and every fact that holds at some time. Lists and attributes are JSON text."""
+    out.write(_opening().encode())
+    async for entities in snapshot.pages(Entity):
+        out.write("".join(map(_node, entities)).encode())
+    async for facts in snapshot.pages(Fact, Compare("holds", "=", True)):
+        out.write("".join(map(_edge, facts)).encode())
+    out.write(b"</graph>\n</graphml>\n")
+
+
+def _opening() -> str:
+    keys = "".join(
+        f'<key id="{owner}_{name}" for="{owner}" attr.name="{name}" '
+        f'attr.type="{"double" if name == "confidence" else "string"}"/>\n'
+        for owner, names in _KEYS.items()
+        for name in names
+    )
+    return (
+        '<?xml version="1.0" encoding="UTF-8"?>\n<graphml xmlns="http://graphml.graphdrawing.org/xmlns">\n'
+        f'{keys}<graph edgedefault="directed">\n'
+    )
+
+
+def _node(entity: Entity) -> str:
+    values = (entity.name, entity.labels, entity.aliases, entity.summary, entity.external_id, entity.attributes)
+    return f"<node id={_id(entity.uuid)}>{_data('node', values)}</node>\n"
+
+
+def _edge(fact: Fact) -> str:
+    times = (None if at is None else format_instant(at) for at in (fact.valid_at, fact.invalid_at, fact.created_at))
+    data = _data("edge", (fact.name, fact.sentence, str(fact.confidence), *times, fact.attributes))
+    return f"<edge id={_id(fact.uuid)} source={_id(fact.source)} target={_id(fact.target)}>{data}</edge>\n"
+
+
+def _id(uuid: str) -> str:
+    return quoteattr(_legal(uuid))
+
+
+def _data(owner: str, values: tuple[object, ...]) -> str:
+    texts = (value if isinstance(value, str) or not value else msgspec.json.encode(value).decode() for value in values)
+    return "".join(
+        f'<data key="{owner}_{name}">{escape(_legal(str(text)), {chr(13): "&#13;"})}</data>'
+        for name, text in zip(_KEYS[owner], texts, strict=True)
+        if text
+    )
+
+
+def _legal(text: str) -> str:
+    return _FORBIDDEN.sub(lambda found: f"\\u{ord(found[0]):04x}", text)

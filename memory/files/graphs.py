@@ -1,0 +1,163 @@
+"""Reads the graph.json files of DataMind and Graphista."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Raw, Struct
+
+from memory.entities import EntityUpsert
+from memory.episodes import NewEpisode
+from memory.errors import BadInput, EverwasError, quoted
+from memory.files.columns import as_name
+from memory.files.json_text import Document
+from memory.files.rows import BadFile, Contents, Mention, Problem, Row, counted
+from memory.names import fold
+from memory.triple import Triple
+
+S = TypeVar("S", bound=Struct)
+Properties = dict[str, Any] | None
+# DataMind's type for a node that was given none.
+_UNTYPED = "entity"
+
+
+class _Graph(Struct):
+    nodes: list[Raw] | dict[str, Raw] | None = None
+    edges: list[Raw] | dict[str, Raw] | None = None
+
+
+class _DataMindNode(Struct):
+    id: str | int
+    label: str | int | float | None = None
+    type: str | None = None
+    props: Properties = None
+
+
+class _DataMindEdge(Struct):
+    src: str | int
+    dst: str | int
+    rel: str | None = None
+    w: float | None = None
+    props: Properties = None
+
+
+class _GraphistaNode(Struct):
+    label: str | None = None
+    properties: Properties = None
+
+
+class _GraphistaEdge(Struct):
+    from_id: str | int
+    to_id: str | int
+    label: str
+    properties: Properties = None
+
+
+def add_graph(contents: Contents, document: Document) -> None:
+    graph = document.read(_Graph)
+    nodes, edges = graph.nodes or None, graph.edges or None
+    if not isinstance(nodes, dict) and not isinstance(edges, dict):
+        _add_datamind(contents, document, nodes or [], edges or [])
+    elif not isinstance(nodes, list) and not isinstance(edges, list):
+        _add_graphista(contents, document, nodes or {}, edges or {})
+    else:
+        raise BadFile(document.file, "nodes and edges must both be arrays (DataMind) or both be objects (Graphista).")
+
+
+def _add_datamind(contents: Contents, document: Document, nodes: list[Raw], edges: list[Raw]) -> None:
+    read = [row for _, row in _parts(contents, document, nodes, _DataMindNode)]
+    names = {str(row.value.id): as_name("label", row.value.label or str(row.value.id)) for row in read}
+    labels = {fold(name) for node_id, name in names.items() if name != node_id}
+
+    def identity(node_id: str) -> tuple[str, str | None]:
+        """Most nodes are named by their id, and need no other."""
+        name = names.get(node_id, node_id)
+        return name, node_id if fold(name) in labels else None
+
+    for row in read:
+        node = row.value
+        name, external_id = identity(str(node.id))
+        types = [node.type] if node.type and node.type != _UNTYPED else []
+        entity = EntityUpsert(name=name, external_id=external_id, labels=types, attributes=node.props)
+        contents.entities.append(Row(row.file, row.line, entity))
+    for _, link in _parts(contents, document, edges, _DataMindEdge):
+        edge = link.value
+        (subject, subject_id), (target, object_id) = identity(str(edge.src)), identity(str(edge.dst))
+        triple = Triple(
+            subject=subject,
+            relation=edge.rel or "related",
+            object=target,
+            subject_id=subject_id,
+            object_id=object_id,
+            confidence=edge.w,
+            attributes={
+                key.removeprefix("p_"): value
+                for key, value in (edge.props or {}).items()
+                if value is not None and key != "p__profile_managed"
+            },
+        )
+        contents.triples.append(Row(link.file, link.line, triple))
+
+
+def _add_graphista(contents: Contents, document: Document, nodes: dict[str, Raw], edges: dict[str, Raw]) -> None:
+    ids = list(nodes)
+    names: dict[str, str] = {}
+    texts: set[str] = set()
+    for place, row in _parts(contents, document, nodes.values(), _GraphistaNode):
+        node_id, label, properties = ids[place], row.value.label, _without_vector(row.value.properties)
+        if fold(label or "") == "document" and isinstance(properties.get("content"), str):
+            texts.add(node_id)
+            content = properties.pop("content")
+            episode = NewEpisode(content=content, name=_name(properties), external_id=node_id, attributes=properties)
+            contents.episodes.append(Row(row.file, row.line, episode))
+        else:
+            names[node_id] = name = _name(properties) or node_id
+            labels = [label] if label else []
+            entity = EntityUpsert(name=name, external_id=node_id, labels=labels, attributes=properties)
+            contents.entities.append(Row(row.file, row.line, entity))
+    between_texts = 0
+    for _, link in _parts(contents, document, edges.values(), _GraphistaEdge):
+        source, target = str(link.value.from_id), str(link.value.to_id)
+        if unknown := [end for end in (source, target) if end not in names and end not in texts]:
+            error = BadInput(f"No valid node has the id {quoted(unknown[0])}. Add it, or remove this edge.")
+            contents.problems.append(Problem(link.file, link.line, error))
+        elif source in texts and target in texts:
+            between_texts += 1
+        elif source in texts or target in texts:
+            contents.mentions.append(Mention(source, target) if source in texts else Mention(target, source))
+        else:
+            triple = Triple(
+                subject=names[source],
+                relation=link.value.label,
+                object=names[target],
+                subject_id=source,
+                object_id=target,
+                attributes=_without_vector(link.value.properties),
+            )
+            contents.triples.append(Row(link.file, link.line, triple))
+    if between_texts:
+        contents.notes.append(f"{document.file}: Left out {counted(between_texts, 'edge')} between two documents.")
+
+
+def _name(properties: dict[str, Any]) -> str | None:
+    for key in ("name", "title"):
+        if type(properties.get(key)) in (str, int, float) and (name := as_name(key, properties[key]).strip()):
+            return name
+    return None
+
+
+def _without_vector(properties: Properties) -> dict[str, Any]:
+    """Its model is not recorded, so the vector cannot be compared with any other."""
+    return {key: value for key, value in (properties or {}).items() if key != "embedding"}
+
+
+def _parts(contents: Contents, document: Document, parts: Iterable[Raw], kind: type[S]) -> Iterator[tuple[int, Row[S]]]:
+    """Each sound part, with its place among all of them."""
+    for place, (line, part) in enumerate(document.located(parts)):
+        if isinstance(part, EverwasError):
+            contents.problems.append(Problem(document.file, line, part))
+            continue
+        try:
+            yield place, Row(document.file, line, msgspec.convert(part, kind, strict=False))
+        except msgspec.ValidationError as error:
+            contents.problems.append(Problem(document.file, line, BadInput(f"{error}. Correct it.")))

@@ -1,0 +1,117 @@
+"""Imports what files hold: every row is checked first, and then all are stored in batches."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from memory.core import Memory
+from memory.draft import Draft
+from memory.entities import upsert_entities
+from memory.episodes import NewEpisode, add_episodes
+from memory.errors import BadItems, Conflict
+from memory.facts import upsert_triples
+from memory.files.batches import ACTOR, by_dates, inseparable, write_batches
+from memory.files.checking import check_triples, pack_vectors
+from memory.files.rehearsal import Rehearsed, look_up_names, needs_rehearsal, rehearse, rehearse_episodes
+from memory.files.report import Progress, Report, no_progress
+from memory.files.rows import BadRows, Contents, Mention, in_order
+from memory.identity import Identities
+from memory.links import LinkUpsert, upsert_links
+from memory.loops.jobs import add_jobs
+from memory.names import check_group_id
+from memory.ontology import Rules, check_ontology
+from memory.timelines import set_ontology
+from memory.triple import Triple
+from store.ontology import Ontology
+from store.query import In
+from store.records import Episode, LinkType
+
+T = TypeVar("T")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, slots=True)
+class Import:
+    memory: Memory
+    group_id: str
+    # Replaces the group's own, and binds the rows.
+    ontology: Ontology | None = None
+    skip_invalid: bool = False
+    dry_run: bool = False
+    progress: Progress = no_progress
+
+    async def run(self, contents: Contents) -> Report:
+        """Raises BadRows with nothing stored, unless they are to be skipped. It uses `contents` up."""
+        group = await self.memory.reader().group(check_group_id(self.group_id))
+        if self.ontology:
+            check_ontology(self.ontology, self.memory.limits)
+        rules = Rules(self.ontology or (group.ontology if group else None))
+        forecast = Report()
+        rehearsed = await self._check(contents, rules, forecast)
+        if contents.problems and not self.skip_invalid:
+            raise BadRows(contents.problems)
+        try:
+            report = forecast if self.dry_run else await self._store(contents, rehearsed, rules)
+        except BadItems as bad:
+            raise Conflict(
+                f"Another writer changed the group after the rows were checked. {bad.errors[min(bad.errors)].message} "
+                "The batches before that row are stored; import again to check and finish the rest."
+            ) from None
+        report.nodes, report.skipped, report.notes = len(contents.entities), in_order(contents.problems), contents.notes
+        return report
+
+    async def _check(self, contents: Contents, rules: Rules, forecast: Report) -> Rehearsed:
+        memory, group_id = self.memory, self.group_id
+        self.progress("Checking", 0, None)
+        await asyncio.to_thread(check_triples, contents, memory.limits, rules)
+        await pack_vectors(contents, memory)
+        await rehearse_episodes(memory, group_id, contents, forecast)
+        if self.dry_run or needs_rehearsal(contents, rules):
+            return await rehearse(memory, group_id, contents, self.ontology, forecast)
+        return await look_up_names(memory, group_id, contents)
+
+    async def _store(self, contents: Contents, rehearsed: Rehearsed, rules: Rules) -> Report:
+        report = Report()
+        if ontology := self.ontology:
+            await self.memory.writer.write(self.group_id, ACTOR, lambda draft: set_ontology(draft, ontology))
+        await self._write("entities", [[entity] for entity in rehearsed.entities], upsert_entities)
+        triples = inseparable([row.value for row in contents.triples], rehearsed.keys, rules.single_valued)
+        await self._write("facts", triples, _upsert_triples, report.count_facts)
+        await self._write("episodes", [[row.value] for row in contents.episodes], _queue, report.count_episodes)
+        await self._write("mentions", [[mention] for mention in contents.mentions], _link)
+        return report
+
+    async def _write(
+        self,
+        what: str,
+        sets: Sequence[Sequence[T]],
+        change: Callable[[Draft, list[T]], Awaitable[Result]],
+        count: Callable[[Draft, Result], None] | None = None,
+    ) -> None:
+        if total := sum(map(len, sets)):
+            self.progress(f"Storing {what}", 0, total)
+        async for result, draft, stored in write_batches(self.memory, self.group_id, sets, change):
+            if count:
+                count(draft, result)
+            self.progress(f"Storing {what}", stored, total)
+
+
+async def _upsert_triples(draft: Draft, triples: list[Triple]) -> list[str]:
+    return await upsert_triples(draft, sorted(triples, key=by_dates), importing=True)
+
+
+async def _queue(draft: Draft, items: list[NewEpisode]) -> list[Episode]:
+    episodes = await add_episodes(draft, items)
+    await add_jobs(draft, [episode for episode in episodes if episode.created_at == draft.now], extract=True)
+    return episodes
+
+
+async def _link(draft: Draft, mentions: list[Mention]) -> None:
+    """An end that is not there was skipped, and has been listed."""
+    found = await draft.select(Episode, In("external_id", {mention.episode for mention in mentions}))
+    episodes = {episode.external_id: episode for episode in found}
+    known = await Identities.load(draft, (), {mention.entity for mention in mentions})
+    ends = ((episodes.get(mention.episode), known.by_external_id(mention.entity)) for mention in mentions)
+    links = [LinkUpsert(LinkType.MENTIONS, episode.uuid, entity.uuid) for episode, entity in ends if episode and entity]
+    await upsert_links(draft, links)

@@ -1,0 +1,63 @@
+"""Takes JSON Lines and JSON documents apart, keeping the line on which each part starts."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any, TypeVar
+
+import msgspec
+
+from memory.errors import BadInput, EverwasError
+from memory.files.rows import BadFile
+
+T = TypeVar("T")
+_decode = msgspec.json.Decoder().decode
+_BYTE = re.compile(r" \(byte (\d+)\)")
+_TOO_DEEP = "It nests too deeply to be read. Flatten it."
+
+
+def parsed(part: str | msgspec.Raw) -> Any | EverwasError:
+    try:
+        return _decode(part)
+    except msgspec.DecodeError as error:
+        return BadInput(f"It is not valid JSON ({str(error).removeprefix('JSON is malformed: ')}). Mend it.")
+    except RecursionError:
+        return BadInput(_TOO_DEEP)
+
+
+def json_lines(text: str) -> Iterator[tuple[int, Any]]:
+    # Not splitlines, which also breaks at characters that a JSON string may hold.
+    for number, line in enumerate(text.split("\n"), 1):
+        # Files that were joined end to end leave their byte-order marks inside.
+        if line := line.strip().removeprefix("\ufeff"):
+            yield number, parsed(line)
+
+
+class Document:
+    """A file that is one JSON value."""
+
+    def __init__(self, file: str, text: str) -> None:
+        self.file = file
+        self._data = text.encode()
+
+    def read(self, kind: type[T]) -> T:
+        try:
+            return msgspec.json.decode(self._data, type=kind)
+        except msgspec.ValidationError as error:
+            raise BadFile(self.file, f"{error}. Correct it.") from None
+        except msgspec.DecodeError as error:
+            byte = _BYTE.search(str(error))
+            line = self._data.count(b"\n", 0, int(byte[1]) if byte else len(self._data.rstrip())) + 1
+            cause = _BYTE.sub("", str(error)).removeprefix("JSON is malformed: ")
+            raise BadFile(self.file, f"It is not valid JSON ({cause}). Mend it.", line) from None
+        except RecursionError:
+            raise BadFile(self.file, _TOO_DEEP) from None
+
+    def located(self, parts: Iterable[msgspec.Raw]) -> Iterator[tuple[int, Any]]:
+        """The parts must be in the document's order."""
+        line, counted_to, end = 1, 0, 0
+        for part in parts:
+            # A repeated key can put a part before the last one, where it is not looked for.
+            start = max(self._data.find(part, end), counted_to)
+            line += self._data.count(b"\n", counted_to, start)
+            counted_to, end = start, start + len(part)
+            yield line, parsed(part)

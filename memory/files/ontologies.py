@@ -1,0 +1,107 @@
+"""Reads an ontology file: `OntologyInput` as JSON, or Graphista's."""
+
+import re
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from memory.errors import BadInput, quoted
+from memory.files.json_text import Document
+from memory.files.rows import BadFile
+from memory.files.text import unfenced
+from store.ontology import EntityType, Ontology, Property, PropertyKind, RelationType
+
+_KINDS = {kind.lower(): kind for kind in PropertyKind} | {
+    "str": PropertyKind.STRING,
+    "integer": PropertyKind.INT,
+    "number": PropertyKind.FLOAT,
+    "bool": PropertyKind.BOOLEAN,
+    "date": PropertyKind.DATETIME,
+    "array": PropertyKind.LIST,
+    "dict": PropertyKind.OBJECT,
+}
+_ITEMS: dict[str, type[Struct]] = {"entity_types": EntityType, "relation_types": RelationType, "properties": Property}
+
+
+class _GraphistaProperty(Struct):
+    type: str = "string"
+    description: str | None = None
+    required: bool = False
+
+
+class _GraphistaType(Struct):
+    properties: dict[str, str | _GraphistaProperty] = {}
+    required: list[str] = []
+    description: str | None = None
+
+
+class _GraphistaOntology(Struct):
+    node_types: dict[str, _GraphistaType] = {}
+    edge_types: dict[str, _GraphistaType] = {}
+
+
+def read_ontology(file: str, text: str) -> Ontology:
+    written = Document(file, unfenced(text)).read(dict[str, Any])
+    try:
+        if "node_types" in written or "edge_types" in written:
+            return _from_graphista(msgspec.convert(written, _GraphistaOntology))
+        return msgspec.convert(_respelled(written, Ontology), Ontology, strict=False)
+    except msgspec.ValidationError as error:
+        raise BadFile(file, f"{error}. Correct it.") from None
+    except BadInput as error:
+        raise BadFile(file, error.message) from None
+
+
+def _respelled(written: Any, kind: type[Struct]) -> Any:
+    """With the keys that `kind` has. A misspelt key is refused, since a rule that is passed over binds nothing."""
+    if not isinstance(written, dict):
+        return written
+    known = {field.replace("_", ""): field for field in kind.__struct_fields__}
+    fields: dict[str, Any] = {}
+    for key, value in written.items():
+        if not (field := known.get(re.sub(r"[\W_]", "", key.lower()))):
+            raise BadInput(f"The key {quoted(key)} is not known here. Use one of {', '.join(known.values())}.")
+        if field in _ITEMS and isinstance(value, list):
+            fields[field] = [_respelled(item, _ITEMS[field]) for item in value]
+        elif value is not None:
+            fields[field] = _kind(value) if field == "kind" else value
+    return fields
+
+
+def _from_graphista(ontology: _GraphistaOntology) -> Ontology:
+    return Ontology(
+        entity_types=tuple(
+            EntityType(name=name, description=declared.description, properties=_properties(declared))
+            for name, declared in ontology.node_types.items()
+        ),
+        relation_types=tuple(
+            RelationType(name=name, description=declared.description, properties=_properties(declared))
+            for name, declared in ontology.edge_types.items()
+        ),
+    )
+
+
+def _properties(declared: _GraphistaType) -> tuple[Property, ...]:
+    untyped = {name: "string" for name in declared.required if name not in declared.properties}
+    described = {
+        name: _GraphistaProperty(written) if isinstance(written, str) else written
+        for name, written in (declared.properties | untyped).items()
+        # Vectors are not attributes here.
+        if name != "embedding"
+    }
+    return tuple(
+        Property(
+            name=name,
+            kind=_kind(written.type),
+            required=written.required or name in declared.required,
+            description=written.description,
+        )
+        for name, written in described.items()
+    )
+
+
+def _kind(written: Any) -> PropertyKind:
+    if kind := _KINDS.get(str(written).strip().lower()):
+        return kind
+    raise BadInput(f"{quoted(written)} is not a kind of property. Use one of {', '.join(PropertyKind)}.")

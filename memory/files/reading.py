@@ -1,0 +1,87 @@
+"""Tells what kind of file it is, and reads it. Nothing here needs the store."""
+
+import re
+from hashlib import sha256
+from pathlib import Path, PurePath
+from typing import Any
+
+from msgspec import Raw
+
+from memory.episodes import NewEpisode
+from memory.files.columns import add_triples, field_of
+from memory.files.graphs import add_graph
+from memory.files.json_text import Document, json_lines, parsed
+from memory.files.rows import BadFile, Contents, Row
+from memory.files.tables import Table, find_header
+from memory.files.text import unfenced
+
+_PROSE = frozenset({".txt", ".md", ".markdown"})
+_TABLES = frozenset({".csv", ".tsv", ".tab"})
+_LINES = frozenset({".jsonl", ".ndjson"})
+_FIRST_LINE = re.compile(r"\S.*")
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise unreadable(path, error) from None
+
+
+def unreadable(path: Path, error: OSError) -> BadFile:
+    return BadFile(str(path), f"It cannot be read: {error.strerror}. Check the path.")
+
+
+def add_file(contents: Contents, file: str, text: str, day_first: bool | None = None) -> None:
+    suffix = PurePath(file).suffix.lower()
+    if not text or text.isspace():
+        contents.notes.append(f"{file}: It is empty.")
+        return
+    if suffix in _PROSE and not _is_saved_sheet(suffix, text):
+        contents.episodes.append(Row(file, 1, _episode(file, text)))
+        return
+    text = unfenced(text)
+    first_line = found[0] if (found := _FIRST_LINE.search(text)) else ""
+    if suffix in _TABLES or not (suffix in (".json", *_LINES) or first_line.startswith(("{", "["))):
+        add_triples(contents, file, Table(file, text, contents.notes).records, day_first)
+    elif _is_json_lines(suffix, first_line, text):
+        add_triples(contents, file, lambda: json_lines(text), day_first)
+    else:
+        _add_document(contents, Document(file, text), first_line, day_first)
+
+
+def _is_saved_sheet(suffix: str, text: str) -> bool:
+    """Spreadsheets save tab-separated text as .txt."""
+    header = find_header(text, within=5) if suffix == ".txt" else None
+    return header is not None and header.delimiter == "\t" and not header.missing
+
+
+def _is_json_lines(suffix: str, first_line: str, text: str) -> bool:
+    first = parsed(first_line)
+    if isinstance(first, dict):
+        return not _is_graph(first)
+    # A bad first line is one bad row, unless it only opens a value that the whole file makes up.
+    return suffix in _LINES and not isinstance(parsed(text), dict | list)
+
+
+def _is_graph(keys: dict[str, Any]) -> bool:
+    return ("nodes" in keys or "edges" in keys) and "subject" not in map(field_of, keys)
+
+
+def _add_document(contents: Contents, document: Document, first_line: str, day_first: bool | None) -> None:
+    if not first_line.startswith("{"):
+        parts = document.read(list[Raw])
+    elif _is_graph(document.read(dict[str, Raw])):
+        add_graph(contents, document)
+        return
+    else:
+        parts = [document.read(Raw)]
+    add_triples(contents, document.file, lambda: document.located(parts), day_first)
+
+
+def _episode(file: str, text: str) -> NewEpisode:
+    """Its id is made from its name and text, so that the same file is never a second episode."""
+    name = PurePath(file).name.encode(errors="replace").decode()
+    content = text.strip()
+    digest = sha256(content.encode()).hexdigest()[:16]
+    return NewEpisode(content=content, name=name, source_description=name, external_id=f"file:{name}:{digest}")

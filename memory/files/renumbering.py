@@ -1,0 +1,58 @@
+"""Gives a copy of a group uuids of its own, the same ones each time."""
+
+from hashlib import blake2b
+from typing import Any, TypeVar
+from uuid import UUID
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from memory.changesets import NODE_TYPES
+from store.bookkeeping import Commit, Entry, Group, Merge
+from store.records import PastFact, Record
+
+S = TypeVar("S", bound=Struct)
+# The fields, of any record or part of one, in which every string is a uuid. A caller's uuid may be any text, so
+# uuids cannot be told by their look.
+_UUID_FIELDS = frozenset(
+    {
+        *("uuid", "source", "target", "sources", "saga_uuid", "fact_uuid", "episode", "via", "episode_uuid"),
+        *("episode_uuids", "superseded_by", "cause_episode", "caused_by", "kept", "moved", "redirected"),
+        *("entity_uuids", "edge_uuids", "invalidated_uuids", "node_uuids"),
+    }
+)
+
+
+class Rehoming:
+    """Moves records into a group. With a seed they also get fresh uuids."""
+
+    def __init__(self, group_id: str, seed: str | None) -> None:
+        self._group_id = group_id
+        self._seed = seed
+
+    def record(self, record: Record) -> Record:
+        if self._seed is None and not isinstance(record, Commit | Merge):
+            return replace(record, group_id=self._group_id)
+        return self._struct(record)
+
+    def _struct(self, value: S) -> S:
+        fields = {name: self._field(name, getattr(value, name)) for name in value.__struct_fields__}
+        if isinstance(value, PastFact):
+            fields["uuid"] = f"{fields['fact_uuid']}@{value.recorded_at}"
+        return replace(value, **fields)
+
+    def _field(self, name: str, value: Any) -> Any:
+        if isinstance(value, str):
+            return self._group_id if name == "group_id" else self._uuid(value) if name in _UUID_FIELDS else value
+        if isinstance(value, Entry):
+            is_group = value.node_type == NODE_TYPES[Group]
+            return value._replace(uuid=self._group_id if is_group else self._uuid(value.uuid))
+        if isinstance(value, tuple):
+            return tuple(self._field(name, item) for item in value)
+        return self._struct(value) if isinstance(value, Struct) else value
+
+    def _uuid(self, old: str) -> str:
+        if self._seed is None:
+            return old
+        digest = blake2b(f"{self._seed} {self._group_id} {old}".encode(), digest_size=16).digest()
+        return str(UUID(bytes=digest, version=4))

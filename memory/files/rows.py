@@ -1,0 +1,85 @@
+"""What files hold once they are read, with the place that each row came from."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Generic, NamedTuple, TypeVar
+
+from msgspec import Struct
+
+from memory.entities import EntityUpsert
+from memory.episodes import NewEpisode
+from memory.errors import BadInput, EverwasError
+from memory.triple import Triple
+
+T = TypeVar("T")
+_ROWS_IN_MESSAGE = 50
+
+
+class Row(Struct, Generic[T], gc=False):
+    file: str
+    line: int
+    value: T
+    # A triple's own vector, until the store's model has accepted it.
+    embedding: list[float] | None = None
+
+
+class Problem(NamedTuple):
+    file: str
+    line: int
+    error: EverwasError
+
+    def __str__(self) -> str:
+        return f"{self.file}, line {self.line}: {self.error.message}"
+
+
+class Mention(NamedTuple):
+    """An episode and an entity that it names, by their external ids."""
+
+    episode: str
+    entity: str
+
+
+@dataclass(slots=True)
+class Contents:
+    """Each list is in the order of the files."""
+
+    triples: list[Row[Triple]] = field(default_factory=list)
+    entities: list[Row[EntityUpsert]] = field(default_factory=list)
+    episodes: list[Row[NewEpisode]] = field(default_factory=list)
+    mentions: list[Mention] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    # What was passed over or read in a way that the user may not expect.
+    notes: list[str] = field(default_factory=list)
+
+    def keep(self, rows: list[Row[T]], errors: dict[int, EverwasError]) -> list[Row[T]]:
+        """The rows with no error; the others become problems."""
+        self.problems += (Problem(rows[index].file, rows[index].line, error) for index, error in errors.items())
+        return [row for index, row in enumerate(rows) if index not in errors] if errors else rows
+
+
+class BadFile(BadInput):
+    """A fault that skipping a row would not get past."""
+
+    def __init__(self, file: str, cause: str, line: int | None = None) -> None:
+        super().__init__(f"{file}: {cause}" if line is None else f"{file}, line {line}: {cause}")
+
+
+class BadRows(EverwasError):
+    """It takes the code of the first."""
+
+    def __init__(self, problems: Iterable[Problem]) -> None:
+        self.problems = in_order(problems)
+        count = len(self.problems)
+        lines = [str(problem) for problem in self.problems[:_ROWS_IN_MESSAGE]]
+        if count > len(lines):
+            lines.append(f"and {count - len(lines):,} more.")
+        super().__init__("\n".join([f"{counted(count, 'bad row')}, so nothing was stored.", *lines]))
+        self.code = self.problems[0].error.code
+
+
+def in_order(problems: Iterable[Problem]) -> list[Problem]:
+    return sorted(problems, key=lambda problem: (problem.file, problem.line))
+
+
+def counted(count: int, one: str, many: str | None = None) -> str:
+    return f"{count:,} {one if count == 1 else many or one + 's'}"

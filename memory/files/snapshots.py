@@ -1,0 +1,78 @@
+"""Reads a whole group, page by page, as it stood at one moment."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from typing import BinaryIO, TypeVar
+
+from msgspec.structs import replace
+
+from memory.errors import Conflict, NotFound, quoted
+from memory.files.export_format import ORDER, Bookmark
+from memory.names import check_group_id
+from memory.reader import Reader
+from store.bookkeeping import Commit, Group
+from store.query import Compare, Condition, R, Select
+
+T = TypeVar("T")
+_PAGE = 2000
+# One row of the change feed may list a whole batch.
+_COMMITS_PAGE = 100
+_ATTEMPTS = 5
+_GROUPS_IN_MESSAGE = 20
+
+
+class _Changed(Exception):
+    """The group is no longer as it was when the read began."""
+
+
+class Snapshot:
+    def __init__(self, reader: Reader, group: Group) -> None:
+        self.reader = reader
+        self.group = group
+
+    async def pages(self, kind: type[R], *where: Condition) -> AsyncIterator[list[R]]:
+        order, size = ORDER[kind], _COMMITS_PAGE if kind is Commit else _PAGE
+        after = None
+        while page := await self.reader.select(Select(kind, (self.group.group_id,), where, order, False, after, size)):
+            await self.confirm()
+            yield page
+            after = tuple(getattr(page[-1], column) for column in order)
+
+    async def confirm(self) -> None:
+        """Vectors that arrive meanwhile move only the version, and make no record untrue."""
+        current = await self.reader.group(self.group.group_id)
+        if not current or replace(current, version=self.group.version) != self.group:
+            raise _Changed
+
+
+async def write_snapshot(
+    reader: Reader, group_id: str, out: BinaryIO, write: Callable[[Snapshot, BinaryIO], Awaitable[T]]
+) -> T:
+    """Starts again whenever the group changes under it, so `out` must be a file that can be emptied."""
+    for attempt in range(_ATTEMPTS):
+        await asyncio.sleep(0.1 * attempt)
+        snapshot = Snapshot(reader, await _whole_group(reader, group_id))
+        out.seek(0)
+        out.truncate()
+        try:
+            result = await write(snapshot, out)
+            await snapshot.confirm()
+        except _Changed:
+            continue
+        return result
+    raise Conflict(
+        f"The group changed during each of {_ATTEMPTS} tries, so nothing was exported. "
+        "Pause its writers, or export from a copy of the store, such as `everwas backup` makes."
+    )
+
+
+async def _whole_group(reader: Reader, group_id: str) -> Group:
+    group = await reader.group(check_group_id(group_id))
+    if group is None:
+        query = Select(Group, reader.granted, (Compare("erased", "=", False),), ("uuid",), limit=_GROUPS_IN_MESSAGE)
+        others = ", ".join(quoted(other.group_id) for other in await reader.select(query))
+        fix = f"Name one of {others} with --group." if others else "This store is empty; check --store."
+        raise NotFound(f"There is no group {quoted(group_id)}. {fix}")
+    if (bookmark := Bookmark.of(group)) and not bookmark.finished:
+        raise Conflict(f"The group {quoted(group_id)} holds only part of an export. Import that file again to finish.")
+    return group

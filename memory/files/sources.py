@@ -1,0 +1,57 @@
+"""Opens the files that an import names."""
+
+import io
+import shutil
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import BinaryIO
+
+from memory.files.export_checks import CheckedExport, check_export
+from memory.files.export_format import is_export
+from memory.files.reading import add_file, unreadable
+from memory.files.rows import BadFile, Contents
+from memory.files.text import decode
+
+STANDARD_INPUT = Path("-")
+_OPENING = 200
+
+
+def read_sources(
+    paths: Sequence[Path], opened: ExitStack, encoding: str | None = None, day_first: bool | None = None
+) -> Contents | CheckedExport:
+    """An export is streamed, once here and once to store it, so `opened` keeps its file open."""
+    contents = Contents()
+    for path in paths:
+        file = "standard input" if path == STANDARD_INPUT else str(path)
+        with ExitStack() as this_file:
+            source = _rereadable(path, this_file)
+            opening = source.read(_OPENING)
+            source.seek(0)
+            if not is_export(opening):
+                text = decode(file, source.read(), encoding)
+                if not is_export(text[:_OPENING].encode()):
+                    add_file(contents, file, text, day_first)
+                    continue
+                # A Windows shell writes what it redirects with a byte-order mark, or as UTF-16.
+                source = io.BytesIO(text.encode())
+            if len(paths) > 1:
+                raise BadFile(file, "An export is a whole group. Import it by itself, and then the other files.")
+            opened.enter_context(this_file.pop_all())
+            return check_export(file, source)
+    return contents
+
+
+def _rereadable(path: Path, opened: ExitStack) -> BinaryIO:
+    try:
+        source = sys.stdin.buffer if path == STANDARD_INPUT else opened.enter_context(path.open("rb"))
+        if source.seekable():
+            return source
+        copy = opened.enter_context(TemporaryFile())  # noqa: SIM115
+        shutil.copyfileobj(source, copy)
+        copy.seek(0)
+    except OSError as error:
+        raise unreadable(path, error) from None
+    return copy

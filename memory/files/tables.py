@@ -1,0 +1,161 @@
+"""Reads CSV and TSV as records, whatever stands above the header."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+from clevercsv import Detector
+
+from memory.errors import BadInput, quoted
+from memory.files.cells import column_readers, unguarded
+from memory.files.columns import REQUIRED, field_of
+from memory.files.rows import BadFile
+
+_DELIMITERS = (",", ";", "\t", "|")
+_LINES_ABOVE_HEADER = 100
+_LONGEST_HEADER = 20_000
+_HEADER_WORD = re.compile(r"\b(subject|relation|object)\b", re.IGNORECASE)
+
+# The limits on text are Everwas's own, and are checked with a better message.
+csv.field_size_limit(2**31 - 1)
+
+
+class Header(NamedTuple):
+    line: int
+    columns: list[str]
+    delimiter: str
+    quote: str
+
+    @property
+    def missing(self) -> list[str]:
+        return [field for field in REQUIRED if field not in map(field_of, self.columns)]
+
+
+def find_header(text: str, within: int = _LINES_ABOVE_HEADER) -> Header | None:
+    """The line that names the most of subject, relation and object, if any does."""
+    best: Header | None = None
+    for number, line in enumerate(text[: within * _LONGEST_HEADER].split("\n", within)[:within], 1):
+        if len(line) > _LONGEST_HEADER or not _HEADER_WORD.search(line):
+            continue
+        # From the header alone: names full of apostrophes and backslashes would pass for quotes and escapes.
+        dialect = Detector().detect(re.sub(r"[^\s\"',;|]+", "x", line), delimiters=_DELIMITERS)
+        delimiter = dialect.delimiter if dialect and dialect.delimiter else ","
+        quote = dialect.quotechar if dialect and dialect.quotechar else '"'
+        (cells,) = csv.reader([line], delimiter=delimiter, quotechar=quote, skipinitialspace=True)
+        header = Header(number, [cell.strip() for cell in cells], delimiter, quote)
+        if not header.missing:
+            return header
+        if len(header.missing) < len(best.missing if best else REQUIRED):
+            best = header
+    return best
+
+
+class Table:
+    def __init__(self, file: str, text: str, notes: list[str]) -> None:
+        self._file = file
+        self._header = header = _checked(file, find_header(text))
+        self._body = text.split("\n", header.line)[header.line :] or [""]
+        self._quoted = True
+        # Many programs write tab-separated files with no quoting at all, in which a quotation mark is just text.
+        if header.delimiter == "\t" and header.quote in text and not self._is_well_quoted():
+            self._quoted = False
+        self._readers = self._attribute_readers(notes)
+
+    def records(self) -> Iterator[tuple[int, Any]]:
+        columns = self._header.columns
+        named = [(place, column, self._readers.get(place)) for place, column in enumerate(columns) if column]
+        nameless = [place for place, column in enumerate(columns) if not column and place]
+        for line, cells in self._rows():
+            if isinstance(cells, BadInput):
+                yield line, cells
+            elif stray := [cell for cell in (*(cells[place] for place in nameless), *cells[len(columns) :]) if cell]:
+                fix = f"Name its column, or put quotes around a cell that holds {self._header.delimiter!r}."
+                yield line, BadInput(f"The cell {quoted(stray[0])} is under no column's name. {fix}")
+            else:
+                yield (
+                    line,
+                    {
+                        column: read(cells[place]) if read else unguarded(cells[place])
+                        for place, column, read in named
+                        if cells[place]
+                    },
+                )
+
+    def _reader(self) -> Any:
+        return csv.reader(
+            io.StringIO(self._body[0]),
+            delimiter=self._header.delimiter,
+            quotechar=self._header.quote,
+            quoting=csv.QUOTE_MINIMAL if self._quoted else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=True,
+        )
+
+    def _is_well_quoted(self) -> bool:
+        try:
+            for _ in self._reader():
+                pass
+        except csv.Error:
+            return False
+        return True
+
+    def _rows(self) -> Iterator[tuple[int, list[str] | BadInput]]:
+        """Trimmed, and at least as wide as the header. Blank rows and repeats of the header are left out."""
+        header, reader = self._header, self._reader()
+        while True:
+            line = header.line + reader.line_num + 1
+            try:
+                cells = [cell.strip() for cell in next(reader)]
+            except StopIteration:
+                return
+            except csv.Error:
+                cause = "A quoted cell does not end where it should. Close it, and double any quotation mark inside."
+                if header.line + reader.line_num > line:
+                    # The rows that it swallowed would be lost unseen.
+                    raise BadFile(self._file, cause, line) from None
+                yield line, BadInput(cause)
+            else:
+                if any(cells) and cells != header.columns:
+                    yield line, cells + [""] * (len(header.columns) - len(cells))
+
+    def _attribute_readers(self, notes: list[str]) -> dict[int, Callable[[str], Any]]:
+        columns = self._header.columns
+        seen: dict[int, set[str]] = {
+            place: set()
+            for place, column in enumerate(columns)
+            if column and not field_of(column) and column.lower() != "source"
+        }
+        if not seen:
+            return {}
+        confidence = [place for place, column in enumerate(columns) if field_of(column) == "confidence"]
+        # Where the comma is the decimal mark, spreadsheets separate cells with something else.
+        marks = {"."} if self._header.delimiter == "," else set()
+        for _, cells in self._rows():
+            if isinstance(cells, list):
+                for place, values in seen.items():
+                    values.add(cells[place])
+                marks.update(mark for place in confidence for mark in ".," if mark in cells[place])
+        readers, undecided = column_readers(seen, marks)
+        notes += (
+            f"{self._file}: The column {quoted(columns[place])} is kept as text, since {quoted(example)} may hold a "
+            "decimal mark or a thousands mark. Write its numbers without thousands marks."
+            for place, example in undecided.items()
+        )
+        return readers
+
+
+def _checked(file: str, header: Header | None) -> Header:
+    if header is None:
+        raise BadFile(file, "No row names the columns. Add a header with subject, relation and object.")
+    if header.missing:
+        found = ", ".join(map(quoted, islice(header.columns, 20)))
+        raise BadFile(file, f"The header has {found}, and no {' or '.join(header.missing)}. Add it.", header.line)
+    meanings = Counter(field_of(column) or column for column in header.columns if column)
+    for column in header.columns:
+        if meanings[field_of(column) or column] > 1:
+            raise BadFile(file, f"The header has the column {quoted(column)} twice. Rename one.", header.line)
+    return header
