@@ -1,6 +1,7 @@
 """Walks over a group's facts: the best paths from a start, the shortest between two, and everything within reach."""
 
-from memory.paths.filters import MAX_HOPS, Direction, PathFilter, PathStep
+from memory.direction import Direction
+from memory.paths.filters import MAX_HOPS, PathFilter, PathStep
 from memory.paths.queries import Path, PathResult, paths, reachable, traverse
 
 __all__ = ["MAX_HOPS", "Direction", "Path", "PathFilter", "PathResult", "PathStep", "paths", "reachable", "traverse"]

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memory.changesets import NODE_TYPES
-from memory.paths.filters import Direction
+from memory.direction import Direction
 from memory.views import Touched
 from store.bookkeeping import Group
 from store.instants import BEGINNING, FOREVER

@@ -2,19 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 
+from memory.direction import Direction
 from memory.errors import BadInput, LimitExceeded
 from memory.filters import EntityFilter
 from memory.limits import check_fraction
 
 MAX_HOPS = 6
-
-
-class Direction(StrEnum):
-    OUT = "OUT"
-    IN = "IN"
-    BOTH = "BOTH"
 
 
 @dataclass(frozen=True, slots=True)

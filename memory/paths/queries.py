@@ -156,10 +156,10 @@ class _Query:
         path, starts, ends = self.path, graph.nodes(start_uuids), mask(end_uuids)
         if path.simultaneous:
             window = window or Span()
-        facts = Facts(graph, window, self.when.known_at, path.min_confidence)
+        facts = Facts(graph, self.when.known_at, path.min_confidence)
         # Spans that meet each other and each meet the window also meet inside it, so only the first needs checking.
         timed = path.simultaneous and window is not None and window.end - window.start > 1
-        hops = tuple(Hop(step.direction, _relations(graph, step.relations)) for step in path.hops)
+        hops = tuple(Hop(step.direction, window, _relations(graph, step.relations)) for step in path.hops)
         # No path comes back to a lone start, or passes through a lone end.
         elsewhere = ~graph.mask(starts) if len(starts) == 1 else None
         on_the_way = ~ends if ends is not None and np.count_nonzero(ends) == 1 else None

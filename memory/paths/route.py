@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.direction import Direction
 from memory.paths.adjacency import Adjacency, Ints, Mask
-from memory.paths.filters import Direction
 from memory.when import Span
 from store.instants import FOREVER, Instant
 
@@ -31,6 +31,8 @@ class Arcs(NamedTuple):
 
 class Hop(NamedTuple):
     direction: Direction
+    # None takes every fact, even one that holds at no time.
+    window: Span | None
     # By relation number; None takes all.
     relations: Mask | None = None
 
@@ -40,8 +42,6 @@ class Facts:
     """The facts that a walk may use."""
 
     graph: Adjacency
-    # None takes every fact, even one that holds at no time.
-    window: Span | None
     known_at: Instant | None = None
     min_confidence: float | None = None
 
@@ -54,8 +54,8 @@ class Facts:
         else:
             usable = (facts["recorded_at"] <= self.known_at) & (facts["replaced_at"] > self.known_at)
         usable &= facts["source"] != facts["target"]
-        if self.window:
-            usable &= (facts["start"] < self.window.end) & (facts["end"] > self.window.start)
+        if hop.window:
+            usable &= (facts["start"] < hop.window.end) & (facts["end"] > hop.window.start)
         if self.min_confidence:
             usable &= facts["confidence"] >= self.min_confidence
         if hop.relations is not None:
