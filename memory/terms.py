@@ -38,6 +38,12 @@ def terms(text: str) -> list[str]:
     return found
 
 
+def phrase_terms(text: str) -> list[str]:
+    """Like `terms` without the pairs, so that a phrase's terms stand together in those of any text that has it."""
+    parts = _WORD_OR_RUN.findall(unicodedata.normalize("NFKC", text).casefold())
+    return [term for word, run in parts for term in ([stem(word)] if word else run)]
+
+
 # Words that are also common names, such as "will", "may" and "us", are not here.
 _STOP_WORDS = """
     a about after again all also am an and any are as at be because been before being between both but by can could d

@@ -83,14 +83,11 @@ class Backlog:
         self._turns.extend(turn for turn in new if turn[0] in fitting)
 
     def _fits(self, group: Group) -> bool:
-        try:
-            self._memory.embeddings.require_fit(group)
-        except EverwasError as error:
-            if group.group_id not in self._mismatched:
-                self._mismatched.add(group.group_id)
-                logger.warning("%s", error.message)
-            return False
-        return True
+        embeddings = self._memory.embeddings
+        if not embeddings.fits(group) and group.group_id not in self._mismatched:
+            self._mismatched.add(group.group_id)
+            logger.warning("%s", embeddings.mismatch(group))
+        return embeddings.fits(group)
 
     async def _batch(self, group_id: str, kind: type[Record]) -> list[Record]:
         reader = self._memory.reader()

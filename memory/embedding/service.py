@@ -70,11 +70,14 @@ class Embeddings:
         if self.is_off:
             raise Unsupported("Vectors are turned off on this server. Set EVERWAS_EMBEDDER to a model to use them.")
         if group and not self.fits(group):
-            raise Conflict(
-                f"The group {quoted(group.group_id)} has vectors from {quoted(group.embedding_model)}, and this server "
-                f"uses {quoted(self.name)}, so it is searched by keyword alone. "
-                "Run generateEmbeddings with replace: true, or go back to that model."
-            )
+            raise Conflict(self.mismatch(group))
+
+    def mismatch(self, group: Group) -> str:
+        return (
+            f"The group {quoted(group.group_id)} has vectors from {quoted(group.embedding_model)}, and this server "
+            f"uses {quoted(self.name)}, so it is searched by keyword alone. "
+            "Run generateEmbeddings with replace: true, or go back to that model."
+        )
 
     async def available(self) -> Model | None:
         """Waits for a model that is on disk to load, and never for a download."""

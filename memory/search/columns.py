@@ -1,0 +1,67 @@
+"""A table of numpy columns that grows at its end, and can test a store's conditions on every row at once."""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from store.query import Compare, Condition, In
+
+Mask: TypeAlias = NDArray[np.bool_]
+Rows: TypeAlias = NDArray[np.integer[Any]]
+
+# The code of None in a column of text.
+NO_CODE = -1
+_CODE_BYTES = 160
+_COMPARISONS: dict[str, Callable[[Any, Any], Mask]] = {
+    "=": operator.eq,
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+class Columns:
+    """A column of type `str` holds a code for each distinct value."""
+
+    def __init__(self, types: Mapping[str, type]) -> None:
+        self.codes: dict[str, dict[Any, int]] = {name: {} for name, held in types.items() if held is str}
+        self._arrays: dict[str, NDArray[Any]] = {
+            name: np.empty(0, np.int32 if held is str else held) for name, held in types.items()
+        }
+        self._length = 0
+
+    def __len__(self) -> int:
+        return self._length
+
+    def __getitem__(self, name: str) -> NDArray[Any]:
+        return self._arrays[name][: self._length]
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(array.nbytes for array in self._arrays.values()) + _CODE_BYTES * sum(map(len, self.codes.values()))
+
+    def append(self, count: int, values: Mapping[str, Any]) -> None:
+        """For each column, a value for each new row, or one for them all."""
+        start, stop = self._length, self._length + count
+        for name, array in self._arrays.items():
+            if stop > len(array):
+                self._arrays[name] = np.concatenate((array[:start], np.empty(count + stop // 4, array.dtype)))
+            self._arrays[name][start:stop] = self._coded(name, values[name]) if name in self.codes else values[name]
+        self._length = stop
+
+    def meeting(self, condition: Condition) -> Mask | None:
+        """None for a condition that these columns cannot answer."""
+        match condition:
+            case In(name, values) if name in self.codes:
+                return np.isin(self[name], [self.codes[name][value] for value in values if value in self.codes[name]])
+            case Compare(name, sign, value) if name in self._arrays and name not in self.codes and sign in _COMPARISONS:
+                return _COMPARISONS[sign](self[name], value)
+        return None
+
+    def _coded(self, name: str, values: Sequence[str | None]) -> list[int]:
+        codes = self.codes[name]
+        return [NO_CODE if value is None else codes.setdefault(value, len(codes)) for value in values]

@@ -1,0 +1,33 @@
+"""The part of a long episode that a query is about."""
+
+import asyncio
+
+import numpy as np
+
+from memory.embedding.passages import passage_end, passages
+from memory.embedding.vectors import Floats, stored_vectors
+from memory.search.relevance import Query, rarity
+from memory.terms import query_terms, terms
+from store.protocol import GraphStore
+from store.records import Episode
+
+_MEANING_WEIGHT = 0.5
+
+
+async def best_passage(store: GraphStore, episode: Episode, query: Query) -> str:
+    if passage_end(episode.content, 0) == len(episode.content):
+        return episode.content
+    stored = {} if query.vector is None else await stored_vectors(store, Episode, [episode.uuid])
+    return await asyncio.to_thread(_best_passage, episode.content, query, stored.get(episode.uuid))
+
+
+def _best_passage(content: str, query: Query, stored: Floats | None) -> str:
+    parts = passages(content)
+    wanted = query.terms or query_terms(query.text)
+    having = np.array([[term in held for term in wanted] for held in map(set, map(terms, parts))], np.float32)
+    rarities = np.array([rarity(int(count), len(parts)) for count in having.sum(axis=0)])
+    scores = having @ rarities / (rarities.sum() or 1)
+    if query.vector is not None and stored is not None and len(stored) == len(parts) * len(query.vector):
+        scores += _MEANING_WEIGHT * (stored.reshape(len(parts), -1) @ query.vector) / (1 - query.baseline)
+    scores[[part.isspace() for part in parts]] = -np.inf
+    return parts[int(scores.argmax())].strip()

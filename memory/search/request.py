@@ -1,0 +1,29 @@
+"""What a caller asks of a search."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from memory.filters import EntityFilter, EpisodeFilter, FactFilter
+from memory.when import When
+
+
+class SearchMode(StrEnum):
+    HYBRID = "HYBRID"
+    KEYWORD = "KEYWORD"
+    SEMANTIC = "SEMANTIC"
+
+
+@dataclass(frozen=True, slots=True)
+class SearchRequest:
+    group_ids: Sequence[str]
+    query: str
+    mode: SearchMode = SearchMode.HYBRID
+    first: int = 10
+    when: When | None = None
+    entities: EntityFilter = field(default_factory=EntityFilter)
+    facts: FactFilter = field(default_factory=FactFilter)
+    episodes: EpisodeFilter = field(default_factory=EpisodeFilter)
+    # The uuid of an entity.
+    near: str | None = None
+    diversity: float = 0

@@ -1,0 +1,72 @@
+"""A group's vectors in int8: a quarter of the memory, and of the time to scan them."""
+
+from collections.abc import Sequence
+
+import numkong
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.embedding.vectors import Floats
+from memory.search.columns import Columns, Rows
+
+# Kept in blocks, so that growing never copies more than one.
+_BLOCK_VECTORS = 16_384
+NO_ENTRY = -1
+
+
+class VectorIndex:
+    """An entry is one record's run of vectors. Entries are only added; their owner forgets those it has replaced."""
+
+    def __init__(self, dimensions: int) -> None:
+        self.dimensions = dimensions
+        self._blocks: list[NDArray[np.int8]] = []
+        self._vectors = Columns({"scale": np.float32})
+        self._entries = Columns({"start": np.int32})
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(block.nbytes for block in self._blocks) + self._vectors.size_bytes + self._entries.size_bytes
+
+    def add(self, stored: Sequence[Floats]) -> range:
+        """Gives the new entries' numbers."""
+        counts = np.array([len(numbers) // self.dimensions for numbers in stored])
+        quantized, scales = _quantized(np.concatenate(stored).reshape(-1, self.dimensions))
+        self._entries.append(len(stored), {"start": len(self._vectors) + np.cumsum(counts) - counts})
+        self._store(quantized)
+        self._vectors.append(len(scales), {"scale": scales})
+        return range(len(self) - len(stored), len(self))
+
+    def cosines(self, query: Floats, entries: Rows) -> Floats:
+        """That of each entry's closest vector, to about three decimals; NaN for NO_ENTRY."""
+        quantized, scale = _quantized(query[np.newaxis])
+        count = len(self._vectors)
+        cosines = np.full(count + 1, np.nan, np.float32)
+        for start, block in zip(range(0, count, _BLOCK_VECTORS), self._blocks, strict=False):
+            used = block[: count - start]
+            numkong.cdist(quantized, used, "dot", out=cosines[np.newaxis, start : start + len(used)])
+        cosines[:count] *= self._vectors["scale"] * scale
+        if count > len(self):
+            cosines = np.maximum.reduceat(cosines, np.append(self._entries["start"], count))
+        return cosines.take(entries)
+
+    def _store(self, quantized: NDArray[np.int8]) -> None:
+        position = len(self._vectors)
+        while len(quantized):
+            used = position % _BLOCK_VECTORS
+            part, quantized = np.split(quantized, [_BLOCK_VECTORS - used])
+            if not used:
+                self._blocks.append(part[:0])
+            if (needed := used + len(part)) > len(self._blocks[-1]):
+                grown = np.empty((min(needed + used // 2, _BLOCK_VECTORS), self.dimensions), np.int8)
+                grown[:used] = self._blocks[-1][:used]
+                self._blocks[-1] = grown
+            self._blocks[-1][used:needed] = part
+            position += len(part)
+
+
+def _quantized(vectors: Floats) -> tuple[NDArray[np.int8], Floats]:
+    scales = np.abs(vectors).max(axis=1) / 127
+    return np.rint(vectors / np.where(scales, scales, 1)[:, np.newaxis]).astype(np.int8), scales
