@@ -13,7 +13,7 @@ from store.protocol import GraphStore
 from store.query import Compare, Select
 
 # A view further behind than this is built anew.
-_MOST_COMMITS = 2000
+MOST_COMMITS_BEHIND = 2000
 _MOST_ENTRIES = 50_000
 # What even an empty view costs, so that many tiny groups are bounded too.
 _OVERHEAD_BYTES = 4096
@@ -98,7 +98,7 @@ class Views:
             slot.version = group.version
 
     async def _touched(self, group: Group, since: int) -> Touched | None:
-        if group.version - since > _MOST_COMMITS:
+        if group.version - since > MOST_COMMITS_BEHIND:
             return None
         behind = Select(
             Commit, (group.group_id,), (Compare("version", ">", since), Compare("version", "<=", group.version))

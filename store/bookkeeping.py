@@ -22,7 +22,7 @@ class Group(Record, frozen=True, kw_only=True):
     erased: bool = False
     ontology: Ontology | None = None
     embedding_model: str | None = None
-    # The digests of the profile files that were imported, by file name.
+    # The digests of the profile files that were imported, by file name; and how far a restore has got.
     imported_files: dict[str, str] = {}
 
 

@@ -78,7 +78,10 @@ class SqliteStore:
         except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
             raise
         except sqlite3.DatabaseError as error:
-            raise StoreUnavailable(f"The SQLite store {self.path.name} cannot be used: {error}.") from error
+            # The low byte is the code's family.
+            may_be_full = getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+            fix = " Check that its disk has free space." if may_be_full else ""
+            raise StoreUnavailable(f"The SQLite store {self.path.name} cannot be used: {error}.{fix}") from error
 
     def _connection(self) -> sqlite3.Connection:
         thread = threading.get_ident()
