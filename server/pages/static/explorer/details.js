@@ -1,0 +1,117 @@
+import { request } from "./api.js";
+import { momentText, spanText } from "./dates.js";
+import { byId, coalesced, counted, element, errorBox, fill } from "./dom.js";
+import { attributeList, entityChip, factRows, goToFact, quotation, section } from "./parts.js";
+import { FACT, scene } from "./scene.js";
+import { show, timeFilter, view } from "./view.js";
+
+const panel = byId("details");
+
+const ENTITY = `
+  query Entity($uuid: ID!, $time: TimeFilter, $knownAt: DateTime) {
+    entityNode(uuid: $uuid) {
+      uuid name labels aliases summary attributes
+      holding: edges(time: $time, first: 60, orderBy: {field: VALID_AT}) { totalCount nodes { ...Fact } }
+      ever: edges(time: {allTime: true, knownAt: $knownAt}, first: 60, orderBy: {field: VALID_AT}) { nodes { ...Fact } }
+      mentionedIn(first: 5, orderBy: {field: VALID_AT, descending: true}) { nodes { content validAt } }
+    }
+  } ${FACT}`;
+
+const FACT_DETAILS = `
+  query FactDetails($uuid: ID!, $knownAt: DateTime) {
+    entityEdge(uuid: $uuid, knownAt: $knownAt) {
+      ...Fact confidence attributes
+      episodes(first: 10) { nodes { content validAt } }
+      revisions(first: 50) { nodes { recordedAt cause actor reason validAt invalidAt causedBy { ...Fact } } }
+    }
+  } ${FACT}`;
+
+const TIMELINE = `
+  query Timeline($group: String!, $filter: EntityEdgeFilter, $time: TimeFilter, $knownAt: DateTime, $target: ID!, $source: ID!) {
+    ever: entityEdges(groupIds: [$group], filter: $filter, time: {allTime: true, knownAt: $knownAt}, orderBy: {field: VALID_AT}, first: 30) {
+      nodes { ...Fact }
+    }
+    holding: entityEdges(groupIds: [$group], filter: $filter, time: $time, orderBy: {field: VALID_AT}, first: 30) { nodes { uuid } }
+    between: entityEdges(groupIds: [$group], filter: {sourceNodeUuid: $source, targetNodeUuid: $target}, time: $time) { nodes { uuid } }
+  } ${FACT}`;
+
+const chips = (...items) => element("div", { className: "chips" }, items);
+const chip = (text, className = "") => element("span", { className: `chip ${className}` }, text);
+const among = (...connections) => (fact) => connections.some(({ nodes }) => nodes.some(({ uuid }) => uuid === fact.uuid));
+
+function overview() {
+  if (!scene.group) return element("p", { className: "hint" }, "Entities and facts show here once there are some.");
+  const { groupId, entityCount, entityEdgeCount, episodeCount } = scene.group;
+  const holding = [...scene.holding].map((uuid) => scene.facts.get(uuid)).sort((a, b) => a.fact.localeCompare(b.fact));
+  const totals = [counted(entityCount, "entity", "entities"), counted(entityEdgeCount, "fact"), counted(episodeCount, "episode")];
+  return [
+    element("h2", {}, groupId || "Default group"),
+    element("p", { className: "hint" }, `${totals.join(" · ")}. Choose a node or a fact to see its history.`),
+    section("True at this time", factRows(holding)),
+  ];
+}
+
+async function entityDetails(uuid) {
+  const { entityNode: entity } = await request(ENTITY, { uuid, time: timeFilter(), knownAt: view.knownAt });
+  if (!entity) return element("p", {}, "This entity is no longer stored.");
+  const holds = among(entity.holding);
+  const others = entity.ever.nodes.filter((fact) => !holds(fact));
+  const rows = factRows([...entity.holding.nodes, ...others], holds);
+  const { length } = entity.holding.nodes;
+  const part = entity.holding.totalCount > length ? ` (${length} of ${entity.holding.totalCount.toLocaleString("en")})` : "";
+  const alone = element("button", { className: "chip", onclick: () => show({ alone: "1", open: [entity.uuid] }) }, "Show only this");
+  return [
+    element("h2", {}, entity.name),
+    chips(entity.labels.map((label) => chip(label)), alone),
+    entity.aliases.length > 0 && element("p", { className: "hint" }, `Also called ${entity.aliases.join(", ")}`),
+    entity.summary && element("p", {}, entity.summary),
+    section("Attributes", attributeList(entity.attributes)),
+    section(`True at this time${part}`, rows.slice(0, length)),
+    section(part ? "Other facts" : "At other times", rows.slice(length)),
+    section("Mentioned in", entity.mentionedIn.nodes.map(quotation)),
+  ];
+}
+
+async function factDetails(uuid) {
+  const { knownAt, group } = view;
+  const { entityEdge: fact } = await request(FACT_DETAILS, { uuid, knownAt });
+  if (!fact) return element("p", {}, knownAt ? "The server did not know this fact at that time." : "This fact is no longer stored.");
+  const [source, target] = [fact.source.uuid, fact.target.uuid];
+  const filter = { sourceNodeUuid: source, relations: [fact.name] };
+  const { ever, holding, between } = await request(TIMELINE, { group, filter, source, target, knownAt, time: timeFilter() });
+  const holds = among(holding, between);
+  return [
+    element("h2", {}, fact.fact),
+    chips(
+      holds(fact) ? chip("True at this time", "holds") : chip("Not true at this time"),
+      chip(spanText(fact)),
+      fact.confidence < 1 && chip(`confidence ${fact.confidence}`),
+    ),
+    chips(entityChip(fact.source), element("small", {}, fact.name), entityChip(fact.target)),
+    section("Timeline", factRows(among(ever)(fact) ? ever.nodes : [...ever.nodes, fact], holds)),
+    section("Revisions", [element("ol", { className: "steps revisions" }, fact.revisions.nodes.map(revisionItem))]),
+    section("Sources", fact.episodes.nodes.map(quotation)),
+    section("Attributes", attributeList(fact.attributes)),
+  ];
+}
+
+function revisionItem({ cause, recordedAt, actor, reason, causedBy, ...dates }) {
+  const title = cause[0] + cause.slice(1).toLowerCase() + (actor ? ` by ${actor}` : "");
+  return element(
+    "li",
+    {},
+    element("div", {}, element("b", {}, title), element("small", {}, momentText(recordedAt))),
+    element("p", {}, [spanText(dates), reason].filter(Boolean).join("\n")),
+    causedBy && element("button", { className: "chip", onclick: () => goToFact(causedBy) }, causedBy.fact),
+  );
+}
+
+export const drawDetails = coalesced(async () => {
+  const { entity, fact } = view;
+  const back = element("button", { className: "back", onclick: () => show({ entity: null, fact: null }) }, "← All facts");
+  const chosen = entity ? entityDetails(entity) : fact && factDetails(fact);
+  const content = chosen ? [back, await chosen.catch(errorBox)] : overview();
+  // The button that had the focus is about to go, and a keyboard user would be sent back to the top of the page.
+  if (panel.contains(document.activeElement)) panel.focus();
+  fill(panel, content);
+});
