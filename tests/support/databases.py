@@ -1,0 +1,176 @@
+"""Real Neo4j and FalkorDB servers on loopback, for tests and benchmarks. Neither is ever shipped."""
+
+import fcntl
+import os
+import secrets
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import neo4j
+
+ROOT = Path(__file__).parents[2]
+CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "everwas" / "stores"
+NEO4J_VERSION = "5.26.30"
+FALKORDBLITE_VERSION = "0.11.0"
+START_SECONDS = 240
+
+POM = f"""<project>
+  <modelVersion>4.0.0</modelVersion>
+  <groupId>everwas</groupId><artifactId>neo4j-for-tests</artifactId><version>1</version>
+  <dependencies>
+    <dependency><groupId>org.neo4j</groupId><artifactId>neo4j</artifactId><version>{NEO4J_VERSION}</version></dependency>
+  </dependencies>
+</project>
+"""
+
+
+def installed(name, install):
+    """The cached folder, which `install` fills the first time. Processes that ask at once take turns."""
+    folder = CACHE / name
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with (CACHE / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / "installed").exists():
+            print(f"Installing {name} in {folder}", file=sys.stderr)
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.mkdir()
+            install(folder)
+            (folder / "installed").touch()
+    return folder
+
+
+def uv(*arguments, **environment):
+    program = shutil.which("uv") or ROOT / ".uv/bin/uv"
+    subprocess.run([program, "--quiet", *arguments], check=True, env=os.environ | environment)
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+class Server:
+    """Keeps its port and its data from one start to the next."""
+
+    def __init__(self, home):
+        self.home = Path(home)
+        self.log = self.home / "logs" / f"{self.name}.log"
+        self.port = free_port()
+        self.password = secrets.token_hex(12)
+        self.process = None
+
+    @classmethod
+    @contextmanager
+    def running(cls, **options):
+        with tempfile.TemporaryDirectory(prefix=f"everwas-{cls.name}-") as home:
+            server = cls(home, **options)
+            try:
+                server.start()
+                yield server
+            finally:
+                server.kill()
+
+    def start(self):
+        self.log.parent.mkdir(exist_ok=True)
+        self.log.write_text("")
+        with self.log.open("a") as output:
+            self.process = subprocess.Popen(self.command(), cwd=self.home, stdout=output, stderr=subprocess.STDOUT)
+        deadline = time.monotonic() + START_SECONDS
+        while not self.answers():
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                self.kill()
+                raise RuntimeError(f"{self.name} did not start. Its output:\n{self.log.read_text()[-4000:]}")
+            time.sleep(0.1)
+
+    def kill(self):
+        """As a power cut would, so whatever is there after the next start was durable."""
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
+
+class Neo4jServer(Server):
+    name = "neo4j"
+
+    def __init__(self, home, heap="768m", page_cache="256m", quick_start=True):
+        super().__init__(home)
+        self.address = f"neo4j://neo4j:{self.password}@127.0.0.1:{self.port}"
+        # The optimizing compiler pays off in a benchmark, but takes the cores from a short run.
+        self.java_options = [f"-Xmx{heap}", *(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"] if quick_start else [])]
+        (self.home / "neo4j.conf").write_text(f"""
+server.bolt.enabled=true
+server.bolt.listen_address=127.0.0.1:{self.port}
+server.bolt.advertised_address=127.0.0.1:{self.port}
+server.bolt.telemetry.enabled=false
+server.http.enabled=false
+server.memory.pagecache.size={page_cache}
+server.directories.import=import
+dbms.security.auth_enabled=true
+dbms.usage_report.enabled=false
+db.tx_log.preallocate=false
+""")
+
+    @staticmethod
+    def install():
+        def download(folder):
+            (folder / "pom.xml").write_text(POM)
+            goal = ["dependency:copy-dependencies", "-DincludeScope=runtime", "-DoutputDirectory=lib"]
+            subprocess.run(["mvn", "--batch-mode", "--quiet", *goal], cwd=folder, check=True)
+
+        return installed(f"neo4j-{NEO4J_VERSION}", download)
+
+    def command(self):
+        opened = [f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in ("java.nio", "java.io", "sun.nio.ch")]
+        program = ["-cp", f"{self.install()}/lib/*", "org.neo4j.server.CommunityEntryPoint"]
+        return ["java", *self.java_options, *opened, *program, f"--home-dir={self.home}", f"--config-dir={self.home}"]
+
+    def answers(self):
+        if "Started." not in self.log.read_text():
+            return False
+        if not (marker := self.home / "password-set").exists():
+            with neo4j.GraphDatabase.driver(f"bolt://127.0.0.1:{self.port}", auth=("neo4j", "neo4j")) as driver:
+                change = "ALTER CURRENT USER SET PASSWORD FROM 'neo4j' TO $password"
+                driver.execute_query(change, password=self.password, database_="system")
+            marker.touch()
+        return True
+
+
+class FalkorServer(Server):
+    name = "falkordb"
+
+    def __init__(self, home):
+        super().__init__(home)
+        self.address = f"falkordb://:{self.password}@127.0.0.1:{self.port}"
+
+    @staticmethod
+    def install():
+        def build(folder):
+            package = f"falkordblite=={FALKORDBLITE_VERSION}"
+            # It needs Python 3.12 to build. If pyenv is there, this variable lets uv see its versions.
+            versions = ":".join(path.name for path in Path.home().glob(".pyenv/versions/3.1[2-9]*"))
+            uv("pip", "install", "--python", ">=3.12", "--no-deps", "--target", folder, package, PYENV_VERSION=versions)
+
+        return installed(f"falkordblite-{FALKORDBLITE_VERSION}", build)
+
+    def command(self):
+        programs = self.install() / "redislite/bin"
+        return [
+            programs / "redis-server",
+            *("--bind", "127.0.0.1", "--port", str(self.port), "--requirepass", self.password),
+            *("--appendonly", "yes", "--appendfsync", "always", "--save", ""),
+            *("--loadmodule", programs / "falkordb.so"),
+            # Tight limits, like those that FalkorDB's container image sets.
+            *("MAX_QUEUED_QUERIES", "25", "TIMEOUT", "1000", "RESULTSET_SIZE", "10000"),
+        ]
+
+    def answers(self):
+        return "Ready to accept connections" in self.log.read_text()
+
+
+SERVERS = {server.name: server for server in (Neo4jServer, FalkorServer)}
