@@ -53,6 +53,12 @@ class ApiKey(BaseModel):
     name: str | None = None
 
 
+def _check_keys(keys: list[ApiKey] | None) -> list[ApiKey] | None:
+    if keys and len({key.key for key in keys}) < len(keys):
+        raise ValueError("a key is listed twice")
+    return keys
+
+
 @dataclass(frozen=True, slots=True)
 class ServeOptions:
     host: str = setting("127.0.0.1", "The address to listen on.")
@@ -67,7 +73,9 @@ class ServeOptions:
 
 @dataclass(frozen=True, slots=True)
 class AccessOptions:
-    api_keys: list[ApiKey] | None = setting(None, "A JSON list of objects with `key`, `groups`, `role` and `name`.")
+    api_keys: Annotated[list[ApiKey] | None, AfterValidator(_check_keys)] = setting(
+        None, "A JSON list of objects with `key`, `groups`, `role` and `name`."
+    )
     jwt_secret: Annotated[SecretStr, AfterValidator(_check_secret)] | None = setting(
         None, "Verifies tokens signed with HS256, HS384 or HS512; at least 32 characters."
     )
@@ -88,13 +96,14 @@ class AccessOptions:
 @dataclass(frozen=True, slots=True)
 class RequestLimits:
     max_body_bytes: PositiveInt = setting(32 * 2**20, "Bytes in a request body or a socket message.")
-    max_json_depth: PositiveInt = setting(64, "Levels of nesting in a request's JSON, and in a GraphQL literal.")
+    max_json_depth: PositiveInt = setting(64, "Levels of nesting in a request's variables.")
     max_tokens: PositiveInt = setting(50_000, "Tokens in a GraphQL document. Variables do not count.")
     max_depth: PositiveInt = setting(20, "Levels of nested fields.")
     max_aliases: PositiveInt = setting(200, "Aliases in an operation.")
-    max_cost: PositiveInt = setting(500_000, "Records that an operation could return, with its page sizes multiplied.")
+    max_cost: PositiveInt = setting(1_000_000, "Records that an operation could return: page sizes multiplied.")
     max_subscriptions: PositiveInt = setting(250, "Operations open at once on one socket.")
     request_seconds: PositiveFloat = setting(60.0, "Time for a query or mutation, besides its wait for a loop.")
+    model_calls_per_hour: PositiveInt = setting(20_000, "Model calls of `ask`, and ingest jobs, for each credential.")
     max_persisted_queries: PositiveInt = setting(1000, "Persisted queries that each process remembers.")
 
 

@@ -1,0 +1,60 @@
+"""Keeps other people's web pages from using a visitor's browser to reach the server."""
+
+from ipaddress import ip_address
+
+from starlette.datastructures import Headers
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from memory.errors import Forbidden, quoted
+from server.options import AccessOptions
+from server.transports.replies import error_response
+
+
+class BrowserGuard:
+    """With no credentials, being able to send a request is all the authority there is, so where it is from matters."""
+
+    def __init__(self, app: ASGIApp, options: AccessOptions) -> None:
+        self._app = app
+        self._options = options
+        self._hosts = {"localhost", *(host.lower() for host in options.allowed_hosts)}
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_socket = scope["type"] == "websocket"
+        refusal = self._refusal(scope) if is_socket or not self._options.has_credentials else None
+        if refusal is None:
+            await self._app(scope, receive, send)
+        elif is_socket:
+            # Before it is accepted, this answers the handshake with 403.
+            await send({"type": "websocket.close"})
+        else:
+            await error_response(refusal)(scope, receive, send)
+
+    def _refusal(self, scope: Scope) -> Forbidden | None:
+        headers = Headers(scope=scope)
+        host, origin = headers.get("host", "").lower(), headers.get("origin")
+        if not (self._options.has_credentials or self._is_our_host(host)):
+            return Forbidden(
+                f"The host {quoted(host)} is not allowed on a server with no credentials. "
+                "Add its name to EVERWAS_ALLOWED_HOSTS, or set EVERWAS_API_KEYS."
+            )
+        if origin is not None and not self._is_allowed_origin(origin.lower(), host):
+            return Forbidden(f"The origin {quoted(origin)} is not allowed. Add it to EVERWAS_ORIGINS.")
+        # An image or a link carries no Origin. Its page cannot read the reply, but an `ask` would still be paid for.
+        from_elsewhere = headers.get("sec-fetch-site") in ("cross-site", "same-site")
+        if origin is None and from_elsewhere and scope["path"] == "/graphql" and scope["query_string"]:
+            return Forbidden("Another site's link or image cannot run a query. Use fetch from an allowed origin.")
+        return None
+
+    def _is_our_host(self, host: str) -> bool:
+        """Anyone can point a name of their own at this machine, which cannot be done with an address."""
+        name = host[1:].partition("]")[0] if host.startswith("[") else host.partition(":")[0]
+        if name == "127.0.0.1" or name in self._hosts or "*" in self._hosts:
+            return True
+        try:
+            return ip_address(name).is_loopback or self._options.no_auth
+        except ValueError:
+            return False
+
+    def _is_allowed_origin(self, origin: str, host: str) -> bool:
+        allowed = self._options.origins
+        return origin in (f"http://{host}", f"https://{host}") or origin in allowed or "*" in allowed

@@ -1,0 +1,86 @@
+"""The one place where a failure becomes a coded GraphQL error, for every transport."""
+
+import logging
+from collections.abc import Iterable
+from typing import Any
+
+from graphql import GraphQLError, ValueNode
+from strawberry.exceptions import StrawberryInputCoercionError
+
+from memory.errors import BadInput, EverwasError
+from server.logs import Trace, current_trace
+from store.protocol import StoreUnavailable
+
+log = logging.getLogger(__name__)
+Reply = dict[str, Any]
+
+
+class Rejected(Exception):
+    """A document or its variables cannot be run. Its errors take this code, unless a scalar gave them another."""
+
+    def __init__(self, code: str, errors: Iterable[GraphQLError]) -> None:
+        self.code = code
+        self.errors = list(errors)
+
+
+class BadRequest(EverwasError):
+    """An error that has an HTTP status of its own, because what arrived is not a GraphQL request."""
+
+    def __init__(self, status: int, error: EverwasError) -> None:
+        super().__init__(error.message, **error.details)
+        self.status = status
+        self.code = error.code
+
+
+def failure(error: Exception) -> Reply:
+    """The reply to an operation that gave no result. It has no `data`."""
+    trace = _trace()
+    if not isinstance(error, Rejected):
+        return {"errors": [_coded(_cause(error), trace)]}
+    errors = []
+    for item in error.errors:
+        cause = _cause(item)
+        extensions = cause.extensions if isinstance(cause, EverwasError) else {"code": error.code}
+        trace.codes.add(extensions["code"])
+        errors.append({**item.formatted, "extensions": extensions})
+    return {"errors": errors}
+
+
+def field_errors(errors: Iterable[GraphQLError]) -> list[Reply]:
+    trace = _trace()
+    return [{**error.formatted, **_coded(_cause(error), trace)} for error in errors]
+
+
+def _trace() -> Trace:
+    return current_trace.get(None) or Trace()
+
+
+def _cause(error: BaseException) -> BaseException:
+    if isinstance(error, GraphQLError) and error.original_error:
+        return _cause(error.original_error)
+    return _cause(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
+def _coded(cause: BaseException, trace: Trace) -> Reply:
+    if isinstance(cause, GraphQLError) and _is_about_an_argument(cause):
+        cause = BadInput(cause.message)
+    # One fault can fail a thousand fields, and is logged for the first.
+    if isinstance(cause, EverwasError) and cause.code != "INTERNAL":
+        message, extensions = cause.message, cause.extensions
+    elif isinstance(cause, StoreUnavailable):
+        message, extensions = str(cause), {"code": "STORE_UNAVAILABLE"}
+        if "STORE_UNAVAILABLE" not in trace.codes:
+            log.warning("%s", cause)
+    else:
+        message = f"The server failed. Its log has the details under the id {trace.request_id}."
+        extensions = {"code": "INTERNAL", "id": trace.request_id}
+        if "INTERNAL" not in trace.codes:
+            log.error("internal error", exc_info=cause, extra={"details": {"request_id": trace.request_id}})
+    trace.codes.add(extensions["code"])
+    return {"message": message, "extensions": extensions}
+
+
+def _is_about_an_argument(error: GraphQLError) -> bool:
+    """Some arguments prove wrong only as their field runs, such as a null variable where a default was counted on."""
+    at_value = any(isinstance(node, ValueNode) for node in error.nodes or ())
+    return at_value or isinstance(error, StrawberryInputCoercionError)

@@ -1,0 +1,1 @@
+"""What happens to a GraphQL request, whichever transport brought it."""

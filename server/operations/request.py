@@ -1,0 +1,49 @@
+"""A GraphQL request as it is sent."""
+
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+import msgspec
+
+from memory.errors import BadInput, LimitExceeded
+
+T = TypeVar("T")
+
+
+class PersistedQuery(msgspec.Struct, rename="camel"):
+    sha256_hash: str
+
+
+class Extensions(msgspec.Struct, rename="camel"):
+    persisted_query: PersistedQuery | None = None
+
+
+class GraphQLRequest(msgspec.Struct, rename="camel"):
+    query: str | None = None
+    operation_name: str | None = None
+    variables: dict[str, Any] | None = None
+    extensions: Extensions | None = None
+
+
+def decode(text: bytes | str, kind: type[T], what: str) -> T:
+    try:
+        return msgspec.json.decode(text, type=kind)
+    except RecursionError:
+        raise LimitExceeded(f"{what} nests too deeply to be read. Flatten it.") from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise BadInput(f"{what} cannot be read: {error}.") from None
+
+
+def from_url(parameters: Mapping[str, str]) -> GraphQLRequest:
+    variables = decode(parameters.get("variables") or "{}", dict[str, Any], "The parameter `variables`")
+    extensions = decode(parameters.get("extensions") or "{}", Extensions, "The parameter `extensions`")
+    return GraphQLRequest(parameters.get("query"), parameters.get("operationName"), variables, extensions)
+
+
+def check_nesting(variables: dict[str, Any], limit: int) -> None:
+    level: list[Any] = [variables]
+    for _ in range(limit):
+        values = (value for part in level for value in (part.values() if isinstance(part, dict) else part))
+        if not (level := [value for value in values if isinstance(value, dict | list)]):
+            return
+    raise LimitExceeded(f"The variables nest deeper than {limit} levels. Flatten them.")

@@ -1,0 +1,112 @@
+"""Checks an operation against the limits, and runs it. Every transport goes through here."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import aclosing
+from typing import NamedTuple, cast
+
+import strawberry
+from graphql import ExecutionResult, OperationType
+from graphql.execution import Executor, create_source_event_stream, map_source_to_response_event
+from strawberry.execution.is_awaitable import optimized_is_awaitable
+from strawberry.utils.await_maybe import await_maybe
+
+from memory.access import Grant
+from memory.core import Memory
+from memory.errors import LimitExceeded
+from schema.context import Context
+from server.errors import Rejected, Reply, field_errors
+from server.logs import current_trace
+from server.operations.cost import Measure
+from server.operations.deadlines import Deadlines
+from server.operations.documents import Documents
+from server.operations.request import GraphQLRequest, check_nesting
+from server.options import Settings
+
+Emit = Callable[[Reply], Awaitable[None]]
+# The variables of a larger request take long enough to check that others would wait for it.
+_INLINE_BYTES = 16_384
+
+
+class Operation(NamedTuple):
+    executor: Executor
+    seconds: float
+
+    @property
+    def type(self) -> OperationType:
+        return self.executor.operation.operation
+
+
+class Runner:
+    def __init__(self, schema: strawberry.Schema, memory: Memory, settings: Settings) -> None:
+        self._schema = schema
+        self._memory = memory
+        self._limits = settings.requests
+        self._grace = settings.serve.shutdown_seconds
+        self._documents = Documents(schema._schema, settings.requests)
+        self.deadlines = Deadlines()
+        loops = memory.options.loops
+        self._waits = {
+            "ask": loops.ask_seconds,
+            "ingest": loops.ingest_wait_seconds,
+            "retryIngest": loops.ingest_wait_seconds,
+        }
+
+    async def prepare(self, request: GraphQLRequest, grant: Grant, size: int) -> Operation:
+        """Raises if the request cannot be run. `size` is the bytes that it came in."""
+        document = await self._documents.get(request)
+        context = Context(self._memory, grant)
+
+        def build() -> Operation:
+            if request.variables:
+                check_nesting(request.variables, self._limits.max_json_depth)
+            executor = self._schema.execution_context_class.build(
+                self._schema._schema,
+                document,
+                context_value=context,
+                raw_variable_values=request.variables,
+                operation_name=request.operation_name or None,
+                is_awaitable=optimized_is_awaitable,
+            )
+            if isinstance(executor, list):
+                raise Rejected("BAD_USER_INPUT", executor)
+            measure = Measure(executor)
+            current_trace.get().fields = tuple(dict.fromkeys(measure.root_fields))
+            measure.check(self._limits)
+            waits = sum(self._waits.get(name, 0) for name in measure.root_fields)
+            return Operation(executor, self._limits.request_seconds + waits)
+
+        return build() if size <= _INLINE_BYTES else await asyncio.to_thread(build)
+
+    async def execute(self, operation: Operation) -> Reply:
+        """Runs a query or a mutation."""
+        try:
+            async with self.deadlines.within(operation.seconds, self._grace):
+                result = await await_maybe(operation.executor.execute_operation())
+        except TimeoutError:
+            raise _too_slow(operation) from None
+        return _reply(cast(ExecutionResult, result))
+
+    async def stream(self, operation: Operation, emit: Emit) -> None:
+        """Runs any operation. A subscription lasts until it ends, fails, is cancelled, or its token expires."""
+        if operation.type is not OperationType.SUBSCRIPTION:
+            await emit(await self.execute(operation))
+            return
+        async with self.deadlines.within(None, grace=0):
+            events = await await_maybe(create_source_event_stream(operation.executor))
+            if isinstance(events, ExecutionResult):
+                await emit(_reply(events))
+                return
+            async with aclosing(map_source_to_response_event(operation.executor, events)) as results:
+                async for result in results:
+                    await emit(_reply(result))
+
+
+def _reply(result: ExecutionResult) -> Reply:
+    return {"data": result.data, "errors": field_errors(result.errors)} if result.errors else {"data": result.data}
+
+
+def _too_slow(operation: Operation) -> LimitExceeded:
+    is_write = operation.type is OperationType.MUTATION
+    fix = "Each of its changes was stored whole or not at all. Send less at once." if is_write else "Ask for less."
+    return LimitExceeded(f"The operation was stopped after {operation.seconds:g} s, which is the limit. {fix}")

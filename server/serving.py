@@ -1,0 +1,77 @@
+"""Runs `everwas serve`, from taking the port to the exit."""
+
+import asyncio
+import gc
+import logging
+import signal
+import socket
+import sys
+import threading
+import webbrowser
+from collections.abc import Callable, Coroutine
+from functools import partial
+from typing import Any
+
+from uvicorn.loops.auto import auto_loop_factory
+
+from memory.files.profiles import load_profiles
+from server.demo import load_demo
+from server.listening import bind, listen, url_of
+from server.logs import configure_logging
+from server.opening import open_memory
+from server.options import Settings
+from server.supervisor import supervise
+from server.worker import Worker
+
+log = logging.getLogger(__name__)
+
+
+def serve(settings: Settings) -> None:
+    configure_logging(settings.serve)
+    with bind(settings) as listener:
+        announce = partial(_announce, settings, url_of(listener))
+        _run(_load(settings))
+        if settings.serve.workers == 1:
+            _run(_work(settings, listener, announce))
+        else:
+            listen(listener, settings)
+            supervise(partial(_work_for_parent, settings, listener), settings.serve.workers, announce)
+
+
+async def _load(settings: Settings) -> None:
+    """Done once, before there is any worker. It also shows whether the store can be opened."""
+    async with open_memory(settings) as memory:
+        if settings.serve.demo:
+            await load_demo(memory)
+        if settings.serve.profiles:
+            for group_id, report in (await load_profiles(memory, settings.serve.profiles)).items():
+                log.info("Profile %s: %s", group_id, report or "no file has changed")
+
+
+async def _work(settings: Settings, listener: socket.socket, on_ready: Callable[[], None]) -> None:
+    async with open_memory(settings) as memory:
+        worker = Worker(memory, settings, on_ready)
+        # uvicorn raises the signal again after its shutdown, which would end the process with the store still open.
+        for stop in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(stop, lambda *_: setattr(worker, "should_exit", True))
+        # The modules and the schema last as long as the process, and need not be walked by every full collection.
+        gc.freeze()
+        listen(listener, settings)
+        await worker.work(listener)
+
+
+def _work_for_parent(settings: Settings, listener: socket.socket, on_ready: Callable[[], None]) -> None:
+    configure_logging(settings.serve)
+    _run(_work(settings, listener, on_ready))
+
+
+def _run(work: Coroutine[Any, Any, None]) -> None:
+    with asyncio.Runner(loop_factory=auto_loop_factory()) as runner:
+        runner.run(work)
+
+
+def _announce(settings: Settings, url: str) -> None:
+    print(f"Everwas is ready at {url}/graphql\nThe explorer is at {url}/", flush=True)
+    if settings.serve.demo and sys.stdout.isatty():
+        # Starting a browser can block for as long as the browser is open.
+        threading.Thread(target=webbrowser.open, args=(f"{url}/graphql",), daemon=True).start()

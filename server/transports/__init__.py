@@ -1,0 +1,1 @@
+"""The ways in which /graphql is reached: plain HTTP, streamed HTTP and WebSocket."""

@@ -1,0 +1,38 @@
+"""JSON responses, with the statuses of GraphQL over HTTP."""
+
+import msgspec
+from starlette.responses import Response
+
+from memory.errors import Forbidden, Unauthenticated
+from server.errors import BadRequest, Reply, failure
+
+JSON = "application/json"
+GRAPHQL_JSON = "application/graphql-response+json"
+_SERVER_STATUSES = {"INTERNAL": 500, "STORE_UNAVAILABLE": 503}
+
+
+def json_response(reply: Reply, status: int = 200, media_type: str = JSON) -> Response:
+    headers = {"content-type": f"{media_type}; charset=utf-8", "cache-control": "no-store"}
+    return Response(msgspec.json.encode(reply), status, headers)
+
+
+def has_own_status(error: Exception) -> bool:
+    """It is about the HTTP request, and not about the operation in it."""
+    return isinstance(error, BadRequest | Unauthenticated | Forbidden)
+
+
+def error_response(error: Exception, media_type: str = JSON) -> Response:
+    reply = failure(error)
+    if isinstance(error, BadRequest):
+        status = error.status
+    elif isinstance(error, Unauthenticated | Forbidden):
+        status = 401 if isinstance(error, Unauthenticated) else 403
+    else:
+        # A client of plain JSON takes any other status for a proxy's, and does not read the errors.
+        status = _SERVER_STATUSES.get(reply["errors"][0]["extensions"]["code"], 200 if media_type == JSON else 400)
+    response = json_response(reply, status, media_type)
+    if status == 401:
+        response.headers["www-authenticate"] = "Bearer"
+    elif status == 405:
+        response.headers["allow"] = "POST"
+    return response
