@@ -58,3 +58,6 @@ class AskRun(Run):
         super().__init__(memory, memory.reader(grant.groups).groups(question.group_ids), question.when, log)
         self.grant = grant
         self.question = question
+
+    async def before_model_call(self) -> None:
+        await self.memory.loops.admit(self.grant, 1)

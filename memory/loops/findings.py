@@ -27,6 +27,8 @@ class Findings:
     excerpts: Mapping[str, str] = field(default_factory=dict)
     # Counts, sums or rows: evidence that is no record.
     figures: Mapping[str, Any] = field(default_factory=dict)
+    # More would have been found with a higher limit.
+    is_partial: bool = False
     # Leads the step's text, in place of the numbers found.
     note: str = ""
 
@@ -60,7 +62,7 @@ class Findings:
             )
             if found
         ]
-        return f"Found {', '.join(counts) or ('these figures' if self.figures else 'nothing')}."
+        return f"Found {', '.join(counts) or ('these figures' if self.figures else 'nothing')}{', and more' * self.is_partial}."
 
 
 def sources_of(facts: Sequence[AnyFact]) -> list[str]:

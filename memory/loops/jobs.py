@@ -33,9 +33,15 @@ async def ingest(
 ) -> list[Job]:
     """One job for each item. An item that was sent before gives its first job."""
     memory.reader(grant.groups).groups((group_id,))
+    is_charged = not extract
 
     async def store(draft: Draft) -> list[Job]:
-        return await add_jobs(draft, await add_episodes(draft, items), extract)
+        nonlocal is_charged
+        jobs = await add_jobs(draft, await add_episodes(draft, items), extract)
+        if not is_charged:
+            await memory.loops.admit(grant, len(draft.staged(Job)))
+            is_charged = True
+        return jobs
 
     jobs, _ = await memory.writer.write(group_id, grant.actor, store)
     return await _started(memory, jobs, wait)
@@ -65,7 +71,9 @@ async def add_jobs(draft: Draft, episodes: Sequence[Episode], extract: bool) -> 
 async def retry(memory: "Memory", grant: Grant, uuids: Sequence[str], wait: bool = True) -> list[Job]:
     """Queues failed jobs again, and cuts short the back-off of queued ones. Any other job stays as it is."""
     memory.limits.batch("jobUuids", uuids)
-    group_id = await group_of(memory.reader(grant.groups), "jobUuids", uuids, (Job,), "job")
+    reader = memory.reader(grant.groups)
+    group_id = await group_of(reader, "jobUuids", uuids, (Job,), "job")
+    await memory.loops.admit(grant, len({job.uuid for job in await reader.many(Job, uuids) if job.error}))
 
     async def requeue(draft: Draft) -> list[Job]:
         for job in (await draft.get(Job, uuids)).values():

@@ -11,7 +11,7 @@ class LoopOptions:
     engine: Literal["local", "claude"] = setting("local", "What drives ingest and ask.")
     model: str = setting("claude-sonnet-5-6", "The model of the `claude` engine.")
     thinking: Literal["adaptive", "off"] = setting("adaptive", "`off` suits a model without adaptive thinking.")
-    effort: Literal["default", "low", "medium", "high", "max"] = setting(
+    effort: Literal["default", "low", "medium", "high", "xhigh", "max"] = setting(
         "default", "How hard the model thinks; `default` leaves it to the model."
     )
     model_reply_tokens: int = setting(16_000, "Tokens in one reply of the model, its thinking included.")

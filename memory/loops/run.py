@@ -48,6 +48,9 @@ class Run:
     def now(self) -> Instant:
         return self.memory.clock.now()
 
+    async def before_model_call(self) -> None:
+        """May refuse it."""
+
     def think(self, text: str) -> None:
         self.log.add(StepKind.THOUGHT, text)
 

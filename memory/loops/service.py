@@ -1,9 +1,10 @@
 """Runs the ingest and ask loops on the chosen engine."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING
 
+from memory.access import Grant
 from memory.loops.engine import Driver
 from memory.loops.usage import added
 from memory.loops.worker import Worker
@@ -22,12 +23,19 @@ class Loops:
         self.worker = Worker(memory)
         # Of this process, since it started.
         self.usage = Usage()
+        # The server's limit on a credential's rate of model calls, which raises LimitExceeded.
+        self.charge: Callable[[Grant, int], Awaitable[None]] | None = None
 
     async def driver(self) -> Driver:
         if self._driver is None:
             async with self._loading:
                 self._driver = self._driver or await asyncio.to_thread(self._load_driver)
         return self._driver
+
+    async def admit(self, grant: Grant, calls: int) -> None:
+        """Before work that calls the model on a caller's behalf."""
+        if self.charge and calls and self.engine is Engine.CLAUDE:
+            await self.charge(grant, calls)
 
     def count(self, usage: Usage) -> None:
         self.usage = added(self.usage, usage)

@@ -7,6 +7,7 @@ from memory.draft import Draft
 from memory.loops.likeness import best_match
 from memory.loops.replay import Choices, Replay, identities, is_new
 from memory.loops.writes import Change, FactChange
+from memory.search.similar import entities_like
 from store.records import Episode, Fact
 
 if TYPE_CHECKING:
@@ -68,8 +69,6 @@ class Staging:
         for naming in change.namings:
             apart.update((naming.given_id or "", *(entity.uuid for entity in known.named(naming.name))))
         names, threshold = [naming.name for naming in new.values()], memory.options.loops.match_similarity
-        from memory.search.similar import entities_like
-
         found = await entities_like(memory, memory.reader(), group_id, names, threshold)
         for naming, hits in zip(new.values(), found, strict=True):
             if match := best_match(naming, [(hit.record, hit.score) for hit in hits], apart):

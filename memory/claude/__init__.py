@@ -1,0 +1,1 @@
+"""The `claude` engine: a model drives the tools, through the Anthropic SDK."""

@@ -1,0 +1,52 @@
+"""Splits a long episode into parts that the model reads one at a time."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from store.records import Episode, EpisodeSource
+
+# From the most natural place to break to the least.
+_BREAKS = ("\n\n", "\n", "。", ". ", "? ", "! ", " ")
+_DEEPEST_SPLIT = 8
+_PATH_CHARS = 200
+
+
+def chunks(episode: Episode, size: int) -> list[str]:
+    if len(episode.content) <= size:
+        return [episode.content]
+    if episode.source_type is EpisodeSource.JSON:
+        return _packed(_json_lines(episode.content, "$", size, _DEEPEST_SPLIT), size)
+    return [part for part in _text_parts(episode.content, size) if part.strip()]
+
+
+def _text_parts(text: str, size: int) -> Iterator[str]:
+    start = 0
+    while len(text) - start > size:
+        places = ((text.rfind(mark, start + size // 2, start + size), len(mark)) for mark in _BREAKS)
+        end = next((place + length for place, length in places if place >= 0), start + size)
+        yield text[start:end]
+        start = end
+    yield text[start:]
+
+
+def _json_lines(text: str, path: str, size: int, depth: int) -> Iterator[str]:
+    """Each is a whole value after the path that leads to it, so that no record is cut in two if it fits."""
+    label = f"{path[-_PATH_CHARS:]} = "
+    if len(label) + len(text) <= size or not depth or text.lstrip()[0] not in "[{":
+        yield from (label + part for part in _text_parts(text, max(size - len(label), size // 2)))
+        return
+    parts = msgspec.json.decode(text, type=dict[str, msgspec.Raw] | list[msgspec.Raw])
+    for key, value in parts.items() if isinstance(parts, dict) else enumerate(parts):
+        step = f".{key}" if isinstance(key, str) else f"[{key}]"
+        yield from _json_lines(bytes(value).decode(), path + step, size, depth - 1)
+
+
+def _packed(lines: Iterator[str], size: int) -> list[str]:
+    packed: list[str] = []
+    for line in lines:
+        if packed and len(packed[-1]) + len(line) < size:
+            packed[-1] += f"\n{line}"
+        else:
+            packed.append(line)
+    return packed

@@ -1,0 +1,136 @@
+"""The tools that filter and count."""
+
+import heapq
+from collections import Counter
+from collections.abc import AsyncIterator
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta
+
+from memory.attributes import AttributeFilter, Operator, is_number, sort_key
+from memory.errors import BadInput, Unsupported
+from memory.filters import EntityFilter, FactFilter, accepts
+from memory.loops.findings import Findings
+from memory.loops.run import Run, Tool
+from memory.loops.tools.arguments import Labels, Limit, Relations, Time, bounded, entities_of, when_of
+from memory.matching import matcher
+from memory.paging import Listing
+from memory.when import When
+from store.protocol import CypherRefused, CypherStore
+from store.query import In, Select
+from store.records import Entity, Fact
+
+_MOST_TALLIED = 50
+_CYPHER_ROWS = 50
+
+
+class Test(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    key: str
+    operator: Operator = Operator.EQ
+    value: Any = None
+
+
+class Query(Tool, frozen=True, kw_only=True):
+    """Filters entities or facts, and counts all that pass, by label or relation too.
+
+    Use it for "how many", totals and extremes, and with no filter to learn which labels or relations there are.
+    """
+
+    NAME = "query"
+
+    of: Literal["entities", "facts"] = "entities"
+    labels: Labels = ()
+    name_contains: Annotated[str, Meta(description="Only entities with this in their name.")] = ""
+    relations: Relations = ()
+    source: Annotated[str, Meta(description="Only facts with this subject: a handle or a name.")] = ""
+    target: Annotated[str, Meta(description="Only facts with this object: a handle or a name.")] = ""
+    time: Time = ""
+    attributes: Annotated[tuple[Test, ...], Meta(description="Tests that their attributes must pass.")] = ()
+    measure: Annotated[
+        str, Meta(description="An attribute to list them by, and to give the sum, mean, min and max of.")
+    ] = ""
+    descending: bool = False
+    limit: Limit = 20
+
+    async def use(self, run: Run) -> Findings:
+        limit, count, kinds = bounded(self.limit), 0, Counter[str]()
+        listed: list[Any] = []
+        numbers: list[float] = []
+        async for record in self._passing(run):
+            count += 1
+            kinds.update(record.labels if isinstance(record, Entity) else (record.name,))
+            if self.measure and is_number(value := record.attributes.get(self.measure)):
+                numbers.append(value)
+            listed.append(record)
+            if len(listed) > 10 * limit:
+                listed = self._best(listed, limit)
+        listed = self._best(listed, limit)
+        figures: dict[str, Any] = {"count": count}
+        if kinds:
+            figures["by_label" if self.of == "entities" else "by_relation"] = dict(kinds.most_common(_MOST_TALLIED))
+        if numbers:
+            total = sum(numbers)
+            figures |= {"sum": total, "mean": total / len(numbers), "min": min(numbers), "max": max(numbers)}
+        entities, facts = (listed, []) if self.of == "entities" else ([], listed)
+        return Findings(entities=entities, facts=facts, figures=figures if count else {}, is_partial=count > limit)
+
+    def _best(self, records: list[Any], limit: int) -> list[Any]:
+        if not self.measure:
+            return records[:limit]
+        pick = heapq.nlargest if self.descending else heapq.nsmallest
+        return pick(limit, records, key=lambda record: sort_key(record.attributes.get(self.measure), self.descending))
+
+    async def _passing(self, run: Run) -> AsyncIterator[Any]:
+        tests = [AttributeFilter(test.key, test.operator, test.value) for test in self.attributes]
+        query = await self._select(run)
+        staged = {record.uuid: record for record in run.staged(query.kind)}
+        for record in filter(matcher(query.where), staged.values()):
+            if accepts(tests, record.attributes):
+                yield record
+        known_at = run.known_at if query.kind is Fact else None
+        async for record in Listing(run.reader, query, attributes=tests, known_at=known_at).scan():
+            if record.uuid not in staged:
+                yield record
+
+    async def _select(self, run: Run) -> Select[Any]:
+        if self.of == "entities":
+            if self.relations or self.source or self.target:
+                raise BadInput('relations, source and target filter facts. Set "of" to "facts".')
+            return Select(Entity, run.groups, EntityFilter(self.labels, self.name_contains).conditions(run.groups))
+        if self.labels or self.name_contains:
+            raise BadInput('labels and name_contains filter entities. Set "of" to "entities".')
+        when = when_of(run, self.time) or When()
+        where = (*await FactFilter(self.relations).conditions(run.reader), *when.fact_conditions(run.now))
+        query = Select(Fact, run.groups, where)
+        for column, node in (("source", self.source), ("target", self.target)):
+            if node:
+                ends = In(column, [entity.uuid for entity in await entities_of(run, node)])
+                query = replace(query, where=(*query.where, ends))
+        return query
+
+
+class Cypher(Tool, frozen=True, kw_only=True):
+    """Runs a read-only Cypher query, for what no other tool can do. Its rows cannot be cited.
+
+    Entities are (:Entity {name, group_id}), and facts [:RELATES_TO {name, fact, valid_at, invalid_at}].
+    Keep to the group with `group_id = $group_id`.
+    """
+
+    NAME = "cypher"
+
+    query: str
+
+    async def use(self, run: Run) -> Findings:
+        store = run.memory.store
+        if not isinstance(store, CypherStore):
+            raise Unsupported("This store has no Cypher. Use the other tools.")
+        run.memory.limits.query("query", self.query)
+        rows: list[Any] = []
+        try:
+            for group_id in run.groups:
+                rows += await store.cypher(group_id, self.query, {"group_id": group_id}, _CYPHER_ROWS)
+        except CypherRefused as error:
+            raise BadInput(str(error)) from None
+        return Findings(figures={"rows": rows} if rows else {}, is_partial=len(rows) >= _CYPHER_ROWS)

@@ -1,0 +1,146 @@
+"""The tools that follow facts from an entity."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import msgspec
+from msgspec import Meta
+
+from memory import paths
+from memory.direction import Direction
+from memory.listings import around
+from memory.loops.findings import Findings
+from memory.loops.run import Run, Tool
+from memory.loops.tools.arguments import Labels, Limit, Node, Relations, Time, bounded, entities_of, when_of
+from memory.loops.tools.searching import has_label
+from memory.names import fold
+from memory.selectors import EntitySelector
+from memory.when import When
+from store.query import Condition, In, RowIn, Select
+from store.records import AnyFact, Entity, Fact
+
+Way = Annotated[Direction, Meta(description="OUT for facts with the entity as subject, IN as object, or BOTH.")]
+# Read before a label filter cuts them down.
+_MOST_SCANNED = 5000
+_MOST_NAMESAKES = 5
+_PATHS = 20
+
+
+class GetEdges(Tool, frozen=True, kw_only=True):
+    """Lists an entity's facts, latest start first. With time 'all' it gives their history."""
+
+    NAME = "get_edges"
+
+    node: Node
+    other: Annotated[str, Meta(description="Only facts with this entity at the other end.")] = ""
+    relations: Relations = ()
+    direction: Way = Direction.BOTH
+    time: Time = ""
+    limit: Limit = 30
+
+    async def use(self, run: Run) -> Findings:
+        own = [entity.uuid for entity in await entities_of(run, self.node)]
+        where: list[Condition] = [around(own, self.direction)]
+        if self.other:
+            others = [entity.uuid for entity in await entities_of(run, self.other)]
+            pairs = [pair for one in own for other in others for pair in ((one, other), (other, one))]
+            where.append(RowIn(("source", "target"), pairs))
+        limit = bounded(self.limit)
+        facts = await _facts(run, where, self.relations, self.time, limit + 1)
+        return Findings(facts=facts[:limit], is_partial=len(facts) > limit)
+
+
+class GetConnectedNodes(Tool, frozen=True, kw_only=True):
+    """Lists the entities one fact away from an entity, with those facts."""
+
+    NAME = "get_connected_nodes"
+
+    node: Node
+    relations: Relations = ()
+    direction: Way = Direction.BOTH
+    labels: Labels = ()
+    time: Time = ""
+    limit: Limit = 30
+
+    async def use(self, run: Run) -> Findings:
+        own, limit = {entity.uuid for entity in await entities_of(run, self.node)}, bounded(self.limit)
+        scanned = _MOST_SCANNED if self.labels else limit + 1
+        facts = await _facts(run, [around(own, self.direction)], self.relations, self.time, scanned)
+        far_ends = [fact.target if fact.source in own else fact.source for fact in facts]
+        wanted = {
+            entity.uuid: entity for entity in await run.records(Entity, far_ends) if has_label(entity, self.labels)
+        }
+        links = [(fact, wanted[end]) for fact, end in zip(facts, far_ends, strict=True) if end in wanted]
+        return Findings(
+            entities=list({entity.uuid: entity for _, entity in links[:limit]}.values()),
+            facts=[fact for fact, _ in links[:limit]],
+            is_partial=len(links) > limit or len(facts) == scanned,
+        )
+
+
+class Hop(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    relations: Annotated[tuple[str, ...], Meta(description="The relations to follow; empty for any.")]
+    direction: Way
+
+
+class Traverse(Tool, frozen=True, kw_only=True):
+    """Finds chains of facts that held at the same time: from an entity along given hops, or between two entities."""
+
+    NAME = "traverse"
+
+    start: Node
+    to: Annotated[str, Meta(description="The entity at which the paths must end; shortest come first.")] = ""
+    steps: Annotated[tuple[Hop, ...], Meta(description="One for each hop, in order.")] = ()
+    max_hops: Annotated[int, Meta(description="Without steps: the most hops, in any direction, up to 6.")] = 2
+    time: Time = ""
+
+    async def use(self, run: Run) -> Findings:
+        when = when_of(run, self.time) or When()
+        steps = [paths.PathStep(hop.relations, hop.direction) for hop in self.steps]
+        shape = paths.PathFilter(max_hops=self.max_hops, direction=Direction.BOTH, steps=steps)
+        starts = (await entities_of(run, self.start))[:_MOST_NAMESAKES]
+        ends = (await entities_of(run, self.to))[:_MOST_NAMESAKES] if self.to else []
+        results = await _stored_paths(run, starts, ends, shape, when)
+        staged = {fact.uuid: fact for fact in run.staged(Fact)}
+        found = [
+            path
+            for result in results
+            for path in result.paths
+            if all(when.admits(staged[fact.uuid], run.now) for fact in path.facts if fact.uuid in staged)
+        ]
+        facts = {fact.fact_uuid: staged.get(fact.uuid, fact) for path in found for fact in path.facts}
+        # The path index knows only what is committed, so staged facts are listed beside the paths that they touch.
+        reached = {entity.uuid for entity in (*starts, *(entity for path in found for entity in path.entities))}
+        for fact in staged.values():
+            if not reached.isdisjoint((fact.source, fact.target)) and when.admits(fact, run.now):
+                facts[fact.uuid] = fact
+        return Findings(
+            entities=list({path.entities[-1].uuid: path.entities[-1] for path in found}.values()),
+            facts=list(facts.values()),
+            paths=[[fact.fact_uuid for fact in path.facts] for path in found],
+            is_partial=any(result.truncated or len(result.paths) == _PATHS for result in results),
+        )
+
+
+async def _stored_paths(
+    run: Run, starts: Sequence[Entity], ends: Sequence[Entity], shape: paths.PathFilter, when: When
+) -> list[paths.PathResult]:
+    stored = await run.reader.get(Entity, [entity.uuid for entity in (*starts, *ends)])
+    results = []
+    for start in (entity for entity in starts if entity.uuid in stored):
+        scope = (run.memory, run.reader, start.group_id, EntitySelector(uuid=start.uuid))
+        if not ends:
+            results.append(await paths.traverse(*scope, shape, when, _PATHS))
+        for end in ends:
+            if end.uuid in stored and end.group_id == start.group_id:
+                results.append(await paths.paths(*scope, EntitySelector(uuid=end.uuid), shape, when, _PATHS))
+    return results
+
+
+async def _facts(
+    run: Run, where: Sequence[Condition], relations: Sequence[str], time: str, limit: int
+) -> Sequence[AnyFact]:
+    conditions = (*where, *(when_of(run, time) or When()).fact_conditions(run.now))
+    if relations:
+        conditions = (*conditions, In("name_key", set(map(fold, relations))))
+    return await run.versions(Select(Fact, run.groups, conditions, ("start", "uuid"), descending=True, limit=limit))

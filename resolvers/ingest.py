@@ -1,0 +1,77 @@
+"""Stores episodes, and shows the jobs that extract from them."""
+
+from collections.abc import AsyncGenerator
+from typing import Annotated, Any
+
+import strawberry
+from strawberry import ID, argument
+
+from memory.access import Role
+from memory.loops import jobs
+from memory.paging import Listing
+from schema.arguments import PAGE_SIZE, After, First, GroupId, GroupIds
+from schema.connections import Connection, Paged
+from schema.context import Info
+from schema.loops import EpisodeInput, IngestEvent, IngestJob, IngestPayload, to_episode
+from store.jobs import Job, JobStatus
+from store.query import Compare, Select
+
+_JobUuid = Annotated[ID, argument("The job's uuid.")]
+_Wait = Annotated[
+    bool, argument("Return when the jobs have ended, or after two minutes by default with them as they stand.")
+]
+
+
+@strawberry.type
+class Query:
+    @strawberry.field(graphql_type=IngestJob | None, description="An ingest job, or null if there is none.")
+    async def ingest_job(self, info: Info, uuid: _JobUuid) -> Job | None:
+        return await info.context.reader.one(Job, uuid)
+
+    @strawberry.field(graphql_type=Connection[IngestJob], description="The groups' ingest jobs.")
+    def ingest_jobs(
+        self,
+        info: Info,
+        group_ids: GroupIds,
+        status: Annotated[JobStatus | None, argument("Keeps only the jobs that stand there.")] = None,
+        first: First = PAGE_SIZE,
+        after: After = None,
+    ) -> Paged:
+        where = (Compare("status", "=", status),) if status else ()
+        return Paged(Listing(info.context.reader, Select(Job, group_ids, where)), first, after)
+
+
+@strawberry.type
+class Mutation:
+    @strawberry.mutation(
+        description="Stores episodes, then extracts entities and facts from each. The episodes stay whatever follows."
+    )
+    async def ingest(
+        self,
+        info: Info,
+        group_id: GroupId,
+        episodes: Annotated[list[EpisodeInput], argument("The episodes, in the order in which to read them.")],
+        extract: Annotated[bool, argument("With false, they are only stored and made searchable.")] = True,
+        wait: _Wait = True,
+    ) -> IngestPayload:
+        memory, grant = info.context.memory, info.context.require(Role.WRITE)
+        items = [to_episode(episode) for episode in episodes]
+        return IngestPayload(jobs=await jobs.ingest(memory, grant, group_id, items, extract, wait))
+
+    @strawberry.mutation(
+        description="Queues failed jobs again, and ends the pause of queued ones. Any other job is left as it is."
+    )
+    async def retry_ingest(
+        self, info: Info, job_uuids: Annotated[list[ID], argument("The jobs, all of one group.")], wait: _Wait = True
+    ) -> IngestPayload:
+        memory, grant = info.context.memory, info.context.require(Role.WRITE)
+        return IngestPayload(jobs=await jobs.retry(memory, grant, job_uuids, wait))
+
+
+@strawberry.type
+class Subscription:
+    @strawberry.subscription(
+        graphql_type=IngestEvent, description="A job's steps, from its first, and then the job once it has ended."
+    )
+    def ingest_progress(self, info: Info, job_uuid: _JobUuid) -> AsyncGenerator[Any, None]:
+        return jobs.progress(info.context.memory, info.context.reader, job_uuid)

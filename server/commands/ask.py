@@ -1,0 +1,70 @@
+"""`everwas ask`"""
+
+import asyncio
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from server.flags import EngineFlag, StoreFlag
+
+if TYPE_CHECKING:
+    from memory.loops.ask_run import Question
+    from memory.loops.asking import Answer
+    from server.options import Settings
+
+_EXAMPLES = """Examples:
+
+\b
+  everwas ask "Where does Ines work?" --group team
+  everwas ask "Where does Ines work?" --group team --at 2023-06 --engine claude
+"""
+
+
+def register(app: typer.Typer) -> None:
+    app.command(epilog=_EXAMPLES)(ask)
+
+
+def ask(
+    question: Annotated[str, typer.Argument(help="The question, in plain words.")],
+    groups: Annotated[
+        list[str] | None, typer.Option("--group", metavar="ID", help='A group to read; may be repeated.  [default: ""]')
+    ] = None,
+    at: Annotated[str | None, typer.Option(metavar="TIME", help="Answer as things stood then.")] = None,
+    known_at: Annotated[str | None, typer.Option(metavar="TIME", help="Use only what was stored by then.")] = None,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Show no steps.")] = False,
+    store: StoreFlag = None,
+    engine: EngineFlag = None,
+) -> None:
+    """Answer a question from the memory, showing each step."""
+    from memory.loops.ask_run import Question
+    from memory.loops.findings import Findings
+    from memory.times import parse_moment
+    from memory.when import When
+    from server.settings import load_settings
+    from server.terminal import printable
+
+    valid, known = (None if time is None else parse_moment(time).at for time in (at, known_at))
+    when = When(valid_at=valid, known_at=known) if at or known_at else None
+    settings = load_settings(store=store, engine=engine)
+    answer = asyncio.run(_answer(settings, Question(groups or [""], question, when), quiet))
+    typer.echo(printable(answer.text))
+    if answer.facts or answer.episodes:
+        typer.echo(printable(Findings(facts=answer.facts, episodes=answer.episodes, note="\nSources:").told()))
+
+
+async def _answer(settings: "Settings", question: "Question", quiet: bool) -> "Answer":
+    from memory.access import OPEN
+    from memory.errors import NotFound, quoted
+    from memory.loops import asking
+    from server.opening import open_memory
+    from server.terminal import StepPrinter
+
+    async with open_memory(settings) as memory:
+        reader = memory.reader()
+        for group_id in reader.groups(question.group_ids):
+            if await reader.group(group_id) is None:
+                raise NotFound(f"This store has no group {quoted(group_id)}. Check --group and --store.")
+        try:
+            return await asking.ask(memory, OPEN, question, StepPrinter(quiet).show)
+        finally:
+            await memory.loops.close()

@@ -1,0 +1,93 @@
+"""`everwas ingest`"""
+
+import asyncio
+import sys
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from server.flags import EngineFlag, StoreFlag
+from store.jobs import Job
+from store.records import EpisodeSource
+
+if TYPE_CHECKING:
+    from memory.episodes import NewEpisode
+    from server.options import Settings
+
+_EXAMPLES = """Examples:
+
+\b
+  everwas ingest "Ines joined Harbor Lane in May 2024." --group team
+  everwas ingest "Ines: I moved to Porto yesterday." --type message --at 2024-06-02 --saga chat --group team
+  everwas ingest - --group team < notes.txt
+"""
+
+
+def register(app: typer.Typer) -> None:
+    app.command(epilog=_EXAMPLES)(ingest)
+
+
+def ingest(
+    text: Annotated[str, typer.Argument(help="What to remember; - reads it from standard input.")],
+    group: Annotated[str, typer.Option(metavar="ID", help='The group to write to.  [default: ""]')] = "",
+    source_type: Annotated[
+        EpisodeSource, typer.Option("--type", case_sensitive=False, help="The form of the text.")
+    ] = EpisodeSource.TEXT,
+    at: Annotated[str | None, typer.Option(metavar="TIME", help="When it was said.  [default: now]")] = None,
+    speaker: Annotated[str | None, typer.Option(metavar="NAME", help="Who 'I' is.")] = None,
+    saga: Annotated[str | None, typer.Option(metavar="NAME", help="The series that it belongs to.")] = None,
+    external_id: Annotated[
+        str | None, typer.Option("--id", metavar="ID", help="An id of your own, so that a rerun adds nothing.")
+    ] = None,
+    quiet: Annotated[bool, typer.Option("--quiet", help="Show no steps.")] = False,
+    store: StoreFlag = None,
+    engine: EngineFlag = None,
+) -> None:
+    """Store a text and extract its facts, showing each step."""
+    from memory.episodes import NewEpisode
+    from memory.times import parse_moment
+    from server.settings import load_settings
+    from server.terminal import printable
+
+    settings = load_settings(store=store, engine=engine)
+    episode = NewEpisode(
+        content=_piped() if text == "-" else text,
+        source_type=source_type,
+        valid_at=None if at is None else parse_moment(at).at,
+        speaker=speaker,
+        saga=saga,
+        external_id=external_id,
+    )
+    job = asyncio.run(_ingest(settings, group, episode, quiet))
+    if job.error:
+        sys.exit(f"Error: {printable(job.error.message)} The text is stored; its job is {job.uuid}.")
+    typer.echo(printable(job.summary or "Stored."))
+
+
+def _piped() -> str:
+    from charset_normalizer import from_bytes
+
+    return str(from_bytes(sys.stdin.buffer.read()).best() or "")
+
+
+async def _ingest(settings: "Settings", group_id: str, episode: "NewEpisode", quiet: bool) -> Job:
+    from memory.access import OPEN
+    from memory.loops import jobs
+    from server.opening import open_memory
+    from server.terminal import StepPrinter, alongside
+
+    printer = StepPrinter(quiet)
+    async with open_memory(settings) as memory, alongside(memory.feed.run(), memory.embeddings.run()):
+        (job,) = await jobs.ingest(memory, OPEN, group_id, [episode], wait=False)
+        if job.error:
+            await jobs.retry(memory, OPEN, [job.uuid], wait=False)
+        try:
+            async with alongside(memory.loops.work_off(group_id)):
+                async for event in jobs.progress(memory, memory.reader(), job.uuid):
+                    if isinstance(event, Job):
+                        job = event
+                    else:
+                        printer.show(event)
+        finally:
+            await memory.loops.close()
+    return job
