@@ -1,5 +1,6 @@
 """Runs `everwas import`, and tells the terminal how it goes."""
 
+import gc
 import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager
@@ -45,7 +46,7 @@ class ImportRun:
 
     async def perform(self) -> None:
         try:
-            with _progress_bar() as progress, ExitStack() as opened:
+            with _rare_collections(), _progress_bar() as progress, ExitStack() as opened:
                 check_group_id(self.group or "")
                 progress("Reading", 0, None)
                 read = read_sources(self.files, opened, check_encoding(self.encoding), self.day_first)
@@ -80,7 +81,10 @@ class ImportRun:
         async with self._memory() as memory:
             restored = await Restore(memory, group_id, export, self.dry_run, progress).run()
         if restored.already_there:
-            return [], f"This export is in {_named(group_id)} already. Nothing was changed."
+            return (
+                [],
+                f"Nothing to do: {_named(group_id)} has this export already. To undo later writes, delete it first.",
+            )
         counts = export.counts()
         held = (
             f"{counted(counts[Entity], 'entity', 'entities')}, {counted(counts[Fact], 'fact')}, "
@@ -106,6 +110,17 @@ class ImportRun:
 
 def _is_missing_file(store: str) -> bool:
     return "://" not in store.removeprefix("sqlite://") and not file_path(store).exists()
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """An import keeps millions of objects and makes no cycles of them, so searching them for cycles only costs time."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(1_000_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """Commits an import in batches, in a way that a rerun repeats exactly and a busy server cannot starve."""
 
 from collections import defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from dataclasses import replace as with_fields
 from typing import TypeAlias, TypeVar
 
@@ -30,19 +30,16 @@ def inseparable(rows: Sequence[T], keys: Sequence[Key], single_valued: Collectio
     Only a batch's net change is stored, so the rows of one triple would otherwise undo each other on every rerun.
     The rows of one timeline stay together so that their order, and not the batches', decides between equal starts.
     """
-    lines: defaultdict[tuple[str, str], list[int]] = defaultdict(list)
-    for index, key in enumerate(keys):
-        lines[key[:2]].append(index)
-    sets: list[Iterable[int]] = []
-    for (_, relation), line in lines.items():
-        if len(line) <= _LONG_LINE or relation in single_valued:
-            sets.append(line)
-        else:
-            triples: defaultdict[str, list[int]] = defaultdict(list)
-            for index in line:
-                triples[keys[index][2]].append(index)
-            sets += triples.values()
-    return [[rows[index] for index in indexes] for indexes in sets]
+    lines: defaultdict[tuple[str, str], list[T]] = defaultdict(list)
+    for row, key in zip(rows, keys, strict=True):
+        lines[key[:2]].append(row)
+    divisible = {key for key, line in lines.items() if len(line) > _LONG_LINE and key[1] not in single_valued}
+    triples: defaultdict[Key, list[T]] = defaultdict(list)
+    if divisible:
+        for row, key in zip(rows, keys, strict=True):
+            if key[:2] in divisible:
+                triples[key].append(row)
+    return [*(line for key, line in lines.items() if key not in divisible), *triples.values()]
 
 
 async def write_batches(

@@ -15,7 +15,7 @@ _BOOLEANS = {"true": True, "false": False}
 # More digits than a float holds, or a leading zero or plus, make it an identifier.
 _MOST_DIGITS = 15
 _NUMBERS = {
-    mark: re.compile(rf"-?(0|[1-9]\d*|[1-9]\d\d?\d?([{groups} '’]\d{{3}})+)([{mark}]\d+)?([eE][+-]?\d\d?\d?)?", re.A)
+    mark: re.compile(rf"-?(0|[1-9]\d*|[1-9]\d?\d?([{groups} '’]\d{{3}})+)([{mark}]\d+)?([eE][+-]?\d\d?\d?)?", re.A)
     for mark, groups in ((".", ","), (",", "."))
 }
 

@@ -1,5 +1,7 @@
 """Checks each triple by itself, and settles how its names are spelled."""
 
+from operator import attrgetter
+
 from msgspec.structs import replace
 
 from memory.core import Memory
@@ -8,34 +10,50 @@ from memory.files.rows import Contents
 from memory.limits import Limits
 from memory.names import fold
 from memory.ontology import Rules
+from memory.times import span
 from memory.triple import Triple, checked
 from store.records import Entity
+
+
+_PLAIN_FIELDS = ("subject", "relation", "object", "valid_at", "invalid_at")
+_other_fields = attrgetter(*(field for field in Triple.__struct_fields__ if field not in _PLAIN_FIELDS))
+_LEFT_OUT = _other_fields(Triple(subject="", relation="", object=""))
 
 
 class _Spellings(dict[str, str]):
     """The file's first spelling of each name, which is the one to show although rows are stored in another order."""
 
-    def __init__(self) -> None:
+    def __init__(self, limits: Limits) -> None:
+        self._limits = limits
         self._first: dict[str, str] = {}
 
-    def __missing__(self, name: str) -> str:
-        self[name] = first = self._first.setdefault(fold(name), name)
+    def __missing__(self, written: str) -> str:
+        name = self._limits.name("name", written)
+        self[written] = first = self._first.setdefault(fold(name), name)
         return first
 
 
 def check_triples(contents: Contents, limits: Limits, rules: Rules) -> None:
-    names, relations, labels = _Spellings(), _Spellings(), _Spellings()
-    errors: dict[int, EverwasError] = {}
-    for index, row in enumerate(contents.triples):
+    names, relations, labels = _Spellings(limits), _Spellings(limits), _Spellings(limits)
+
+    def plain(triple: Triple) -> Triple | None:
+        """Most rows hold only names and dates, and their names recur. For a bad one, `checked` tells the cause."""
+        if _other_fields(triple) != _LEFT_OUT:
+            return None
         try:
-            triple = checked(row.value, limits)
-            if rules.strict:
-                _check_labels(triple, rules)
-        except EverwasError as error:
-            errors[index] = error.with_traceback(None)
-            continue
+            span(triple.valid_at, triple.invalid_at)
+            return replace(
+                triple, subject=names[triple.subject], relation=relations[triple.relation], object=names[triple.object]
+            )
+        except EverwasError:
+            return None
+
+    def full(triple: Triple) -> Triple:
+        triple = checked(triple, limits)
+        if rules.strict:
+            _check_labels(triple, rules)
         # Namesakes with ids of their own keep their own spellings.
-        row.value = replace(
+        return replace(
             triple,
             subject=triple.subject if triple.subject_id else names[triple.subject],
             relation=relations[triple.relation],
@@ -43,6 +61,13 @@ def check_triples(contents: Contents, limits: Limits, rules: Rules) -> None:
             subject_type=triple.subject_type and labels[triple.subject_type],
             object_type=triple.object_type and labels[triple.object_type],
         )
+
+    errors: dict[int, EverwasError] = {}
+    for index, row in enumerate(contents.triples):
+        try:
+            row.value = plain(row.value) or full(row.value)
+        except EverwasError as error:
+            errors[index] = error.with_traceback(None)
     contents.triples = contents.keep(contents.triples, errors)
 
 

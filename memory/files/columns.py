@@ -76,14 +76,16 @@ def _row(file: str, line: int, record: Any, dates: Dates) -> Row[Triple]:
     extra: dict[str, Any] = {}
     for column, value in record.items():
         field = field_of(column)
-        if value is None:
+        if field in REQUIRED and type(value) is str and field not in fields:
+            fields[field] = value
+        elif value is None:
             continue
-        if field is None:
+        elif field is None:
             extra["source" if column.strip().lower() == "source" else column] = value
         elif field in fields:
             raise BadInput(f"{quoted(column)} repeats another key of this row. Keep one.")
         elif field in REQUIRED:
-            fields[field] = value if type(value) is str else as_name(column, value)
+            fields[field] = as_name(column, value)
         elif field in _OPTIONAL_TEXT:
             if (text := as_name(column, value)).strip():
                 fields[field] = text

@@ -77,7 +77,7 @@ def _add_datamind(contents: Contents, document: Document, nodes: list[Raw], edge
     for row in read:
         node = row.value
         name, external_id = identity(str(node.id))
-        types = [node.type] if node.type and node.type != _UNTYPED else []
+        types = [node.type] if node.type and fold(node.type) != _UNTYPED else []
         entity = EntityUpsert(name=name, external_id=external_id, labels=types, attributes=node.props)
         contents.entities.append(Row(row.file, row.line, entity))
     for _, link in _parts(contents, document, edges, _DataMindEdge):

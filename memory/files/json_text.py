@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from memory.errors import BadInput, EverwasError
+from memory.errors import BadInput, EverwasError, quoted
 from memory.files.rows import BadFile
 
 T = TypeVar("T")
@@ -19,9 +19,16 @@ def parsed(part: str | msgspec.Raw) -> Any | EverwasError:
     try:
         return _decode(part)
     except msgspec.DecodeError as error:
-        return BadInput(f"It is not valid JSON ({str(error).removeprefix('JSON is malformed: ')}). Mend it.")
+        return BadInput(_invalid(error, part.encode() if isinstance(part, str) else bytes(part)))
     except RecursionError:
         return BadInput(_TOO_DEEP)
+
+
+def _invalid(error: msgspec.DecodeError, data: bytes) -> str:
+    cause = _BYTE.sub("", str(error)).removeprefix("JSON is malformed: ")
+    if (byte := _BYTE.search(str(error))) and (rest := data[int(byte[1]) :][:20].decode(errors="ignore").split()):
+        cause += f" at {quoted(rest[0])}"
+    return f"It is not valid JSON: {cause}. Mend it."
 
 
 def json_lines(text: str) -> Iterator[tuple[int, Any]]:
@@ -47,8 +54,7 @@ class Document:
         except msgspec.DecodeError as error:
             byte = _BYTE.search(str(error))
             line = self._data.count(b"\n", 0, int(byte[1]) if byte else len(self._data.rstrip())) + 1
-            cause = _BYTE.sub("", str(error)).removeprefix("JSON is malformed: ")
-            raise BadFile(self.file, f"It is not valid JSON ({cause}). Mend it.", line) from None
+            raise BadFile(self.file, _invalid(error, self._data), line) from None
         except RecursionError:
             raise BadFile(self.file, _TOO_DEEP) from None
 

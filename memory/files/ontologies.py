@@ -24,14 +24,8 @@ _KINDS = {kind.lower(): kind for kind in PropertyKind} | {
 _ITEMS: dict[str, type[Struct]] = {"entity_types": EntityType, "relation_types": RelationType, "properties": Property}
 
 
-class _GraphistaProperty(Struct):
-    type: str = "string"
-    description: str | None = None
-    required: bool = False
-
-
 class _GraphistaType(Struct):
-    properties: dict[str, str | _GraphistaProperty] = {}
+    properties: dict[str, Any] = {}
     required: list[str] = []
     description: str | None = None
 
@@ -83,22 +77,23 @@ def _from_graphista(ontology: _GraphistaOntology) -> Ontology:
 
 
 def _properties(declared: _GraphistaType) -> tuple[Property, ...]:
-    untyped = {name: "string" for name in declared.required if name not in declared.properties}
-    described = {
-        name: _GraphistaProperty(written) if isinstance(written, str) else written
-        for name, written in (declared.properties | untyped).items()
+    written = declared.properties | {name: "str" for name in declared.required if name not in declared.properties}
+    return tuple(
+        Property(name=name, kind=_graphista_kind(kind), required=name in declared.required)
+        for name, kind in written.items()
         # Vectors are not attributes here.
         if name != "embedding"
-    }
-    return tuple(
-        Property(
-            name=name,
-            kind=_kind(written.type),
-            required=written.required or name in declared.required,
-            description=written.description,
-        )
-        for name, written in described.items()
     )
+
+
+def _graphista_kind(written: Any) -> PropertyKind:
+    """It saves nested types as `List[str]` and `{key: str}`, and takes any name that it does not know for text."""
+    if isinstance(written, dict) and "type" in written:
+        written = written["type"]
+    name = str(written).strip().lower()
+    if name.startswith(("[", "list[")):
+        return PropertyKind.LIST
+    return PropertyKind.OBJECT if name.startswith("{") else _KINDS.get(name, PropertyKind.STRING)
 
 
 def _kind(written: Any) -> PropertyKind:

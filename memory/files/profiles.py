@@ -64,5 +64,6 @@ def _read_changed(paths: list[Path], imported: dict[str, str]) -> tuple[Contents
         data, name = read_bytes(path), path.name.encode(errors="backslashreplace").decode()
         if (digest := sha256(data).hexdigest()) != imported.get(name):
             digests[name] = digest
-            add_file(contents, str(path), decode(str(path), data))
+            if (text := decode(str(path), data)).strip():
+                add_file(contents, str(path), text)
     return contents, digests

@@ -8,10 +8,11 @@ from typing import Any
 from msgspec import Raw
 
 from memory.episodes import NewEpisode
+from memory.errors import BadInput
 from memory.files.columns import add_triples, field_of
 from memory.files.graphs import add_graph
 from memory.files.json_text import Document, json_lines, parsed
-from memory.files.rows import BadFile, Contents, Row
+from memory.files.rows import BadFile, Contents, Problem, Row
 from memory.files.tables import Table, find_header
 from memory.files.text import unfenced
 
@@ -35,7 +36,7 @@ def unreadable(path: Path, error: OSError) -> BadFile:
 def add_file(contents: Contents, file: str, text: str, day_first: bool | None = None) -> None:
     suffix = PurePath(file).suffix.lower()
     if not text or text.isspace():
-        contents.notes.append(f"{file}: It is empty.")
+        contents.problems.append(Problem(file, 1, BadInput("The file is empty. Check that it was saved.")))
         return
     if suffix in _PROSE and not _is_saved_sheet(suffix, text):
         contents.episodes.append(Row(file, 1, _episode(file, text)))

@@ -15,7 +15,7 @@ from memory.files.renumbering import Rehoming
 from memory.files.report import Progress, no_progress
 from memory.indexing import tokens_of
 from memory.names import check_group_id
-from memory.views import _MOST_COMMITS as MOST_COMMITS_BEHIND
+from memory.views import MOST_COMMITS_BEHIND
 from store.bookkeeping import Commit, Group
 from store.kinds import ADDRESSED_KINDS
 from store.protocol import ChangeSet, Put, StaleVersion, VectorPut

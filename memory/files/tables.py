@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Any, NamedTuple
 
 from clevercsv import Detector
@@ -46,7 +46,7 @@ def find_header(text: str, within: int = _LINES_ABOVE_HEADER) -> Header | None:
         delimiter = dialect.delimiter if dialect and dialect.delimiter else ","
         quote = dialect.quotechar if dialect and dialect.quotechar else '"'
         (cells,) = csv.reader([line], delimiter=delimiter, quotechar=quote, skipinitialspace=True)
-        header = Header(number, [cell.strip() for cell in cells], delimiter, quote)
+        header = Header(number, list(map(_column_name, cells)), delimiter, quote)
         if not header.missing:
             return header
         if len(header.missing) < len(best.missing if best else REQUIRED):
@@ -54,11 +54,17 @@ def find_header(text: str, within: int = _LINES_ABOVE_HEADER) -> Header | None:
     return best
 
 
+def _column_name(cell: str) -> str:
+    """`Start Year` and `START_YEAR` both give the attribute `start_year`, and `startYear` stays as it is."""
+    words = cell.removeprefix("\ufeff").split()
+    return words[0] if len(words) == 1 and words[0][0].islower() else "_".join(words).lower()
+
+
 class Table:
     def __init__(self, file: str, text: str, notes: list[str]) -> None:
         self._file = file
         self._header = header = _checked(file, find_header(text))
-        self._body = text.split("\n", header.line)[header.line :] or [""]
+        self._body = "".join(text.split("\n", header.line)[header.line :])
         self._quoted = True
         # Many programs write tab-separated files with no quoting at all, in which a quotation mark is just text.
         if header.delimiter == "\t" and header.quote in text and not self._is_well_quoted():
@@ -87,7 +93,7 @@ class Table:
 
     def _reader(self) -> Any:
         return csv.reader(
-            io.StringIO(self._body[0]),
+            io.StringIO(self._body),
             delimiter=self._header.delimiter,
             quotechar=self._header.quote,
             quoting=csv.QUOTE_MINIMAL if self._quoted else csv.QUOTE_NONE,
@@ -119,15 +125,20 @@ class Table:
                     raise BadFile(self._file, cause, line) from None
                 yield line, BadInput(cause)
             else:
-                if any(cells) and cells != header.columns:
+                if any(cells) and not self._repeats_header(cells):
                     yield line, cells + [""] * (len(header.columns) - len(cells))
+
+    def _repeats_header(self, cells: list[str]) -> bool:
+        return all(
+            _column_name(cell) == column for cell, column in zip_longest(cells, self._header.columns, fillvalue="")
+        )
 
     def _attribute_readers(self, notes: list[str]) -> dict[int, Callable[[str], Any]]:
         columns = self._header.columns
         seen: dict[int, set[str]] = {
             place: set()
             for place, column in enumerate(columns)
-            if column and not field_of(column) and column.lower() != "source"
+            if column and not field_of(column) and column != "source"
         }
         if not seen:
             return {}
