@@ -15,18 +15,28 @@ from store.records import Community, Entity, Link
 
 async def erase(draft: Draft, gone: set[str], withdrawn: set[str]) -> None:
     """`withdrawn` are the records that stay, but lost some of their text."""
-    group = (draft.group_id,)
-    from_them = having(group, Facet.SOURCE, gone | withdrawn)
+    tainted = gone | withdrawn
+    newly = tainted
+    # A run that read a summary may have repeated it, so what it wrote goes when that summary does.
+    while newly := await _erase_runs_that_saw(draft, newly) - tainted:
+        tainted = tainted | newly
+    await _rename_communities(draft, tainted)
 
-    jobs = await draft.select(Job, from_them)
+
+async def _erase_runs_that_saw(draft: Draft, uuids: set[str]) -> set[str]:
+    """Gives the entities that lost a summary."""
+    group = (draft.group_id,)
+    jobs = await draft.select(Job, having(group, Facet.SOURCE, uuids))
     for job in jobs:
         draft.put(replace(job, steps=(), summary=None))
     authors = {job.episode_uuid for job in jobs}
-    for entity in await draft.select(Entity, having(group, Facet.SOURCE, authors)):
-        draft.put(without_summary_by(entity, authors))
     await withdraw_summaries_from_merges(draft, authors)
+    entities = await draft.select(Entity, having(group, Facet.SOURCE, authors))
+    return {entity.uuid for entity in entities if draft.put(without_summary_by(entity, authors)) != entity}
 
-    for community in await draft.select(Community, from_them):
+
+async def _rename_communities(draft: Draft, sources: set[str]) -> None:
+    for community in await draft.select(Community, having((draft.group_id,), Facet.SOURCE, sources)):
         links = await draft.select(Link, Compare("source", "=", community.uuid))
         members = await draft.get(Entity, [link.target for link in links])
         if not links:

@@ -78,6 +78,12 @@ async def add_episodes(draft: Draft, items: Sequence[NewEpisode]) -> list[Episod
     return [draft.held(Episode, episode.uuid) for episode in episodes]
 
 
+def speaker_in(message: str) -> str | None:
+    """The name before the first colon."""
+    named = _SPEAKER.match(message)
+    return (named[1].strip() or None) if named else None
+
+
 def _checked(item: NewEpisode, limits: Limits) -> NewEpisode:
     if not limits.text("content", item.content).strip():
         raise BadInput("content is empty. Give the episode's text.")
@@ -115,7 +121,6 @@ def _sent_before(
 
 def _episode(draft: Draft, item: NewEpisode, arrival: int) -> Episode:
     name = item.name or _opening(item.content)
-    named_speaker = _SPEAKER.match(item.content) if item.source_type is EpisodeSource.MESSAGE else None
     return Episode(
         uuid=item.uuid or new_uuid(),
         group_id=draft.group_id,
@@ -128,7 +133,7 @@ def _episode(draft: Draft, item: NewEpisode, arrival: int) -> Episode:
         source_type=item.source_type,
         source_description=item.source_description or "",
         external_id=item.external_id,
-        speaker=item.speaker or (named_speaker[1].strip() if named_speaker else None) or None,
+        speaker=item.speaker or (speaker_in(item.content) if item.source_type is EpisodeSource.MESSAGE else None),
         attributes=merged({}, item.attributes),
     )
 

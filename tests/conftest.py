@@ -9,7 +9,7 @@ from memory.options import Options
 from store.registry import open_store
 from tests.support.scribe import Scribe
 
-pytest_plugins = ["tests.support.server", "tests.support.stores", "tests.support.api"]
+pytest_plugins = ["tests.support.server", "tests.support.stores", "tests.support.api", "tests.support.messages_api"]
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)

@@ -97,6 +97,7 @@ async def test_text_written_by_a_run_that_saw_the_episode_goes_too(scribe):
     await scribe.write(upsert_entities, [EntityUpsert(name="Ivo", summary="Grows quillfern.")], later.uuid)
     own = await scribe.write(add_job, secret, "quillfern", [secret])
     reader = await scribe.write(add_job, later, "The turn before said quillfern", [later, secret])
+    await scribe.write(add_job, await scribe.note("last"), "Ivo's summary says quillfern", [await scribe.entity("Ivo")])
     other = await scribe.write(add_job, unrelated, "Nothing here", [unrelated])
 
     await scribe.write(delete_nodes, [secret.uuid])
