@@ -6,7 +6,6 @@ from contextlib import asynccontextmanager
 
 from memory.embedding.service import Embeddings
 from memory.feed import Feed
-from memory.loops.service import Loops
 from memory.options import Options
 from memory.reader import Reader
 from memory.times import Clock
@@ -17,6 +16,9 @@ from store.protocol import GraphStore
 
 class Memory:
     def __init__(self, store: GraphStore, options: Options | None = None, clock: Clock | None = None) -> None:
+        # The loops call every other topic, and each of those imports this class.
+        from memory.loops.service import Loops
+
         self.store = store
         self.options = options or Options()
         self.limits = self.options.limits
