@@ -17,7 +17,7 @@ class EmbeddingOptions:
     embedder_url: str | None = setting(
         None, "An OpenAI-compatible API to get vectors from, such as `http://localhost:11434/v1`. Texts are sent to it."
     )
-    embedder_key: SecretStr | None = setting(None, "The bearer key for that API.")  # noqa: RUF009
+    embedder_key: SecretStr | None = setting(None, "The bearer key for that API.")
     embedder_query_prefix: str = setting("", "Put before each query, for models that expect it, such as `query: `.")
     embedder_text_prefix: str = setting("", "Put before each stored text, such as `passage: `.")
 

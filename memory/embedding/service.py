@@ -4,7 +4,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -37,7 +36,7 @@ AT_ONCE_CHARS = 20_000
 PATIENCE_SECONDS = 10
 DOWNLOAD_PATIENCE_SECONDS = 30
 FIRST_RETRY_SECONDS = 1.0
-_LAST_RETRY_SECONDS = 300.0
+LAST_RETRY_SECONDS = 300.0
 
 
 class Embeddings:
@@ -50,8 +49,7 @@ class Embeddings:
         self._encoder: Encoder | None = None
         self._loaded: Model | None = None
         self._loading: asyncio.Task[None] | None = None
-        # Set once the load has ended, or has turned out to need a download.
-        self._worth_no_wait = asyncio.Event()
+        self._wait_until = 0.0
         self._working = False
         self._retry_seconds = FIRST_RETRY_SECONDS
         self._retry_at = 0.0
@@ -80,13 +78,11 @@ class Embeddings:
         )
 
     async def available(self) -> Model | None:
-        """Waits for a model that is on disk to load, and never for a download."""
+        """Waits only in the first seconds of the first load: long enough for a model on disk, or a quick download."""
         if self.is_off or time.monotonic() < self._retry_at:
             return None
         if not self._loaded:
-            self._begin_loading()
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._worth_no_wait.wait(), PATIENCE_SECONDS)
+            await asyncio.wait([self._begin_loading()], timeout=max(self._wait_until - time.monotonic(), 0))
         return self._loaded
 
     async def required(self) -> Model:
@@ -141,6 +137,8 @@ class Embeddings:
             await self.backlog.run()
         finally:
             self._working = False
+            if self._loading:
+                self._loading.cancel()
             encoder, self._encoder, self._loaded = self._encoder, None, None
             if encoder:
                 await encoder.close()
@@ -160,9 +158,7 @@ class Embeddings:
 
     def _begin_loading(self) -> asyncio.Task[None]:
         if self._loading is None or self._loading.done():
-            # Only the first try is waited for: a later one will most likely fail again.
-            if not self.problem:
-                self._worth_no_wait.clear()
+            self._wait_until = 0 if self.problem else time.monotonic() + PATIENCE_SECONDS
             self._loading = asyncio.create_task(self._load())
         return self._loading
 
@@ -174,8 +170,6 @@ class Embeddings:
             self._failed("cannot be loaded", error)
         else:
             self._recovered()
-        finally:
-            self._worth_no_wait.set()
 
     async def _open(self) -> Encoder:
         if url := self._options.embedder_url:
@@ -185,7 +179,6 @@ class Embeddings:
             if not self.problem:
                 self.problem = f"The embedding model {quoted(self.name)} is being downloaded."
                 logger.info("%s Until then, search is by keyword.", self.problem)
-            self._worth_no_wait.set()
             files = await download(self._options.embedder)
         return await asyncio.to_thread(shared_encoder, files)
 
@@ -198,7 +191,7 @@ class Embeddings:
         # Requests that fail together count once.
         if (now := time.monotonic()) >= self._retry_at:
             self._retry_at = now + self._retry_seconds
-            self._retry_seconds = min(self._retry_seconds * 2, _LAST_RETRY_SECONDS)
+            self._retry_seconds = min(self._retry_seconds * 2, LAST_RETRY_SECONDS)
 
     def _recovered(self) -> None:
         if self.problem:

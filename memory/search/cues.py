@@ -17,7 +17,7 @@ TIME_TERMS = terms(
 )
 _ASKS_WHEN = re.compile(r"\W*(when|how long|(in |on )?(what|which) (date|day|month|year))\b", re.IGNORECASE)
 # Without one of these before it, "may" or "march" is more likely a verb or a name.
-_BEFORE_MONTH = frozenset(["in", "on", "of", "during", "since", "until", "from", "by", "before", "after", "around", "between", "and", "to", "early", "late"])
+_BEFORE_MONTH = re.compile(r"in|on|of|during|since|until|from|by|before|after|around|between|and|to|early|late")
 _MOST_PERIODS = 4
 
 
@@ -51,7 +51,7 @@ class Cues:
         while index < len(keys):
             date = read_date(keys, index, self.asked_at)
             if date and date.upcoming:
-                is_date = date.stop > index + 1 or word_at(keys, index - 1) in _BEFORE_MONTH
+                is_date = date.stop > index + 1 or _BEFORE_MONTH.fullmatch(word_at(keys, index - 1))
                 date = read_date(keys, index, latest) if is_date else None
             if date:
                 yield Span(date.moment.at, date.moment.period_end or date.moment.at)

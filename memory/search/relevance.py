@@ -92,7 +92,7 @@ class Relevance:
 
 
 def _brevity(lengths: Floats, usual: float, term_rarity: float) -> Floats:
-    """A long text is as good as its best passage, but has a common word by chance: its rarity falls by log(passages)."""
+    """A long text is as good as its best passage, but has words by chance: their rarity falls by log(passages)."""
     short = (1 - _LENGTH_PENALTY) / (1 + _LENGTH_PENALTY * (np.minimum(lengths, PASSAGE_BYTES) / usual - 1))
     by_chance = np.log(np.maximum(lengths / PASSAGE_BYTES, 1)) / term_rarity
     return np.asarray(short * np.maximum(1 - by_chance, _LEAST_SHARE_IN_LONG_TEXT), np.float32)

@@ -1,0 +1,153 @@
+"""What a search takes and gives. Behind a result is a `Search`, and behind a hit a `Hit`."""
+
+from typing import Annotated, Any
+
+import strawberry
+from strawberry import ID, Maybe, Parent, argument
+
+from memory.limits import MAX_PAGE_SIZE
+from memory.search import hits, similar
+from memory.search.request import SearchMode, SearchRequest
+from memory.search.searching import Search
+from schema.facts import EntityEdge
+from schema.fields import describe_enum, described
+from schema.filters import (
+    EntityEdgeFilter,
+    EntityFilter,
+    EpisodeFilter,
+    TimeFilter,
+    to_entity_filter,
+    to_episode_filter,
+    to_fact_filter,
+    to_when,
+)
+from schema.nodes import CommunityNode, EntityNode, EpisodicNode
+from store.records import AnyFact, Community, Entity, Episode
+
+_SCORE = "How well it fits: higher is better, and 1 is the most."
+_IS_MATCH = "It is close in its words or its meaning. If false, it is only among the nearest that there are."
+
+describe_enum(
+    SearchMode,
+    "What a search compares.",
+    HYBRID="Words and meaning together; words alone where there are no vectors.",
+    KEYWORD="Words alone, in any of their forms. Every hit has at least one of them.",
+    SEMANTIC="Meaning alone, with the cosine as the score. It fails where there are no vectors.",
+)
+
+
+@strawberry.input(description="What to search for, and among what. Filters and time apply before the cut to `first`.")
+class SearchInput:
+    group_ids: list[str] = described("The groups to search; at least one.")
+    query: str = described("Words or a question. It is plain text, with no operators.")
+    mode: SearchMode = described("Whether to compare words, meaning or both.", default=SearchMode.HYBRID)
+    first: int = described(f"The most hits of each kind, from 0 to {MAX_PAGE_SIZE}.", default=10)
+    time: TimeFilter | None = described(
+        "When facts must hold; now, if left out. If given, it also leaves out episodes that were said later."
+    )
+    entities: EntityFilter | None = described("Keeps only the entities that pass.")
+    edges: EntityEdgeFilter | None = described("Keeps only the facts that pass.")
+    episodes: EpisodeFilter | None = described("Keeps only the episodes that pass.")
+    near: ID | None = described("The uuid of an entity. Hits within two hops of it rank higher.")
+    diversity: float = described(
+        "From 0 to 1. The higher it is, the more a hit loses for resembling the hits before it.", default=0
+    )
+
+
+def to_request(given: SearchInput) -> SearchRequest:
+    return SearchRequest(
+        group_ids=given.group_ids,
+        query=given.query,
+        mode=given.mode,
+        first=given.first,
+        when=to_when(given.time),
+        entities=to_entity_filter(given.entities),
+        facts=to_fact_filter(given.edges),
+        episodes=to_episode_filter(given.episodes),
+        near=given.near,
+        diversity=given.diversity,
+    )
+
+
+@strawberry.input(one_of=True, description="What to compare entities' names with. Give exactly one field.")
+class SimilarTo:
+    text: Maybe[str] = described("A name or a few words.")
+    embedding: Maybe[list[float]] = described("Your own vector, from the model in `serverInfo.embeddingModel`.")
+    uuid: Maybe[ID] = described("The name of the entity with this uuid, which is itself left out.")
+
+
+def to_similar(given: SimilarTo) -> similar.SimilarTo:
+    chosen: dict[str, Any] = {name: field.value for name, field in vars(given).items() if field}
+    return similar.SimilarTo(**chosen)
+
+
+@strawberry.type(description="An entity that a search found.")
+class EntityNodeHit:
+    score: float = described(_SCORE)
+    is_match: bool = described(_IS_MATCH)
+    record: EntityNode = described("The entity.", name="node")
+
+
+@strawberry.type(description="A fact that a search found.")
+class EntityEdgeHit:
+    score: float = described(_SCORE)
+    is_match: bool = described(_IS_MATCH)
+    record: EntityEdge = described("The fact.", name="node")
+
+
+@strawberry.type(description="A community that a search found.")
+class CommunityNodeHit:
+    score: float = described(_SCORE)
+    is_match: bool = described(_IS_MATCH)
+    record: CommunityNode = described("The community.", name="node")
+
+
+@strawberry.type(description="An episode that a search found.")
+class EpisodicNodeHit:
+    score: float = described(_SCORE)
+    is_match: bool = described(_IS_MATCH)
+    record: Episode = described("The episode.", name="node", graphql_type=EpisodicNode)
+    search: strawberry.Private[Search]
+
+    @strawberry.field(description="The passage that fits the query best; all of a short episode.")
+    async def excerpt(self) -> str:
+        return await self.search.excerpt(self.record)
+
+
+@strawberry.type(description="Hits of each kind, best first. A kind that is not selected is not searched.")
+class SearchResult:
+    notices: list[str] = described("Why a hybrid search could use only keywords, if so, and what to do about it.")
+
+    @strawberry.field(graphql_type=list[EntityEdgeHit], description="Facts, found by their sentence and relation.")
+    @staticmethod
+    async def edges(search: Parent[Search]) -> list[hits.Hit[AnyFact]]:
+        return await search.facts()
+
+    @strawberry.field(
+        graphql_type=list[EntityNodeHit], description="Entities, found by their names, labels and summary."
+    )
+    @staticmethod
+    async def entities(search: Parent[Search]) -> list[hits.Hit[Entity]]:
+        return await search.entities()
+
+    @strawberry.field(
+        description="Episodes, found by their content, their speaker and date, and the turns around them."
+    )
+    @staticmethod
+    async def episodes(search: Parent[Search]) -> list[EpisodicNodeHit]:
+        return [
+            EpisodicNodeHit(score=hit.score, is_match=hit.is_match, record=hit.record, search=search)
+            for hit in await search.episodes()
+        ]
+
+    @strawberry.field(graphql_type=list[CommunityNodeHit], description="Communities, found by their name and summary.")
+    @staticmethod
+    async def communities(search: Parent[Search]) -> list[hits.Hit[Community]]:
+        return await search.communities()
+
+    @strawberry.field(description="The best hits of every kind, with their dates, as text to put in a prompt.")
+    @staticmethod
+    async def context(
+        search: Parent[Search], max_chars: Annotated[int, argument("The most characters to give.")] = 8000
+    ) -> str:
+        return await search.context(max_chars)
