@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any, Literal
 
-from memory import history
+from memory import history, lookups
 from memory.direction import Direction
 from memory.filters import EntityFilter, EpisodeFilter, FactFilter
 from memory.indexing import Facet, having
@@ -98,7 +98,7 @@ def known_at(fact: AnyFact) -> Instant | None:
 
 async def fact_beside(reader: Reader, fact: AnyFact, uuid: str | None) -> AnyFact | None:
     """Another fact, as known at the same moment as this one."""
-    return None if uuid is None else (await history.facts_by_uuid(reader, (uuid,), known_at(fact))).get(uuid)
+    return None if uuid is None else await lookups.fact(reader, uuid, known_at(fact))
 
 
 @dataclass(frozen=True, slots=True)

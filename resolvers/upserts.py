@@ -23,7 +23,7 @@ from schema.upserts import (
     UpsertTriplesPayload,
     to_entity_upsert,
     to_link_upsert,
-    to_triple,
+    to_triples,
 )
 from store.records import Community, Fact, Saga
 
@@ -34,7 +34,7 @@ class Mutation:
     async def upsert_triples(
         self, info: Info, group_id: GroupId, triples: Annotated[list[TripleInput], argument("The facts to store.")]
     ) -> UpsertTriplesPayload:
-        items = [to_triple(triple) for triple in triples]
+        items = await to_triples(triples, info.context.memory.embeddings)
         uuids, draft = await info.context.write(group_id, lambda draft: upsert_triples(draft, items), ticks=len(items))
         tally = Tally.of(draft, uuids)
         return UpsertTriplesPayload(

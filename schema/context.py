@@ -1,6 +1,7 @@
 """What every resolver is handed: the memory, seen through the caller's grant."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from functools import cached_property
 from typing import TypeAlias, TypeVar
 
 import strawberry
@@ -9,8 +10,11 @@ from memory.access import Grant, Role
 from memory.core import Memory
 from memory.draft import Draft
 from memory.errors import Unauthenticated
+from memory.ownership import group_of
 from memory.reader import Reader
+from schema.embeddings import VectorLoader, vector_loader
 from store.instants import Instant
+from store.records import Record
 
 T = TypeVar("T")
 
@@ -49,8 +53,18 @@ class Context:
     def actor(self) -> str | None:
         return self.require(Role.READ).actor
 
+    @cached_property
+    def vectors(self) -> VectorLoader:
+        """Of records that the reader has given."""
+        return vector_loader(self.memory.store)
+
     def now(self) -> Instant:
         return self._memory.clock.now()
+
+    async def group_of(self, argument: str, uuids: Sequence[str], kinds: Sequence[type[Record]], noun: str) -> str:
+        """The group that a mutation by uuid is about. Records outside the grant are not found."""
+        self.memory.limits.batch(argument, uuids)
+        return await group_of(self.reader, argument, uuids, kinds, noun)
 
     async def write(
         self, group_id: str, change: Callable[[Draft], Awaitable[T]], ticks: int = 1, role: Role = Role.WRITE

@@ -14,7 +14,7 @@ from schema.fields import described, related
 from schema.interfaces import GraphEdge
 from schema.nodes import EntityNode, EpisodicNode
 from schema.scalars import JSON, DateTime
-from store.records import AnyFact, Entity, Episode
+from store.records import AnyFact, Entity, Episode, Fact
 
 _EntityEdge = Annotated["EntityEdge", strawberry.lazy(__name__)]
 
@@ -57,6 +57,11 @@ class EntityEdge(GraphEdge):
     retracted: bool = described("It was withdrawn as never true, so only `allTime` lists it.")
     expired_at: DateTime | None = described("When the server learned that it was replaced or invalidated.")
     episode_uuids: list[ID] = described("The uuids of the episodes that are its sources.")
+
+    @strawberry.field(description="The vector of its latest wording; null while it is pending, or vectors are off.")
+    @staticmethod
+    async def fact_embedding(fact: Parent[AnyFact], info: Info) -> list[float] | None:
+        return await info.context.vectors.load((Fact, fact.fact_uuid))
 
     @strawberry.field(graphql_type=_EntityEdge | None, description="The later fact that ended it.")
     @staticmethod

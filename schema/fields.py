@@ -16,9 +16,9 @@ def described(description: str, **options: Any) -> Any:
     return strawberry.field(description=description, **options)
 
 
-def describe_enum(enum: type[Enum], description: str, **values: str) -> None:
+def describe_enum(enum: type[Enum], description: str, name: str | None = None, **values: str) -> None:
     """Makes one of memory's enums a GraphQL enum."""
-    strawberry.enum(enum, description=description)
+    strawberry.enum(enum, name=name, description=description)
     definition: StrawberryEnumDefinition = vars(enum)["__strawberry_definition__"]
     for value in definition.values:
         value.description = values[value.name]

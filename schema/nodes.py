@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import strawberry
 from strawberry import ID, Parent
 
-from memory import listings
+from memory import listings, lookups
 from schema.arguments import PAGE_SIZE, After, First, OrderBy, Time, Way, WhichFacts
 from schema.connections import Connection, Paged
 from schema.context import Info
@@ -15,13 +15,16 @@ from schema.filters import to_fact_filter, to_order, to_when
 from schema.interfaces import GraphNode
 from schema.scalars import JSON, DateTime
 from store import bookkeeping
+from store.jobs import Job
 from store.records import Community, Entity, Episode, LinkType, Saga
 
 if TYPE_CHECKING:
     from schema.facts import EntityEdge
+    from schema.loops import IngestJob
 
 # Named before they are defined, since these types refer to each other.
 _EntityEdge = Annotated["EntityEdge", strawberry.lazy("schema.facts")]
+_IngestJob = Annotated["IngestJob", strawberry.lazy("schema.loops")]
 _EpisodicNode = Annotated["EpisodicNode", strawberry.lazy(__name__)]
 _CommunityNode = Annotated["CommunityNode", strawberry.lazy(__name__)]
 
@@ -40,6 +43,11 @@ class EntityNode(GraphNode):
     aliases: list[str] = described("Other names that lead to it, its former ones included.")
     summary: str = described("A short account of it; may be empty.")
     attributes: JSON = described("Your own data about it, as a JSON object.")
+
+    @strawberry.field(description="The vector of its name; null while it is pending, or vectors are off.")
+    @staticmethod
+    async def name_embedding(entity: Parent[Entity], info: Info) -> list[float] | None:
+        return await info.context.vectors.load((Entity, entity.uuid))
 
     @strawberry.field(graphql_type=Connection[_EntityEdge], description="The facts that it is part of.")
     @staticmethod
@@ -80,7 +88,7 @@ class EntityNode(GraphNode):
         return await reader.many(Community, await listings.far_ends(reader, entity, "target", LinkType.HAS_MEMBER))
 
     @strawberry.field(
-        graphql_type=list[Merge], description="The merges into it that can be undone, by hand or not, oldest first."
+        graphql_type=list[Merge], description="The merges into it that can be undone, automatic ones too, oldest first."
     )
     @staticmethod
     async def merges(entity: Parent[Entity], info: Info) -> list[bookkeeping.Merge]:
@@ -107,6 +115,11 @@ class EpisodicNode(GraphNode):
     attributes: JSON = described("Your own data about it, as a JSON object.")
     valid_at: DateTime = described("When it was said or written.")
     saga = related("saga_uuid", Saga, SagaNode | None, "The saga that it is part of.")
+
+    @strawberry.field(graphql_type=_IngestJob | None, description="The job that reads it for entities and facts.")
+    @staticmethod
+    async def job(episode: Parent[Episode], info: Info) -> Job | None:
+        return await lookups.job_of(info.context.reader, episode)
 
     @strawberry.field(graphql_type=Connection[EntityNode], description="The entities that it names.")
     @staticmethod
@@ -136,6 +149,11 @@ class EpisodicNode(GraphNode):
 @strawberry.type(description="A cluster of closely connected entities.")
 class CommunityNode(GraphNode):
     summary: str = described("What its members have in common; may be empty.")
+
+    @strawberry.field(description="The vector of its name; null while it is pending, or vectors are off.")
+    @staticmethod
+    async def name_embedding(community: Parent[Community], info: Info) -> list[float] | None:
+        return await info.context.vectors.load((Community, community.uuid))
 
     @strawberry.field(graphql_type=Connection[EntityNode], description="The entities in it.")
     @staticmethod

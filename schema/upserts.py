@@ -1,11 +1,11 @@
 """What upserts take and give."""
 
-import struct
-
 import strawberry
 from strawberry import ID
 
+from memory.embedding.service import Embeddings
 from memory.entities import EntityUpsert
+from memory.errors import ItemErrors
 from memory.links import LinkUpsert
 from memory.triple import Triple
 from schema.enums import LinkType
@@ -39,8 +39,19 @@ class TripleInput:
     fact_embedding: list[float] | None = described("A vector for it, made with the server's embedding model.")
 
 
-def to_triple(given: TripleInput) -> Triple:
-    vector = given.fact_embedding
+async def to_triples(given: list[TripleInput], embeddings: Embeddings) -> list[Triple]:
+    sent = {index: triple.fact_embedding for index, triple in enumerate(given) if triple.fact_embedding is not None}
+    vectors: dict[int, bytes] = {}
+    if sent:
+        pack, errors = await embeddings.packer(), ItemErrors("triples")
+        for index, values in sent.items():
+            with errors.at(index):
+                vectors[index] = pack(values)
+        errors.raise_any()
+    return [_to_triple(triple, vectors.get(index)) for index, triple in enumerate(given)]
+
+
+def _to_triple(given: TripleInput, vector: bytes | None) -> Triple:
     return Triple(
         subject=given.subject,
         relation=given.relation,
@@ -56,7 +67,7 @@ def to_triple(given: TripleInput) -> Triple:
         invalid_at=given.invalid_at,
         attributes=given.attributes,
         episode_uuids=given.episode_uuids or (),
-        vector=None if vector is None else struct.pack(f"<{len(vector)}f", *vector),
+        vector=vector,
     )
 
 

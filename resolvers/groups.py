@@ -1,0 +1,80 @@
+"""What concerns a group as a whole, and the server."""
+
+from importlib.metadata import version
+from typing import Annotated
+
+import strawberry
+from strawberry import argument
+
+from memory import counts, listings
+from memory.communities import build_communities
+from memory.paging import Listing
+from memory.timelines import set_ontology
+from schema.arguments import PAGE_SIZE, After, First, GroupId, GroupIds, WhichEntities
+from schema.connections import Connection, Paged
+from schema.context import Info
+from schema.edits import CommunitiesPayload
+from schema.enums import Engine
+from schema.filters import to_entity_filter
+from schema.groups import Aggregate, Group, ServerInfo
+from schema.ontology import OntologyInput, to_ontology
+from store import bookkeeping
+from store.query import Select
+from store.records import Community
+
+_VERSION = version("everwas")
+
+
+@strawberry.type
+class Query:
+    @strawberry.field(description="The server's version, store and models.")
+    def server_info(self, info: Info) -> ServerInfo:
+        memory = info.context.memory
+        engine = memory.loops.engine
+        return ServerInfo(
+            version=_VERSION,
+            store=memory.store.name,
+            engine=engine,
+            model=memory.options.loops.model if engine is Engine.CLAUDE else None,
+            embedding_model=memory.embeddings.model,
+        )
+
+    @strawberry.field(graphql_type=Group | None, description="A group; null until something is written to it.")
+    async def group(self, info: Info, group_id: GroupId) -> bookkeeping.Group | None:
+        return await info.context.reader.group(group_id)
+
+    @strawberry.field(graphql_type=Connection[Group], description="The groups that you may read, in order of id.")
+    def groups(self, info: Info, first: First = PAGE_SIZE, after: After = None) -> Paged:
+        return Paged(listings.groups(info.context.reader), first, after)
+
+    @strawberry.field(graphql_type=Aggregate, description="Counts entities, and sums up one of their attributes.")
+    async def aggregate_entities(
+        self,
+        info: Info,
+        group_ids: GroupIds,
+        filter: WhichEntities = None,
+        attribute: Annotated[str | None, argument("The key of a numeric attribute. Left out, it only counts.")] = None,
+    ) -> counts.Aggregate:
+        return await counts.aggregate(info.context.reader, group_ids, to_entity_filter(filter), attribute)
+
+
+@strawberry.type
+class Mutation:
+    @strawberry.mutation(
+        graphql_type=Group,
+        description="Replaces the group's ontology. Later writes must obey it. Of what is stored, only the ends of "
+        "facts change, where a relation becomes single-valued or stops being so.",
+    )
+    async def set_ontology(
+        self, info: Info, group_id: GroupId, ontology: Annotated[OntologyInput, argument("The whole new ontology.")]
+    ) -> bookkeeping.Group:
+        declared = to_ontology(ontology)
+        _, draft = await info.context.write(group_id, lambda draft: set_ontology(draft, declared))
+        return draft.group
+
+    @strawberry.mutation(description="Clusters entities by their current facts, and replaces the group's communities.")
+    async def build_communities(self, info: Info, group_id: GroupId) -> CommunitiesPayload:
+        context = info.context
+        await build_communities(context.memory, group_id, context.actor)
+        built = Listing(context.reader, Select(Community, (group_id,)))
+        return CommunitiesPayload(communities=Paged(built, PAGE_SIZE, None))
