@@ -14,7 +14,6 @@ from memory.times import span
 from memory.triple import Triple, checked
 from store.records import Entity
 
-
 _PLAIN_FIELDS = ("subject", "relation", "object", "valid_at", "invalid_at")
 _other_fields = attrgetter(*(field for field in Triple.__struct_fields__ if field not in _PLAIN_FIELDS))
 _LEFT_OUT = _other_fields(Triple(subject="", relation="", object=""))
