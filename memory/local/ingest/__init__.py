@@ -1,1 +1,5 @@
-"""Extracts facts from an episode by rules. The parser is pure; only `engine` touches a run."""
+"""Extracts facts from an episode by rules. The parser is pure; only `engine` and `used_relations` touch the store."""
+
+from memory.local.ingest.engine import extract
+
+__all__ = ["extract"]

@@ -2,7 +2,9 @@
 
 In a wording, `a|b` is either word, `a?` may be left out, and `*` is up to three ordinary words ("study * at").
 Its first word is a verb in the base form, or `be`. Articles and words such as "my" are skipped when it is matched.
-`~` before it reads it from object to subject. `!` after it asks that the object's kind be known, not just possible.
+`~` before it reads it from object to subject. A wording that is loose by itself ends in a condition: `!` asks for a sign
+that what follows is of the right kind, `!team`, `!school` or `!company` that it is one, `!time` for a stretch of time, and
+`!role` for a job title.
 """
 
 from dataclasses import dataclass
@@ -13,10 +15,13 @@ class Kind(Flag):
     """What a name may stand for."""
 
     PERSON = auto()
-    ORGANIZATION = auto()
+    COMPANY = auto()
+    TEAM = auto()
+    SCHOOL = auto()
     PLACE = auto()
     ROLE = auto()
     THING = auto()
+    ORGANIZATION = COMPANY | TEAM | SCHOOL
     AGENT = PERSON | ORGANIZATION
     ANY = PERSON | ORGANIZATION | PLACE | THING
 
@@ -39,6 +44,8 @@ class Everyday:
     # Once true, it stays true, so the past tense does not end it.
     lasting: bool = False
     symmetric: bool = False
+    # The lasting relation that its past tense states.
+    in_the_past: str = ""
 
 
 _PERSON, _ORGANIZATION, _PLACE, _AGENT = Kind.PERSON, Kind.ORGANIZATION, Kind.PLACE, Kind.AGENT
@@ -49,15 +56,15 @@ EVERYDAY = (
     Everyday(
         "works_at", _PERSON, _ORGANIZATION,
         holds=f"work at|for, work in !, be employed at|by|with, ~employ, teach * at, lecture|intern|clerk at, "
-        f"consult|freelance|write|report for !, have|hold * {_JOB} at|with, be with !, be on staff|faculty|payroll at|of, "
-        f"be on team at, practise|practice * at, do * internship|residency|postdoc at, spend * at !",
+        f"consult|freelance for, write for !company, have|hold * {_JOB} at|with, be with !company, be on staff|faculty|payroll at|of, "
+        f"be on team at, practise|practice * at, do * internship|residency|postdoc at, spend * years|months|decade|decades|career at|with, be at|with !time",
         begins=f"join, rejoin, start at|with, start work at, ~hire, ~recruit, ~rehire, ~bring on, ~take on !, ~poach, "
-        f"~appoint, be hired at, get|take|land|start|accept|begin|find * {_JOB} at|with, sign on at|with, "
+        f"~appoint, ~name !role, ~promote !role, be hired at, get|take|land|start|accept|begin|find * {_JOB} at|with, sign on at|with, "
         "go|come to work at|for, join team|staff|faculty at|of",
         moves="move|switch|transfer|jump over? to !, switch|change job|jobs to",
         ends=f"leave, quit, depart, exit !, resign|retire|depart from, step down from|at, ~fire, ~dismiss, ~sack, "
         f"~lay off, be fired|dismissed|sacked from, be laid off from|at|by, be let go from|by, part ways with, "
-        f"quit|leave|lose * {_JOB} at|with, resign|retire from * {_JOB} at|with, be made redundant at|by|from, be at !",
+        f"quit|leave|lose * {_JOB} at|with, resign|retire from * {_JOB} at|with, be made redundant at|by|from",
         spellings="works for, employed by, employed at, employee of, employer, worked at, ~employs, ~has employee",
     ),
     Everyday("has_role", _PERSON, Kind.ROLE, spellings="role, works as, occupation, job title, has title, profession"),
@@ -69,7 +76,7 @@ EVERYDAY = (
     ),
     Everyday(
         "leads", _PERSON, _ORGANIZATION | Kind.THING | _PLACE,
-        holds="lead, head, head up, run, chair, captain, coach !, manage !, oversee !, direct !, be in charge of",
+        holds="lead, head, head up, run !, chair, captain, coach !, manage !, oversee !, direct !company, be in charge of",
         begins="take over, take charge of",
         nouns="head, leader, lead, chair, chairman, chairwoman, chairperson, captain, mayor, governor, coach",
         spellings="heads, head of, leader of, runs, ~led by, ~headed by",
@@ -86,11 +93,12 @@ EVERYDAY = (
     Everyday("mentors", _PERSON, _PERSON, holds="mentor", nouns="mentor, ~mentee", spellings="mentor of, ~mentored by"),
     Everyday(
         "member_of", _PERSON, _ORGANIZATION,
-        holds="belong to, play * for, play|sing * in|with !, be on|in !, be part of, be|sit|serve on board|committee of|at, "
+        holds="belong to, play * for, play|sing * in|with !team, be on|in !team, work on|in|with !team, be part of, be|sit|serve on board|committee of|at, "
         "sit|serve on, serve in !, volunteer at|for|with",
-        begins="join board|committee of|at, sign for|with, be elected|appointed|named to, "
+        begins="join !team, rejoin !team, join board|committee of|at, sign for|with, be elected|appointed|named to, "
         "be elected|appointed|named to board of, be inducted into",
-        ends="leave board of, resign|retire from board of, step down from board of, be expelled from",
+        moves="move|switch|transfer over? to !team",
+        ends="leave !team, quit !team, leave board of, resign|retire from board of, step down from board of, be expelled from",
         nouns="member, trustee, fellow, volunteer",
         spellings="belongs to, is member of, on team, plays for, affiliated with, is affiliated to, ~has member",
     ),
@@ -128,9 +136,9 @@ EVERYDAY = (
         nouns="graduate, alumnus, alumna, alum", spellings="graduated from, alumnus of, educated at", lasting=True,
     ),
     Everyday(
-        "studies_at", _PERSON, _ORGANIZATION, holds="study * at, be enrolled at|in, attend !, go to !",
+        "studies_at", _PERSON, _ORGANIZATION, holds="study * at, be enrolled at|in, attend !school, go to !school",
         begins="enrol|enroll at|in", ends="drop out of", nouns="student, undergraduate, pupil, freshman, sophomore",
-        spellings="student at, student of, attends",
+        spellings="student at, student of, attends", in_the_past="studied_at",
     ),
     Everyday(
         "married_to", _PERSON, _PERSON, holds="be married to", begins="marry, wed, tie knot with",
@@ -188,4 +196,13 @@ EVERYDAY = (
         "invested_in", _AGENT, _ORGANIZATION, holds="invest in", nouns="investor",
         spellings="invests in, investor in", lasting=True,
     ),
+)  # fmt: skip
+
+# Wordings that are followed by a description, as in "became the head of Acme", which then gives the relation.
+DESCRIBING = Everyday(
+    "", Kind.ANY, Kind.ANY,
+    holds="be, remain, work|serve as, be employed as, have job as",
+    begins="become, be promoted to, be appointed|named|elected|made|hired as?, take over as, start work? as, join as, "
+    "get|take|land|start|accept * job|position|role as, be sworn in as",
+    ends="step down as, resign|retire|quit as, be fired|ousted|replaced as",
 )  # fmt: skip

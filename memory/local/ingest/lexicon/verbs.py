@@ -22,7 +22,9 @@ _IRREGULAR = {
         lend lent lent, lose lost lost, make made made, meet met met, pay paid paid, quit quit quit, read read read,
         ride rode ridden, run ran run, see saw seen, oversee oversaw overseen, sell sold sold, send sent sent,
         set set set, sing sang sung, sit sat sat, speak spoke spoken, spend spent spent, split split split,
-        take took taken, teach taught taught, wear wore worn, wed wed wed, win won won, write wrote written""".split(","),
+        take took taken, teach taught taught, wear wore worn, wed wed wed, win won won, write wrote written""".split(
+            ","
+        ),
     )
 }
 

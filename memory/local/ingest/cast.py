@@ -1,0 +1,150 @@
+"""The people, places and things that one episode names."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from memory.local.ingest.lexicon import names
+from memory.local.ingest.lexicon.nouns import FEMALE_NOUNS, MALE_NOUNS
+from memory.local.ingest.lexicon.relations import Kind
+from memory.local.ingest.lexicon.words import COMMON
+from memory.local.ingest.tokens import keys_of
+from memory.names import fold
+
+MAX_NAME_TOKENS = 12
+_LABEL_KINDS = {fold(label): kind for kind, labels in names.LABELS.items() for label in labels}
+
+
+class Gender(Enum):
+    FEMALE = auto()
+    MALE = auto()
+
+
+@dataclass(eq=False, slots=True)
+class Actor:
+    name: str
+    # What it can be, given its labels and the statements so far, and what its name or its setting suggests.
+    kind: Kind = Kind.ANY
+    likely: Kind = Kind.ANY
+    gender: Gender | None = None
+    # Set for an entity that the group has.
+    uuid: str | None = None
+    labels: tuple[str, ...] = ()
+    speaks: bool = False
+    # False for a capitalised word that may be no name at all; that is stored only as the end of a fact.
+    sure: bool = True
+
+    def narrow(self, kind: Kind) -> None:
+        if self.kind & kind:
+            self.kind &= kind
+            self.likely = self.likely & self.kind or self.kind
+
+    def suggest(self, kind: Kind) -> None:
+        self.likely = self.likely & kind or self.likely
+
+    def seems(self, kind: Kind) -> bool:
+        return self.likely in kind
+
+    def called(self, noun: str) -> None:
+        """Takes note of a noun such as "sister" or "Mr"."""
+        if noun in FEMALE_NOUNS or noun in MALE_NOUNS:
+            self.gender = Gender.FEMALE if noun in FEMALE_NOUNS else Gender.MALE
+
+
+def kind_of_labels(labels: Iterable[str]) -> Kind:
+    """ANY when none of them says."""
+    kind = Kind(0)
+    for label in labels:
+        kind |= _LABEL_KINDS.get(fold(label), Kind(0))
+    return kind or Kind.ANY
+
+
+class Cast:
+    def __init__(self) -> None:
+        self.mentioned: dict[Actor, None] = {}
+        self._by_keys: dict[tuple[str, ...], Actor] = {}
+        self._known: dict[tuple[str, ...], str] = {}
+        self._known_sizes: defaultdict[str, set[int]] = defaultdict(set)
+        # "Dana" and "Whitlock" for Dana Whitlock; None once two names share it.
+        self._short: dict[tuple[str, ...], Actor | None] = {}
+        self._roles: dict[str, Actor] = {}
+
+    def know(self, name: str, uuid: str, aliases: Sequence[str] = (), labels: Sequence[str] = ()) -> Actor:
+        """Adds an entity of the group. A name that two of them share leads to neither."""
+        actor = _guessed(name, keys_of(name))
+        actor.uuid, actor.labels = uuid, tuple(labels)
+        actor.narrow(kind_of_labels(labels))
+        for spelling in (name, *aliases):
+            if keys := keys_of(spelling):
+                other = self._by_keys.setdefault(keys, actor)
+                if other is not actor:
+                    self._by_keys[keys] = _guessed(spelling, keys)
+                self._known[keys] = spelling
+                self._known_sizes[keys[0]].add(len(keys))
+        return actor
+
+    def known_at(self, keys: Sequence[str], index: int) -> tuple[int, str]:
+        """The size in tokens and the stored spelling of the longest known name at `index`, or a size of 0."""
+        for size in sorted(self._known_sizes.get(keys[index], ()), reverse=True):
+            if index + size <= len(keys) and (spelling := self._known.get(tuple(keys[index : index + size]))):
+                return size, spelling
+        return 0, ""
+
+    def named(self, name: str, sure: bool = True) -> Actor:
+        keys = keys_of(name)
+        actor = self._by_keys.get(keys) or self._short.get(keys)
+        if actor is None:
+            actor = self._by_keys[keys] = _guessed(name, keys)
+            actor.sure = sure
+        actor.sure |= sure
+        if actor not in self.mentioned:
+            self.mentioned[actor] = None
+            for short in _short_forms(actor):
+                self._short[short] = None if short in self._short else actor
+        return actor
+
+    def exactly(self, name: str, sure: bool = True) -> Actor:
+        """For a name that comes in a field of its own, and so is never short for another."""
+        name = " ".join(name.split())
+        self._short.pop(keys_of(name), None)
+        return self.named(name, sure)
+
+    def speaker(self, name: str) -> Actor:
+        actor = self.named(name)
+        actor.speaks = True
+        actor.narrow(Kind.PERSON)
+        return actor
+
+    def role(self, title: str) -> Actor:
+        return self._roles.setdefault(fold(title), Actor(title, Kind.ROLE, Kind.ROLE))
+
+
+def _guessed(name: str, keys: tuple[str, ...]) -> Actor:
+    actor = Actor(name)
+    if not keys:
+        return actor
+    head = keys[keys.index("of") - 1] if "of" in keys[1:] else keys[-1]
+    if kind := names.WELL_KNOWN.get(" ".join(keys)):
+        actor.suggest(kind)
+    elif len(keys) > 1 and (kind := names.NAME_KINDS.get(head) or names.NAME_KINDS.get(keys[0])):
+        # "Jude Law" and "Ann Lane" are people, but "Ann Taylor Inc." is not.
+        surname = len(keys) == 2 and keys[0] in names.GIVEN_NAMES and (kind is Kind.PLACE or head == "law")
+        actor.suggest(Kind.PERSON if surname else kind)
+    elif keys[0] in names.GIVEN_NAMES and "&" not in keys:
+        actor.suggest(Kind.PERSON)
+        if keys[0] in names.FEMALE_NAMES or keys[0] in names.MALE_NAMES:
+            actor.gender = Gender.FEMALE if keys[0] in names.FEMALE_NAMES else Gender.MALE
+    elif "&" in name:
+        actor.suggest(Kind.COMPANY)
+    elif name.isupper() and len(keys) == 1:
+        actor.suggest(~Kind.PERSON)
+    return actor
+
+
+def _short_forms(actor: Actor) -> set[tuple[str, ...]]:
+    keys = keys_of(actor.name)
+    if len(keys) < 2 or "of" in keys or actor.seems(Kind.PLACE):
+        return set()
+    forms = {keys[:1], keys[:-1] if keys[-1] in names.NAME_KINDS else keys[-1:]}
+    return {form for form in forms if form[0] not in COMMON and " ".join(form) not in names.WELL_KNOWN}

@@ -1,0 +1,131 @@
+"""Runs the parser for an ingest job, and stages what it finds."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from typing import TYPE_CHECKING, TypeVar
+
+from memory.entities import EntityUpsert
+from memory.errors import BadItems
+from memory.local.ingest.cast import Actor
+from memory.local.ingest.labels import implied_labels
+from memory.local.ingest.phrasebook import Phrasebook, phrasebook
+from memory.local.ingest.reading import read_episode
+from memory.local.ingest.reconcile import Reconciler, relations_touched
+from memory.local.ingest.statements import Statement
+from memory.local.ingest.used_relations import UsedRelations
+from memory.loops.findings import Findings, counted
+from memory.names import default_sentence, fold
+from memory.ontology import Rules
+from memory.writer import off_loop
+from store.query import RowIn, Select
+from store.records import Entity, Fact
+
+if TYPE_CHECKING:
+    from memory.loops.ingest_run import IngestRun
+
+_MAX_USED_RELATIONS = 2000
+_REFUSALS_SHOWN = 10
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+async def extract(run: "IngestRun") -> None:
+    episode, rules = run.episode, Rules(run.ontology)
+    book = await _phrasebook(run)
+    known = await run.known_entities(f"{episode.speaker or ''}\n{episode.content}")
+    statements, mentioned = await asyncio.to_thread(read_episode, episode, known, book)
+    run.think(f"The rules find {counted(len(statements), 'statement')} and {counted(len(mentioned), 'name')}.")
+
+    statements = _declared(run, statements, rules)
+    entities = await _add_entities(run, statements, mentioned, rules)
+    statements = [statement for statement in statements if all(actor in entities for actor in statement.ends)]
+    stored = await _stored_facts(run, statements, entities, book)
+    plan = Reconciler(entities, stored, book, rules.single_valued, episode.valid_at)
+    await off_loop(len(statements) + len(stored), lambda: plan.take(statements))
+    await _staged(run, run.add_facts, plan.triples, lambda one: default_sentence(one.subject, one.relation, one.object))
+    for fact, at in plan.endings.values():
+        await run.end_fact(fact, at)
+
+
+async def _phrasebook(run: "IngestRun") -> Phrasebook:
+    async with run.memory.views.open(UsedRelations, run.staging.tried.draft.group) as used:
+        names = tuple(used.names[:_MAX_USED_RELATIONS])
+    return await asyncio.to_thread(phrasebook, run.ontology, names)
+
+
+def _declared(run: "IngestRun", statements: list[Statement], rules: Rules) -> list[Statement]:
+    """Settled before any entity is made, so that a strict group gets none for the sake of a refused fact."""
+    if not rules.strict:
+        return statements
+    kept: list[Statement] = []
+    refusals: list[str] = []
+    for statement in statements:
+        name, declared = statement.relation.name, rules.relation_types.get(fold(statement.relation.name))
+        if declared is None:
+            sentence = default_sentence(statement.subject.name, name, statement.object.name)
+            refusals.append(f'Skipped "{sentence}": the strict ontology has no such relation.')
+            continue
+        allowed = {declared_property.name for declared_property in declared.properties}
+        statement.attributes = {key: value for key, value in statement.attributes.items() if key in allowed}
+        kept.append(statement)
+    _note(run, refusals)
+    return kept
+
+
+async def _add_entities(
+    run: "IngestRun", statements: list[Statement], mentioned: list[Actor], rules: Rules
+) -> dict[Actor, Entity]:
+    labels = await off_loop(len(statements), lambda: implied_labels(statements, rules))
+    actors = list(dict.fromkeys([*mentioned, *(actor for statement in statements for actor in statement.ends)]))
+    items = [
+        EntityUpsert(name=actor.name, uuid=actor.uuid, labels=[labels[actor]] if actor in labels else ())
+        for actor in actors
+    ]
+    added = await _staged(run, run.add_entities, items, lambda item: item.name or "")
+    return {actors[index]: entity for index, entity in added.items()}
+
+
+async def _stored_facts(
+    run: "IngestRun", statements: list[Statement], entities: dict[Actor, Entity], book: Phrasebook
+) -> list[Fact]:
+    """Those, at any time, that the statements could restate or end."""
+    lines: dict[str, set[tuple[str, str]]] = {"source": set(), "target": set()}
+    for statement in statements:
+        subject = entities[statement.subject].uuid
+        for relation in relations_touched(statement, book) if subject not in run.staging.new_uuids else ():
+            for column in lines if relation.symmetric else ("target" if relation.flipped else "source",):
+                lines[column].add((subject, fold(relation.name)))
+    queries = [Select(Fact, run.groups, (RowIn((column, "name_key"), rows),)) for column, rows in lines.items() if rows]
+    facts = list({fact.uuid: fact for query in queries for fact in await run.select(query)}.values())
+    if facts:
+        subjects = sorted({uuid for rows in lines.values() for uuid, _ in rows})
+        await run.show("get_edges", {"nodes": subjects}, Findings(facts=facts))
+    return facts
+
+
+async def _staged(
+    run: "IngestRun", add: Callable[[Sequence[T]], Awaitable[list[R]]], items: Sequence[T], name: Callable[[T], str]
+) -> dict[int, R]:
+    """The record of each item, by index. An item that breaks a rule is noted and left out."""
+    added: dict[int, R] = {}
+    refusals: list[str] = []
+    size = run.memory.limits.max_batch_items
+    for start in range(0, len(items), size):
+        batch = list(range(start, min(start + size, len(items))))
+        while batch:
+            try:
+                added.update(zip(batch, await add([items[index] for index in batch]), strict=True))
+                break
+            except BadItems as refused:
+                errors = refused.errors
+                refusals += [f'Skipped "{name(items[batch[at]])[:200]}": {errors[at].message}' for at in errors]
+                batch = [index for at, index in enumerate(batch) if at not in errors]
+    _note(run, refusals)
+    return added
+
+
+def _note(run: "IngestRun", refusals: list[str]) -> None:
+    for refusal in refusals[:_REFUSALS_SHOWN]:
+        run.think(refusal)
+    if len(refusals) > _REFUSALS_SHOWN:
+        run.think(f"Skipped {len(refusals) - _REFUSALS_SHOWN} more.")

@@ -1,0 +1,120 @@
+"""A sentence as the grammar sees it: each name is one item, and dates and adverbs are lifted out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from memory.local.ingest.cast import Actor, Cast
+from memory.local.ingest.dates import MONTHS, WEEKDAYS, word_at
+from memory.local.ingest.lexicon.names import HONORIFICS, NAME_KINDS
+from memory.local.ingest.lexicon.relations import Kind
+from memory.local.ingest.lexicon.words import ADVERB_PHRASES, ADVERBS
+from memory.local.ingest.names import NameFinder, Span
+from memory.local.ingest.time_phrases import TimePhrase, read_time
+from memory.local.ingest.tokens import Token
+from store.instants import Instant
+
+NAME = "<name>"
+END = ""
+_IGNORED = frozenset('"*_`')
+
+
+@dataclass(slots=True)
+class Item:
+    key: str
+    text: str = ""
+    actor: Actor | None = None
+    quoted: bool = False
+    # What stood just before it.
+    times: list[TimePhrase] = field(default_factory=list)
+    adverbs: set[str] = field(default_factory=set)
+
+
+class Line:
+    """Its last item is END, and so is every item past that."""
+
+    def __init__(self, items: list[Item], text: str, asks: bool) -> None:
+        self.items = items
+        self.keys = [item.key for item in items]
+        self.text = text
+        self.asks = asks
+
+    def __getitem__(self, index: int) -> Item:
+        return self.items[index] if 0 <= index < len(self.items) else Item(END)
+
+    def key(self, index: int) -> str:
+        return word_at(self.keys, index)
+
+    def times(self, first: int, last: int) -> list[TimePhrase]:
+        return [time for item in self.items[first : last + 1] for time in item.times]
+
+    def adverbs(self, first: int, last: int) -> set[str]:
+        return {adverb for item in self.items[first : last + 1] for adverb in item.adverbs}
+
+    def ending(self, stop: int, word: str) -> "Line":
+        """Its first `stop` items, and then a word that the sentence leaves unsaid."""
+        return Line([*self.items[:stop], *([Item(word)] if word else []), Item(END)], self.text, self.asks)
+
+    def words(self, start: int, stop: int) -> str:
+        return " ".join(item.text for item in self.items[start:stop])
+
+
+def make_line(text: str, tokens: Sequence[Token], names: NameFinder, cast: Cast, now: Instant, quoted: bool) -> Line:
+    """`quoted` says that the sentence starts inside quotation marks."""
+    keys = [token.key for token in tokens]
+    items: list[Item] = []
+    item = Item(END)
+    index = 0
+    while index < len(tokens):
+        key, span, time = keys[index], names.at(index), read_time(keys, index, now)
+        quoted ^= key == '"'
+        stop = index + 1
+        if time and not _is_name(keys, index, time, span, names):
+            item.times.append(time)
+            stop = time.stop
+        elif span:
+            stop = span.stop
+            item.key, item.text = NAME, text[tokens[index].start : tokens[stop - 1].end]
+            item.actor = _actor(cast, " ".join(item.text.split()), span, word_at(keys, index - 1))
+        elif phrase := ADVERB_PHRASES.get((key, word_at(keys, index + 1))):
+            item.adverbs.add(phrase)
+            stop += 1
+        elif key in ADVERBS and not (key == "once" and not items):
+            item.adverbs.add(key)
+        elif key == ")" and items and items[-1].key == "(":
+            item.times[:0] = items.pop().times
+        elif not _is_dropped(keys, index, items, names):
+            item.key, item.text = key, tokens[index].text
+        if item.key:
+            item.quoted = quoted
+            items.append(item)
+            item = Item(END)
+        index = stop
+    return Line([*items, item], " ".join(text[tokens[0].start : tokens[-1].end].split()), "?" in keys[-4:])
+
+
+def _is_name(keys: Sequence[str], index: int, time: TimePhrase, span: Span | None, names: NameFinder) -> bool:
+    """ "Sunday Times" and "at May Industries" are not dates, though "In May Dana left" has one."""
+    last = time.stop - 1
+    if index == 0 or last > index + 1 or not (keys[last] in MONTHS or keys[last] in WEEKDAYS):
+        return False
+    name = span if last == index else names.at(last)
+    return name is not None and name.stop > time.stop and (keys[index] == "at" or keys[name.stop - 1] in NAME_KINDS)
+
+
+def _is_dropped(keys: Sequence[str], index: int, items: list[Item], names: NameFinder) -> bool:
+    key = keys[index]
+    if key in HONORIFICS and key not in ("aunt", "uncle", "miss") and index + 1 < len(keys):
+        return names.at(index + 1) is not None
+    if key == "," and items and items[-1].key == ",":
+        return True
+    return key in _IGNORED or (key in ".!?" and not any(later[0].isalnum() for later in keys[index:]))
+
+
+def _actor(cast: Cast, name: str, span: Span, before: str) -> Actor:
+    actor = cast.named(name, span.sure)
+    if before in HONORIFICS:
+        actor.narrow(Kind.PERSON)
+        actor.called(before)
+    elif before in ("in", "at", "the", "near"):
+        actor.suggest(~Kind.PERSON)
+    return actor

@@ -1,0 +1,162 @@
+"""Finds where proper names start and stop in a sentence."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from memory.local.ingest.cast import MAX_NAME_TOKENS, Cast
+from memory.local.ingest.dates import MONTHS, WEEKDAYS, word_at
+from memory.local.ingest.lexicon import names, nouns
+from memory.local.ingest.lexicon.words import ADVERBS, COMMON, FUNCTION_WORDS, INTERJECTIONS
+from memory.local.ingest.phrasebook import Phrasebook
+from memory.local.ingest.tokens import Token
+
+_ORDINARY_ENDINGS = ("ing", "tion", "tions", "ment", "ments", "ness", "ity", "ously", "ally", "ely", "tly", "ed")
+_NEVER_INSIDE = FUNCTION_WORDS | INTERJECTIONS | frozenset(WEEKDAYS)
+
+
+class Span(NamedTuple):
+    stop: int
+    # False for a lone word at the start of a sentence, where any word has a capital.
+    sure: bool = True
+
+
+class NameFinder:
+    def __init__(self, tokens: Sequence[Token], cast: Cast, book: Phrasebook, lowercase: frozenset[str]) -> None:
+        """`lowercase` has the words that the same text also writes without a capital."""
+        self._tokens = tokens
+        self._keys = [token.key for token in tokens]
+        self._cast = cast
+        self._book = book
+        self._lowercase = lowercase
+        self._titles = self._title_words()
+
+    def at(self, index: int) -> Span | None:
+        """The longer of a known name and a run of capitalised words."""
+        known, new = self._known(index), self._new(index)
+        return new if new and (not known or new.stop > known.stop) else known
+
+    def _known(self, index: int) -> Span | None:
+        size, spelling = self._cast.known_at(self._keys, index)
+        keys = self._keys[index : index + size]
+        if not size or (index in self._titles and index + size - 1 in self._titles):
+            return None
+        if all(self._is_ordinary(key) or not key[0].isalnum() for key in keys):
+            # An entity called "It" or "Work" is not meant by every "it" and "work".
+            capitalised = self._tokens[index].capitalised and (size > 1 or not self._opens(index))
+            plain_noun = spelling.islower() and not any(self._is_grammar(key) for key in keys)
+            if keys == ["i"] or not (capitalised or plain_noun):
+                return None
+        return Span(index + size)
+
+    def _new(self, index: int) -> Span | None:
+        token, key = self._tokens[index], self._keys[index]
+        particle = key in names.PARTICLES and index == 0
+        if not (token.capitalised or particle) or index in self._titles or not key[0].isalnum() or "@" in key:
+            return None
+        stop = index + 1
+        while step := self._continues(index, stop):
+            stop += step
+            if stop - index > MAX_NAME_TOKENS:
+                return None
+        if key in names.HONORIFICS or key.startswith("http"):
+            return None
+        if stop == index + 1:
+            return self._lone(index)
+        if self._opens(index) and self._is_ordinary(key) and not self._starts_name(index, stop):
+            return None
+        return None if key in ("i", "the") or key in INTERJECTIONS else Span(stop)
+
+    def _lone(self, index: int) -> Span | None:
+        key, opens = self._keys[index], self._opens(index)
+        if key in names.GIVEN_NAMES or key in names.WELL_KNOWN:
+            ordinary = key in FUNCTION_WORDS and (opens or not self._tokens[index].capitalised)
+            return None if ordinary else Span(index + 1, not (opens and key in self._lowercase))
+        if len(key) == 1 or key in _NEVER_INSIDE or key[0].isdigit() > key[1:].isalpha():
+            return None
+        if not opens:
+            # "joined Engineering" names something, but "loves Christmas" should not make an entity.
+            return Span(index + 1, not (self._is_ordinary(key) or key in MONTHS))
+        if self._is_ordinary(key) or key in self._lowercase or (len(key) > 6 and key.endswith(_ORDINARY_ENDINGS)):
+            return None
+        return Span(index + 1, not self._tokens[index].text.istitle())
+
+    def _starts_name(self, index: int, stop: int) -> bool:
+        """ "New York" and "First Solar Inc." do, while "Meet Dana" and "Yesterday Dana" do not."""
+        key, following = self._keys[index], self._keys[index + 1]
+        if key in names.GIVEN_NAMES:
+            return following not in names.GIVEN_NAMES
+        if " ".join(self._keys[index:stop]) in names.WELL_KNOWN or following in ("of", "&"):
+            return key not in FUNCTION_WORDS
+        return not self._is_grammar(key) and stop == index + 2 and following in names.NAME_KINDS
+
+    def _continues(self, start: int, index: int) -> int:
+        """How many tokens from `index` on belong to the name."""
+        key, before = word_at(self._keys, index), self._keys[index - 1]
+        if self._is_name_word(index):
+            return 0 if before in names.LEGAL_FORMS and key not in names.LEGAL_FORMS else 1
+        if key == "'s" and self._keys[start] in ("st", "saint"):
+            return (
+                1
+                if self._is_name_word(index + 1)
+                or not word_at(self._keys, index + 1).isalpha()
+                or word_at(self._keys, index + 1) in FUNCTION_WORDS
+                else 0
+            )
+        if key == "," and word_at(self._keys, index + 1) in ("inc", "ltd", "llc", "llp", "jr", "sr"):
+            return 2
+        if key == "and" and word_at(self._keys, index + 1) in ("sons", "co", "company"):
+            return 2 * self._is_name_word(index + 1)
+        if key == "&" or (key in ("of", "for") and before in names.TAKES_OF):
+            size = 2 + (word_at(self._keys, index + 1) == "the")
+            return size * (self._is_name_word(index + size - 1) and self._keys[index + size - 1] not in MONTHS)
+        size = 0
+        while size < 2 and word_at(self._keys, index + size) in names.PARTICLES:
+            size += 1
+        if size and self._is_name_word(index + size):
+            return size + 1
+        # "Studio 54", but not a year or the count in "gave Dana 3 books".
+        numbered = key.isdigit() and len(key) < 4 and not self._tokens[start].key[0].isdigit()
+        following = word_at(self._keys, index + 1)
+        return int(
+            numbered and (not following.isalpha() or following in FUNCTION_WORDS or self._book.is_verb(following))
+        )
+
+    def _is_name_word(self, index: int) -> bool:
+        if index >= len(self._tokens) or not self._tokens[index].capitalised or index in self._titles:
+            return False
+        key = self._keys[index]
+        if len(key) == 1 and self._tokens[index].text.endswith("."):
+            return True
+        headline_verb = key in ("joins", "leaves", "quits", "acquires", "buys", "hires", "appoints")
+        return key not in _NEVER_INSIDE and not headline_verb and key not in ("today", "yesterday")
+
+    def _title_words(self) -> set[int]:
+        """The capitalised words that are job titles: those of "Acme Senior Engineer Dana Pike"."""
+        found: set[int] = set()
+        for index, key in enumerate(self._keys):
+            following = word_at(self._keys, index + 1)
+            if not self._tokens[index].capitalised or following in names.NAME_KINDS.keys() - nouns.TITLE_WORDS:
+                continue
+            titled = nouns.is_role(key) or key in ("founder", "co-founder", "cofounder", "chairman", "chair", "mayor")
+            if titled and (key not in nouns.SURNAME_ROLES or following == "of" or self._after_title(index)):
+                found.add(index)
+                while index and self._keys[index - 1] in nouns.TITLE_WORDS:
+                    index -= 1
+                    found.add(index)
+        return found
+
+    def _after_title(self, index: int) -> bool:
+        return word_at(self._keys, index - 1) in nouns.TITLE_WORDS
+
+    def _opens(self, index: int) -> bool:
+        before = word_at(self._keys, index - 1)
+        return not before[:1].isalnum() and before not in (",", "&", "'s", "(", ";")
+
+    def _is_grammar(self, key: str) -> bool:
+        return key in FUNCTION_WORDS or key in ADVERBS or self._book.is_verb(key) or self._is_noun(key)
+
+    def _is_ordinary(self, key: str) -> bool:
+        return key in COMMON or key in nouns.KINDS or self._is_grammar(key)
+
+    def _is_noun(self, key: str) -> bool:
+        return nouns.is_role(key) or bool(self._book.noun(key))

@@ -1,0 +1,41 @@
+"""Reads running text, a sentence at a time."""
+
+from collections.abc import Sequence
+
+import regex
+
+from memory.local.ingest.cast import Cast
+from memory.local.ingest.clauses import Clauses
+from memory.local.ingest.descriptions import Scene
+from memory.local.ingest.hedges import stated_part
+from memory.local.ingest.ledger import Ledger
+from memory.local.ingest.lexicon.words import FIRST_PERSON
+from memory.local.ingest.line import make_line
+from memory.local.ingest.names import NameFinder
+from memory.local.ingest.phrasebook import Phrasebook
+from memory.local.ingest.pronouns import Antecedents
+from memory.local.ingest.statements import Statement
+from memory.local.ingest.tokens import sentences
+from store.instants import Instant
+
+_LOWERCASE_WORD = regex.compile(r"(?<![\w@./-])\p{Ll}++(?![\w@]|\.\w)")
+
+
+def read_passages(
+    passages: Sequence[tuple[str | None, str]], cast: Cast, book: Phrasebook, now: Instant
+) -> list[Statement]:
+    """Each passage comes with its speaker, if it has one. Pronouns do not reach from one into the next."""
+    lowercase = frozenset(word for _, text in passages for word in _LOWERCASE_WORD.findall(text))
+    ledger = Ledger(book, now)
+    for speaker, text in [(cast.speaker(name) if name else None, text) for name, text in passages if text.strip()]:
+        antecedents = Antecedents(book, speaker)
+        quoted = False
+        for tokens in sentences(text):
+            line = make_line(text, tokens, NameFinder(tokens, cast, book, lowercase), cast, now, quoted)
+            quoted ^= sum(token.key == '"' for token in tokens) % 2 == 1
+            if stated := stated_part(line):
+                own = speaker is not None and (not FIRST_PERSON.isdisjoint(line.keys) or line[0].actor is None)
+                ledger.sentence = f"{speaker.name}: {line.text}" if speaker and own else line.text
+                Clauses(Scene(stated, book, cast, antecedents, ledger)).read()
+            antecedents.remember(line)
+    return ledger.statements
