@@ -5,7 +5,6 @@ import logging
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
-from memory.loops.attempt import Attempt
 from store.instants import SECOND
 from store.jobs import Job, JobStatus
 from store.protocol import StoreUnavailable
@@ -50,6 +49,9 @@ class Worker:
 
     async def drain(self, group_id: str) -> None:
         """Returns when the group has no job left to end, whichever process ends them."""
+        # An attempt uses every other part of Memory, of which the worker is a part.
+        from memory.loops.attempt import Attempt
+
         memory = self._memory
         with memory.feed.watch(group_id) as changed:
             while True:
