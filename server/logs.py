@@ -37,6 +37,7 @@ def configure_logging(options: ServeOptions) -> None:
     handler.setFormatter(TextFormatter() if as_text else JsonFormatter())
     # Below warnings, libraries log URLs and bodies.
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
+    logging.captureWarnings(True)
     for package in _OWN_PACKAGES:
         logging.getLogger(package).setLevel(options.log_level.upper())
 

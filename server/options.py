@@ -97,6 +97,7 @@ class AccessOptions:
 class RequestLimits:
     max_body_bytes: PositiveInt = setting(32 * 2**20, "Bytes in a request body or a socket message.")
     max_json_depth: PositiveInt = setting(64, "Levels of nesting in a request's variables.")
+    max_document_chars: PositiveInt = setting(2_000_000, "Characters in a GraphQL document.")
     max_tokens: PositiveInt = setting(50_000, "Tokens in a GraphQL document. Variables do not count.")
     max_depth: PositiveInt = setting(20, "Levels of nested fields.")
     max_aliases: PositiveInt = setting(200, "Aliases in an operation.")

@@ -41,7 +41,7 @@ def supervise(work: Work, count: int, on_ready: Callable[[], None]) -> None:
         try:
             while not stopping.is_set():
                 for index, child in enumerate(children):
-                    children[index] = _kept_alive(child, work)
+                    children[index] = _kept_alive(child, work, announced)
                 if not announced and all(child.ready.is_set() for child in children):
                     announced = True
                     on_ready()
@@ -60,10 +60,10 @@ def _start(work: Work) -> _Child:
     return _Child(process, ready)
 
 
-def _kept_alive(child: _Child, work: Work) -> _Child:
+def _kept_alive(child: _Child, work: Work, has_served: bool) -> _Child:
     if child.process.is_alive():
         return child
-    if not child.ready.is_set():
+    if not has_served:
         raise EverwasError("A worker failed as it started, so the server has stopped. The cause is above.")
     log.error("A worker ended with status %s, and is being replaced.", child.process.exitcode)
     return _start(work)

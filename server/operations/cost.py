@@ -1,13 +1,16 @@
 """Measures an operation before it runs: how deep it goes, its aliases, and how many records it could return."""
 
+from functools import cache
 from typing import Any, NamedTuple
 
 from graphql import (
     FieldNode,
     FragmentSpreadNode,
+    GraphQLCompositeType,
     GraphQLError,
     GraphQLField,
     GraphQLNamedType,
+    GraphQLSchema,
     InlineFragmentNode,
     SelectionSetNode,
     get_argument_values,
@@ -32,10 +35,17 @@ class Size(NamedTuple):
     aliases: int
 
 
+class _Shape(NamedTuple):
+    kind: GraphQLNamedType
+    is_list: bool
+    # The field, with only the arguments that say how much it returns.
+    sizing: GraphQLField
+
+
 class Measure:
     """Fields that the executor would merge or skip are counted all the same."""
 
-    def __init__(self, executor: Executor) -> None:
+    def __init__(self, executor: Executor[Any]) -> None:
         self._executor = executor
         self._root = executor.schema.get_root_type(executor.operation.operation)
         # Fragments that each spread the next twice would otherwise take exponential time.
@@ -85,32 +95,39 @@ class Measure:
             self.root_fields.append(node.name.value)
         if node.selection_set is None:
             return Size(0, 1, aliased)
-        field = self._executor.schema.get_field(parent, node.name.value)
-        assert field is not None, "validation has checked every field"
-        own_page, items = _page_size(self._arguments(field, node)), 1
-        if is_list_type(get_nullable_type(field.type)):
+        shape = _shape(self._executor.schema, parent, node.name.value)
+        own_page, items = self._page_size(shape.sizing, node) if shape.sizing.args else None, 1
+        if shape.is_list:
             guess = _INTROSPECTED_ITEMS if parent.name.startswith("__") else _UNPAGED_ITEMS
             own_page, items = None, next(size for size in (own_page, page, guess) if size is not None)
-        kind = get_named_type(field.type)
-        inner = self._selections(node.selection_set, kind, own_page)
+        inner = self._selections(node.selection_set, shape.kind, own_page)
         return Size(items * (1 + inner.cost), 1 + inner.depth, aliased + inner.aliases)
 
-    def _arguments(self, field: GraphQLField, node: FieldNode) -> dict[str, Any]:
+    def _page_size(self, field: GraphQLField, node: FieldNode) -> int | None:
+        """`first`, or else the length of the batch that the field answers item by item."""
         try:
-            return get_argument_values(field, node, self._executor.variable_values) if field.args else {}
+            arguments = get_argument_values(field, node, self._executor.variable_values)
         except GraphQLError:
             # The field will fail with this error, and return nothing.
-            return {"first": 0}
+            return 0
+        if (first := arguments.pop("input", arguments).get("first")) is not None:
+            # A size out of range gets its own error from the field.
+            return min(max(int(first), 0), MAX_PAGE_SIZE)
+        return max((len(batch) for batch in arguments.values() if batch is not None), default=None)
 
     def _type(self, name: str) -> GraphQLNamedType:
         return self._executor.schema.type_map[name]
 
 
-def _page_size(arguments: dict[str, Any]) -> int | None:
-    """`first`, or else the length of the batch that the field answers item by item."""
-    arguments = arguments.get("input", arguments)
-    if (first := arguments.get("first")) is not None:
-        # A size out of range gets its own error from the field.
-        return min(max(int(first), 0), MAX_PAGE_SIZE)
-    batches = (value for name, value in arguments.items() if isinstance(value, list) and name != "groupIds")
-    return max(map(len, batches), default=None)
+@cache
+def _shape(schema: GraphQLSchema, parent: GraphQLCompositeType, name: str) -> _Shape:
+    field = schema.get_field(parent, name)
+    assert field is not None, "validation has checked every field"
+    sizing = {
+        name: argument
+        for name, argument in field.args.items()
+        if name in ("first", "input") or (name != "groupIds" and is_list_type(get_nullable_type(argument.type)))
+    }
+    return _Shape(
+        get_named_type(field.type), is_list_type(get_nullable_type(field.type)), GraphQLField(field.type, sizing)
+    )

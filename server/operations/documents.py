@@ -17,6 +17,8 @@ T = TypeVar("T")
 # A parsed document takes about a hundred times the memory of its text.
 _CACHED_CHARS = 500_000
 _LONGEST_KEPT = 50_000
+# How the parser's message ends when the syntax is not at fault.
+_AT_A_LIMIT = "Parsing aborted."
 
 
 class PersistedQueryNotFound(EverwasError):
@@ -49,7 +51,7 @@ class _Recent(Generic[T]):
 class Documents:
     def __init__(self, schema: GraphQLSchema, limits: RequestLimits) -> None:
         self._schema = schema
-        self._max_tokens = limits.max_tokens
+        self._limits = limits
         self._valid: _Recent[DocumentNode] = _Recent(_CACHED_CHARS)
         self._persisted: _Recent[str] = _Recent(limits.max_persisted_queries)
 
@@ -85,10 +87,12 @@ class Documents:
 
     def _compile(self, query: str) -> DocumentNode:
         try:
-            document = parse(query, max_tokens=self._max_tokens)
+            document = parse(
+                query, max_tokens=self._limits.max_tokens, max_source_length=self._limits.max_document_chars
+            )
         except GraphQLSyntaxError as error:
-            if error.description.endswith("Parsing aborted."):
-                cause = error.description.removesuffix("Parsing aborted.")
+            if error.description.endswith(_AT_A_LIMIT):
+                cause = error.description.removesuffix(_AT_A_LIMIT)
                 raise LimitExceeded(f"{cause}Send data as variables, or split the operation.") from None
             raise Rejected("GRAPHQL_PARSE_FAILED", [error]) from None
         if errors := validate_document(self._schema, document, specified_rules):

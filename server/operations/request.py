@@ -5,7 +5,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from memory.errors import BadInput, LimitExceeded
+from memory.errors import BadInput, LimitExceeded, quoted
+from memory.limits import Limits
 
 T = TypeVar("T")
 
@@ -38,6 +39,13 @@ def from_url(parameters: Mapping[str, str]) -> GraphQLRequest:
     variables = decode(parameters.get("variables") or "{}", dict[str, Any], "The parameter `variables`")
     extensions = decode(parameters.get("extensions") or "{}", Extensions, "The parameter `extensions`")
     return GraphQLRequest(parameters.get("query"), parameters.get("operationName"), variables, extensions)
+
+
+def check_batches(variables: dict[str, Any], limits: Limits) -> None:
+    """Memory would refuse them too, but only after every item had been converted. A list of numbers is a vector."""
+    for name, value in variables.items():
+        if isinstance(value, list) and value and isinstance(value[0], dict | str):
+            limits.batch(f"The variable {quoted(name)}", value)
 
 
 def check_nesting(variables: dict[str, Any], limit: int) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 import strawberry
 from graphql import ExecutionResult, OperationType
@@ -20,7 +20,7 @@ from server.logs import current_trace
 from server.operations.cost import Measure
 from server.operations.deadlines import Deadlines
 from server.operations.documents import Documents
-from server.operations.request import GraphQLRequest, check_nesting
+from server.operations.request import GraphQLRequest, check_batches, check_nesting
 from server.options import Settings
 
 Emit = Callable[[Reply], Awaitable[None]]
@@ -29,7 +29,7 @@ _INLINE_BYTES = 16_384
 
 
 class Operation(NamedTuple):
-    executor: Executor
+    executor: Executor[Any]
     seconds: float
 
     @property
@@ -59,6 +59,7 @@ class Runner:
 
         def build() -> Operation:
             if request.variables:
+                check_batches(request.variables, self._memory.limits)
                 check_nesting(request.variables, self._limits.max_json_depth)
             executor = self._schema.execution_context_class.build(
                 self._schema._schema,
@@ -66,7 +67,7 @@ class Runner:
                 context_value=context,
                 raw_variable_values=request.variables,
                 operation_name=request.operation_name or None,
-                is_awaitable=optimized_is_awaitable,
+                is_awaitable=optimized_is_awaitable,  # type: ignore[arg-type]
             )
             if isinstance(executor, list):
                 raise Rejected("BAD_USER_INPUT", executor)
@@ -93,7 +94,7 @@ class Runner:
             await emit(await self.execute(operation))
             return
         async with self.deadlines.within(None, grace=0):
-            events = await await_maybe(create_source_event_stream(operation.executor))
+            events: Any = await await_maybe(create_source_event_stream(operation.executor))
             if isinstance(events, ExecutionResult):
                 await emit(_reply(events))
                 return

@@ -50,7 +50,7 @@ async def test_each_kind_of_mistake_has_its_code_on_every_transport(client):
 
 
 async def test_an_error_keeps_its_path_and_details(client):
-    query = 'mutation { stored: upsertTriples(groupId: "g", triples: [{subject: "", relation: "r", object: "b"}]) { created } }'
+    query = 'mutation { stored: upsertEntities(groupId: "g", entities: [{name: " "}]) { __typename } }'
     (error,) = (await client.reply(query))["errors"]
     assert (error["path"], error["extensions"]["items"][0]["index"]) == (["stored"], 0)
 

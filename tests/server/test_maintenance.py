@@ -14,7 +14,9 @@ from store.sqlite.database import FORMAT_VERSION
 from tests.support.server import client_of, code_of
 
 UPSERT = 'mutation($triples: [TripleInput!]!) { upsertTriples(groupId: "g", triples: $triples) { created } }'
-INGEST = "mutation($g: String!, $text: String!) { ingest(groupId: $g, episodes: [{content: $text}]) { jobs { edges { uuid } episode { uuid } } } }"
+INGEST = """mutation($g: String!, $text: String!) {
+    ingest(groupId: $g, episodes: [{content: $text}]) { jobs { edges { uuid } episode { uuid } } }
+}"""
 FACTS = '{ entityEdges(groupIds: ["g"]) { totalCount } }'
 BATCH = 50
 

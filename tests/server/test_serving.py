@@ -40,7 +40,7 @@ def test_the_demo_opens_a_browser_from_a_terminal(tmp_path):
     variables = environment({"store": tmp_path / "a.db"}) | {"BROWSER": "echo browser at %s"}
     with (
         subprocess.Popen(command("serve", "--demo", "--port", 0), env=variables, stdout=output) as server,
-        open(terminal) as lines,
+        os.fdopen(terminal) as lines,
     ):
         os.close(output)
         try:
@@ -151,8 +151,8 @@ async def test_workers_share_changes_and_metrics_and_are_replaced(launch):
 
 
 @on_linux
-async def test_workers_do_not_outlive_a_killed_supervisor(launch):
-    server = launch("--workers", 2)
+async def test_workers_do_not_outlive_a_killed_supervisor(launch, tmp_path):
+    server = launch("--workers", 2, variables={"TMPDIR": str(tmp_path)})
     server.kill()
     async with client_of(server.url) as client, asyncio.timeout(60):
         with pytest.raises(httpx2.TransportError):  # noqa: PT012

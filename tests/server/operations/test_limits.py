@@ -13,13 +13,16 @@ def levels(count):
     """Pages within pages, each of the default size and with all that a client would select."""
     inner = "name"
     for _ in range(count - 1):
-        inner = f"name edges {{ totalCount pageInfo {{ endCursor }} edges {{ node {{ source {{ name }} target {{ {inner} }} }} }} }}"
+        fact = f"source {{ name }} target {{ {inner} }}"
+        inner = f"name edges {{ totalCount pageInfo {{ endCursor }} edges {{ node {{ {fact} }} }} }}"
     return f'{{ entityNodes(groupIds: ["g"]) {{ edges {{ node {{ {inner} }} }} }} }}'
 
 
 async def test_ordinary_use_is_within_the_default_limits(client):
     everything = {"specified_by_url": True, "directive_is_repeatable": True, "input_value_deprecation": True}
-    facts = '{ entityEdges(groupIds: ["g"], first: 1000) { nodes { source { name } target { name } episodes { nodes { name } } } } }'
+    facts = """{ entityEdges(groupIds: ["g"], first: 1000) {
+        nodes { source { name } target { name } episodes { nodes { name } } }
+    } }"""
     for query in (get_introspection_query(**everything), levels(3), facts):
         assert await client.code(query) is None
     assert await client.code(NESTED, outer=1000, inner=100) is None
@@ -47,12 +50,21 @@ async def test_what_is_past_a_default_limit_is_refused(client):
         ('{ episodicNode(uuid: "x") {' + "next {" * 20 + "name" + "}" * 22, "nest 22 deep"),
         ("{" + "a {" * 5000, "nested too deeply"),
         ("{" + "a " * 50_001 + "}", "tokens"),
+        ("{ __typename }" + " " * 2_000_000, "code points"),
         ("#\n" * 50_001 + "{ __typename }", "tokens"),
     ]:
         reply = await client.reply(query)
         assert code_of(reply) == "LIMIT_EXCEEDED", cause
         assert cause in reply["errors"][0]["message"]
     assert await client.code(NESTED, outer=1000, inner=1000) == "LIMIT_EXCEEDED"
+
+
+async def test_a_long_batch_is_refused_before_its_items_are_read(client):
+    query = 'mutation($triples: [TripleInput!]!) { upsertTriples(groupId: "g", triples: $triples) { created } }'
+    assert [await client.code(query, triples=[{}] * count) for count in (1, 10_001)] == [
+        "BAD_USER_INPUT",
+        "LIMIT_EXCEEDED",
+    ]
 
 
 async def test_deep_json_is_refused(client):
