@@ -2,6 +2,7 @@
 
 from memory.direction import Direction
 from memory.paths.filters import MAX_HOPS, PathFilter, PathStep
-from memory.paths.queries import Path, PathResult, paths, reachable, traverse
+from memory.paths.queries import paths, reachable, traverse
+from memory.paths.results import Path, PathResult
 
 __all__ = ["MAX_HOPS", "Direction", "Path", "PathFilter", "PathResult", "PathStep", "paths", "reachable", "traverse"]

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 
 from memory.filters import EntityFilter
-from memory.history import facts_by_uuid
 from memory.limits import check_first
 from memory.names import fold
 from memory.paging import Listing
@@ -16,38 +15,18 @@ from memory.paths.adjacency import Adjacency, Mask
 from memory.paths.best import best_walks
 from memory.paths.filters import PathFilter
 from memory.paths.reach import reached
+from memory.paths.results import PathResult, Trail, read_trails, trails_of
 from memory.paths.route import Facts, Hop, Route, both
 from memory.reader import Reader
 from memory.selectors import EntitySelector, select_entities
 from memory.when import Span, When
 from store.query import In, Select
-from store.records import AnyFact, Entity
+from store.records import Entity
 
 if TYPE_CHECKING:
     from memory.core import Memory
 
 T = TypeVar("T")
-
-
-@dataclass(frozen=True, slots=True)
-class Path:
-    entities: Sequence[Entity]
-    facts: Sequence[AnyFact]
-    # The mean confidence of its facts.
-    score: float
-
-    @property
-    def span(self) -> Span | None:
-        """The time in which all of its facts held; None if they never did."""
-        start, end = max(fact.start for fact in self.facts), min(fact.end for fact in self.facts)
-        return Span(start, end) if start < end and all(fact.holds for fact in self.facts) else None
-
-
-@dataclass(frozen=True, slots=True)
-class PathResult:
-    paths: Sequence[Path]
-    # Better paths may exist.
-    truncated: bool = False
 
 
 async def traverse(
@@ -104,25 +83,12 @@ class _Query:
     async def best(self, first: int) -> PathResult:
         check_first(first)
 
-        def search(graph: Adjacency, routes: Sequence[Route]) -> tuple[list[tuple[list[str], list[str], float]], bool]:
+        def search(graph: Adjacency, routes: Sequence[Route]) -> tuple[list[Trail], bool]:
             walks, truncated = best_walks(routes, first, shortest_first=self.to is not None)
-            return [
-                ([graph.entity_uuids[node] for node in walk.nodes], list(map(graph.fact_uuid, walk.rows)), walk.score)
-                for walk in walks
-            ], truncated
+            return trails_of(graph, walks), truncated
 
-        found, truncated = await self.walk(search) or ([], False)
-        entities, facts = await asyncio.gather(
-            self.reader.get(Entity, {uuid for nodes, _, _ in found for uuid in nodes}),
-            facts_by_uuid(self.reader, {uuid for _, edges, _ in found for uuid in edges}, self.when.known_at),
-        )
-        whole = [
-            Path([entities[uuid] for uuid in nodes], [facts[uuid] for uuid in edges], score)
-            for nodes, edges, score in found
-            if all(uuid in entities for uuid in nodes) and all(uuid in facts for uuid in edges)
-        ]
-        # A delete since the walk has taken a path away, and the next best was not looked for.
-        return PathResult(whole, truncated or len(whole) < len(found))
+        trails, truncated = await self.walk(search) or ([], False)
+        return await read_trails(self.reader, trails, self.when.known_at, truncated)
 
     async def walk(self, search: Callable[[Adjacency, Sequence[Route]], T]) -> T | None:
         """Runs `search` off the event loop. None if the group has just been deleted."""

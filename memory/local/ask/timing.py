@@ -1,0 +1,73 @@
+"""The time that a question asks about."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from itertools import pairwise
+from typing import NamedTuple
+
+from memory.local.ask import english
+from memory.local.ingest.time_phrases import Bound, TimePhrase, read_time
+from memory.when import Span
+from store.instants import BEGINNING, FOREVER, Instant
+
+
+class Tense(Enum):
+    PRESENT = auto()
+    PAST = auto()
+    # "used to", "former": only what has ended.
+    ENDED = auto()
+    FUTURE = auto()
+    # "first" and "last", of all that has been.
+    FIRST = auto()
+    LAST = auto()
+
+
+class Timing(NamedTuple):
+    tense: Tense
+    # From a date in the question, and the tokens that gave it.
+    window: Span | None = None
+    places: range = range(0)
+
+
+def read_timing(keys: Sequence[str], now: Instant) -> Timing:
+    """`keys` are those of the question's tokens, with its names blanked."""
+    for place in range(len(keys)):
+        if keys[place] and (phrase := read_time(keys, place, now)):
+            return Timing(Tense.PAST, _window(phrase, now), range(place, phrase.stop))
+        if "年" in keys[place + 1 : place + 2] and (phrase := read_time(("in", keys[place]), 0, now)):
+            return Timing(Tense.PAST, _window(phrase, now), range(place, place + 2))
+    for place in range(len(keys) - 1):
+        if tuple(keys[place : place + 2]) in (("used", "to"), ("use", "to"), ("no", "longer")):
+            return Timing(Tense.ENDED, None, range(place, place + 2))
+    return Timing(_tense(keys))
+
+
+def _tense(keys: Sequence[str]) -> Tense:
+    said = {*keys, *map("".join, pairwise(keys))}
+    for words, tense in (
+        (english.NOW_WORDS, Tense.PRESENT),
+        (english.FIRST_WORDS, Tense.FIRST),
+        (english.LAST_WORDS, Tense.LAST),
+        (english.ENDED_WORDS, Tense.ENDED),
+        (english.PAST_WORDS | english.PAST_AUXILIARIES | {"when", "after", "过"}, Tense.PAST),
+        ({"will"}, Tense.FUTURE),
+    ):
+        if not said.isdisjoint(words):
+            return tense
+    # "Who worked at X?" and "Where has she lived?" look back. "Where is X located?" does not.
+    present = not said.isdisjoint(english.BE | english.DO | {"'s"}) and "been" not in said
+    return Tense.PAST if not present and any(map(english.is_past, filter(None, keys))) else Tense.PRESENT
+
+
+def _window(phrase: TimePhrase, now: Instant) -> Span:
+    start, end = phrase.moment.at, phrase.moment.period_end or phrase.moment.at + 1
+    match phrase.bound:
+        case Bound.BEFORE | Bound.UNTIL:
+            return Span(BEGINNING, start if phrase.bound is Bound.BEFORE else end)
+        case Bound.AFTER:
+            return Span(end, FOREVER)
+        case Bound.SINCE | Bound.FOR:
+            return Span(start, max(now, start) + 1)
+        case Bound.SPAN if phrase.last:
+            return Span(start, max(end, phrase.last.period_end or end))
+    return Span(start, end)
