@@ -69,10 +69,11 @@ def everyday_cues(everyday: Everyday, forward: bool) -> Iterator[Cue]:
 
 def _wording_cues(slots: Sequence[str], source_is_agent: bool, phase: Phase) -> Iterator[Cue]:
     """Only a wording that one word carries: "resign from" gives a cue, and "take a job at" does not."""
-    options = [slot.split("|") for slot in slots if slot not in ("*", "be", "!") and not slot.endswith("?")]
+    loose = slots[-1].startswith("!")
+    options = [slot.split("|") for slot in slots if slot not in ("*", "be") and slot[0] != "!" and slot[-1] != "?"]
     prepositions = frozenset(word for words in options for word in words if word in en.PREPOSITIONS)
     heads = [words for words in options if en.PREPOSITIONS.isdisjoint(words)]
-    if len(heads) == 1 and ("!" not in slots or phase is not Phase.HOLDS):
+    if len(heads) == 1 and not (loose and phase is Phase.HOLDS):
         for head in heads[0]:
             if head not in _LIGHT_VERBS | en.GRAMMAR:
                 yield Cue(head, source_is_agent, prepositions - {"by", "of"}, phase)

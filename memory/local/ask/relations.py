@@ -15,6 +15,7 @@ from memory.embedding.service import Embeddings
 from memory.embedding.vectors import Floats
 from memory.local.ask.cues import Cue, everyday_cues, everyday_meaning, own_cues
 from memory.local.ask.english import SORT_OF_NOUN, UNKNOWN, Sort, is_past
+from memory.local.ingest.lexicon.relations import Kind
 from memory.names import fold, relation_words
 from memory.paths.adjacency import Adjacency
 from memory.reader import Reader
@@ -31,6 +32,13 @@ _NAMES_EMBEDDED = 10
 _NAME_CHARS = 40
 _MOST_VECTORS = 4096
 _RELATION_BYTES = 8000
+_SORTS = {
+    Kind.PERSON: Sort.PERSON,
+    Kind.ORGANIZATION: Sort.ORGANIZATION,
+    Kind.PLACE: Sort.PLACE,
+    Kind.ROLE: Sort.ROLE,
+    Kind.THING: Sort.THING,
+}
 _DATE = re.compile(r"[12]\d{3}([-/ ]\w{1,2}){0,2}")
 _NUMBER = re.compile(r"[-+$€£]?[\d.,]+%?")
 
@@ -114,7 +122,7 @@ def _profile(group: Group, graph: Adjacency, facts: Sequence[Fact], entities: di
     sorts = [UNKNOWN, UNKNOWN]
     if everyday:
         kinds = (everyday.subject, everyday.object) if forward else (everyday.object, everyday.subject)
-        sorts = [Sort(sum(Sort[str(one.name)].value for one in kind)) for kind in kinds]
+        sorts = [Sort(sum(sort.value for kind, sort in _SORTS.items() if kind & allowed)) for allowed in kinds]
     sources = [entities[uuid] for uuid in dict.fromkeys(fact.source for fact in facts) if uuid in entities]
     targets = [entities[uuid] for uuid in dict.fromkeys(fact.target for fact in facts) if uuid in entities]
     parts = _parts_played(graph, sources), _parts_played(graph, targets)
