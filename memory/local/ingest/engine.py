@@ -23,7 +23,6 @@ from store.records import Entity, Fact
 if TYPE_CHECKING:
     from memory.loops.ingest_run import IngestRun
 
-_MAX_USED_RELATIONS = 2000
 _REFUSALS_SHOWN = 10
 T = TypeVar("T")
 R = TypeVar("R")
@@ -49,7 +48,7 @@ async def extract(run: "IngestRun") -> None:
 
 async def _phrasebook(run: "IngestRun") -> Phrasebook:
     async with run.memory.views.open(UsedRelations, run.staging.tried.draft.group) as used:
-        names = tuple(used.names[:_MAX_USED_RELATIONS])
+        names = tuple(used.names.values())
     return await asyncio.to_thread(phrasebook, run.ontology, names)
 
 
