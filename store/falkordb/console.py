@@ -18,21 +18,19 @@ _PARAMETER_NAME = re.compile(r"\w+")
 async def run_read_only(
     connection: Connection, graph: str, query: str, parameters: dict[str, Any], limit: int
 ) -> list[Any]:
-    text = _text(query.rstrip("; \t\r\n"), parameters)
+    query = query.rstrip("; \t\r\n")
+    # FalkorDB sends every row unless the query itself has a limit. The newline ends any comment.
+    limited = _text(f"CALL {{ {query}\n}} RETURN * LIMIT {limit}", parameters)
     time_limit = min(console.TIME_LIMIT_SECONDS * 1000, connection.time_limit_ms)
     with connection.failures():
         try:
             if not await connection.redis.exists(graph):
                 return []
-            plan = await connection.redis.execute_command("GRAPH.EXPLAIN", graph, text)
-            _check_plan(plan)
-            # FalkorDB sends every row unless the query itself has a limit. The newline ends any comment.
-            if plan[1:] and plan[1].strip() != "Limit":
-                text += f"\nLIMIT {limit}"
-            reply = await connection.redis.execute_command(
-                "GRAPH.RO_QUERY", graph, text, "--compact", "timeout", time_limit
-            )
-            result = await connection.parse(graph, [reply[0], reply[1][:limit], reply[-1]] if reply[1:] else reply)
+            # First by itself, so that an error points into what the caller wrote.
+            for text in (_text(query, parameters), limited):
+                _check_plan(await connection.redis.execute_command("GRAPH.EXPLAIN", graph, text))
+            command = ("GRAPH.RO_QUERY", graph, limited, "--compact", "timeout", time_limit)
+            result = await connection.parse(graph, await connection.redis.execute_command(*command))
         except ResponseError as error:
             if is_missing_graph(error):
                 return []
@@ -55,8 +53,7 @@ def _text(query: str, parameters: dict[str, Any]) -> str:
 
 
 def _check_plan(plan: Any) -> None:
-    # The plan of a command on an index is one string.
-    if isinstance(plan, str):
+    if plan[0] != "Results":
         raise console.would_write()
     for line in plan:
         if what := _REFUSED.get(line.partition("|")[0].strip()):

@@ -14,7 +14,7 @@ _OWNERS = "everwas:uuids"
 # After this long, a claim whose commit never came is taken to be a crashed writer's.
 _LEASE_SECONDS = 45
 
-# ARGV: the new claim, then each uuid with the claim that it may replace. Takes all of them, or returns those in the way.
+# ARGV: the new claim, then each uuid with the claim that it may replace. Takes all, or returns those in the way.
 _CLAIM = """
 local held = {}
 for i = 2, #ARGV, 2 do

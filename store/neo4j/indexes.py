@@ -26,7 +26,7 @@ _BUILD_SECONDS = 3600
 
 
 async def ensure_indexes(connection: Connection) -> None:
-    states = {name: state for name, state in await connection.read("SHOW INDEXES YIELD name, state")}
+    states = dict(map(tuple, await connection.read("SHOW INDEXES YIELD name, state")))
     wanted = dict(_definitions())
     if all(states.get(name) == "ONLINE" for name in wanted):
         return

@@ -222,8 +222,8 @@ async def test_an_update_moves_a_record_between_look_ups(store):
 async def test_a_stale_version_stores_nothing(store, expected_version):
     await commit(store, inserts=[entity("a")])
 
+    changes = ChangeSet(group("g", expected_version + 1), deletes=[entity("a")], inserts=[Put(entity("b"))])
     with pytest.raises(StaleVersion):
-        changes = ChangeSet(group("g", expected_version + 1), deletes=[entity("a")], inserts=[Put(entity("b"))])
         await store.commit(expected_version, changes)
     with pytest.raises(StaleVersion):
         await store.commit(3, ChangeSet(group("new", 4)))

@@ -110,11 +110,19 @@ server.bolt.advertised_address=127.0.0.1:{self.port}
 server.bolt.telemetry.enabled=false
 server.http.enabled=false
 server.memory.pagecache.size={page_cache}
-server.directories.import=import
 dbms.security.auth_enabled=true
 dbms.usage_report.enabled=false
 db.tx_log.preallocate=false
+# Tests fill and empty the database all the time, and each swing would have every statement planned again.
+dbms.cypher.min_replan_interval=24h
+server.db.query_cache_size=5000
+server.bolt.tls_level=OPTIONAL
+dbms.ssl.policy.bolt.enabled=true
+dbms.ssl.policy.bolt.base_directory={self.home}
+dbms.ssl.policy.bolt.client_auth=NONE
 """)
+        self_signed = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout private.key -out public.crt"
+        subprocess.run(["openssl", *self_signed.split()], cwd=self.home, check=True, capture_output=True)
 
     @staticmethod
     def install():
