@@ -51,6 +51,8 @@ class Clauses:
     def _starts_clause(self, index: int) -> bool:
         line = self._line
         before = line.key(index - 1)
+        if "later" in line[index].adverbs and before in ("year", "years", "month", "months", "weeks"):
+            return True
         if before == "that":
             return line.key(index - 2) in FACTIVES or "now" in line[index - 1].adverbs
         if before == "and" and line.key(index - 2) == NAME and line.key(index - 3) in ("of", "with", "between"):
@@ -76,7 +78,8 @@ class Clauses:
         start = self._after_origin(party)
         if len(party.actors) == 2 and self._asserted[start] and mutual(self._predicates, subject, start):
             return party.name_stop
-        self._follow(subject, start, VerbGroup())
+        subordinate = self._line.key(index - 1) in CONNECTIVES - {"and", "but", "so"}
+        self._follow(subject, start, VerbGroup(), within_aside=subordinate)
         return party.name_stop
 
     def _subject(self, index: int, party: Party) -> Subject:
@@ -84,7 +87,7 @@ class Clauses:
         # "In 2019, Ana ..." has its date on the comma; in "... in 2019, Ana ..." that date is another clause's.
         fronted = line.key(index - 1) in (",", ":", "-") and (index == 1 or line.key(index - 2) in CONNECTIVES | {";"})
         first = index - fronted
-        plural = len(party.actors) > 1 or line.key(index) in ("i", "they")
+        plural = len(party.actors) > 1 or line.key(index) in ("i", "we", "they")
         return Subject(party.actors, plural, tuple(line.times(first, index)), frozenset(line.adverbs(first, index)))
 
     def _after_origin(self, party: Party) -> int:

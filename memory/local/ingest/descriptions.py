@@ -15,6 +15,7 @@ from memory.local.ingest.statements import Statement, Tense
 
 _MAX_MODIFIERS = 5
 _MAX_HEADS = 3
+_COPULAS = ("is", "was", "are")
 _LINKS = ("of", "at", "for", "with", "in", "on", "to")
 _PARTICIPLE_ADJECTIVES = ("owned", "registered", "licensed", "certified", "retired", "qualified", "beloved", "married")
 
@@ -82,6 +83,14 @@ def read_description(scene: Scene, index: int) -> Description | None:
     if line.key(index) in POSSESSIVES:
         owner = scene.antecedents.resolve(line, index)
         found.owners, found.link, found.possessed, index = [owner] if owner else [], "'s", True, index + 1
+    elif (
+        possessor
+        and line.keys[possessor[1] : possessor[1] + 3] == ["and", NAME, "'s"]
+        and line.key(index - 1) in _COPULAS
+    ):
+        # "Is Ana and Ben's son". Elsewhere, it could be Ana together with Ben's son.
+        found.owners = [possessor[0], *filter(None, [line[possessor[1] + 1].actor])]
+        found.link, found.possessed, index = "'s", True, possessor[1] + 3
     elif possessor and line.key(possessor[1]) in ("'s", "'"):
         found.owners, found.link, found.possessed, index = [possessor[0]], "'s", True, possessor[1] + 1
     else:
@@ -101,7 +110,7 @@ def read_description(scene: Scene, index: int) -> Description | None:
 def _read_head(scene: Scene, start: int, found: Description) -> int | None:
     """Modifiers and a noun; the index after them."""
     line, index, title_start = scene.line, start, start
-    owner, place, former = None, None, False
+    owner, after_owner, place, former = None, start, None, False
     while not _is_head(scene, index):
         item = line[index]
         if index - start >= _MAX_MODIFIERS or not _is_modifier(scene, index) or (found.heads and item.actor):
@@ -109,15 +118,20 @@ def _read_head(scene: Scene, start: int, found: Description) -> int | None:
         if item.actor and line.key(index + 1) == "-based":
             place, index = item.actor, index + 1
         elif item.actor and item.actor.name.lower() not in COMMON:
-            owner = item.actor
+            owner, after_owner = item.actor, index + 1
         former |= item.key in nouns.FORMER
         index += 1
-        if (item.actor and item.actor in (owner, place)) or item.key in nouns.FORMER or item.key == "new":
+        if (item.actor and item.actor is place) or item.key in nouns.FORMER or item.key == "new":
             title_start = index
     stop = _compound_end(scene, index)
     noun = line.key(stop - 1)
     if nouns.is_role(noun) or noun in nouns.RANKS:
         stop = _field_end(scene, stop)
+    # "An Acme spokesman" works there, while "a Python developer" only has a title.
+    if owner and (owner.seems(Kind.ORGANIZATION) or noun in nouns.OFFICERS or not nouns.is_role(noun)):
+        title_start = max(title_start, after_owner)
+    else:
+        owner = None
     found.heads.append((noun, line.words(title_start, stop)))
     found.former |= former
     found.place = place or found.place
@@ -175,6 +189,8 @@ def _field_end(scene: Scene, index: int) -> int:
 
 def _read_owners(scene: Scene, found: Description) -> None:
     line, link = scene.line, scene.line.key(found.stop)
+    if link == "," and line.keys[found.stop + 1 : found.stop + 3] == [NAME, ")"] and nouns.is_role(found.heads[-1][0]):
+        link = "at"  # "(editor, Acme)"
     if link not in _LINKS:
         return
     index = found.stop + 1
@@ -183,6 +199,8 @@ def _read_owners(scene: Scene, found: Description) -> None:
         return
     owners: list[Actor] = []
     while (named := scene.name_at(index)) and (scene.ends_phrase(named[1]) or not owners):
+        if link == "of" and line.key(named[1]) == "'s" and scene.ends_phrase(named[1] + 1):
+            named = named[0], named[1] + 1  # "A friend of Ana's"
         if line.key(named[1]) in ("'s", "'") or (owners and scene.book.is_verb(line.key(named[1]))):
             break
         owners.append(named[0])
@@ -224,7 +242,7 @@ def _senses(scene: Scene, found: Description, noun: str, title: str) -> Sequence
     ledger, link = scene.ledger, found.link
     own = scene.book.noun(noun)
     kind = nouns.KINDS.get(noun)
-    if link == "in" and kind and not own:
+    if link == "in" and kind and noun not in ("team", "division", "department", "unit"):
         return ledger.senses("located_in")
     if not (nouns.is_role(noun) or nouns.is_role(noun.removesuffix("s"))):
         if link in ("at", "in", "on", "with", "for", ""):
@@ -234,7 +252,7 @@ def _senses(scene: Scene, found: Description, noun: str, title: str) -> Sequence
         return ledger.senses("member_of", "team") + ledger.senses("works_at", "company")
     if link in ("at", "for", "with"):
         return ledger.senses("works_at", "known" if link == "with" else "")
-    job = ledger.senses("works_at", "" if noun in nouns.OFFICERS else "known")
+    job = ledger.senses("works_at", "" if noun in nouns.OFFICERS or " of " in title else "known")
     if " of " in title or link == "to":
         return job if link != "to" else own
     # "Ana's manager" is her boss, and "Acme's sales manager" works there.

@@ -33,7 +33,9 @@ async def extract(run: "IngestRun") -> None:
     book = await _phrasebook(run)
     known = await run.known_entities(f"{episode.speaker or ''}\n{episode.content}")
     statements, mentioned = await asyncio.to_thread(read_episode, episode, known, book)
-    run.think(f"The rules find {counted(len(statements), 'statement')} and {counted(len(mentioned), 'name')}.")
+    run.think(
+        f"The rules find {counted(len(statements), 'statement', 'statements')} and {counted(len(mentioned), 'name', 'names')}."
+    )
 
     statements = _declared(run, statements, rules)
     entities = await _add_entities(run, statements, mentioned, rules)

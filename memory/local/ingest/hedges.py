@@ -83,4 +83,6 @@ def _has_afterthought(line: Line) -> bool:
 
 def _is_own_word(line: Line, index: int) -> bool:
     """ "I told you" and "happy to say" are first-hand."""
+    if line.keys[index : index + 2] == ["guess", "what"]:
+        return True
     return line.key(index) in ("told", "tell", "say") and line.key(index - 1) in ("i", "to")

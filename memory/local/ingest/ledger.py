@@ -9,11 +9,13 @@ from memory.local.ingest.phrasebook import Aspect, Phrasebook, Sense
 from memory.local.ingest.relations import Relation
 from memory.local.ingest.statements import Effect, Statement, Tense, timing
 from memory.local.ingest.time_phrases import Bound, TimePhrase
+from memory.times import DAY, Moment
 from store.instants import Instant
 
 _MAX_SENTENCE_CHARS = 400
 # Those of which people mostly have one, so that "now" tells of a change.
 _ONE_AT_A_TIME = ("works_at", "lives_in", "located_in", "reports_to", "has_role")
+_WITH_A_TITLE = ("works_at", "member_of", "leads")
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +59,7 @@ class Ledger:
         statement = Statement(source, relation, target, when, departure=manner.bare and sense.aspect is Aspect.ENDS)
         # A long sentence says much else, and the default one reads better.
         statement.sentence = self.sentence if len(self.sentence) <= _MAX_SENTENCE_CHARS else None
-        if manner.role and relation.meaning != "has_role":
+        if manner.role and relation.meaning in _WITH_A_TITLE:
             statement.attributes["role"] = manner.role
         self.statements.append(statement)
         return statement
@@ -91,7 +93,7 @@ def _fitting(subject: Actor, senses: Sequence[Sense], other: Actor, manner: Mann
             continue
         near, far = sense.relation.subject, sense.relation.object
         near, far = (far, near) if sense.inverse else (near, far)
-        if not (subject.kind & near and other.kind & far and _is_met(sense.needs, far, other, manner)):
+        if not (subject.kind & near and other.kind & far and _is_met(sense.needs, far, subject, other, manner)):
             continue
         if (
             not other.likely & far
@@ -109,7 +111,7 @@ def _may_be_a_firm(other: Actor, wanted: Kind, manner: Manner) -> bool:
     return Kind.COMPANY in wanted and other.seems(Kind.PERSON) and (bool(manner.role) or (dated and " " in other.name))
 
 
-def _is_met(needs: str, wanted: Kind, other: Actor, manner: Manner) -> bool:
+def _is_met(needs: str, wanted: Kind, subject: Actor, other: Actor, manner: Manner) -> bool:
     match needs:
         case "":
             return True
@@ -117,8 +119,20 @@ def _is_met(needs: str, wanted: Kind, other: Actor, manner: Manner) -> bool:
             return other.seems(wanted)
         case "role":
             return bool(manner.role)
+        case "firm":
+            return other.seems(wanted) or any(_is_longer_than_a_week(time.moment) for time in manner.times)
+        case "name":
+            return other.seems(Kind.PERSON) or (" " in other.name and Kind.PERSON in other.likely)
+        case "person":
+            return subject.seems(Kind.PERSON) and not other.seems(Kind.PLACE)
+        case "time" if manner.aspect is Aspect.ENDS:
+            return True
         case "time":
             stretches = (Bound.SINCE, Bound.SPAN) if manner.tense is not Tense.PERFECT else (Bound.SINCE, Bound.FOR)
             return any(time.bound in stretches and not time.upcoming for time in manner.times)
         case _:
             return other.seems(Kind[needs.upper()])
+
+
+def _is_longer_than_a_week(moment: Moment) -> bool:
+    return (moment.period_end or moment.at) - moment.at > 7 * DAY

@@ -54,6 +54,9 @@ class Line:
         """Its first `stop` items, and then a word that the sentence leaves unsaid."""
         return Line([*self.items[:stop], *([Item(word)] if word else []), Item(END)], self.text, self.asks)
 
+    def with_word(self, index: int, word: str) -> "Line":
+        return Line([*self.items[:index], Item(word), *self.items[index + 1 :]], self.text, self.asks)
+
     def words(self, start: int, stop: int) -> str:
         return " ".join(item.text for item in self.items[start:stop])
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from memory.local.ingest.cast import MAX_NAME_TOKENS, Cast
 from memory.local.ingest.dates import MONTHS, WEEKDAYS, word_at
 from memory.local.ingest.lexicon import names, nouns
-from memory.local.ingest.lexicon.words import ADVERBS, COMMON, FUNCTION_WORDS, INTERJECTIONS
+from memory.local.ingest.lexicon.words import ADVERBS, COMMON, FUNCTION_WORDS, INTERJECTIONS, NOT_NAMES
 from memory.local.ingest.phrasebook import Phrasebook
 from memory.local.ingest.tokens import Token
 
@@ -50,8 +50,14 @@ class NameFinder:
 
     def _new(self, index: int) -> Span | None:
         token, key = self._tokens[index], self._keys[index]
-        particle = key in names.PARTICLES and index == 0
-        if not (token.capitalised or particle) or index in self._titles or not key[0].isalnum() or "@" in key:
+        if not token.capitalised:
+            return self._uncapitalised(index)
+        if (
+            (key in NOT_NAMES and self._book.is_verb(key))
+            or index in self._titles
+            or not key[0].isalnum()
+            or "@" in key
+        ):
             return None
         stop = index + 1
         while step := self._continues(index, stop):
@@ -66,12 +72,24 @@ class NameFinder:
             return None
         return None if key in ("i", "the") or key in INTERJECTIONS else Span(stop)
 
+    def _uncapitalised(self, index: int) -> Span | None:
+        """ "12 Elm Street", and the "london" of a chat's "i live in london"."""
+        key = self._keys[index]
+        if word_at(self._keys, index - 1) not in ("at", "in", "to", "from", "for", "joined", "left"):
+            return None
+        if key.isdigit() and self._is_name_word(index + 1) and (street := self._new(index + 1)):
+            return street if self._keys[street.stop - 1] in ("street", "road", "avenue", "lane") else None
+        for stop in (index + 2, index + 1):
+            if stop <= len(self._keys) and " ".join(self._keys[index:stop]) in names.WELL_KNOWN:
+                return None if key in names.ALSO_WORDS else Span(stop)
+        return None
+
     def _lone(self, index: int) -> Span | None:
         key, opens = self._keys[index], self._opens(index)
         if key in names.GIVEN_NAMES or key in names.WELL_KNOWN:
             ordinary = key in FUNCTION_WORDS and (opens or not self._tokens[index].capitalised)
             return None if ordinary else Span(index + 1, not (opens and key in self._lowercase))
-        if len(key) == 1 or key in _NEVER_INSIDE or key[0].isdigit() > key[1:].isalpha():
+        if len(key) == 1 or key in _NEVER_INSIDE or key in NOT_NAMES or key[0].isdigit() > key[1:].isalpha():
             return None
         if not opens:
             # "joined Engineering" names something, but "loves Christmas" should not make an entity.
@@ -127,7 +145,7 @@ class NameFinder:
         key = self._keys[index]
         if len(key) == 1 and self._tokens[index].text.endswith("."):
             return True
-        headline_verb = key in ("joins", "leaves", "quits", "acquires", "buys", "hires", "appoints")
+        headline_verb = key in NOT_NAMES and self._book.is_verb(key)
         return key not in _NEVER_INSIDE and not headline_verb and key not in ("today", "yesterday")
 
     def _title_words(self) -> set[int]:
@@ -156,7 +174,7 @@ class NameFinder:
         return key in FUNCTION_WORDS or key in ADVERBS or self._book.is_verb(key) or self._is_noun(key)
 
     def _is_ordinary(self, key: str) -> bool:
-        return key in COMMON or key in nouns.KINDS or self._is_grammar(key)
+        return key in COMMON or key in NOT_NAMES or key in nouns.KINDS or self._is_grammar(key)
 
     def _is_noun(self, key: str) -> bool:
         return nouns.is_role(key) or bool(self._book.noun(key))

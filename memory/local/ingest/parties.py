@@ -44,6 +44,8 @@ class Parties:
         key, antecedents = self._line.key(index), self._scene.antecedents
         if key == "they" and antecedents.group:
             return Party(antecedents.group, index + 1, index + 1)
+        if key == "we" and antecedents.speaker and not self._line[index].quoted and self._tells_of_home(index + 1):
+            return Party([antecedents.speaker], index + 1, index + 1)
         if key in (("me", "him", "her", "it") if as_object else ("i", "me", "he", "she", "it")):
             actor = antecedents.resolve(self._line, index, as_object)
             return Party([actor], index + 1, index + 1) if actor else None
@@ -63,6 +65,11 @@ class Parties:
             if final:
                 return Party(actors, last.name_stop, last.stop)
         return whole
+
+    def _tells_of_home(self, index: int) -> bool:
+        """Who "we" are is not known, but the speaker lives where they do."""
+        index += self._line.key(index) in ("have", "are")
+        return self._line.key(index + (self._line.key(index) == "been")) in ("live", "lived", "living", "moved")
 
     def _ends_list(self, last: Party) -> bool:
         """Not so for the Ben of "Ana lives in Oslo and Ben in Tarn", or "... and Ben does too"."""
@@ -94,6 +101,8 @@ class Parties:
         actor = line[at].actor if line.key(at) == NAME else None
         if actor is None or (set_off and not self._is_set_off(at, actor)):
             return None
+        if not actor.likely & KINDS.get(found.heads[-1][0], Kind.ANY) and mark not in ("called", "named"):
+            return None  # "The company Ana founded"
         actors, stop = [actor], at + 1
         plural = found.heads[-1][0].endswith(("s", "children")) and found.heads[-1][0] != "boss"
         while plural and line.key(stop) in (",", "and") and line.key(stop + 1) == NAME and len(actors) < _MAX_LISTED:
@@ -159,7 +168,12 @@ class Parties:
 
     def _opens_aside(self, index: int) -> bool:
         key = self._line.key(index)
-        if key in ARTICLES or key in POSSESSIVES or key in ("who", "which", "whose", "aged", "from") or key.isdigit():
+        if (
+            key in ARTICLES
+            or key in POSSESSIVES
+            or key in ("who", "which", "whose", "aged", "from", "of")
+            or key.isdigit()
+        ):
             return True
         reduced = key in ("based", "born", "located", "headquartered", "married") or self._line.key(index + 1) == "by"
         return reduced or (key not in FUNCTION_WORDS and read_description(self._scene, index) is not None)

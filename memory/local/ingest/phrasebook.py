@@ -43,6 +43,12 @@ class Sense(NamedTuple):
 class Match(NamedTuple):
     stop: int
     senses: list[Sense]
+    # It skipped words, for a `*`.
+    loose: bool = False
+
+    @property
+    def rank(self) -> tuple[bool, int]:
+        return self.loose, -self.stop
 
 
 @dataclass(slots=True)
@@ -82,9 +88,9 @@ class Phrasebook:
         return self._nouns.get(word) or self._nouns.get(word.removesuffix("s"), [])
 
     def matches(self, verb: str, keys: Sequence[str], index: int) -> list[Match]:
-        """The wordings of a verb that go on as `keys` do from `index`, longest first."""
+        """The wordings of a verb that go on as `keys` do from `index`, best first."""
         node = self._root.following.get(verb)
-        return sorted(_walk(node, keys, index), key=lambda match: -match.stop) if node else []
+        return sorted(_walk(node, keys, index), key=lambda match: match.rank) if node else []
 
     def _add_everyday(self, everyday: Everyday, relation: Relation | None) -> None:
         for aspect in Aspect:
@@ -93,8 +99,9 @@ class Phrasebook:
                 sense = Sense(relation, aspect, wording.startswith("~"), needs or ("known" if marked else ""))
                 for words in _expanded(pattern):
                     senses = self._node(words).senses
+                    senses.append(sense)
                     # A wording with a condition is the more exact, so it is tried first.
-                    senses.insert(sum(bool(other.needs) for other in senses) if marked else len(senses), sense)
+                    senses.sort(key=lambda sense: (not sense.needs, sense.needs != "team"))
         for noun in listed(everyday.nouns):
             self._nouns[noun.lstrip("~")].append(Sense(relation, inverse=noun.startswith("~")))
 
@@ -162,7 +169,7 @@ def _walk(node: _Node, keys: Sequence[str], index: int) -> Iterator[Match]:
         yield from _walk(following, keys, index + 1)
     if gap := node.following.get("*"):
         for stop in range(index, index + _MAX_GAP + 1):
-            yield from _walk(gap, keys, stop)
+            yield from (match._replace(loose=match.loose or stop > index) for match in _walk(gap, keys, stop))
             word = word_at(keys, stop)
-            if not word or (word in FUNCTION_WORDS and word not in ("and", "in")) or word in ",;:":
+            if not word or (word in FUNCTION_WORDS and word not in ("and", "in")) or word in (",", ";", ":", "("):
                 break

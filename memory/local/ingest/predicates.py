@@ -61,6 +61,7 @@ class Predicates:
             for attempt in (self._with_objects, self._with_description, self._without_object):
                 if said := attempt(subject, index, reading, match, earlier):
                     return said
+        self._shared_object(subject, index, group)
         return self._possession(subject, index) if group.expects is Expects.FINITE else None
 
     def manner(self, subject: Subject, start: int, stop: int, group: VerbGroup) -> Manner | None:
@@ -165,7 +166,17 @@ class Predicates:
             return stop
         for statement in made if self.scene.ends_phrase(party.name_stop) else ():
             effect, plain = statement.timing.effect, replace(manner, role="", bare=True)
-            if effect is Effect.ENDS and link in ("to", "for") and statement.subject in subject.actors:
+            if (effect, link, statement.relation.meaning) == (Effect.ENDS, "to", "owns"):
+                self.state(
+                    party.actors,
+                    [Sense(statement.relation, Aspect.BEGINS)],
+                    [statement.object],
+                    replace(plain, aspect=None),
+                )
+            elif link == "at" and effect is Effect.HOLDS and statement.object.seems(Kind.TEAM) and not manner.times:
+                # "Leads the Payments team at Acme"
+                self.state([statement.subject], self._ledger.senses("works_at"), party.actors, manner)
+            elif effect is Effect.ENDS and link in ("to", "for") and statement.subject in subject.actors:
                 # "Left Oslo for Rome" may be a journey.
                 if link == "to" or statement.relation.meaning != "lives_in":
                     self._ledger.restate(statement, Aspect.MOVES, party.actors[0], plain)
@@ -190,6 +201,10 @@ class Predicates:
             return Said(stop, group, Manner(), [])
         if sense.aspect is not Aspect.HOLDS:
             manner = replace(manner, aspect=manner.aspect or sense.aspect)
+        if len(subject.actors) == 2 and found.heads[-1][0] in ("colleagues", "coworkers") and found.link == "at":
+            return Said(
+                stop, group, manner, self.state(subject.actors, self._ledger.senses("works_at"), found.owners, manner)
+            )
         if len(subject.actors) == 2 and not found.owners and (pair := self.scene.book.noun(found.heads[-1][0])):
             mutual = [sense for sense in pair if sense.relation and sense.relation.symmetric]
             plural = found.heads[-1][0].endswith("s") and not found.possessed and following not in ("of", "at", "in")
@@ -215,6 +230,15 @@ class Predicates:
             if made := self.state([before.subject], senses, [before.object], manner):
                 return Said(match.stop, group, manner, made)
         return None
+
+    def _shared_object(self, subject: Subject, index: int, group: VerbGroup) -> None:
+        """The first verb of "founded and runs Acme", read as if it stood in the place of the second."""
+        line, book = self._line, self.scene.book
+        if line.key(index + 1) == "and" and book.is_verb(line.key(index)) and line.key(index + 2).isalpha():
+            scene = replace(self.scene, line=line.with_word(index + 2, line.key(index)))
+            for reading, match in wordings(scene, index + 2, group, subject.plural):
+                if self._with_objects(subject, index, reading, match, None):
+                    return
 
     def _possession(self, subject: Subject, index: int) -> Said | None:
         """ "Has a son named Ivo" and "has two sisters, Ana and Eve"."""

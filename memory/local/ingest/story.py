@@ -22,6 +22,7 @@ def settled(statements: Iterable[Statement], now: Instant) -> list[Statement]:
             latest[statement.relation.name, ends] = statement
             kept.append(statement)
     lines: defaultdict[tuple[Actor, str], list[Statement]] = defaultdict(list)
+    _date_former_states(kept, now)
     for statement in kept:
         if statement.timing.effect in _OPEN:
             lines[statement.subject, statement.relation.name].append(statement)
@@ -53,6 +54,19 @@ def _absorbs(earlier: Statement, later: Statement, now: Instant) -> bool:
         return False
     earlier.attributes |= later.attributes
     return True
+
+
+def _date_former_states(statements: list[Statement], now: Instant) -> None:
+    """Who "worked at Acme before joining Halden in 2020" had stopped by 2020."""
+    starts = {
+        (statement.sentence, statement.subject, statement.relation.name): statement.timing.start
+        for statement in reversed(statements)
+        if statement.sentence and statement.timing.effect in _OPEN
+    }
+    for statement in statements:
+        start = starts.get((statement.sentence or "", statement.subject, statement.relation.name))
+        if start and statement.timing == Timing(Effect.HELD, None, Moment(now)):
+            statement.timing = Timing(Effect.HELD, None, start)
 
 
 def _end_at_moves(line: list[Statement], now: Instant) -> None:

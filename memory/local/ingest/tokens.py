@@ -20,7 +20,7 @@ _TOKEN = regex.compile(
 )
 _ENDING = regex.compile(r"(?i)(?:n['’]t|['’](?:s|m|re|ve|ll|d)|-(?:based|born|owned))$")
 _ENDING_KEYS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would"}
-_RESPELLED = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "。": ".", "im": "i"}
+_RESPELLED = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "。": "."}
 _CLIPPED = {"wo": "will", "ca": "can"}
 _LEADING_ABBREVIATIONS = frozenset(
     "mr mrs ms mx dr prof st mt ft sen rep gov gen capt lt col sgt rev fr hon vs approx e.g i.e "
@@ -49,7 +49,9 @@ def tokenize(text: str) -> Iterator[Token]:
     """Line breaks are tokens, and so is each character of a script that has no spaces."""
     for found in _TOKEN.finditer(text):
         word, (start, end) = found[0], found.span()
-        if word.isalnum() or len(word) < 3:
+        if word in ("im", "Im"):
+            yield from (Token(word[0], "i", start, start + 1), Token("m", "am", start + 1, end))
+        elif word.isalnum() or len(word) < 3:
             yield _token(word, start)
         elif word[:3].lower() == "ex-":
             yield Token(word[:3], "former", start, start + 3)

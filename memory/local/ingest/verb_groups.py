@@ -7,6 +7,7 @@ from enum import Enum, auto
 from memory.local.ingest.descriptions import Scene
 from memory.local.ingest.lexicon.verbs import Form
 from memory.local.ingest.lexicon.words import BE, DO, HAVE
+from memory.local.ingest.line import NAME
 from memory.local.ingest.phrasebook import Aspect, Match
 from memory.local.ingest.relations import Relation
 from memory.local.ingest.statements import Tense
@@ -98,13 +99,15 @@ def _main_verb(scene: Scene, index: int, group: VerbGroup, plural: bool) -> Iter
             # "Is joining" and "I move to" tell of plans.
             planned = group.expects is Expects.COMPLEMENT or (plural and tense is Tense.PRESENT)
             senses = [sense for sense in match.senses if not planned or _is_a_state(sense.aspect, sense.relation)]
-            readings.append((replace(group, tense=tense), Match(match.stop, senses)))
+            readings.append((replace(group, tense=tense), match._replace(senses=senses)))
     for verb, form in verbs.items() if group.expects is Expects.COMPLEMENT else ():
         for match in book.matches(verb, keys, index + 1) if Form.PARTICIPLE in form else ():
-            if scene.line.key(match.stop) == "by":
+            # "Was founded in Oslo by"
+            by = match.stop + 2 * (keys[match.stop : match.stop + 2] == ["in", NAME])
+            if scene.line.key(by) == "by":
                 senses = [sense._replace(inverse=not sense.inverse) for sense in match.senses if sense.relation]
-                readings.append((group, Match(match.stop + 1, senses)))
-    yield from sorted(readings, key=lambda reading: -reading[1].stop)
+                readings.append((group, Match(by + 1, senses)))
+    yield from sorted(readings, key=lambda reading: reading[1].rank)
 
 
 def _is_a_state(aspect: Aspect, relation: Relation | None) -> bool:

@@ -31,7 +31,7 @@ NAME_KINDS = {
         Kind.TEAM: """team club society association choir orchestra band party union committee council guild league
             federation squad fc united rovers division department board collective ensemble quartet alliance""",
         Kind.SCHOOL: "university college school academy polytechnic conservatory université universidad universität",
-        Kind.PLACE: "street road avenue lane city county island islands valley beach bay heights springs province",
+        Kind.PLACE: "street road avenue lane city county island islands valley beach bay heights springs province airport",
         Kind.THING: "project",
     }.items()
     for word in parts.split()
@@ -71,6 +71,8 @@ _WELL_KNOWN = {
     Kind.SCHOOL: "berkeley caltech cornell eth harvard insead lse mit nyu princeton sorbonne stanford ucl ucla yale",
 }
 WELL_KNOWN = {name.replace("_", " "): kind for kind, names in _WELL_KNOWN.items() for name in names.split()}
+# Without a capital, these are more often something else.
+ALSO_WORDS = words("apple shell meta sap stripe ford turkey china cork us la phoenix jordan amazon oracle")
 
 FEMALE_NAMES = words(
     """abigail ada adriana agnes aisha alice alicia alison alma amanda amara amelia amina amy ana ananya angela anita ann

@@ -2,9 +2,15 @@
 
 In a wording, `a|b` is either word, `a?` may be left out, and `*` is up to three ordinary words ("study * at").
 Its first word is a verb in the base form, or `be`. Articles and words such as "my" are skipped when it is matched.
-`~` before it reads it from object to subject. A wording that is loose by itself ends in a condition: `!` asks for a sign
-that what follows is of the right kind, `!team`, `!school` or `!company` that it is one, `!time` for a stretch of time, and
-`!role` for a job title.
+`~` before it reads it from object to subject. A wording that is loose by itself ends in a condition:
+
+    !                         there is a sign that the object is of the right kind
+    !team, !school, !company  the object is one of those
+    !firm                     as `!`, or the clause has a month or a year
+    !name                     the object has a given name, or two words
+    !person                   the subject is a person, and the object is no place
+    !role                     a job title follows
+    !time                     the clause has a stretch of time, or "no longer"
 """
 
 from dataclasses import dataclass
@@ -49,34 +55,38 @@ class Everyday:
 
 
 _PERSON, _ORGANIZATION, _PLACE, _AGENT = Kind.PERSON, Kind.ORGANIZATION, Kind.PLACE, Kind.AGENT
+_DEGREE = "degree|phd|ph.d|doctorate|mba|ma|msc|ba|bsc|master|masters|bachelor"
 _JOB = "job|position|role|post|gig|internship"
 
 # Where two share a wording, the first whose kinds fit is meant.
 EVERYDAY = (
     Everyday(
         "works_at", _PERSON, _ORGANIZATION,
-        holds=f"work at|for, work in !, be employed at|by|with, ~employ, teach * at, lecture|intern|clerk at, "
+        holds="work at|for, work in !, work in|on * at|for, lead|head|manage|oversee * at, head up * at, "
+        "lead|head|run|manage|do|handle * at|for !company, "
+        f"be employed at|by|with, ~employ, teach * at, lecture|intern|clerk at, "
         f"consult|freelance for, write for !company, have|hold * {_JOB} at|with, be with !company, be on staff|faculty|payroll at|of, "
         f"be on team at, practise|practice * at, do * internship|residency|postdoc at, spend * years|months|decade|decades|career at|with, be at|with !time",
         begins=f"join, rejoin, start at|with, start work at, ~hire, ~recruit, ~rehire, ~bring on, ~take on !, ~poach, "
-        f"~appoint, ~name !role, ~promote !role, be hired at, get|take|land|start|accept|begin|find * {_JOB} at|with, sign on at|with, "
-        "go|come to work at|for, join team|staff|faculty at|of",
+        f"~appoint, ~welcome !role, ~tap !role, ~bring in !role, ~name !role, ~promote !role, be hired at, get|take|land|start|accept|begin|find * {_JOB} at|with, sign on at|with, "
+        "go|come to work at|for, return|go back? to !role, join team|staff|faculty at|of",
         moves="move|switch|transfer|jump over? to !, switch|change job|jobs to",
         ends=f"leave, quit, depart, exit !, resign|retire|depart from, step down from|at, ~fire, ~dismiss, ~sack, "
         f"~lay off, be fired|dismissed|sacked from, be laid off from|at|by, be let go from|by, part ways with, "
         f"quit|leave|lose * {_JOB} at|with, resign|retire from * {_JOB} at|with, be made redundant at|by|from",
+        nouns="~employer",
         spellings="works for, employed by, employed at, employee of, employer, worked at, ~employs, ~has employee",
     ),
     Everyday("has_role", _PERSON, Kind.ROLE, spellings="role, works as, occupation, job title, has title, profession"),
     Everyday(
         "reports_to", _PERSON, _PERSON,
-        holds="report to|into, answer to, work under, work for !, ~manage, ~supervise, ~line-manage, ~oversee !",
+        holds="report to|into, answer to, work under, work for !, ~manage !name, ~supervise !name, ~line-manage, ~oversee !",
         nouns="~manager, ~boss, ~supervisor, report, assistant, deputy",
         spellings="managed by, manager, has manager, ~manages, ~manager of, ~supervises",
     ),
     Everyday(
         "leads", _PERSON, _ORGANIZATION | Kind.THING | _PLACE,
-        holds="lead, head, head up, run !, chair, captain, coach !, manage !, oversee !, direct !company, be in charge of",
+        holds="lead, head, head up, run !, run !person, operate !company, chair, captain, coach !, manage !, oversee !, direct !company, be in charge of",
         begins="take over, take charge of",
         nouns="head, leader, lead, chair, chairman, chairwoman, chairperson, captain, mayor, governor, coach",
         spellings="heads, head of, leader of, runs, ~led by, ~headed by",
@@ -104,10 +114,10 @@ EVERYDAY = (
     ),
     Everyday(
         "lives_in", _PERSON, _PLACE,
-        holds="live|reside in, live on|at !, be based|located|settled in, be based out of, make home in, "
+        holds="live|reside in, live with|alone * in, live on|at !, be based|located|settled in, be based out of, make home in, "
         "rent|have * flat|apartment in",
         moves="move|relocate|emigrate|immigrate back|over|out|up|down? to, settle down? in, retire to, "
-        "move|relocate * to, move into !",
+        "move|relocate house|home|family to, move with * to, move into !",
         ends="leave !, move|relocate|emigrate away? from, move out of",
         nouns="resident, ~home", spellings="resides in, lives at, lived in, residence, home, city",
     ),
@@ -132,7 +142,7 @@ EVERYDAY = (
     Everyday(
         "studied_at", _PERSON, _ORGANIZATION,
         holds="graduate * from, graduate with * from, be educated at, "
-        "earn|get|receive|complete|finish|hold|have|do * degree|phd|doctorate|mba|ma|msc|ba|bsc|master|masters at|from",
+        f"earn|get|receive|complete|finish|hold|have|do * {_DEGREE} * at|from, read * at !school",
         nouns="graduate, alumnus, alumna, alum", spellings="graduated from, alumnus of, educated at", lasting=True,
     ),
     Everyday(
@@ -189,7 +199,7 @@ EVERYDAY = (
     ),
     Everyday(
         "founded", _AGENT, _ORGANIZATION,
-        holds="found, co-found, cofound, establish, start, start up, set up, form, launch !, open !, create !",
+        holds="found, co-found, cofound, establish, start !firm, start up, set up !firm, form !firm, incorporate !firm, launch !, open !, create !",
         nouns="founder, co-founder, cofounder", spellings="founder of, co-founded, ~founded by, ~founder", lasting=True,
     ),
     Everyday(
@@ -203,6 +213,6 @@ DESCRIBING = Everyday(
     "", Kind.ANY, Kind.ANY,
     holds="be, remain, work|serve as, be employed as, have job as",
     begins="become, be promoted to, be appointed|named|elected|made|hired as?, take over as, start work? as, join as, "
-    "get|take|land|start|accept * job|position|role as, be sworn in as",
+    "get|take|land|start|accept * job|position|role as, be sworn in as, succeed|replace * as",
     ends="step down as, resign|retire|quit as, be fired|ousted|replaced as",
 )  # fmt: skip

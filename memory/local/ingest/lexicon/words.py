@@ -83,6 +83,14 @@ INTENTIONS = MODALS | words(
     someday either neither nor nobody"""
 )
 
+# Written with a capital, and yet not names.
+NOT_NAMES = words(
+    """phd ph.d mba ma msc ba bsc q1 q2 q3 q4 christmas easter thanksgiving halloween
+    english french german spanish italian portuguese dutch swedish norwegian danish finnish polish russian greek
+    turkish arabic chinese japanese korean indian american british irish scottish welsh canadian australian mexican
+    brazilian european african asian swiss austrian belgian nigerian israeli
+    joins leaves quits acquires buys hires appoints"""
+)
 _ORDINARY = words(
     """everyone everybody everything someone somebody something anyone anybody anything nothing none one two three four
     five six seven eight nine ten many most much more few several other others such half only almost nearly often
@@ -101,10 +109,6 @@ _ORDINARY = words(
     technology communications talent things stuff part rest question answer reason result problem idea story
     reminder background context correction source sources reports word production ownership headquarters mom mum dad
     north south east west northern southern eastern western central downtown former ex god internet
-    hr it qa pr ai ml ui ux tv pm am asap eod eta ooo wfh tbd todo faq api url pdf usd eur gbp utc id re fw fwd cc
-    phd mba ma msc ba bsc q1 q2 q3 q4 christmas easter thanksgiving halloween
-    english french german spanish italian portuguese dutch swedish norwegian danish finnish polish russian greek
-    turkish arabic chinese japanese korean indian american british irish scottish welsh canadian australian mexican
-    brazilian european african asian swiss austrian belgian nigerian israeli"""
+    hr it qa pr ai ml ui ux tv pm am asap eod eta ooo wfh tbd todo faq api url pdf usd eur gbp utc id re fw fwd cc"""
 )
 COMMON = FUNCTION_WORDS | INTERJECTIONS | ADVERBS | FACTIVES | SUPPOSITIONS | HEARSAY | INTENTIONS | _ORDINARY
