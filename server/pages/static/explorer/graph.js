@@ -83,7 +83,7 @@ function arrange(placed) {
   });
   cy.layout({
     name: "fcose", quality: "proof", randomize: fresh, animate: !fresh && !still.matches, animationDuration: 350,
-    nodeDimensionsIncludeLabels: true, idealEdgeLength: 85, nodeRepulsion: 14_000, padding: PADDING,
+    nodeDimensionsIncludeLabels: true, idealEdgeLength: 115, nodeRepulsion: 30_000, padding: PADDING,
   }).run();
 }
 

@@ -1,0 +1,1 @@
+"""Everwas beside its peers, at ten times the size, and under load. See docs/performance.md."""

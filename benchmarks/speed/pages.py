@@ -1,0 +1,69 @@
+"""A page of facts, beside stock Strawberry serving the same reply from memory. Both are measured over HTTP."""
+
+import random
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from statistics import median
+from uuid import UUID
+
+import msgspec
+
+from benchmarks.speed.harness import PAGE_FIELDS, Bench, Client, Row, serving
+from tests.support.databases import free_port
+
+ENDS = "source { name } target { name }"
+ROUNDS, REQUESTS = 10, 30
+
+
+def page_query(fields: str) -> str:
+    return f'query($after: String) {{ entityEdges(groupIds: ["bench"], first: 100, after: $after) {{ nodes {{ {fields} }} }} }}'
+
+
+def cursors(count: int, seed: int) -> list[dict[str, str]]:
+    """Anywhere but so near the end that the page would be short."""
+    chance = random.Random(seed)
+    return [{"after": str(UUID(int=chance.randrange(2**122, 2**128)))} for _ in range(count)]
+
+
+@contextmanager
+def stock_server(facts: Path) -> Iterator[Client]:
+    port = free_port()
+    process = subprocess.Popen([sys.executable, "-m", "benchmarks.speed.stock_server", facts, str(port)])
+    try:
+        with closing(Client(f"http://127.0.0.1:{port}")) as client:
+            while process.poll() is None:
+                try:
+                    client("{ __typename }")
+                    break
+                except ConnectionError:
+                    time.sleep(0.1)
+            yield client
+    finally:
+        process.terminate()
+        process.wait()
+
+
+def measure(bench: Bench) -> Iterator[Row]:
+    with serving(bench.embedded) as everwas:
+        facts = bench.scratch / "page.json"
+        facts.write_bytes(msgspec.json.encode(everwas(page_query(f"{PAGE_FIELDS} targetNodeUuid {ENDS}"))["nodes"]))
+        with stock_server(facts) as stock:
+            for work, peer, fields in (
+                ("A page of 100 facts × 10 fields, at any cursor", "stock Strawberry", PAGE_FIELDS),
+                (
+                    "The same with source and target names",
+                    "stock Strawberry with a DataLoader",
+                    f"{PAGE_FIELDS} {ENDS}",
+                ),
+            ):
+                query, ours, theirs = page_query(fields), [], []
+                assert everwas(query) == stock(query)
+                # In turns, so that a slow spell of the machine falls on both.
+                for seed in range(ROUNDS):
+                    ours += everwas.times(query, cursors(REQUESTS, seed))
+                    theirs += stock.times(query, cursors(REQUESTS, seed))
+                yield Row(work, median(ours), peer, median(theirs), target=2)
