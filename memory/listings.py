@@ -20,16 +20,22 @@ from store.records import AnyFact, Entity, Episode, Fact, Link, LinkType, PastFa
 OLDEST_FIRST = Order(OrderField.VALID_AT)
 
 
+def _ordered(reader: Reader, query: Select[R], order: Order, *rest: Any) -> Listing[R]:
+    """Refuses an order that the kind lacks, even if the list is only counted."""
+    order.columns(query.kind)
+    return Listing(reader, query, order, *rest)
+
+
 def groups(reader: Reader) -> Listing[Group]:
     return Listing(reader, Select(Group, reader.granted, (Compare("erased", "=", False),)), Order())
 
 
 def entities(reader: Reader, group_ids: Collection[str], wanted: EntityFilter, order: Order) -> Listing[Entity]:
-    return Listing(reader, Select(Entity, group_ids, wanted.conditions(group_ids)), order, wanted.attributes)
+    return _ordered(reader, Select(Entity, group_ids, wanted.conditions(group_ids)), order, wanted.attributes)
 
 
 async def episodes(reader: Reader, group_ids: Collection[str], wanted: EpisodeFilter, order: Order) -> Listing[Episode]:
-    return Listing(reader, Select(Episode, group_ids, await wanted.conditions(reader, group_ids)), order)
+    return _ordered(reader, Select(Episode, group_ids, await wanted.conditions(reader, group_ids)), order)
 
 
 async def facts(
@@ -43,7 +49,7 @@ async def facts(
 ) -> Listing[Fact]:
     when = wanted.time(when)
     conditions = (*where, *await wanted.conditions(reader), *when.fact_conditions(now))
-    return Listing(reader, Select(Fact, group_ids, conditions), order, wanted.attributes, when.known_at)
+    return _ordered(reader, Select(Fact, group_ids, conditions), order, wanted.attributes, when.known_at)
 
 
 def around(uuids: Collection[str], direction: Direction) -> Condition:
@@ -60,7 +66,7 @@ def links(reader: Reader, group_ids: Collection[str], link_type: LinkType) -> Li
 def among(
     reader: Reader, kind: type[R], group_id: str, uuids: Collection[str], order: Order = DEFAULT_ORDER
 ) -> Listing[R]:
-    return Listing(reader, Select(kind, (group_id,), (In("uuid", uuids),)), order)
+    return _ordered(reader, Select(kind, (group_id,), (In("uuid", uuids),)), order)
 
 
 async def far_ends(reader: Reader, node: Record, end: Literal["source", "target"], link_type: LinkType) -> list[str]:

@@ -33,7 +33,7 @@ class Query:
 
 @strawberry.type
 class Subscription:
-    @strawberry.subscription(  # type: ignore[untyped-decorator]
+    @strawberry.subscription(
         graphql_type=Change,
         description="Each change as it is committed, in order, from now or from `after`.",
     )

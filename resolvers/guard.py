@@ -29,8 +29,8 @@ def guard_root_fields(schema: GraphQLSchema) -> None:
 
 
 def _guarded(resolve: Resolver, role: Role) -> Resolver:
-    def guarded(root: Any, info: GraphQLResolveInfo, **arguments: Any) -> Any:
-        context: Context = info.context
+    def guarded(root: Any, info: GraphQLResolveInfo[Context], **arguments: Any) -> Any:
+        context = info.context
         context.require(role)
         for group_ids in _named_groups(arguments):
             context.memory.limits.batch("groupIds", group_ids)
@@ -64,7 +64,7 @@ def _check_variables(variables: Mapping[str, Any], role: Role) -> None:
 
 
 def _while_granted(subscribe: Resolver) -> Resolver:
-    async def subscribed(root: Any, info: GraphQLResolveInfo, **arguments: Any) -> AsyncGenerator[Any, None]:
+    async def subscribed(root: Any, info: GraphQLResolveInfo[Context], **arguments: Any) -> AsyncGenerator[Any, None]:
         return _until_expiry(await await_maybe(subscribe(root, info, **arguments)), info.context)
 
     return subscribed

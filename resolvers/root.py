@@ -6,11 +6,14 @@ from importlib import import_module
 from typing import Any
 
 import strawberry
+from graphql import GraphQLInputObjectType, GraphQLSchema
 from strawberry.extensions import SchemaExtension
 from strawberry.schema.config import StrawberryConfig
+from strawberry.schema.schema_converter import GraphQLCoreConverter
 
 import resolvers
 from resolvers.guard import guard_root_fields
+from schema.executor import Executor
 from schema.facts import EntityEdge
 from schema.links import CommunityEdge, EpisodicEdge, HasEpisodeEdge, NextEpisodeEdge
 from schema.scalars import SCALARS
@@ -23,22 +26,28 @@ _ROOTS = {
 
 
 def build_schema(
-    extensions: Iterable[Callable[[], SchemaExtension]] = (),
-    schema_class: type[strawberry.Schema] = strawberry.Schema,
-    **options: Any,
+    extensions: Iterable[Callable[[], SchemaExtension]] = (), executor: type[Executor] | None = Executor
 ) -> strawberry.Schema:
-    """Run it with a `schema.context.Context`. Further options go to the schema's constructor."""
+    """Run it with a `schema.context.Context`. With no `executor` it has Strawberry's own."""
     topics = [import_module(f"resolvers.{module.name}") for module in pkgutil.iter_modules(resolvers.__path__)]
     roots: dict[str, Any] = {}
     for name, description in _ROOTS.items():
         if parts := tuple(getattr(topic, name) for topic in topics if hasattr(topic, name)):
             roots[name.lower()] = strawberry.type(type(name, parts, {}), description=description)
-    schema = schema_class(
+    schema = strawberry.Schema(
         **roots,
         types=(EntityEdge, EpisodicEdge, CommunityEdge, HasEpisodeEdge, NextEpisodeEdge),
         extensions=extensions,
         config=StrawberryConfig(scalar_map=SCALARS),
-        **options,
+        execution_context_class=executor,
     )
+    _mark_one_of(schema._schema)
     guard_root_fields(schema._schema)
     return schema
+
+
+def _mark_one_of(schema: GraphQLSchema) -> None:
+    """Strawberry keeps @oneOf to itself, and graphql-core's own validation must know of it too."""
+    for kind in schema.type_map.values():
+        if isinstance(kind, GraphQLInputObjectType):
+            kind.is_one_of = kind.extensions[GraphQLCoreConverter.DEFINITION_BACKREF].is_one_of

@@ -21,9 +21,7 @@ class NameCount:
     records: int = described("How many entities or facts have it.", name="count")
 
 
-@strawberry.type(
-    description="Figures about entities. All but `count` are null when there is no number to use."
-)
+@strawberry.type(description="Figures about entities. All but `count` are null when there is no number to use.")
 class Aggregate:
     entities: int = described("How many entities pass the filter, with the attribute or without.", name="count")
     sum: float | None = described("The sum of the attribute, over the entities where it is a number.")

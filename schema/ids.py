@@ -9,7 +9,7 @@ from store.instants import LAST_INSTANT, Instant
 from store.jobs import Job
 from store.records import Fact, Link, PastFact, Record
 
-_TYPE_NAMES = {**NODE_TYPES, PastFact: NODE_TYPES[Fact], Job: "IngestJob"}
+_TYPE_NAMES: dict[type, str] = {**NODE_TYPES, PastFact: NODE_TYPES[Fact], Job: "IngestJob"}
 KINDS: dict[str, type[Record]] = {
     **{name: kind for kind, name in _TYPE_NAMES.items() if kind is not PastFact},
     **dict.fromkeys(LINK_TYPES.values(), Link),
@@ -25,7 +25,7 @@ class Address(NamedTuple):
 
 
 def type_name(record: object) -> str | None:
-    return LINK_TYPES[record.type] if type(record) is Link else _TYPE_NAMES.get(type(record))  # type: ignore[arg-type]
+    return LINK_TYPES[record.type] if type(record) is Link else _TYPE_NAMES.get(type(record))
 
 
 def encode_id(type_name: str, group_id: str, uuid: str) -> str:

@@ -29,9 +29,7 @@ class RelationTypeInput:
     source_labels: list[str] | None = described("Its subject must have one of these labels; any, if left out.")
     target_labels: list[str] | None = described("Its object must have one of these labels; any, if left out.")
     single_valued: bool = described("Each fact of it ends where its subject's next one starts.", default=False)
-    phrases: list[str] | None = described(
-        "Words that express it, such as `works at`, for the local engine to find."
-    )
+    phrases: list[str] | None = described("Words that express it, such as `works at`, for the local engine to find.")
     properties: list[PropertyInput] | None = described("The attributes of its facts.")
 
 
