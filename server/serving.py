@@ -14,6 +14,7 @@ from typing import Any
 
 from uvicorn.loops.auto import auto_loop_factory
 
+from memory.adoption import warn_if_unadopted
 from memory.files.profiles import load_profiles
 from server.demo import load_demo
 from server.listening import bind, listen, url_of
@@ -41,6 +42,7 @@ def serve(settings: Settings) -> None:
 async def _load(settings: Settings) -> None:
     """Done once, before there is any worker. It also shows whether the store can be opened."""
     async with open_memory(settings) as memory:
+        await warn_if_unadopted(memory.store)
         if settings.serve.demo:
             await load_demo(memory)
         if settings.serve.profiles:

@@ -6,6 +6,7 @@ import sqlite3
 import sys
 from contextlib import closing
 from itertools import count
+from pathlib import Path
 
 import pytest
 
@@ -19,16 +20,12 @@ INGEST = """mutation($g: String!, $text: String!) {
 }"""
 FACTS = '{ entityEdges(groupIds: ["g"]) { totalCount } }'
 BATCH = 50
+pytestmark = pytest.mark.stores("sqlite")
 
 
 @pytest.fixture
-def path(tmp_path):
-    return tmp_path / "everwas.db"
-
-
-@pytest.fixture
-def store_address(path):
-    return str(path)
+def path(store_address):
+    return Path(store_address)
 
 
 async def run(*arguments):
