@@ -139,7 +139,8 @@ class EpisodeInput:
 
 
 def to_episode(given: EpisodeInput) -> NewEpisode:
-    return NewEpisode(**vars(given) | {"valid_at": to_instant(given.valid_at)})
+    fields: dict[str, Any] = vars(given) | {"valid_at": to_instant(given.valid_at)}
+    return NewEpisode(**fields)
 
 
 @strawberry.type(description="Why a job's last attempt failed.")

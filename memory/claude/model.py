@@ -45,7 +45,7 @@ class Model:
         system: str,
         tools: Sequence[ToolParam],
         messages: Sequence[MessageParam],
-        listener: Callable[[ParsedMessageStreamEvent[None]], None],
+        listener: Callable[["ParsedMessageStreamEvent[None]"], None],
         count: Callable[[Usage], None],
     ) -> Message:
         """A whole reply. `count` is told the cost of any reply that began, whole or not."""

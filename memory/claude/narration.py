@@ -24,7 +24,7 @@ class Narrator:
         self._cited: list[str] = []
         self._is_thinking = False
 
-    def hear(self, event: ParsedMessageStreamEvent[None]) -> None:
+    def hear(self, event: "ParsedMessageStreamEvent[None]") -> None:
         if event.type == "content_block_start":
             is_text = event.content_block.type == "text"
             # Whether text is a thought or the answer shows only in what follows it.

@@ -2,13 +2,14 @@
 
 import asyncio
 import logging
+import time
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NoReturn
 
 from msgspec.structs import replace
 
 from memory.draft import Draft
-from memory.errors import Conflict, EverwasError
+from memory.errors import BadItems, EverwasError
 from memory.loops.engine import PassingFailure
 from memory.loops.findings import counted
 from memory.loops.ingest_run import IngestRun
@@ -37,7 +38,8 @@ class Attempt:
         self._options = memory.options.loops
         self._job = job
         self._lease = Lease(memory, job)
-        self._stepped = asyncio.Event()
+        # Set by a new step, and by any commit to the group.
+        self._news = asyncio.Event()
 
     async def run(self) -> bool:
         """False if the job was deleted meanwhile, or another process has it."""
@@ -79,22 +81,29 @@ class Attempt:
             work.cancel()
             keeper.cancel()
             await asyncio.gather(work, keeper, return_exceptions=True)
-        return done.pop().result() if work not in done else work.result()
+        return (work if work in done else keeper).result()
 
-    async def _keep_lease(self, run: IngestRun) -> None:
+    async def _keep_lease(self, run: IngestRun) -> NoReturn:
         """Ends only by raising, which is how deleting an episode cancels its job."""
-        while True:
-            await asyncio.sleep(min(_SAVE_AFTER_SECONDS, self._options.job_lease_seconds / 4))
-            self._stepped.clear()
-            with suppress(StoreUnavailable):
-                await self._lease.renew(run)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(self._options.job_lease_seconds / 4):
-                    await self._stepped.wait()
+        memory, often = self._memory, self._options.job_lease_seconds / 4
+        renew_at = 0.0
+        with memory.feed.watch(self._job.group_id) as self._news:
+            while True:
+                await asyncio.sleep(min(_SAVE_AFTER_SECONDS, often))
+                self._news.clear()
+                with suppress(StoreUnavailable):
+                    if len(run.log.steps) > self._lease.saved_steps or time.monotonic() >= renew_at:
+                        renew_at = time.monotonic() + often
+                        await self._lease.renew(run)
+                    else:
+                        await self._lease.check()
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(renew_at - time.monotonic()):
+                        await self._news.wait()
 
     def _on_step(self, event: Step | TextDelta) -> None:
         if isinstance(event, Step):
-            self._stepped.set()
+            self._news.set()
 
     async def _commit(self, run: IngestRun, summary: str | None) -> None:
         async def finish(draft: Draft, job: Job) -> Job:
@@ -119,7 +128,7 @@ class Attempt:
         try:
             try:
                 await self._lease.release(run, finish)
-            except Conflict:
+            except BadItems:
                 run.staging.release_fact_uuids()
                 await self._lease.release(run, finish)
         except Outdated:

@@ -62,7 +62,8 @@ class Findings:
             )
             if found
         ]
-        return f"Found {', '.join(counts) or ('these figures' if self.figures else 'nothing')}{', and more' * self.is_partial}."
+        listed = ", ".join(counts) or ("these figures" if self.figures else "nothing")
+        return f"Found {listed}, and there are more." if self.is_partial else f"Found {listed}."
 
 
 def sources_of(facts: Sequence[AnyFact]) -> list[str]:

@@ -86,7 +86,7 @@ class IngestRun(Run):
         return list((await self._logged("batch_create_nodes", arguments, EntityChange(items))).entities)
 
     async def add_facts(self, triples: Sequence[Triple]) -> list[Fact]:
-        """One for each triple. An undated one restates the fact that holds when the episode was said, or starts then."""
+        """One for each triple. An undated one restates the fact that holds when the episode is said, or starts then."""
         edges = [{"source": triple.subject, "relation": triple.relation, "target": triple.object} for triple in triples]
         written = await self._logged("batch_create_edges", {"edges": edges}, FactChange(triples))
         return [fact for fact in written.facts if isinstance(fact, Fact)]

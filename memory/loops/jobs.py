@@ -81,7 +81,7 @@ async def retry(memory: "Memory", grant: Grant, uuids: Sequence[str], wait: bool
                 draft.put(replace(job, status=JobStatus.QUEUED, finished_at=None, error=None, steps=(), sources=()))
             elif job.status is JobStatus.QUEUED:
                 draft.put(replace(job, due_at=0))
-        return [job for uuid in uuids if (job := draft.peek(Job, uuid))]
+        return list(filter(None, (draft.peek(Job, uuid) for uuid in uuids)))
 
     jobs, _ = await memory.writer.write(group_id, grant.actor, requeue)
     return await _started(memory, jobs, wait)

@@ -36,7 +36,7 @@ class Lease:
         self._memory = memory
         self._found = job
         self._token = new_uuid()
-        self._saved_steps = 0
+        self.saved_steps = 0
         self._writing: asyncio.Task[None] | None = None
 
     async def renew(self, run: IngestRun) -> None:
@@ -47,6 +47,11 @@ class Lease:
             return replace(job, lease=self._token, due_at=draft.now + round(seconds * SECOND))
 
         await self._write(run, extended)
+
+    async def check(self) -> None:
+        job = await self._memory.reader().one(Job, self._found.uuid)
+        if job is None or job.lease != self._token:
+            raise LeaseLost
 
     async def release(self, run: IngestRun, update: Update, even_if_outdated: bool = False) -> None:
         """Ends the attempt with what `update` makes of the job."""
@@ -71,7 +76,7 @@ class Lease:
             await self._write(None, queued)
 
     async def _write(self, run: IngestRun | None, update: Update, even_if_outdated: bool = False) -> None:
-        # A write outlives a cancelled caller, and the next waits for it, so `_saved_steps` is always what is stored.
+        # A write outlives a cancelled caller, and the next waits for it, so `saved_steps` is always what is stored.
         if self._writing:
             await asyncio.wait((self._writing,))
         self._writing = asyncio.create_task(self._commit(run, update, even_if_outdated))
@@ -79,7 +84,7 @@ class Lease:
 
     async def _commit(self, run: IngestRun | None, update: Update, even_if_outdated: bool) -> None:
         async def change(draft: Draft) -> int:
-            job, saved = await self._held(draft), self._saved_steps
+            job, saved = await self._held(draft), self.saved_steps
             if run:
                 # Taken together, so that the sources cover the steps and the check covers the sources.
                 steps, sources = run.log.steps[saved:], (run.episode.uuid, *run.evidence.uuids)
@@ -95,7 +100,7 @@ class Lease:
             draft.put(await update(draft, job))
             return saved
 
-        self._saved_steps, _ = await self._memory.writer.write(self._found.group_id, self._found.actor, change)
+        self.saved_steps, _ = await self._memory.writer.write(self._found.group_id, self._found.actor, change)
 
     async def _held(self, draft: Draft) -> Job:
         """The job as running, and with no lease unless the write gives it one."""

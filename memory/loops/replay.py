@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -9,6 +10,7 @@ from msgspec.structs import replace
 from memory.corrections import invalidate_facts
 from memory.draft import Draft
 from memory.entities import EntityUpsert, upsert_entities
+from memory.errors import Ambiguous
 from memory.facts import upsert_triples
 from memory.identity import Identities
 from memory.loops.writes import Change, Ending, EntityChange, FactChange, Naming
@@ -56,6 +58,8 @@ class Replay:
         # The entities that the episode named as themselves, and the merges that stand for its other names.
         self._named: set[str] = set()
         self._merges: dict[tuple[str, str | None], str] = {}
+        # Chosen uuids that were not needed after all, since another writer made the entity first.
+        self._forestalled: dict[str | None, str] = {}
 
     async def apply(self, change: Change) -> list[str]:
         """The uuid of each item's record. After a failure the draft is of no more use."""
@@ -90,7 +94,8 @@ class Replay:
         namings = change.namings
         # A uuid that no entity has is for the upsert to judge.
         made = await self._introduce([n for n, item in zip(namings, change.items, strict=True) if not item.uuid])
-        written = await upsert_entities(self.draft, change.items, self._episode.uuid)
+        items = [replace(item, uuid=self._id(item.uuid)) for item in change.items]
+        written = await upsert_entities(self.draft, items, self._episode.uuid)
         await self._merge(made)
         return [self._mention(entity.uuid, naming) for entity, naming in zip(written, namings, strict=True)]
 
@@ -98,7 +103,10 @@ class Replay:
         draft, namings = self.draft, change.namings
         # Merged before its facts are written, so that an undated one restates what the known entity has.
         await self._merge(await self._introduce(namings))
-        triples = [replace(triple, uuid=change.uuids.get(place)) for place, triple in enumerate(change.triples)]
+        triples = [
+            replace(t, uuid=change.uuids.get(place), subject_id=self._id(t.subject_id), object_id=self._id(t.object_id))
+            for place, t in enumerate(change.triples)
+        ]
         uuids = await upsert_triples(draft, triples, self._episode)
         for uuid, subject, object_ in zip(uuids, namings[::2], namings[1::2], strict=True):
             fact = draft.held(Fact, uuid)
@@ -111,13 +119,20 @@ class Replay:
 
     async def _introduce(self, namings: Sequence[Naming]) -> list[Naming]:
         """Makes the entities of new names under their chosen uuids, and gives those names."""
+        namings = [naming for naming in namings if naming.name.strip() and naming.given_id not in self._forestalled]
         known = await identities(self.draft, namings)
         made = []
         for naming in namings:
-            if naming.name.strip() and is_new(known, naming):
+            if is_new(known, naming):
                 known.create(naming.name.strip(), self._choices.uuids[naming.key], naming.given_id)
                 made.append(naming)
+            elif chosen := self._choices.uuids.get(naming.key):
+                with suppress(Ambiguous):
+                    self._forestalled[chosen] = known.resolve(naming.name, naming.given_id).uuid
         return made
+
+    def _id(self, given: str | None) -> str | None:
+        return self._forestalled.get(given, given)
 
     async def _merge(self, made: Sequence[Naming]) -> None:
         draft, episode = self.draft, self._episode.uuid

@@ -137,7 +137,7 @@ class MessagesApi:
     async def _turn(self, first_line, headers, request):
         if not first_line.startswith("POST /v1/messages "):
             return Failure(404, "not_found_error")
-        if headers.get("x-api-key") != KEY:
+        if headers.get("authorization") != f"Bearer {KEY}":
             return Failure(401, "authentication_error")
         try:
             _check_request(request)

@@ -9,7 +9,7 @@ from memory.indexing import Facet, having
 from memory.loops.evidence import HANDLE
 from memory.loops.run import Run
 from memory.names import fold
-from memory.times import parse_moment
+from memory.times import parse_moment, require_order
 from memory.when import Span, When
 from store.instants import BEGINNING, FOREVER
 from store.query import Select
@@ -51,9 +51,9 @@ def when_of(run: Run, time: str) -> When | None:
     end = parse_moment(last or first)
     if not slash and end.period_end is None:
         return When(valid_at=start, known_at=run.known_at)
-    return When(
-        valid_during=Span(start, end.at + 1 if end.period_end is None else end.period_end), known_at=run.known_at
-    )
+    until = end.at + 1 if end.period_end is None else end.period_end
+    require_order(start, until)
+    return When(valid_during=Span(start, until), known_at=run.known_at)
 
 
 async def entities_of(run: Run, node: str) -> list[Entity]:

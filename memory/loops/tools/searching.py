@@ -100,7 +100,8 @@ class GetNodeByProperty(Tool, frozen=True, kw_only=True):
     value: Annotated[str, Meta(description="The value. Write a number or a boolean as in JSON.")]
 
     async def use(self, run: Run) -> Findings:
-        groups, values = run.groups, [self.value]
+        groups = run.groups
+        values: list[str | float] = [self.value]
         with suppress(msgspec.DecodeError):
             values.append(msgspec.json.decode(self.value, type=bool | int | float))
         # An index of the words in attributes narrows the scan, for a value that has any.

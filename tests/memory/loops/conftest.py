@@ -1,0 +1,6 @@
+import pytest
+
+
+@pytest.fixture
+def options(model):
+    return model.options()

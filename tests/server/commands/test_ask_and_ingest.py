@@ -1,0 +1,76 @@
+import asyncio
+import subprocess
+
+from tests.support.loops import ASK_LIVE, INGEST, edge, extracts, question
+from tests.support.messages_api import KEY, Failure, calls, says
+from tests.support.server import client_of, command, environment
+
+NOTE = "Dana Whitlock joined Corvid Systems in March 2021."
+WHERE = "Where does Dana Whitlock work?"
+
+
+async def everwas(store_address, *arguments, variables=None, **options):
+    env = environment({"store": store_address}) | (variables or {})
+    return await asyncio.to_thread(
+        subprocess.run, command(*arguments), env=env, capture_output=True, text=True, timeout=120, **options
+    )
+
+
+def reaching(model):
+    return {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": model.url}
+
+
+async def test_with_no_key_a_piped_note_is_remembered_and_asked_about(store_address, model):
+    # A key that merely lies in the environment is not used.
+    stored = await everwas(store_address, "ingest", "-", "--group", "g", input=NOTE, variables=reaching(model))
+    assert (stored.returncode, model.requests) == (0, [])
+    assert "> batch_create_edges" in stored.stderr
+
+    asked = await everwas(store_address, "ask", WHERE, "--group", "g")
+    answer, _, sources = asked.stdout.partition("Sources:")
+    assert "Corvid Systems" in answer
+    assert NOTE in sources
+    assert "> " in asked.stderr
+
+    elsewhere = await everwas(store_address, "ask", WHERE, "--group", "h")
+    assert (elsewhere.returncode, elsewhere.stdout) == (1, "")
+    assert 'no group "h"' in elsewhere.stderr
+
+
+async def test_a_failed_ingest_says_so_and_a_rerun_retries_it(store_address, model):
+    arguments = ("ingest", NOTE, "--id", "n-1", "--engine", "claude")
+    model.script(Failure(401), extracts(edge("Dana", "WORKS_AT", "Corvid"))[0], says("Noted \x1b[2Jit."))
+    failed = await everwas(store_address, *arguments, variables=reaching(model))
+    assert failed.returncode == 1
+    assert "Check ANTHROPIC_API_KEY. The text is stored" in failed.stderr
+    again = await everwas(store_address, *arguments, "--quiet", variables=reaching(model))
+    assert (again.returncode, again.stdout, again.stderr) == (0, "Noted  [2Jit.\n", "")
+
+
+async def test_a_claude_server_streams_an_answer_and_finishes_the_job_of_one_that_was_killed(launch, model):
+    def start():
+        return asyncio.to_thread(launch, "--engine", "claude", variables=reaching(model), job_lease_seconds=1)
+
+    reached = asyncio.Event()
+    model.script(lambda _: reached.set() or says("Reading", breaks_with="hang"))
+    doomed = await start()
+    async with client_of(doomed.url) as client:
+        (job,) = (await client.one(INGEST, g="g", episodes=[{"content": NOTE}], wait=False))["jobs"]
+    await reached.wait()
+    doomed.kill()
+
+    model.script(*extracts(edge("Dana Whitlock", "WORKS_AT", "Corvid Systems", valid_at="2021-03")))
+    async with client_of((await start()).url) as client:
+        progress = "subscription($u: ID!) { ingestProgress(jobUuid: $u) { ... on IngestJob { status attempts } } }"
+        async with client.events(progress, u=job["uuid"]) as events:
+            last = [event async for event in events][-1]
+        assert last["data"]["ingestProgress"] == {"status": "SUCCEEDED", "attempts": 2}
+
+        model.script(calls(search={"query": WHERE}), says("At Corvid Systems [F1]."))
+        async with client.socket() as socket:
+            await socket.subscribe("1", ASK_LIVE, input=question(WHERE))
+            received = []
+            while (message := await socket.receive())["type"] == "next":
+                received.append(message["payload"]["data"]["ask"])
+    assert {event["__typename"] for event in received[:-1]} == {"ReasoningStep", "TextDelta"}
+    assert (received[-1]["finalAnswer"], received[-1]["episodes"]) == ("At Corvid Systems.", [{"content": NOTE}])
