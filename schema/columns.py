@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import chain, islice
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from graphql import GraphQLList, GraphQLNonNull, GraphQLObjectType, GraphQLOutputType, GraphQLString, Undefined
 from strawberry.schema.schema_converter import GraphQLCoreConverter
@@ -19,6 +19,7 @@ from schema.fields import Reference
 
 Read = Callable[[Any], Any]
 Row = dict[str, Any]
+_NO_VALUE = frozenset({type(None), type(Undefined)})
 
 
 class Irregular(Exception):
@@ -47,7 +48,7 @@ def shortcut(parent: GraphQLObjectType, name: str) -> tuple[GraphQLOutputType, R
         return declared.type, reference
     if (resolver := field.base_resolver) is None:
         return declared.type, attrgetter(field.python_name)
-    return None if resolver.is_async or resolver.info_parameter else (declared.type, resolver.wrapped_func)
+    return None if resolver.is_async or resolver.info_parameter else (declared.type, cast(Read, resolver.wrapped_func))
 
 
 class Table:
@@ -69,7 +70,7 @@ class Table:
             done = self._lists(kind, plan, present)
         else:
             done = list(map(kind.coerce_output_value, present))
-            if None in done or Undefined in done:
+            if not _NO_VALUE.isdisjoint(map(type, done)):
                 raise Irregular
         if len(present) == len(values):
             return done

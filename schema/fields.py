@@ -1,19 +1,34 @@
 """Short ways to declare fields and enums with their descriptions."""
 
 from enum import Enum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import strawberry
+from strawberry.types import get_object_definition
 from strawberry.types.enum import StrawberryEnumDefinition
+from strawberry.utils.str_converters import to_camel_case
 
 from memory.reader import Reader
 from schema.context import Info
 from store.records import Entity, Record
 
+T = TypeVar("T")
+
 
 def described(description: str, **options: Any) -> Any:
     """A field that reads the attribute of its own name, or an input field."""
     return strawberry.field(description=description, **options)
+
+
+def flat(input_type: type[T]) -> type[T]:
+    """For an input that is sent by the thousand, and holds only scalars and lists of them.
+
+    Strawberry would work out each field's type again for each item, which takes longer than storing the item.
+    """
+    definition = get_object_definition(input_type, strict=True)
+    names = [(field.python_name, to_camel_case(field.python_name)) for field in definition.fields]
+    definition.from_input = lambda cls, values, _: cls(**{name: values.get(sent_as) for name, sent_as in names})
+    return input_type
 
 
 def describe_enum(enum: type[Enum], description: str, name: str | None = None, **values: str) -> None:

@@ -10,13 +10,14 @@ from memory.links import LinkUpsert
 from memory.triple import Triple
 from schema.enums import LinkType
 from schema.facts import EntityEdge
-from schema.fields import described
+from schema.fields import described, flat
 from schema.interfaces import GraphEdge
 from schema.nodes import EntityNode
 from schema.scalars import JSON, Moment
 from store.records import Entity, Fact, Link
 
 
+@flat
 @strawberry.input(
     description="A fact to store. Its subject, relation, object and `validAt` identify it, so sending it again "
     "updates it. What you leave out stays as it was."
@@ -71,6 +72,7 @@ def _to_triple(given: TripleInput, vector: bytes | None) -> Triple:
     )
 
 
+@flat
 @strawberry.input(
     description="An entity to store, found by `uuid`, else by `externalId`, else by name. "
     "What you leave out stays as it was."
@@ -98,6 +100,7 @@ class ContainerInput:
     summary: str | None = described("A short account of it. Left out, it stays as it was.")
 
 
+@flat
 @strawberry.input(description="A link to store. Its type and its two ends identify it.")
 class LinkInput:
     type: LinkType = described("The kind of link, which decides what its ends must be.")
