@@ -15,7 +15,7 @@ from memory.indexing import embedded_text
 from store.bookkeeping import Group
 from store.kinds import EMBEDDED_KINDS
 from store.protocol import StoreUnavailable
-from store.query import Compare, Select
+from store.query import Compare, In, Select
 from store.records import Record
 
 if TYPE_CHECKING:
@@ -48,6 +48,8 @@ class Backlog:
         self._look_at = 0.0
         self._batch_records = _BATCH_RECORDS
         self._mismatched: set[str] = set()
+        # They stay pending, and are tried again after a restart.
+        self._refused: set[str] = set()
 
     async def run(self) -> None:
         while True:
@@ -95,8 +97,8 @@ class Backlog:
         if not group or not self._memory.embeddings.fits(group):
             return []
         pending = await reader.store.project(Select(kind, (group_id,), _PENDING, limit=_DRAWN_FROM), ("uuid",))
-        drawn = random.sample(pending, min(len(pending), self._batch_records))
-        records = await reader.many(kind, [uuid for (uuid,) in drawn])
+        uuids = [uuid for (uuid,) in pending if uuid not in self._refused]
+        records = await reader.many(kind, random.sample(uuids, min(len(uuids), self._batch_records)))
         before = accumulate((len(embedded_text(record) or "") for record in records), initial=0)
         return [record for record, chars in zip(records, before, strict=False) if chars < _BATCH_CHARS]
 
@@ -106,13 +108,18 @@ class Backlog:
         # Starting small after a failure lets the others pass a text that the model refuses.
         self._batch_records = min(self._batch_records * 2, _BATCH_RECORDS) if vectors else 1
         if not vectors:
+            if len(records) == 1 and not embeddings.problem:
+                self._refused.add(records[0].uuid)
+                logger.warning("The embedding model refuses the text of %s, which stays pending.", records[0].uuid)
             return
 
         async def store_vectors(draft: Draft) -> None:
             if embeddings.fits(draft.group):
-                current = await draft.get(kind, (record.uuid for record in records))
+                # Meanwhile a text may have changed, or a vector come from a caller or from another process.
+                waiting = await draft.select(kind, In("uuid", [record.uuid for record in records]), *_PENDING)
+                texts = {record.uuid: embedded_text(record) for record in waiting}
                 for record, vector in zip(records, vectors, strict=True):
-                    if record.uuid in current and embedded_text(current[record.uuid]) == embedded_text(record):
+                    if texts.get(record.uuid) == embedded_text(record):
                         draft.vectors[kind, record.uuid] = vector
 
         await self._memory.writer.write(records[0].group_id, None, store_vectors)

@@ -6,11 +6,13 @@ import httpx2
 import msgspec
 import numpy as np
 
+from memory.embedding.model import TextRefused
 from memory.embedding.options import EmbeddingOptions
 from memory.embedding.vectors import Floats
 
 _TEXTS_PER_REQUEST = 32
 _TIMEOUT_SECONDS = 60
+_REFUSALS = (400, 413, 422)
 
 
 class _Item(msgspec.Struct):
@@ -46,7 +48,8 @@ class EndpointEncoder:
         except httpx2.HTTPError as error:
             raise ConnectionError(f"the endpoint did not answer ({type(error).__name__})") from None
         if not response.is_success:
-            raise ConnectionError(f"the endpoint answered {response.status_code} {response.reason_phrase}")
+            failure = TextRefused if response.status_code in _REFUSALS else ConnectionError
+            raise failure(f"the endpoint answered {response.status_code} {response.reason_phrase}")
         items = msgspec.json.decode(response.content, type=_Reply).data
         if len(items) != len(texts):
             raise ValueError(f"the endpoint gave {len(items)} vectors for {len(texts)} texts")

@@ -7,6 +7,7 @@ from typing import Protocol, Self
 import numpy as np
 
 from memory.embedding.options import EmbeddingOptions
+from memory.embedding.passages import passage_end
 from memory.embedding.vectors import Floats, unit_rows
 
 _UNRELATED_TEXTS = (
@@ -15,6 +16,10 @@ _UNRELATED_TEXTS = (
     "My cousin plays the cello.",
     "Restart the router first.",
 )
+
+
+class TextRefused(Exception):
+    """The model works, but not on one of these texts."""
 
 
 class Encoder(Protocol):
@@ -38,6 +43,7 @@ class Model:
         return cls(encoder, options, vectors.shape[1], float(np.clip(cosines.mean(), 0, 0.95)))
 
     async def embed(self, texts: Sequence[str], query: bool = False) -> Floats:
+        """Of a long text, only the first passage is read."""
         if not texts:
             return np.empty((0, self.dimensions), np.float32)
         prefix = self.options.embedder_query_prefix if query else self.options.embedder_text_prefix
@@ -48,7 +54,7 @@ class Model:
 
 
 async def _unit_vectors(encoder: Encoder, prefix: str, texts: Sequence[str]) -> Floats:
-    vectors = await encoder.encode([prefix + text for text in texts])
+    vectors = await encoder.encode([prefix + text[: passage_end(text, 0)] for text in texts])
     if not vectors.size or not np.isfinite(vectors).all():
         raise ValueError("it gave vectors that are empty or not finite")
     return unit_rows(vectors)

@@ -32,4 +32,4 @@ def passages(text: str) -> list[str]:
 def texts_to_embed(record: Record) -> list[str]:
     """Only an episode has more than one vector."""
     text = embedded_text(record) or " "
-    return passages(text) if isinstance(record, Episode) else [text[: passage_end(text, 0)]]
+    return passages(text) if isinstance(record, Episode) else [text]

@@ -14,7 +14,7 @@ from memory.draft import Draft
 from memory.embedding.backlog import Backlog
 from memory.embedding.endpoint import EndpointEncoder
 from memory.embedding.files import download, files_on_disk
-from memory.embedding.model import Encoder, Model
+from memory.embedding.model import Encoder, Model, TextRefused
 from memory.embedding.onnx import shared_encoder
 from memory.embedding.passages import texts_to_embed
 from memory.embedding.vectors import Floats, checked_vector, packed
@@ -36,7 +36,7 @@ AT_ONCE_CHARS = 20_000
 PATIENCE_SECONDS = 10
 DOWNLOAD_PATIENCE_SECONDS = 30
 FIRST_RETRY_SECONDS = 1.0
-LAST_RETRY_SECONDS = 300.0
+_LAST_RETRY_SECONDS = 60.0
 
 
 class Embeddings:
@@ -94,18 +94,20 @@ class Embeddings:
         return self._loaded
 
     def unavailable(self) -> ModelUnavailable:
-        problem = self.problem or f"The embedding model {quoted(self.name)} is not ready."
+        problem = self.problem or f"The embedding model {quoted(self.name)} gave no vector for this text."
         return ModelUnavailable(f"{problem} Try again later, or search by keyword.")
 
     async def embed(
         self, texts: Sequence[str], query: bool = False, patience: float | None = PATIENCE_SECONDS
     ) -> Floats | None:
-        """A row of unit length for each text; None while vectors are off or the model fails."""
+        """A row of unit length for each text; None if vectors are off, or the model fails or refuses a text."""
         if not (model := await self.available()):
             return None
         try:
             async with asyncio.timeout(patience):
                 vectors = await model.embed(texts, query)
+        except TextRefused:
+            return None
         except Exception as error:
             self._failed("failed", error)
             return None
@@ -191,7 +193,7 @@ class Embeddings:
         # Requests that fail together count once.
         if (now := time.monotonic()) >= self._retry_at:
             self._retry_at = now + self._retry_seconds
-            self._retry_seconds = min(self._retry_seconds * 2, LAST_RETRY_SECONDS)
+            self._retry_seconds = min(self._retry_seconds * 2, _LAST_RETRY_SECONDS)
 
     def _recovered(self) -> None:
         if self.problem:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
+from operator import attrgetter
 from typing import Any, ClassVar, Self
 from zlib import crc32
 
@@ -147,7 +148,8 @@ class Catalog:
         """For a kind whose rows refer to each other."""
 
     async def _take_in(self, store: GraphStore, records: Sequence[Named]) -> None:
-        vectors = await stored_vectors(store, self.KIND, [record.uuid for record in records])
+        # A group names its model in the commit of its first vector.
+        vectors = await stored_vectors(store, self.KIND, [record.uuid for record in records] if self._model else ())
         await asyncio.to_thread(self._append, records, vectors)
 
     def _append(self, records: Sequence[Named], vectors: Mapping[str, Floats]) -> None:
@@ -163,7 +165,7 @@ class Catalog:
 
     def _values(self, records: Sequence[Named]) -> dict[str, Any]:
         texts = list(map(searched_text, records))
-        return {name: [getattr(record, name) for record in records] for name in self.COPIED} | {
+        return {name: list(map(attrgetter(name), records)) for name in self.COPIED} | {
             "alive": True,
             "length": list(map(len, texts)),
             "wording": list(map(hash, texts)),

@@ -1,6 +1,7 @@
 """Takes the best rows of a catalog, and reads their records."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -15,6 +16,7 @@ T = TypeVar("T")
 # An int8 cosine is off by about 0.0005, which can move a record only so many places down a real ranking.
 RESCORED_SPARES = 20
 _MOST_PER_READ = 4000
+_SAMPLE_STEP = 64
 
 
 async def best_records(
@@ -28,7 +30,7 @@ async def best_records(
     found: dict[int, T] = {}
     left, size = candidates.copy(), count
     while len(found) < count:
-        rows = await off_loop(catalog.effort, lambda: _best_rows(catalog, scores, left, size))  # noqa: B023
+        rows = await off_loop(catalog.effort, partial(_best_rows, catalog, scores, left, size))
         uuids = {row: catalog.uuids[row] for row in rows.tolist()}
         records = await read(list(uuids.values())) if uuids else {}
         found |= {row: records[uuid] for row, uuid in uuids.items() if uuid in records}
@@ -41,9 +43,11 @@ async def best_records(
 
 def _best_rows(catalog: Catalog, scores: Floats, candidates: Mask, count: int) -> Rows:
     rows = np.flatnonzero(candidates)
-    if len(rows) > count:
-        own = scores[rows]
-        rows = rows[own >= np.partition(own, -count)[-count]]
+    # The best of a sample sets a bar that few rows pass, which spares sorting the rest.
+    for step in (_SAMPLE_STEP, 1):
+        if len(rows) > count * step:
+            own = scores[rows]
+            rows = rows[own >= np.partition(own[::step], -count)[-count]]
     return rows[np.lexsort((-catalog.columns["precedence"][rows], -scores[rows]))[:count]]
 
 

@@ -1,15 +1,17 @@
 """Every name and alias of a group's entities, for finding those that look like a query."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import LCSseq
 
 from memory.changesets import NODE_TYPES
 from memory.names import fold
-from memory.search.columns import Columns
+from memory.search.columns import Columns, Rows
 from memory.search.scanning import all_records, records_among
 from memory.views import Touched
 from memory.writer import off_loop
@@ -19,9 +21,10 @@ from store.records import Entity
 
 _NAME_BYTES = 330
 LEAST_SUBSTRING_SCORE = 0.8
-_LEAST_LIKENESS = 65
-# A cheap pass over all names picks so many for a close look.
-_CLOSE_LOOKS = 200
+_SUBSTRING_STEP = 0.06
+_LEAST_LIKENESS = 70
+# A cheap pass over all names picks so many more than are wanted for a close look.
+_CLOSE_LOOKS = 80
 # In that pass, a name's every letter is a little against it: a long name has many of a query's letters by chance.
 _LETTER_COST = 0.15
 
@@ -41,6 +44,8 @@ class NameIndex:
         index = cls()
         async for entities in all_records(store, Entity, group.group_id):
             await index._add(entities)
+        # Copies that lie side by side in memory are scanned several times faster. No key has a line break.
+        index._keys = await off_loop(len(index) // 100, lambda: "\n".join(index._keys).splitlines())
         return index
 
     async def catch_up(self, store: GraphStore, group: Group, touched: Touched) -> None:
@@ -61,18 +66,15 @@ class NameIndex:
 
     def like(self, key: str, count: int, among: set[str] | None) -> dict[str, float]:
         """The scores of the best entities, by uuid. `key` is folded."""
-        shared = self._shared_letters(key)
+        shared, looks = self._shared_letters(key), count + _CLOSE_LOOKS
         lengths = self._columns["length"]
         if among is not None:
             allowed = [place for uuid in among for place in self._places.get(uuid, ())]
             lengths = np.full(len(self), np.inf, np.float32)
             lengths[allowed] = self._columns["length"][allowed]
-        whole = np.flatnonzero((shared == len(key)) & np.isfinite(lengths)).tolist()
-        scored = [(place, _substring_score(key, name)) for place in whole if key in (name := self._keys[place])]
+        scored = list(self._containing(key, np.flatnonzero((shared == len(key)) & np.isfinite(lengths)), looks))
         if len({self._owners[place] for place, _ in scored}) < count:
-            if " " in key:
-                shared = np.maximum(shared, self._shared_letters(" ".join(reversed(key.split()))))
-            scored += self._fuzzy(key, shared - _LETTER_COST * lengths, max(count, _CLOSE_LOOKS))
+            scored += self._fuzzy(key, shared - _LETTER_COST * lengths, looks)
         best: dict[str, float] = {}
         for place, score in sorted(scored, key=lambda pair: (-pair[1], self._keys[pair[0]])):
             if len(best) == count:
@@ -80,11 +82,21 @@ class NameIndex:
             best.setdefault(self._owners[place], score)
         return best
 
-    def _shared_letters(self, key: str) -> np.ndarray:
-        """For each name, the length of the longest sequence of letters that both have."""
-        return np.asarray(process.cdist([key], self._keys, scorer=LCSseq.similarity, dtype=np.int32)[0])
+    def _shared_letters(self, key: str) -> NDArray[np.int32]:
+        """For each name, the longest sequence of letters that it shares with the key, its words in either order."""
+        orders = list({key, " ".join(reversed(key.split()))})
+        return np.asarray(process.cdist(orders, self._keys, scorer=LCSseq.similarity, dtype=np.int32).max(axis=0))
 
-    def _fuzzy(self, key: str, promise: np.ndarray, looks: int) -> Iterator[tuple[int, float]]:
+    def _containing(self, key: str, places: Rows, looks: int) -> Iterator[tuple[int, float]]:
+        """The shortest names that have it as whole words, at the start of a word, and anywhere."""
+        keys = self._keys
+        by_length = places[np.argsort(self._columns["length"][places])].tolist()
+        for edges, part in ((2, f" {key} "), (1, f" {key}"), (0, key)):
+            for place in islice((place for place in by_length if part in f" {keys[place]} "), looks):
+                score = LEAST_SUBSTRING_SCORE + _SUBSTRING_STEP * (edges + len(key) / len(keys[place]))
+                yield place, 1 if key == keys[place] else score
+
+    def _fuzzy(self, key: str, promise: NDArray[np.floating], looks: int) -> Iterator[tuple[int, float]]:
         places = np.argpartition(-promise, looks)[:looks] if len(promise) > looks else np.arange(len(promise))
         for place in places[np.isfinite(promise[places])].tolist():
             if (likeness := _likeness(key, self._keys[place])) >= _LEAST_LIKENESS:
@@ -105,14 +117,6 @@ class NameIndex:
             place = self._free.pop()
             self._keys[place], self._owners[place], lengths[place] = key, uuid, len(key)
             self._places.setdefault(uuid, []).append(place)
-
-
-def _substring_score(key: str, name: str) -> float:
-    """Whole words beat the start of a word, which beats its middle. Then the shorter name wins."""
-    if key == name:
-        return 1.0
-    edges = (f" {key}" in f" {name}") + (f" {key} " in f" {name} ")
-    return LEAST_SUBSTRING_SCORE + 0.06 * (edges + len(key) / len(name))
 
 
 def _likeness(key: str, name: str) -> float:

@@ -1,11 +1,12 @@
 """How many hops lie between an entity and the records around it."""
 
 from dataclasses import dataclass, field
+from heapq import nsmallest
 
 import numpy as np
 
 from memory.embedding.vectors import Floats
-from memory.history import versions
+from memory.history import known_queries
 from memory.reader import Reader
 from memory.search.catalog import Catalog
 from memory.when import When
@@ -16,8 +17,9 @@ from store.records import Community, Entity, Episode, Fact, Link, LinkType, Name
 # What a record keeps of its score at 0, 1 and 2 hops, and further off.
 _KEPT = (1.0, 0.7, 0.55)
 _KEPT_FAR_OFF = 0.4
-# Bounds the walk through a hub. The entity's own facts are all taken.
+# These bound the walk through a hub. The entity's own facts are all taken.
 _MOST_EDGES_PER_HOP = 2000
+_MOST_ENTITIES_PER_HOP = 500
 _LINKS: dict[type[Named], LinkType] = {Episode: LinkType.MENTIONS, Community: LinkType.HAS_MEMBER}
 
 
@@ -41,7 +43,7 @@ class Surroundings:
             return self.facts if kind is Fact else self.entities
         rings = []
         for hop, entities in enumerate(filter(None, self.entities[: len(_KEPT)])):
-            where = (Compare("type", "=", _LINKS[kind]), In("target", entities))
+            where = (Compare("type", "=", _LINKS[kind]), In("target", nsmallest(_MOST_ENTITIES_PER_HOP, entities)))
             links = Select(Link, (self.group_id,), where, ("uuid",), limit=_MOST_EDGES_PER_HOP if hop else None)
             rings.append({source for (source,) in await reader.store.project(links, ("source",))})
         return rings
@@ -51,10 +53,17 @@ async def surroundings(reader: Reader, centre: Entity, when: When, now: Instant)
     """Along the facts that hold at the search's time."""
     found, seen = Surroundings(centre.group_id, [{centre.uuid}]), {centre.uuid}
     while found.entities[-1] and len(found.facts) < len(_KEPT):
-        where = (Touches(found.entities[-1]), *when.fact_conditions(now))
+        where = (Touches(nsmallest(_MOST_ENTITIES_PER_HOP, found.entities[-1])), *when.fact_conditions(now))
         query = Select(Fact, (centre.group_id,), where, ("uuid",), limit=_MOST_EDGES_PER_HOP if found.facts else None)
-        facts = await versions(reader, query, when.known_at)
-        found.facts.append({fact.fact_uuid for fact in facts})
-        found.entities.append({end for fact in facts for end in (fact.source, fact.target)} - seen)
+        edges = await _edges(reader, query, when.known_at)
+        found.facts.append({uuid for uuid, _, _ in edges})
+        found.entities.append({end for _, *ends in edges for end in ends} - seen)
         seen |= found.entities[-1]
     return found
+
+
+async def _edges(reader: Reader, query: Select[Fact], known_at: Instant | None) -> list[tuple[str, ...]]:
+    if known_at is None:
+        return await reader.store.project(query, ("uuid", "source", "target"))
+    latest, earlier = known_queries(query, known_at)
+    return await _edges(reader, latest, None) + await reader.store.project(earlier, ("fact_uuid", "source", "target"))

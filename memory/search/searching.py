@@ -118,7 +118,7 @@ class Search:
             "Entities": [node_line(hit.record) for hit in entities if hit.is_match or hit.record.summary],
             "Communities": [node_line(hit.record) for hit in communities],
         }
-        return fitted(sections, max_chars)
+        return await asyncio.to_thread(fitted, sections, max_chars)
 
     def _ranking(self, name: str, scope: Callable[[str], Awaitable[Scope]]) -> Awaitable[list[Hit[Any]]]:
         if name not in self._rankings:

@@ -112,14 +112,14 @@ async def test_a_failing_model_fails_no_write_and_is_tried_again(api, memory, en
     assert memory.embeddings.problem is None
 
 
-async def test_a_text_that_the_model_refuses_holds_up_no_other(store, options, endpoint, monkeypatch):
-    monkeypatch.setattr(service, "LAST_RETRY_SECONDS", 0.02)
+async def test_a_text_that_the_model_refuses_holds_up_no_other(store, options, endpoint, caplog):
     endpoint.reply = lambda texts: (400, {}) if "poison" in texts else None
     memory = Memory(store, options)
     uuids = await state(memory, "poison", "Ivo rows", "Ivo sails", "Ivo swims")
     async with memory.working(), asyncio.timeout(30):
-        while await pending_count(memory, "g") > 1:  # noqa: ASYNC110
+        while await pending_count(memory, "g") > 1 or "refuses" not in caplog.text:  # noqa: ASYNC110
             await asyncio.sleep(0.02)
+        assert await found(Api(memory), "edges", "swims", mode="SEMANTIC", first=1) == ["Ivo swims"]
     assert (await stored_vectors(store, Fact, uuids)).keys() == set(uuids[1:])
 
 

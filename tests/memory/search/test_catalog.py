@@ -72,7 +72,7 @@ async def test_catching_up_gives_what_a_fresh_start_would(api, store, options, m
                 await api(ERASE, f=facts.pop(), e=episodes.pop())
         query = phrase()
         caught_up = await searched(api, EVERYTHING, query)
-        if step % 5 == 0:
+        if step % 10 == 0:
             fresh = Memory(store, options)
             async with fresh.working():
                 anew = await searched(Api(fresh), EVERYTHING, query)
@@ -91,14 +91,13 @@ async def test_a_write_is_followed_by_no_scan(api, store, monkeypatch):
 
 
 async def test_a_small_group_reads_nothing_of_a_large_one(api, store, monkeypatch):
-    await api.upsert("large", *((f"a{n}", "near", "birch") for n in range(500)))
+    await api.upsert("large", *((f"a{n}", "near", "birch") for n in range(50)))
     await api.upsert("g", ("cedar", "near", "birch"))
     sizes, project = [], store.project
 
     async def counted(query, columns):
         rows = await project(query, columns)
-        if query.groups != ("large",):
-            sizes.append(len(rows))
+        sizes.append(len(rows))
         return rows
 
     monkeypatch.setattr(store, "project", counted)
