@@ -1,13 +1,15 @@
 """Commits an import in batches, in a way that a rerun repeats exactly and a busy server cannot starve."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
 from dataclasses import replace as with_fields
 from typing import TypeAlias, TypeVar
 
 from memory.core import Memory
 from memory.draft import Draft
+from memory.facts import upsert_triples
 from memory.triple import Triple
+from store.records import Fact
 
 T = TypeVar("T")
 Result = TypeVar("Result")
@@ -17,11 +19,32 @@ Key: TypeAlias = tuple[str, str, str]
 ACTOR = "import"
 _MOST_ITEMS = 10_000
 _LONG_LINE = 100
+_STARTED, _END_ONLY, _UNDATED = range(3)
 
 
 def by_dates(triple: Triple) -> int:
     """Rows with a start go first, then those with only an end, then the undated."""
-    return 0 if triple.valid_at else 1 if triple.invalid_at else 2
+    return _STARTED if triple.valid_at else _END_ONLY if triple.invalid_at else _UNDATED
+
+
+async def repeat_rival_ends(draft: Draft, triples: Sequence[Triple], uuids: list[str]) -> list[str]:
+    """After the triples were upserted as `uuids`; gives the facts that they name in the end.
+
+    A row with only an end may mean another fact once a later such row has moved the end that it matched. Applying
+    that triple's rows once more now leaves nothing for a rerun to change.
+    """
+
+    def key(uuid: str) -> Key:
+        fact = draft.held(Fact, uuid)
+        return fact.source, fact.name_key, fact.target
+
+    ends = Counter(key(uuid) for triple, uuid in zip(triples, uuids, strict=True) if by_dates(triple) == _END_ONLY)
+    if not (rivals := {contested for contested, count in ends.items() if count > 1}):
+        return uuids
+    places = [place for place, uuid in enumerate(uuids) if key(uuid) in rivals]
+    again = await upsert_triples(draft, [triples[place] for place in places], importing=True)
+    moved = dict(zip(places, again, strict=True))
+    return [moved.get(place, uuid) for place, uuid in enumerate(uuids)]
 
 
 def inseparable(rows: Sequence[T], keys: Sequence[Key], single_valued: Collection[str]) -> list[list[T]]:
@@ -69,5 +92,6 @@ async def write_batches(
         ticks = max(size, len(sets[start]))
         (result, start, count), draft = await memory.writer.write(group_id, ACTOR, attempt, ticks)
         stored += count
-        size = min(size * 2, most)
+        if attempts == 1:
+            size = min(size + size // 2 + 1, most)
         yield result, draft, stored

@@ -11,7 +11,7 @@ from memory.entities import upsert_entities
 from memory.episodes import NewEpisode, add_episodes
 from memory.errors import BadItems, Conflict
 from memory.facts import upsert_triples
-from memory.files.batches import ACTOR, by_dates, inseparable, write_batches
+from memory.files.batches import ACTOR, by_dates, inseparable, repeat_rival_ends, write_batches
 from memory.files.checking import check_triples, pack_vectors
 from memory.files.rehearsal import Rehearsed, look_up_names, needs_rehearsal, rehearse, rehearse_episodes
 from memory.files.report import Progress, Report, no_progress
@@ -98,7 +98,8 @@ class Import:
 
 
 async def _upsert_triples(draft: Draft, triples: list[Triple]) -> list[str]:
-    return await upsert_triples(draft, sorted(triples, key=by_dates), importing=True)
+    ordered = sorted(triples, key=by_dates)
+    return await repeat_rival_ends(draft, ordered, await upsert_triples(draft, ordered, importing=True))
 
 
 async def _queue(draft: Draft, items: list[NewEpisode]) -> list[Episode]:

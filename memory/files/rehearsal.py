@@ -13,7 +13,7 @@ from memory.entities import EntityUpsert, upsert_entities
 from memory.episodes import add_episodes
 from memory.errors import BadItems, EverwasError
 from memory.facts import upsert_triples
-from memory.files.batches import Key, by_dates
+from memory.files.batches import Key, by_dates, repeat_rival_ends
 from memory.files.report import Report
 from memory.files.rows import Contents
 from memory.identity import Identities
@@ -85,6 +85,7 @@ async def rehearse(
         uuids = await _try(draft, contents)
         if len(contents.problems) == found:
             break
+    uuids = await repeat_rival_ends(draft, [row.value for row in contents.triples], uuids)
     close_revisions(draft)
     report.count_facts(draft, uuids)
     facts = (draft.held(Fact, uuid) for uuid in uuids)

@@ -20,7 +20,8 @@ ROWS = [
 SAMPLES = {
     "a.jsonl": json_lines(*ROWS),
     "a.json": json.dumps(ROWS, indent=1),
-    "a.csv": 'Staff\nsubject;relation;object;valid_at;confidence;pay;attributes\nAda;knows;"B;o";15.03.2021;0,5;1.234,5;"{""k"": 1}"\n',
+    "a.csv": "Staff\nsubject;relation;object;valid_at;confidence;pay;attributes\n"
+    'Ada;knows;"B;o";15.03.2021;0,5;1.234,5;"{""k"": 1}"\n',
     "a.tsv": "subject\trelation\tobject\tinvalid_at\tpay\nAda\tknows\tBo\t2021-03-15 9:30 pm\t12\n",
     "a.md": "# Notes\nAda knows Bo.\n",
     "datamind.json": '{"nodes": [{"id": "a", "label": "Ada", "type": "P", "props": {"k": 1}}],'
@@ -28,7 +29,8 @@ SAMPLES = {
     "graphista.json": '{"nodes": {"a": {"label": "P", "properties": {"name": "Ada"}}, "d": {"label": "Document",'
     ' "properties": {"content": "Hi"}}}, "edges": {"e": {"from_id": "a", "to_id": "d", "label": "in"},'
     ' "f": {"from_id": "a", "to_id": "a", "label": "is", "properties": {"k": 1}}}}',
-    "ontology.json": '{"relationTypes": [{"name": "knows", "singleValued": true, "properties": [{"name": "k", "kind": "INT"}]}]}',
+    "ontology.json": '{"relationTypes": [{"name": "knows", "singleValued": true,'
+    ' "properties": [{"name": "k", "kind": "INT"}]}]}',
     "ontology-graphista.json": '{"node_types": {"P": {"properties": {"k": {"type": "int"}}, "required": ["k"]}}}',
 }
 VALUES = [

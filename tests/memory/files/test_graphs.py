@@ -17,7 +17,11 @@ DATAMIND = {
     ],
     "edges": [
         {
-            "src": "Odile", "dst": "c-7", "key": "works_at\x1fmemo.md", "rel": "works_at", "w": 0.8,
+            "src": "Odile",
+            "dst": "c-7",
+            "key": "works_at\x1fmemo.md",
+            "rel": "works_at",
+            "w": 0.8,
             "props": {"source": "memo.md", "p_desk": 4, "p__profile_managed": True},
         },
         {"src": "Tam", "dst": "Odile", "props": {"source": None}},

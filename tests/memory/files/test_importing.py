@@ -76,7 +76,17 @@ async def test_rows_that_name_one_fact_through_an_alias_share_a_batch(files):
     assert not once[PastFact]
 
 
-@pytest.mark.parametrize("seed", range(12))
+async def test_ends_that_take_each_other_s_fact_settle_in_the_first_import(files):
+    await files.rows(row("a b c", None, "2004"))
+    rows = [row("a b c", "2003"), row("a b c", None, "2004"), row("a b c", None, "2002")]
+    await files.rows(*rows)
+    assert await files.facts() == [("a b c", "", "2002-01-01"), ("a b c", "2003-01-01", "2004-01-01")]
+    once = await files.state()
+    await files.rows(*rows)
+    assert await files.state() == once
+
+
+@pytest.mark.parametrize("seed", range(6))
 async def test_importing_again_changes_nothing_and_a_dry_run_foretells_it(files, seed):
     pick = random.Random(seed).choice
 

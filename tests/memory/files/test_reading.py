@@ -43,8 +43,13 @@ OBJECTS = [
     row("_ works_at _", "2021-03-15", confidence=0.9, source="memo", day_rate=1234.5, subject_type=None)
     | {"subject": "Zoë Müller", "object": "Tarn, North"},
     {
-        "Subject": "林涛", "relation": "born_in", "object": 1987, "confidence": "1", "validAt": "2 May 2019",
-        "invalidAt": "", "properties": {"source": "7", "day_rate": 12},
+        "Subject": "林涛",
+        "relation": "born_in",
+        "object": 1987,
+        "confidence": "1",
+        "validAt": "2 May 2019",
+        "invalidAt": "",
+        "properties": {"source": "7", "day_rate": 12},
     },
 ]
 
