@@ -1,4 +1,4 @@
-"""Times DataMind's NetworkX store in process, in its own environment. Each line in is a call, and each line out its result."""
+"""Times DataMind's NetworkX store in its own environment. Each line in is a call, and each line out its result."""
 
 import asyncio
 import json

@@ -20,7 +20,9 @@ ROUNDS, REQUESTS = 10, 30
 
 
 def page_query(fields: str) -> str:
-    return f'query($after: String) {{ entityEdges(groupIds: ["bench"], first: 100, after: $after) {{ nodes {{ {fields} }} }} }}'
+    return f"""query($after: String) {{
+      entityEdges(groupIds: ["bench"], first: 100, after: $after) {{ nodes {{ {fields} }} }}
+    }}"""
 
 
 def cursors(count: int, seed: int) -> list[dict[str, str]]:

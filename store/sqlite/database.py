@@ -25,13 +25,13 @@ def connect(path: Path) -> sqlite3.Connection:
 
 
 def migrate(connection: sqlite3.Connection, path: Path) -> None:
-    if _format_of(connection, path) == FORMAT_VERSION:
+    if format_of(connection, path) == FORMAT_VERSION:
         return
     connection.execute("PRAGMA journal_mode = WAL")
     with connection:
         connection.execute("BEGIN IMMEDIATE")
         # Asked again under the lock, since another process may be starting on the same file.
-        for script in _MIGRATIONS[_format_of(connection, path) :]:
+        for script in _MIGRATIONS[format_of(connection, path) :]:
             # executescript would commit first, and so give up the lock.
             for statement in script.read_text(encoding="utf-8").split(";\n"):
                 connection.execute(statement)
@@ -39,7 +39,7 @@ def migrate(connection: sqlite3.Connection, path: Path) -> None:
         connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 
-def _format_of(connection: sqlite3.Connection, path: Path) -> int:
+def format_of(connection: sqlite3.Connection, path: Path) -> int:
     application, version, tables = connection.execute(
         "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
     ).fetchone()
