@@ -18,7 +18,7 @@ Bound: TypeAlias = Callable[[int, Ints], Ints | int]
 
 
 def weights(confidences: NDArray[Any]) -> Ints:
-    return np.rint(confidences * UNIT).astype(np.int64)
+    return np.asarray(np.rint(confidences * UNIT), np.int64)
 
 
 def loose_bound(route: Route) -> Bound:

@@ -8,6 +8,7 @@ from memory.local.ask import english as en
 from memory.local.ask.linking import is_unspaced
 from memory.local.ingest.lexicon.relations import EVERYDAY, Everyday
 from memory.names import fold, relation_words
+from memory.terms import stem
 
 # Alone, these say nothing of which relation is meant.
 _LIGHT_VERBS = en.word_set("go come take get make bring let set start begin part step sign give tie break")
@@ -73,7 +74,8 @@ def _wording_cues(slots: Sequence[str], source_is_agent: bool, phase: Phase) -> 
     options = [slot.split("|") for slot in slots if slot not in ("*", "be") and slot[0] != "!" and slot[-1] != "?"]
     prepositions = frozenset(word for words in options for word in words if word in en.PREPOSITIONS)
     heads = [words for words in options if en.PREPOSITIONS.isdisjoint(words)]
-    if len(heads) == 1 and not (loose and phase is Phase.HOLDS):
+    has_object = "*" in slots and (len(options) > 2 or len(options[0]) > 1)
+    if len(heads) == 1 and not has_object and not (loose and phase is Phase.HOLDS):
         for head in heads[0]:
             if head not in _LIGHT_VERBS | en.GRAMMAR:
                 yield Cue(head, source_is_agent, prepositions - {"by", "of"}, phase)
@@ -84,7 +86,7 @@ def _listed(text: str) -> Iterator[tuple[str, bool]]:
 
 
 def _spelling(name: str) -> tuple[str, ...]:
-    return tuple(en.stem(word) for word in relation_words(name).split() if word not in en.AUXILIARIES)
+    return tuple(stem(word) for word in relation_words(name).split() if word not in en.AUXILIARIES)
 
 
 _BY_SPELLING = {

@@ -86,6 +86,7 @@ async def _connection(run: AskRun, phrasing: Phrasing) -> Conclusion | None:
     any_way = PathFilter(max_hops=3, direction=Direction.BOTH)
     found = (await paths(run.memory, run.reader, one.group_id, *ends, any_way, _when(run, phrasing), 3)).paths
     shortest = [path for path in found if len(path.facts) == len(found[0].facts)]
+    shortest.sort(key=lambda path: [entity.name for entity in path.entities])
     facts = [fact for path in shortest for fact in path.facts]
     chains = [[fact.fact_uuid for fact in path.facts] for path in shortest]
     await run.show("traverse", {"start": one.name, "to": other.name}, Findings(facts=facts, paths=chains))

@@ -78,6 +78,7 @@ _SORT_NOUNS = {
     "college department party group",
     Sort.PLACE: "place location city town village country region state",
     Sort.ROLE: "role occupation profession",
+    Sort.THING: "project product service",
     Sort.TIME: "year date month day time",
 }
 

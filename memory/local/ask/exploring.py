@@ -8,7 +8,8 @@ import numpy as np
 
 from memory.direction import Direction
 from memory.local.ask.likeness import Likeness
-from memory.local.ask.phrasing import Phrasing
+from memory.local.ask.linking import is_unspaced
+from memory.local.ask.phrasing import Asks, Phrasing
 from memory.local.ask.readings import Leg, Reading, Scorer
 from memory.local.ask.relations import Relation, Relations
 from memory.loops.run import Run
@@ -37,8 +38,10 @@ class Explorer:
     async def readings(self, phrasing: Phrasing) -> list[Reading]:
         """Best first. They follow facts of any time, so that a question means the same whenever it is asked."""
         starts = self.graph.nodes(entity.uuid for entity in phrasing.topic.entities)
-        likeness = Likeness(self.graph.relations)
+        likeness = Likeness(self.graph.relations, phrasing.asks in (Asks.WHERE, Asks.WHEN))
         scorer = Scorer(phrasing, likeness)
+        # An English model finds all Chinese words alike.
+        words = [word.text for word in phrasing.words if not is_unspaced(word.text)]
         beam: list[_Chain] = [((), starts)]
         found: list[Reading] = []
         for _ in range(MOST_HOPS):
@@ -46,9 +49,7 @@ class Explorer:
             keys = sorted({key for _, key, _, _ in ways}, key=lambda key: (not _is_hinted(key, phrasing), key))
             known = await self.relations.read(self.run.reader, self.group, self.graph, keys[:_MOST_RELATIONS])
             texts = [text for key in keys if key in known for text in _texts(known[key])]
-            likeness.vectors = await self.relations.vectors(
-                self.run.memory.embeddings, [*texts, *(word.text for word in phrasing.words)]
-            )
+            likeness.vectors = await self.relations.vectors(self.run.memory.embeddings, [*texts, *words])
             chains = [((*legs, Leg(key, known[key], way)), nodes) for legs, key, way, nodes in ways if key in known]
             whole, beam = await asyncio.to_thread(_scored, scorer, chains)
             found += whole

@@ -56,7 +56,7 @@ async def _referents(run: AskRun, pronoun: str, before: Turn, named: Sequence[Me
 async def _completed(
     run: AskRun, text: str, tokens: Sequence[Token], keys: Sequence[str], named: Sequence[Mention], before: Turn
 ) -> str | None:
-    """ "And in 2019?" and "What about Tam?" ask the last question again, with one thing changed."""
+    """Both "And in 2019?" and "What about Tam?" ask the last question again, with one thing changed."""
     timing = read_timing(keys, run.now)
     rest = [key for place, key in enumerate(keys) if key.isalnum() and place not in timing.places]
     if not set(rest) <= {"and", "what", "how", "about", "now", "then", "before", "that", "previously"}:

@@ -38,6 +38,8 @@ def names_a_relation(word: str, keys: Collection[str]) -> bool:
 @dataclass(slots=True)
 class Likeness:
     relation_keys: Collection[str]
+    # It asks "where" or "when", which leaves a verb's preposition unsaid.
+    implies_preposition: bool
     vectors: Mapping[str, Floats] = field(default_factory=dict)
 
     def cosine(self, one: str, other: str) -> float:
@@ -48,7 +50,7 @@ class Likeness:
         prepositions = {preposition for _, cue in found for preposition in cue.prepositions}
         said = word.preposition
         # "Lives in" says no more than "live" does, so only a preposition that the question has can clash.
-        clash = bool(prepositions) and said not in {"", "of", "by", "as", *prepositions}
+        clash = bool(prepositions) and said not in {"", "by", "as", "of" * word.noun, *prepositions}
         clash = clash and not (said in _PLACING and prepositions & _PLACING)
         return [Match(strength + 0.1 * (said in cue.prepositions), cue, clash) for strength, cue in found]
 
@@ -58,7 +60,9 @@ class Likeness:
         yield from own
         # A word that is in the name of another of the group's relations means that one.
         if own or not names_a_relation(word.text, self.relation_keys) or word.noun:
-            yield from ((0.8, cue) for cue in relation.borrowed if cue.root in roots and _same_use(word, cue))
+            bare = not (word.preposition or word.noun or self.implies_preposition)
+            usable = (cue for cue in relation.borrowed if not (bare and cue.prepositions))
+            yield from ((0.8, cue) for cue in usable if cue.root in roots and _same_use(word, cue))
         known = word.root in EVERYDAY_ROOTS and relation.borrowed
         if not (own or known or stem(word.text) in en.SORT_OF_NOUN or names_a_relation(word.text, self.relation_keys)):
             for cue in relation.own:
@@ -71,12 +75,14 @@ class Likeness:
     def fit(self, word: Word, end: End) -> float | None:
         """How surely the entities are what the noun says: 0 to 1, negative if they cannot be, None if unknown."""
         noun = stem(word.text)
-        if noun in end.labels or noun in end.roles:
+        if noun in end.labels:
             return 1
+        if (share := end.roles.get(noun, 0)) > 0.1:
+            return 0.7 + 0.3 * share
         if any(self.cosine(word.text, label) >= _SAME_MEANING + 0.1 for label in end.labels):
             return 0.9
         by_names = None
-        if end.names in self.vectors:
+        if end.names in self.vectors and word.text in self.vectors:
             by_names = (self.cosine(word.text, end.names) - _UNLIKE_NAMES) / (_LIKE_NAMES - _UNLIKE_NAMES)
             by_names = min(max(by_names, 0), 0.9)
         if (sort := en.SORT_OF_NOUN.get(noun)) and end.sort is not en.UNKNOWN:

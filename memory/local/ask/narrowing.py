@@ -61,15 +61,19 @@ def _label_stems(entity: Entity) -> list[str]:
 
 
 def _in_phase(run: Run, reading: Reading, path: Path) -> bool:
-    """ "Who left in 2020?" wants a fact that ended then, and "Who joined?" one that began."""
+    """To have left in 2020 takes a fact that ended then, and to have joined, one that began."""
     dated = reading.phrasing.timing.window
     window = dated or Span(BEGINNING, present_of(run) + 1)
-    return all(
-        window.start <= fact.end < window.end
-        if phase is Phase.ENDS
-        else phase is Phase.HOLDS or dated is None or max(window.start, BEGINNING + 1) <= fact.start < window.end
-        for phase, fact in zip(reading.phases, path.facts, strict=True)
-    )
+    phases = reading.phases
+    if all(leg.relation.lasting for leg in reading.legs) and path.facts[-1].valid_at is not None:
+        # A prize is held ever after, but won in one year.
+        phases[-1] = Phase.BEGINS
+    for phase, fact in zip(phases, path.facts, strict=True):
+        if phase is Phase.ENDS and not window.start <= fact.end < window.end:
+            return False
+        if phase is Phase.BEGINS and dated and (fact.valid_at is None or not dated.start <= fact.start < dated.end):
+            return False
+    return True
 
 
 def _by_tense(run: Run, reading: Reading, found: list[Found]) -> list[Found]:
@@ -83,11 +87,11 @@ def _by_tense(run: Run, reading: Reading, found: list[Found]) -> list[Found]:
 
 
 def _next_to(found: list[Found], anchor: Mention, after: bool) -> list[Found]:
-    """ "Where did she work before Corvid?": those that began on that side of it, nearest first."""
+    """For "Where did she work before Corvid?": those that began on that side of it."""
     uuids = {entity.uuid for entity in anchor.entities}
     starts = [one.path.facts[-1].start for one in found if one.entity.uuid in uuids]
     others = [one for one in found if starts and one.entity.uuid not in uuids]
-    others.sort(key=lambda one: one.path.facts[-1].start, reverse=not after)
+
     if after:
         return [one for one in others if one.path.facts[-1].start > min(starts)]
     return [one for one in others if one.path.facts[-1].start < max(starts)]

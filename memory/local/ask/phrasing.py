@@ -8,6 +8,7 @@ from memory.local.ask import english as en
 from memory.local.ask.linking import Mention, is_unspaced, proper_places
 from memory.local.ask.timing import Timing, read_timing
 from memory.local.ingest.tokens import Token
+from memory.terms import stem
 from store.instants import Instant
 
 
@@ -17,6 +18,7 @@ class Asks(Enum):
     WHERE = auto()
     WHEN = auto()
     HOW_MANY = auto()
+    # Or "how" of manner. No path answers these.
     WHY = auto()
     WHETHER = auto()
 
@@ -28,7 +30,7 @@ _ASKED_BY = {
         Asks.HOW_MANY: "how many, 多少",
         Asks.WHO: "who, whom, whose, 谁",
         Asks.WHERE: "where, 哪里, 哪儿",
-        Asks.WHY: "why, 为什么",
+        Asks.WHY: "why, how did, how does, how do, how was, how is, 为什么",
         Asks.WHAT: "what, which, how",
     }.items()
     for opening in openings.split(", ")
@@ -45,6 +47,7 @@ class Word:
     text: str
     root: str
     place: int
+    after_topic: bool
     # Counts outward from the topic, in the order that a path must take the words.
     rank: int = 0
     # The inner entity does it, or is it: "X manages", "managed by X", "X is the manager of".
@@ -105,7 +108,8 @@ def read_phrasing(
     if keys[1:2] == ["'s"] and keys[0] in _ASKED_BY:
         keys[1] = "is"
     words = [replace(word, proper=places[word.place] in proper) for word in _words(keys, at)]
-    return Phrasing(topic, anchors, words, _asks(keys), timing, frozenset(keys), keys[at - 1] if at else "")
+    before_topic = next((key for key in reversed(keys[:at]) if key != "the"), "")
+    return Phrasing(topic, anchors, words, _asks(keys), timing, frozenset(keys), before_topic)
 
 
 def _joined(tokens: Sequence[tuple[int, str]], relations: Collection[str]) -> Iterator[tuple[int, str]]:
@@ -184,23 +188,31 @@ def _word(keys: Sequence[str], place: int, at: int, attached: bool, is_verb: boo
     opener = next(key(-back) for back in range(1, len(keys) + 2) if not _is_content(key(-back)))
     first = not _is_content(key(-1))
     # In "what uses X" and "which team owns X" the word before the name is the verb.
-    finite = not is_unspaced(text) and en.is_plural(text) and (key(1) == _NAME if first else not en.is_past(key(-1)))
+    inflected = en.is_plural(text) or (first and is_unspaced(text))
+    finite = inflected and (key(1) == _NAME if first else not en.is_past(key(-1)))
     asked = opener in _WH_DETERMINERS and not (past or finite or is_verb) and (first or key(1) in en.AUXILIARIES)
     apposed = place == at - 1 and opener in ("the", "my", "our") and first and not past
+    # "the X TEAM"
+    trailing = place == at + 1 and key(-2) == "the" and stem(text) in en.SORT_OF_NOUN and not en.is_plural(text)
     by_agent = key(1) == "by" or key(-1) == "被"
     inner_is_agent = (by_agent or apposed) if place < at else not (by_agent or asked or (attached and not past))
-    noun = not (past or is_verb) and (attached or asked or (first and opener in en.DETERMINERS) or key(1) == "of")
+    # "X 负责的 项目" is the PROJECT that X is in charge of.
+    clause_head = key(-1) == "的" and place == at + 3
+    noun = not (past or is_verb) and (
+        attached or asked or clause_head or (first and opener in en.DETERMINERS) or key(1) == "of"
+    )
     companion = en.COMPANIONS.get(text.removesuffix("s").replace("-", ""))
     return Word(
         text=text,
         root=en.root(companion or text.removeprefix("co-")),
         place=place,
+        after_topic=place > at,
         inner_is_agent=inner_is_agent,
         passive=past and place > at and not (by_agent or attached) and not en.BE.isdisjoint(keys[:place]),
         preposition=key(1) if key(1) in en.PREPOSITIONS else keys[0] if is_verb and keys[0] in en.PREPOSITIONS else "",
         asked=asked,
         relational=(attached and first and not past) or (key(1) == "of" and not apposed),
-        about_topic=apposed or (key(-1) == "of" and key(-3) in _WH_DETERMINERS and key(2) == _NAME),
+        about_topic=apposed or trailing or (key(-1) == "of" and key(-3) in _WH_DETERMINERS and key(2) == _NAME),
         shared=opener in en.SHARING and first and not past and opener != "together",
         timed=key(-1) in en.ENDED_WORDS | en.FIRST_WORDS | en.LAST_WORDS,
         noun=noun or (en.is_plural(text) and key(-1) != "who" and not finite),

@@ -10,6 +10,7 @@ from memory.local.ask import english as en
 from memory.local.ask.cues import Phase
 from memory.local.ask.english import Sort
 from memory.local.ask.likeness import SAME_SUBJECT, Likeness, Match, names_a_relation
+from memory.local.ask.linking import is_unspaced
 from memory.local.ask.phrasing import Asks, Phrasing, Word
 from memory.local.ask.relations import End, Relation
 from memory.terms import stem
@@ -19,6 +20,8 @@ _HOP_COST = 0.3
 _BACKWARDS_COST = 0.15
 _DOUBT_COST = 0.8
 _SHARING_GAIN = 0.7
+# How well a noun must fit some entities to be plainly their kind, and to be likely so.
+_PLAIN_FIT, _LIKELY_FIT = 0.7, 0.45
 _MOST_OPTIONS = 4
 # The sorts that a question word wants, and those that cannot answer it.
 _WANTS = {
@@ -85,7 +88,7 @@ class Scorer:
     def _supports(self, legs: tuple[Leg, ...], hop: int, whole: bool) -> Iterator[Support]:
         last, paired = whole and hop == len(legs) - 1, _is_paired(legs, hop) or not whole
         for word in self._phrasing.words:
-            if word.asked and not last:
+            if (word.asked and not last) or (word.about_topic and stem(word.text) in en.SORT_OF_NOUN):
                 continue
             if named := self._naming(word, legs[hop], paired and self._may_share):
                 yield named
@@ -94,7 +97,7 @@ class Scorer:
             elif word.noun and not word.about_topic:
                 fit = self._likeness.fit(word, legs[hop].end) or 0
                 # What is asked for by its kind alone must be plainly of that kind.
-                if fit >= (0.7 if last or word.relational else 0.4):
+                if fit >= (_PLAIN_FIT if last or word.relational else _LIKELY_FIT):
                     yield Support(0.4 * fit + 0.05 * _is_paired(legs, hop), word)
 
     def _wordless(self, legs: tuple[Leg, ...], hop: int, whole: bool) -> list[Support]:
@@ -118,20 +121,20 @@ class Scorer:
             if match.misplaced and not (sharing and word.preposition == "with"):
                 continue
             agent = word.inner_is_agent and not (word.passive and not cue.prepositions)
-            if is_unspaced_cue := not cue.text.isascii():
-                agent = word.place > 0 and (agent or word.relational or word.asked)
+            # Chinese names do not show whether they are verbs or nouns. Either way, they read from left to right.
+            agent |= is_unspaced(cue.text) and (word.relational or word.asked) and word.after_topic
             forward = relation.symmetric or (agent == cue.source_is_agent) == (leg.direction is Direction.OUT)
             gain = match.strength + self._placing(cue.prepositions, word)
             if forward:
                 options.append(Support(gain, word, match))
-            elif relation.lopsided and not (word.noun and cue.noun) and not (is_unspaced_cue and word.asked):
+            elif relation.lopsided and not (word.noun and (cue.noun or word.relational)):
                 # "X stars in Y" and "Y stars X" say the same, but the owner of X is never what X owns.
                 backwards = 2 * _BACKWARDS_COST if word.noun else _BACKWARDS_COST
                 options.append(Support(gain - backwards, word, match))
         return max(options, key=lambda support: support.gain, default=None)
 
     def _placing(self, prepositions: frozenset[str], word: Word) -> float:
-        """ "Where" stands for "at" or "in", so "Where does X work?" is not about what X works on."""
+        """The word "where" stands for "at" or "in", so "Where does X work?" is not about what X works on."""
         if self._phrasing.asks is not Asks.WHERE or word.preposition or word.noun or not prepositions:
             return 0
         return -0.3 if prepositions.isdisjoint(("at", "in", "from", "for")) else 0
@@ -154,11 +157,20 @@ class Scorer:
             score += _SHARING_GAIN if phrasing.must_share or phrasing.hints_at_sharing else 0.25 * with_whom
         elif phrasing.must_share:
             doubts += sorted(phrasing.said & en.SHARING)
+        doubts += self._lacking_preposition(legs[-1], supports[-1])
         if phrasing.asks in _WANTS and not phrasing.anchors:
             (wanted, excluded), sort = _WANTS[phrasing.asks], legs[-1].end.sort
             score += 0.25 * (sort in wanted)
             doubts += [phrasing.asks.name.lower()] * (sort in excluded)
         return Reading(phrasing, legs, supports, score - _DOUBT_COST * len(doubts), tuple(doubts))
+
+    def _lacking_preposition(self, leg: Leg, support: Support) -> list[str]:
+        """Where X studied does not say what X studied."""
+        phrasing, (_, word, match) = self._phrasing, support
+        if not (word and match and match.cue.prepositions and word.inner_is_agent and phrasing.asks is Asks.WHAT):
+            return []
+        fits = [self._likeness.fit(other, leg.end) or 0 for other in phrasing.words if other.noun and other != word]
+        return [] if word.preposition or word.noun or max(fits, default=0) >= _PLAIN_FIT else [word.text]
 
     def _spare_use(
         self, word: Word, legs: tuple[Leg, ...], supports: tuple[Support, ...], described: set[int]
@@ -192,7 +204,9 @@ class Scorer:
         fit, is_sort = fits[place], stem(word.text) in en.SORT_OF_NOUN
         means_more = word.relational or word.root in en.SYNONYMS
         means_more |= not is_sort and names_a_relation(word.text, self._likeness.relation_keys)
-        if (fit or 0) < (0.7 if means_more else 0 if word.noun else 0.5) or (fit == 0 and word.asked and not is_sort):
+        if (fit or 0) < (_PLAIN_FIT if means_more else 0 if word.noun else _LIKELY_FIT) or (
+            fit == 0 and word.asked and not is_sort
+        ):
             return None
         described.add(place)
         return 0.15 + 0.4 * (fit or 0)

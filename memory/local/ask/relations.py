@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,7 +14,7 @@ from memory.direction import Direction
 from memory.embedding.service import Embeddings
 from memory.embedding.vectors import Floats
 from memory.local.ask.cues import Cue, everyday_cues, everyday_meaning, own_cues
-from memory.local.ask.english import SORT_OF_NOUN, UNKNOWN, Sort, is_past
+from memory.local.ask.english import HAVE, PREPOSITIONS, SORT_OF_NOUN, UNKNOWN, Sort, is_past
 from memory.local.ingest.lexicon.relations import Kind
 from memory.names import fold, relation_words
 from memory.paths.adjacency import Adjacency
@@ -48,9 +48,10 @@ class End:
     """The entities at one end of a relation."""
 
     sort: Sort
-    # Stems of their labels, and of the nouns that most of them are by some relation: the teams of "contains team".
+    # The stems of their labels.
     labels: frozenset[str]
-    roles: frozenset[str]
+    # The share of them that are each noun by some relation, as the objects of "contains team" are teams.
+    roles: Mapping[str, float]
     # A few of their names, as one text to embed.
     names: str
 
@@ -140,8 +141,14 @@ def _profile(group: Group, graph: Adjacency, facts: Sequence[Fact], entities: di
         target=target,
         lopsided=unlike_labels or unlike_parts or not source.sort & target.sort,
         symmetric=everyday.symmetric if everyday else words[-1] == "with",
-        lasting=everyday.lasting if everyday else is_past(words[0 if words[0] != "has" else min(1, len(words) - 1)]),
+        lasting=(everyday.lasting if everyday else _is_deed(words)) and not declared.single_valued,
     )
+
+
+def _is_deed(words: Sequence[str]) -> bool:
+    """True of "created" and "has won prize", and not of "hosted on", which is a state that can end."""
+    verbs = [word for word in words if word not in HAVE]
+    return bool(verbs) and is_past(verbs[0]) and PREPOSITIONS.isdisjoint(words)
 
 
 def _parts_played(graph: Adjacency, entities: Sequence[Entity]) -> dict[tuple[str, bool], float]:
@@ -163,15 +170,15 @@ def _end(entities: Sequence[Entity], declared: Sequence[str], sort: Sort, parts:
     names = [entity.name for entity in entities]
     labels = {*declared, *(label for entity in entities for label in entity.labels)}
     stems = frozenset(term for label in labels for term in terms(relation_words(label)))
-    roles = [
-        stem(cue.text)
-        for (key, as_object), share in parts.items()
+    roles = {
+        stem(cue.text): share
+        for (key, as_object), share in sorted(parts.items(), key=lambda part: part[1])
         for cue in own_cues(key)
-        if share >= 0.5 and cue.noun and cue.source_is_agent != as_object
-    ]
+        if cue.noun and cue.source_is_agent != as_object
+    }
     if labelled := Sort(sum({SORT_OF_NOUN[term].value for term in stems if term in SORT_OF_NOUN})):
         sort = labelled if sort is UNKNOWN else sort & labelled or sort | labelled
     for pattern, written_as in ((_NUMBER, Sort.NUMBER), (_DATE, Sort.TIME)):
         if 2 * sum(bool(pattern.fullmatch(name)) for name in names) > len(names):
             sort = written_as
-    return End(sort, stems, frozenset(roles), ", ".join(name[:_NAME_CHARS] for name in names[:_NAMES_EMBEDDED]))
+    return End(sort, stems, roles, ", ".join(name[:_NAME_CHARS] for name in names[:_NAMES_EMBEDDED]))

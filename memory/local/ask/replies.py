@@ -1,6 +1,5 @@
 """Puts what was found into a few sentences."""
 
-from collections import Counter
 from collections.abc import Sequence
 
 from memory.local.ask.narrowing import Found
@@ -18,20 +17,20 @@ _SENTENCE_CHARS = 300
 def ranked(found: Sequence[Found], now: Instant) -> list[list[Found]]:
     """By entity: those that still hold first, then the surest, those with most paths, and the latest."""
     by_entity: dict[str, list[Found]] = {}
-    for one in found:
+    # A marriage that is stored from both sides is one way, not two.
+    for one in {_way(one): one for one in found}.values():
         by_entity.setdefault(one.entity.uuid, []).append(one)
-    routes = Counter(uuid for uuid, _ in {(one.entity.uuid, *[_way(one)]) for one in found})
 
     def rank(ones: list[Found]) -> tuple[bool, float, int, Instant, str]:
         last = max((one.path.facts[-1] for one in ones), key=lambda fact: fact.start)
         entity = ones[0].entity
-        return last.end <= now, -max(one.path.score for one in ones), -routes[entity.uuid], -last.start, entity.name
+        return last.end <= now, -max(one.path.score for one in ones), -len(ones), -last.start, entity.name
 
     return sorted(by_entity.values(), key=rank)
 
 
-def _way(found: Found) -> tuple[str, ...]:
-    return tuple(entity.uuid for entity in found.path.entities)
+def _way(found: Found) -> tuple[str | Instant, ...]:
+    return (*(entity.uuid for entity in found.path.entities), *(fact.start for fact in found.path.facts))
 
 
 def reply(asks: Asks, entities: Sequence[Entity], facts: Sequence[AnyFact], more: bool, now: Instant) -> str:
@@ -54,12 +53,12 @@ def listed(names: Sequence[str], more: bool = False) -> str:
 
 
 def told(facts: Sequence[AnyFact], now: Instant) -> str:
-    sentences = (
-        f"{clipped(fact.sentence, _SENTENCE_CHARS, one_line=True).rstrip('.。')}{f' ({span})' if span else ''}."
-        for fact in facts[:_FACTS_TOLD]
-        for span in [dates(fact, now)]
-    )
-    return " ".join(dict.fromkeys(sentences))
+    return " ".join(dict.fromkeys(_sentence(fact, now) for fact in facts[:_FACTS_TOLD]))
+
+
+def _sentence(fact: AnyFact, now: Instant) -> str:
+    text, span = clipped(fact.sentence, _SENTENCE_CHARS, one_line=True), dates(fact, now)
+    return f"{text.rstrip('.。') if fact.worded or not span else text}{f' ({span})' if span else ''}."
 
 
 def dates(fact: AnyFact, now: Instant) -> str:
@@ -68,7 +67,9 @@ def dates(fact: AnyFact, now: Instant) -> str:
         return "" if end is None else f"until {date(end)}"
     if end is None:
         return f"{'since' if start <= now else 'from'} {date(start)}"
-    return f"in {date(start)}" if date(start) == date(end - 1, like=start) else f"from {date(start)} until {date(end)}"
+    if date(start) == date(end - 1, like=start):
+        return f"{'on' if end - start <= DAY else 'in'} {date(start)}"
+    return f"from {date(start)} until {date(end)}"
 
 
 def date(instant: Instant, like: Instant | None = None) -> str:
