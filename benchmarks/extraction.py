@@ -113,9 +113,8 @@ async def measure(memory: Memory, path: Path, rows: list[Row], prefix: str, show
                     print(f"    {verdict}: {' | '.join(fact.triple)} [{fact.start}, {fact.end})")
     print(f"{path.name}: {len(rows)} texts, {counts['wanted']} labelled facts, {counts['found']} stored")
     for title, right in (("with dates", counts["right"]), ("ignoring dates", counts["undated"])):
-        print(
-            f"  {title:15} precision {right / max(counts['found'], 1):.3f}  recall {right / max(counts['wanted'], 1):.3f}"
-        )
+        precision, recall = right / max(counts["found"], 1), right / max(counts["wanted"], 1)
+        print(f"  {title:15} precision {precision:.3f}  recall {recall:.3f}")
     print(f"  {counts['spoiled']} of the {counts['empty']} texts that state no fact gave one")
 
 

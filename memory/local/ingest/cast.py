@@ -135,6 +135,8 @@ def _guessed(name: str, keys: tuple[str, ...]) -> Actor:
         actor.suggest(Kind.PERSON)
         if keys[0] in names.FEMALE_NAMES or keys[0] in names.MALE_NAMES:
             actor.gender = Gender.FEMALE if keys[0] in names.FEMALE_NAMES else Gender.MALE
+    elif name.lower() in names.DEPARTMENTS:
+        actor.suggest(Kind.TEAM)
     elif "&" in name:
         actor.suggest(Kind.COMPANY)
     elif name.isupper() and len(keys) == 1:

@@ -8,14 +8,17 @@ from typing import NamedTuple
 from memory.times import DAY, Moment, period
 from store.instants import Instant, to_datetime
 
-_MONTH_NAMES = "january february march april may june july august september october november december".split()
-MONTHS = {name[:size]: number for number, name in enumerate(_MONTH_NAMES, 1) for size in (3, 9)} | {"sept": 9}
-WEEKDAYS = {name: day for day, name in enumerate("monday tuesday wednesday thursday friday saturday sunday".split())}
+_MONTH_NAMES = "january february march april may june july august september october november december"
+MONTHS = {name[:size]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 9)} | {"sept": 9}
+WEEKDAYS = {
+    name: day for day, name in enumerate(["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"])
+}
+WEEKDAYS |= {"tue": 1, "tues": 1, "thurs": 3, "fri": 4}
 # The first month of each, in the northern hemisphere.
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _QUARTERS = {"q1": 1, "q2": 4, "q3": 7, "q4": 10}
-_NUMBER_NAMES = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen".split()
-_NUMBERS = {name: n for n, name in enumerate(_NUMBER_NAMES, 1)} | {"a": 1, "an": 1, "twenty": 20, "thirty": 30}
+_NUMBER_NAMES = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
+_NUMBERS = {name: n for n, name in enumerate(_NUMBER_NAMES.split(), 1)} | {"a": 1, "an": 1, "twenty": 20, "thirty": 30}
 _UNITS = ("day", "week", "fortnight", "month", "quarter", "year", "decade")
 _DAYS_FROM_NOW = {
     ("the", "day", "before", "yesterday"): -2,

@@ -33,9 +33,8 @@ async def extract(run: "IngestRun") -> None:
     book = await _phrasebook(run)
     known = await run.known_entities(f"{episode.speaker or ''}\n{episode.content}")
     statements, mentioned = await asyncio.to_thread(read_episode, episode, known, book)
-    run.think(
-        f"The rules find {counted(len(statements), 'statement', 'statements')} and {counted(len(mentioned), 'name', 'names')}."
-    )
+    found = counted(len(statements), "statement", "statements"), counted(len(mentioned), "name", "names")
+    run.think(f"The rules find {' and '.join(found)}.")
 
     statements = _declared(run, statements, rules)
     entities = await _add_entities(run, statements, mentioned, rules)

@@ -148,7 +148,7 @@ def _readings(words: list[str], sense: Sense) -> Iterator[tuple[list[str], Sense
     stated = words[1:] if words[0] in BE else words
     if not stated:
         return
-    if words[0] in BE or words[-1] in PREPOSITIONS:
+    if stated[1:] != ["by"] and (words[0] in BE or words[-1] in PREPOSITIONS):
         yield ["be", *stated], sense._replace(aspect=Aspect.BEGINS) if words[0] in ("was", "were") else sense
     for verb in bases(stated[0]):
         # A phrase in the past tense names an event, which the past tense does not end.

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 import regex
 
 from memory.local.ingest.cast import Cast
-from memory.local.ingest.clauses import Clauses
-from memory.local.ingest.descriptions import Scene
-from memory.local.ingest.hedges import stated_part
-from memory.local.ingest.ledger import Ledger
+from memory.local.ingest.grammar.clauses import Clauses
+from memory.local.ingest.grammar.descriptions import Scene
+from memory.local.ingest.grammar.hedges import stated_part
+from memory.local.ingest.grammar.ledger import Ledger
+from memory.local.ingest.grammar.line import make_line
+from memory.local.ingest.grammar.names import NameFinder
+from memory.local.ingest.grammar.pronouns import Antecedents
 from memory.local.ingest.lexicon.words import FIRST_PERSON
-from memory.local.ingest.line import make_line
-from memory.local.ingest.names import NameFinder
 from memory.local.ingest.phrasebook import Phrasebook
-from memory.local.ingest.pronouns import Antecedents
 from memory.local.ingest.statements import Statement
 from memory.local.ingest.tokens import sentences
 from store.instants import Instant

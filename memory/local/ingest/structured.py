@@ -105,7 +105,7 @@ class Structured:
         """Returns the values that are still to be read."""
         for keys in _TRIPLE_KEYS:
             if _is_row(row := [fields.get(key) for key in keys]):
-                self._triple(*map(str, row), fields=fields)
+                self._triple(str(row[0]), str(row[1]), str(row[2]), fields)
                 return []
         if subject := self._named(fields):
             # The keys that need no kind come first, since they may give one.

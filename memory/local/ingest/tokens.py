@@ -5,6 +5,8 @@ from typing import NamedTuple
 
 import regex
 
+from memory.local.ingest.lexicon.names import GIVEN_NAMES
+from memory.local.ingest.lexicon.words import words
 from memory.names import fold
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
@@ -13,7 +15,7 @@ _LETTERS = rf"[[\p{{L}}\p{{N}}\p{{M}}_]--{_UNSPACED}]++"
 _TOKEN = regex.compile(
     rf"""https?://\S++ | [\w.+\-]{{1,64}}+@\w[\w\-]*+(?:\.\w[\w\-]*+)++
     | \d{{4}}-\d\d-\d\d(?:T[\d:.+\-]*+Z?)? | \d{{4}}-(?:0\d|1[0-2])\b | \d{{1,4}}/\d\d?/\d{{1,4}} | \d{{4}}(?=-\d)
-    | (?:\p{{Lu}}\.)++\p{{Lu}}\b
+    | (?:\p{{Lu}}\.){{1,8}}\p{{Lu}}\b
     | {_LETTERS}(?:(?:['’&\-]|\.(?=[\p{{Ll}}\d])|(?<=\d)[,:](?=\d)){_LETTERS})*+(?:\+\+|\#)?
     | \n | \S""",
     regex.VERBOSE | regex.V1,
@@ -22,13 +24,13 @@ _ENDING = regex.compile(r"(?i)(?:n['’]t|['’](?:s|m|re|ve|ll|d)|-(?:based|bor
 _ENDING_KEYS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would"}
 _RESPELLED = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "。": "."}
 _CLIPPED = {"wo": "will", "ca": "can"}
-_LEADING_ABBREVIATIONS = frozenset(
-    "mr mrs ms mx dr prof st mt ft sen rep gov gen capt lt col sgt rev fr hon vs approx e.g i.e "
-    "jan feb mar apr jun jul aug sep sept oct nov dec".split()
+_LEADING_ABBREVIATIONS = words(
+    """mr mrs ms mx dr prof st mt ft sen rep gov gen capt lt col sgt rev fr hon vs approx e.g i.e jan feb mar apr jun
+    jul aug sep sept oct nov dec"""
 )
-_TRAILING_ABBREVIATIONS = frozenset("inc ltd co corp bros jr sr etc dept univ".split())
+_TRAILING_ABBREVIATIONS = words("inc ltd co corp bros jr sr etc dept univ")
 # After an initial, one of these shows that its dot also ended the sentence.
-_OPENERS = frozenset("the he she it they we i his her their my our in on this that but and then there".split())
+_OPENERS = words("the he she it they we i his her their my our in on this that but and then there")
 MAX_SENTENCE_TOKENS = 250
 
 
@@ -109,4 +111,6 @@ def _abbreviated(word: Token) -> bool:
 
 
 def _ends_sentence(word: Token, following: Token) -> bool:
-    return following.key in _OPENERS or word.key in _TRAILING_ABBREVIATIONS or word.key in ("jan", "u.s", "u.k")
+    if word.key in ("u.s", "u.k", "d.c") and following.key in GIVEN_NAMES:
+        return True
+    return following.key in _OPENERS or word.key in _TRAILING_ABBREVIATIONS or word.key == "jan"

@@ -42,6 +42,8 @@ UNREAL = words(
 )
 FEMALE_NOUNS = words("wife mother mum mom sister daughter aunt niece girlfriend grandmother grandma mrs ms miss dame")
 MALE_NOUNS = words("husband father dad brother son uncle nephew boyfriend grandfather grandpa mr sir lord")
+# With one of these, "our" includes the speaker in the plain sense.
+HOUSEHOLD = words("son daughter kid child children dog cat puppy kitten mother father mum mom dad sister brother")
 # Unnamed people, whom a pronoun could mean.
 PEOPLE = words("man woman guy girl boy lady person someone somebody neighbour neighbor client customer baby roommate")
 

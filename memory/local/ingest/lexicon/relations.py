@@ -6,9 +6,10 @@ Its first word is a verb in the base form, or `be`. Articles and words such as "
 
     !                         there is a sign that the object is of the right kind
     !team, !school, !company  the object is one of those
-    !firm                     as `!`, or the clause has a month or a year
+    !firm                     as `!`, or it happened months ago or more
     !name                     the object has a given name, or two words
-    !person                   the subject is a person, and the object is no place
+    !person                   the subject is a person
+    !site                     the subject is an organization or a place
     !role                     a job title follows
     !time                     the clause has a stretch of time, or "no longer"
 """
@@ -62,32 +63,38 @@ _JOB = "job|position|role|post|gig|internship"
 EVERYDAY = (
     Everyday(
         "works_at", _PERSON, _ORGANIZATION,
-        holds="work at|for, work in !, work in|on * at|for, lead|head|manage|oversee * at, head up * at, "
-        "lead|head|run|manage|do|handle * at|for !company, "
-        f"be employed at|by|with, ~employ, teach * at, lecture|intern|clerk at, "
-        f"consult|freelance for, write for !company, have|hold * {_JOB} at|with, be with !company, be on staff|faculty|payroll at|of, "
-        f"be on team at, practise|practice * at, do * internship|residency|postdoc at, spend * years|months|decade|decades|career at|with, be at|with !time",
-        begins=f"join, rejoin, start at|with, start work at, ~hire, ~recruit, ~rehire, ~bring on, ~take on !, ~poach, "
-        f"~appoint, ~welcome !role, ~tap !role, ~bring in !role, ~name !role, ~promote !role, be hired at, get|take|land|start|accept|begin|find * {_JOB} at|with, sign on at|with, "
-        "go|come to work at|for, return|go back? to !role, join team|staff|faculty at|of",
+        holds="work at|for, work in !, work in|on? * at|for, lead|head|manage|oversee * at, head up * at, "
+        "lead|head|run|manage|do|handle * at|for !company, be employed at|by|with, ~employ, teach * at, "
+        f"lecture|intern|clerk at, consult|freelance for, write for !company, have|hold * {_JOB} at|with, "
+        "be with !company, be on staff|faculty|payroll at|of, be on team at, practise|practice * at, "
+        "do * internship|residency|postdoc at, spend * years|months|decade|decades|career at|with, "
+        "be at|with !time",
+        begins="join, rejoin, start at|with, start work at, ~hire, ~recruit, ~rehire, ~bring on, ~take on !, "
+        "~poach, ~appoint, ~welcome !role, ~tap !role, ~bring in !role, ~name !role, ~promote !role, be hired at, "
+        f"get|take|land|start|accept|begin|find * {_JOB} at|with, sign on at|with, come on board at|with, "
+        "come aboard at, go|come to work at|for, return|go back? to !role, join team|staff|faculty at|of",
         moves="move|switch|transfer|jump over? to !, switch|change job|jobs to",
-        ends=f"leave, quit, depart, exit !, resign|retire|depart from, step down from|at, ~fire, ~dismiss, ~sack, "
-        f"~lay off, be fired|dismissed|sacked from, be laid off from|at|by, be let go from|by, part ways with, "
-        f"quit|leave|lose * {_JOB} at|with, resign|retire from * {_JOB} at|with, be made redundant at|by|from",
+        ends="leave, quit, depart, exit !, resign|retire|depart from, step down from|at, ~fire, ~dismiss, ~sack, "
+        "~lay off, be fired|dismissed|sacked from, be laid off from|at|by, be let go from|by, part ways with, "
+        f"quit|leave|lose * {_JOB} at|with, resign|retire from * {_JOB} at|with, be made redundant at|by|from, "
+        "be retired from, be terminated from",
         nouns="~employer",
-        spellings="works for, employed by, employed at, employee of, employer, worked at, ~employs, ~has employee",
+        spellings="works for, employed by, employed at, employee of, employer, worked at, ~employs, "
+        "~has employee",
     ),
     Everyday("has_role", _PERSON, Kind.ROLE, spellings="role, works as, occupation, job title, has title, profession"),
     Everyday(
         "reports_to", _PERSON, _PERSON,
-        holds="report to|into, answer to, work under, work for !, ~manage !name, ~supervise !name, ~line-manage, ~oversee !",
+        holds="report to|into, answer to, work under, work for !, ~manage !name, ~supervise !name, ~line-manage, "
+        "~oversee !",
         nouns="~manager, ~boss, ~supervisor, report, assistant, deputy",
         spellings="managed by, manager, has manager, ~manages, ~manager of, ~supervises",
     ),
     Everyday(
         "leads", _PERSON, _ORGANIZATION | Kind.THING | _PLACE,
-        holds="lead, head, head up, run !, run !person, operate !company, chair, captain, coach !, manage !, oversee !, direct !company, be in charge of",
-        begins="take over, take charge of",
+        holds="lead, head, head up, run !, run !person, operate !company, chair, captain, coach !, manage !, "
+        "oversee !, direct !company, be in charge of",
+        begins="take over, take charge|command|control of !company, take helm|reins of|at",
         nouns="head, leader, lead, chair, chairman, chairwoman, chairperson, captain, mayor, governor, coach",
         spellings="heads, head of, leader of, runs, ~led by, ~headed by",
     ),
@@ -102,20 +109,22 @@ EVERYDAY = (
     ),
     Everyday("mentors", _PERSON, _PERSON, holds="mentor", nouns="mentor, ~mentee", spellings="mentor of, ~mentored by"),
     Everyday(
-        "member_of", _PERSON, _ORGANIZATION,
-        holds="belong to, play * for, play|sing * in|with !team, be on|in !team, work on|in|with !team, be part of, be|sit|serve on board|committee of|at, "
+        "member_of", _AGENT, _ORGANIZATION,
+        holds="belong to !team, belong to !person, play * for, play|sing * in|with !team, be on|in !team, "
+        "work on|in|with !team, be part of !team, be part of !person, be|sit|serve on board|committee of|at, "
         "sit|serve on, serve in !, volunteer at|for|with",
-        begins="join !team, rejoin !team, join board|committee of|at, sign for|with, be elected|appointed|named to, "
-        "be elected|appointed|named to board of, be inducted into",
+        begins="join !team, rejoin !team, join board|committee of|at, sign for|with, "
+        "be elected|appointed|named to, be elected|appointed|named to board of, be inducted into",
         moves="move|switch|transfer over? to !team",
-        ends="leave !team, quit !team, leave board of, resign|retire from board of, step down from board of, be expelled from",
+        ends="leave !team, quit !team, leave board of, resign|retire from board of, step down from board of, "
+        "be expelled from",
         nouns="member, trustee, fellow, volunteer",
         spellings="belongs to, is member of, on team, plays for, affiliated with, is affiliated to, ~has member",
     ),
     Everyday(
         "lives_in", _PERSON, _PLACE,
-        holds="live|reside in, live with|alone * in, live on|at !, be based|located|settled in, be based out of, make home in, "
-        "rent|have * flat|apartment in",
+        holds="live|reside in, live with|alone * in, live on|at !, be based|located in !person, be settled in, "
+        "be based out of !person, make home in, rent|have * flat|apartment in",
         moves="move|relocate|emigrate|immigrate back|over|out|up|down? to, settle down? in, retire to, "
         "move|relocate house|home|family to, move with * to, move into !",
         ends="leave !, move|relocate|emigrate away? from, move out of",
@@ -123,7 +132,7 @@ EVERYDAY = (
     ),
     Everyday(
         "located_in", _ORGANIZATION | _PLACE, _PLACE,
-        holds="be based|located|headquartered|situated in, be based out of, be in !, lie in !, "
+        holds="be based|located|headquartered|situated in, be based out of, be in !site, lie in !site, "
         "have headquarters|hq|base in, have head|main office in, operate out of",
         moves="move|relocate to, move|relocate headquarters|hq|office|offices|base to",
         ends="move|relocate from, move|relocate headquarters|hq|office|offices|base from",
@@ -171,9 +180,9 @@ EVERYDAY = (
     ),
     Everyday(
         "relative_of", _PERSON, _PERSON, holds="be related to !",
-        nouns="cousin, aunt, uncle, niece, nephew, grandmother, grandfather, grandma, grandpa, grandson, granddaughter, "
-        "stepmother, stepfather, stepson, stepdaughter, mother-in-law, father-in-law, sister-in-law, brother-in-law, "
-        "son-in-law, daughter-in-law",
+        nouns="cousin, aunt, uncle, niece, nephew, grandmother, grandfather, grandma, grandpa, grandson, "
+        "granddaughter, stepmother, stepfather, stepson, stepdaughter, mother-in-law, father-in-law, "
+        "sister-in-law, brother-in-law, son-in-law, daughter-in-law",
         lasting=True, symmetric=True,
     ),
     Everyday(
@@ -182,7 +191,8 @@ EVERYDAY = (
     ),
     Everyday(
         "acquired", _ORGANIZATION, _ORGANIZATION,
-        holds="acquire, buy, purchase, buy out, take over, snap up, complete acquisition|purchase|takeover of, ~be sold to",
+        holds="acquire, buy, purchase, buy out, take over, snap up, complete acquisition|purchase|takeover of, "
+        "~be sold to",
         spellings="acquires, bought, ~acquired by", lasting=True,
     ),
     Everyday(
@@ -199,7 +209,8 @@ EVERYDAY = (
     ),
     Everyday(
         "founded", _AGENT, _ORGANIZATION,
-        holds="found, co-found, cofound, establish, start !firm, start up, set up !firm, form !firm, incorporate !firm, launch !, open !, create !",
+        holds="found, co-found, cofound, establish, start !firm, start up, set up !firm, form !firm, "
+        "incorporate !firm, launch !, open !, create !",
         nouns="founder, co-founder, cofounder", spellings="founder of, co-founded, ~founded by, ~founder", lasting=True,
     ),
     Everyday(
@@ -212,7 +223,7 @@ EVERYDAY = (
 DESCRIBING = Everyday(
     "", Kind.ANY, Kind.ANY,
     holds="be, remain, work|serve as, be employed as, have job as",
-    begins="become, be promoted to, be appointed|named|elected|made|hired as?, take over as, start work? as, join as, "
-    "get|take|land|start|accept * job|position|role as, be sworn in as, succeed|replace * as",
+    begins="become, be promoted to, be appointed|named|elected|made|hired as?, take over as, start work? as, "
+    "join as, get|take|land|start|accept * job|position|role as, be sworn in as, succeed|replace * as",
     ends="step down as, resign|retire|quit as, be fired|ousted|replaced as",
 )  # fmt: skip

@@ -11,22 +11,17 @@ class Form(Flag):
     GERUND = auto()
 
 
-_IRREGULAR = {
-    base: (past, participle)
-    for base, past, participle in map(
-        str.split,
-        """become became become, begin began begun, break broke broken, bring brought brought, build built built,
-        buy bought bought, choose chose chosen, come came come, do did done, draw drew drawn, drive drove driven,
-        eat ate eaten, find found found, fly flew flown, get got got, give gave given, go went gone, grow grew grown,
-        have had had, hold held held, keep kept kept, know knew known, lay laid laid, lead led led, leave left left,
-        lend lent lent, lose lost lost, make made made, meet met met, pay paid paid, quit quit quit, read read read,
-        ride rode ridden, run ran run, see saw seen, oversee oversaw overseen, sell sold sold, send sent sent,
-        set set set, sing sang sung, sit sat sat, speak spoke spoken, spend spent spent, split split split,
-        take took taken, teach taught taught, wear wore worn, wed wed wed, win won won, write wrote written""".split(
-            ","
-        ),
-    )
-}
+_PRINCIPAL_PARTS = """become/became/become begin/began/begun break/broke/broken bring/brought/brought
+    build/built/built buy/bought/bought choose/chose/chosen come/came/come do/did/done
+    draw/drew/drawn drive/drove/driven eat/ate/eaten find/found/found fly/flew/flown get/got/got
+    give/gave/given go/went/gone grow/grew/grown have/had/had hold/held/held keep/kept/kept
+    know/knew/known lay/laid/laid lead/led/led leave/left/left lend/lent/lent lose/lost/lost
+    make/made/made meet/met/met pay/paid/paid quit/quit/quit read/read/read ride/rode/ridden
+    run/ran/run see/saw/seen oversee/oversaw/overseen sell/sold/sold send/sent/sent set/set/set
+    sing/sang/sung sit/sat/sat speak/spoke/spoken spend/spent/spent split/split/split
+    take/took/taken teach/taught/taught wear/wore/worn wed/wed/wed win/won/won
+    write/wrote/written"""
+_IRREGULAR = {parts[0]: (parts[1], parts[2]) for parts in (verb.split("/") for verb in _PRINCIPAL_PARTS.split())}
 
 
 def forms(base: str) -> dict[str, Form]:

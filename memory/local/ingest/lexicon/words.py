@@ -30,8 +30,8 @@ FUNCTION_WORDS = (
     DETERMINERS | PRONOUNS | AUXILIARIES | PREPOSITIONS | RELATIVES | QUESTION_WORDS | CONNECTIVES
 ) | words("or nor not never if unless whether than either neither there here")
 INTERJECTIONS = words(
-    """yeah yes yep yup well oh ah ok okay hey hi hello btw fyi lol haha anyway anyways wow sure right um hmm thanks
-    congrats congratulations sorry update note ps omg nope"""
+    """yeah yes yep yup well oh ah ok okay hey hi hello btw fyi lol haha anyway anyways wow um hmm thanks
+    congrats congratulations sorry update note ps omg nope aw aww bye woohoo yay ugh whoa oops tbh"""
 )
 
 # Adverbs that leave a statement true. The parser lifts them out of the sentence.
@@ -42,7 +42,7 @@ ADVERBS = PAST_ADVERBS | words(
     primarily jointly wholly fully together again too always successfully quietly suddenly abruptly permanently
     remotely full-time part-time newly really definitely indeed however meanwhile sadly unfortunately fortunately
     luckily honestly personally anymore long promptly immediately afterwards afterward instead legally literally
-    even closely solely additionally"""
+    absolutely totally basically obviously even closely solely additionally"""
 )
 ADVERB_PHRASES = {
     ("no", "longer"): "no longer",
@@ -66,7 +66,7 @@ FACTIVES = words(
 SUPPOSITIONS = words(
     """if unless whether suppose supposing imagine imagined assuming assume hypothetically pretend pretended pretends
     pretending dreamt dreamed dream kidding joking jk fictional untrue false falsely wrongly incorrectly mistakenly
-    myth"""
+    myth respectively"""
 )
 # The rest of the sentence is somebody's word or guess.
 HEARSAY = words(
@@ -77,10 +77,10 @@ HEARSAY = words(
     insisted unconfirmed unclear unsure speculation bet lied iirc afaik assumed assumes"""
 )
 # The rest of the clause has not happened.
-INTENTIONS = MODALS | words(
+INTENTIONS = words(
     """want wants wanted wish wishes wished hope hopes hoped hoping hopefully plan plans planned planning intend intends
     expect expects expected considering considered thinking try tries tried trying refused declined failed ideally
-    someday either neither nor nobody"""
+    someday todo either neither nor nobody"""
 )
 
 # Written with a capital, and yet not names.
@@ -92,23 +92,24 @@ NOT_NAMES = words(
     joins leaves quits acquires buys hires appoints"""
 )
 _ORDINARY = words(
-    """everyone everybody everything someone somebody something anyone anybody anything nothing none one two three four
-    five six seven eight nine ten many most much more few several other others such half only almost nearly often
-    sometimes usually soon earlier early late last next second third today tomorrow yesterday tonight morning evening
-    please thank dear good great nice cool awesome amazing glad happy sad love best regards cheers welcome big small
-    new old long-time fun true wrong bad hard easy very quite pretty kind sort let lets get got go going gone went
-    come came see saw look check call send email meet met take took make made keep find found give gave put use try
-    add ask read write wrote run ran born stay feel felt sounds looks need help wait stop start talk speak spoke
-    people staff team teams management leadership family friends folks guys kids children parents men women man woman
-    boy girl baby person customer customers client clients user users employees workers students police government
-    work life time day days week month year years home house office school college class business company money job
-    price prices cost costs revenue profit sales stock shares market budget traffic data code server service system
-    software hardware product project plan status summary subject title topic agenda action item items issue bug fix
-    meeting event party lunch dinner breakfast coffee food water weather rain snow music art nature power control
-    research design engineering marketing finance operations legal support security quality growth strategy
-    technology communications talent things stuff part rest question answer reason result problem idea story
-    reminder background context correction source sources reports word production ownership headquarters mom mum dad
-    north south east west northern southern eastern western central downtown former ex god internet
-    hr it qa pr ai ml ui ux tv pm am asap eod eta ooo wfh tbd todo faq api url pdf usd eur gbp utc id re fw fwd cc"""
+    """everyone everybody everything someone somebody something anyone anybody anything nothing none one two three
+    four sure right five six seven eight nine ten many most much more few several other others such half only
+    almost nearly often sometimes usually soon earlier early late last next second third today tomorrow yesterday
+    tonight morning evening please thank dear good great nice cool awesome amazing glad happy sad love best regards
+    cheers welcome big small new old long-time fun true wrong bad hard easy very quite pretty kind sort let lets
+    get got go going gone went come came see saw look check call send email meet met take took make made keep find
+    found give gave put use try add ask read write wrote run ran born stay feel felt sounds looks need help wait
+    stop start talk speak spoke people staff team teams management leadership family friends folks guys kids
+    children parents men women man woman boy girl baby person customer customers client clients user users
+    employees workers students police government work life time day days week month year years home house office
+    school college class business company money job price prices cost costs revenue profit sales stock shares
+    market budget traffic data code server service system software hardware product project plan status summary
+    subject title topic agenda action item items issue bug fix meeting event party lunch dinner breakfast coffee
+    food water weather rain snow music art nature power control research design engineering marketing finance
+    operations legal support security quality growth strategy technology communications talent things stuff part
+    rest question answer reason result problem idea story reminder background context correction source sources
+    reports word production ownership headquarters mom mum dad north south east west northern southern eastern
+    western central downtown former ex god internet hr it qa pr ai ml ui ux tv pm am asap eod eta ooo wfh tbd todo
+    faq api url pdf usd eur gbp utc id re fw fwd cc"""
 )
 COMMON = FUNCTION_WORDS | INTERJECTIONS | ADVERBS | FACTIVES | SUPPOSITIONS | HEARSAY | INTENTIONS | _ORDINARY

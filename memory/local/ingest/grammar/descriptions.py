@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from memory.local.ingest.cast import Actor, Cast
-from memory.local.ingest.ledger import Ledger, Manner
+from memory.local.ingest.grammar.ledger import Ledger
+from memory.local.ingest.grammar.line import NAME, Line
+from memory.local.ingest.grammar.manner import Manner
+from memory.local.ingest.grammar.pronouns import Antecedents
 from memory.local.ingest.lexicon import nouns
 from memory.local.ingest.lexicon.relations import Kind
 from memory.local.ingest.lexicon.words import ARTICLES, COMMON, FUNCTION_WORDS, POSSESSIVES
-from memory.local.ingest.line import NAME, Line
 from memory.local.ingest.phrasebook import Phrasebook, Sense
-from memory.local.ingest.pronouns import Antecedents
 from memory.local.ingest.statements import Statement, Tense
 
 _MAX_MODIFIERS = 5
@@ -51,7 +52,7 @@ class Scene:
         return bool(self.book.noun(word))
 
     def name_at(self, index: int) -> tuple[Actor, int] | None:
-        """ "Acme", "the Kestrel team" or "the company", and the index after it."""
+        """As in "Acme", "the Kestrel team" or "the company", and the index after it."""
         line = self.line
         definite = line.key(index) == "the"
         index += definite
@@ -76,6 +77,7 @@ class Scene:
 
 def read_description(scene: Scene, index: int) -> Description | None:
     line = scene.line
+    start = index
     found = Description(index, indefinite=line.key(index) in ("a", "an"))
     if line.keys[index : index + 2] == ["one", "of"]:
         index += 2
@@ -102,6 +104,9 @@ def read_description(scene: Scene, index: int) -> Description | None:
         index = stop + 1 + (line.key(stop + 1) in ARTICLES)
     if not found.heads:
         return None
+    speaker = scene.antecedents.speaker
+    if speaker and line.key(start) == "our" and found.heads[-1][0].removesuffix("s") in nouns.HOUSEHOLD:
+        found.owners = [speaker]
     if not (found.owners and found.possessed):
         _read_owners(scene, found)
     return found
@@ -124,7 +129,7 @@ def _read_head(scene: Scene, start: int, found: Description) -> int | None:
         if (item.actor and item.actor is place) or item.key in nouns.FORMER or item.key == "new":
             title_start = index
     stop = _compound_end(scene, index)
-    noun = line.key(stop - 1)
+    noun = "parent" if line.keys[stop - 2 : stop] == ["parent", "company"] else line.key(stop - 1)
     if nouns.is_role(noun) or noun in nouns.RANKS:
         stop = _field_end(scene, stop)
     # "An Acme spokesman" works there, while "a Python developer" only has a title.
@@ -176,8 +181,8 @@ def _field_end(scene: Scene, index: int) -> int:
         return index
     actor = line[index + 1].actor
     if actor and line.key(index + 1) == NAME:
-        is_field = line.key(index + 2) in ("at", "for") or (not actor.uuid and actor.name.lower() in COMMON)
-        if is_field and not actor.seems(Kind.ORGANIZATION):
+        ordinary = not actor.uuid and actor.name.lower() in COMMON
+        if ordinary or (line.key(index + 2) in ("at", "for") and not actor.seems(Kind.SCHOOL)):
             actor.sure = False
             return index + 2
         return index
@@ -224,6 +229,7 @@ def describe(scene: Scene, actor: Actor, found: Description, manner: Manner, tit
         if kind and not actor.kind & kind:
             continue
         titled = replace(manner, role=title) if role or noun in nouns.RANKS else manner
+        titled = replace(titled, bare=found.possessed)
         made = [ledger.state(actor, _senses(scene, found, noun, title), owner, titled) for owner in found.owners]
         if role and titles and not (any(made) or found.possessed) and found.link in ("", "in", "on"):
             made.append(ledger.state(actor, ledger.senses("has_role"), scene.cast.role(title), manner))
@@ -241,12 +247,14 @@ def describe(scene: Scene, actor: Actor, found: Description, manner: Manner, tit
 def _senses(scene: Scene, found: Description, noun: str, title: str) -> Sequence[Sense]:
     ledger, link = scene.ledger, found.link
     own = scene.book.noun(noun)
+    if title.lower().endswith("parent company"):
+        return [sense for sense in own if sense.relation and sense.relation.meaning != "parent_of"]
     kind = nouns.KINDS.get(noun)
     if link == "in" and kind and noun not in ("team", "division", "department", "unit"):
         return ledger.senses("located_in")
     if not (nouns.is_role(noun) or nouns.is_role(noun.removesuffix("s"))):
         if link in ("at", "in", "on", "with", "for", ""):
-            return [sense for sense in own if sense.relation and sense.relation.object & Kind.ORGANIZATION]
+            return [sense for sense in own if sense.relation and sense.relation.object is not Kind.PERSON]
         return own
     if link in ("in", "on"):
         return ledger.senses("member_of", "team") + ledger.senses("works_at", "company")

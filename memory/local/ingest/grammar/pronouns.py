@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Iterator
 
 from memory.local.ingest.cast import Actor, Gender
+from memory.local.ingest.grammar.line import NAME, Line
 from memory.local.ingest.lexicon.nouns import PEOPLE, is_role
 from memory.local.ingest.lexicon.relations import Kind
 from memory.local.ingest.lexicon.words import BE, DETERMINERS, FIRST_PERSON
-from memory.local.ingest.line import NAME, Line
 from memory.local.ingest.phrasebook import Phrasebook
 
 _GENDERS = {"he": Gender.MALE, "him": Gender.MALE, "his": Gender.MALE, "she": Gender.FEMALE, "her": Gender.FEMALE}
@@ -51,6 +51,7 @@ class Antecedents:
 
     def _only(self, line: Line, index: int, kind: Kind, gender: Gender | None, as_object: bool) -> Actor | None:
         # In "Acme hired her", she is not the subject.
+        as_object &= gender is not None or "and" not in line.keys[:index]
         here = [] if as_object else list(self._named(line, index))
         for actors in (here, *self._recent):
             fitting = {
@@ -62,7 +63,9 @@ class Antecedents:
                 actor = fitting.pop()
                 if fitting or not actor.name or not (actor.sure or actor.seems(kind)):
                     return None
-                actor.gender = gender
+                if gender:
+                    actor.gender = gender
+                    actor.narrow(kind)
                 return actor
         return None
 

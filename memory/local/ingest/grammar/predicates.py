@@ -5,8 +5,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from memory.local.ingest.cast import Actor
-from memory.local.ingest.descriptions import Scene, describe, read_description
-from memory.local.ingest.ledger import Manner
+from memory.local.ingest.grammar.descriptions import Scene, describe, read_description
+from memory.local.ingest.grammar.line import END, NAME
+from memory.local.ingest.grammar.manner import Manner
+from memory.local.ingest.grammar.parties import Parties, Party
+from memory.local.ingest.grammar.verb_groups import Expects, VerbGroup, wordings
 from memory.local.ingest.lexicon.nouns import KINDS, is_role
 from memory.local.ingest.lexicon.relations import Kind
 from memory.local.ingest.lexicon.words import (
@@ -17,20 +20,19 @@ from memory.local.ingest.lexicon.words import (
     PREPOSITIONS,
     PRONOUNS,
     RELATIVES,
+    words,
 )
-from memory.local.ingest.line import END, NAME
-from memory.local.ingest.parties import Parties, Party
 from memory.local.ingest.phrasebook import Aspect, Match, Sense
 from memory.local.ingest.statements import Effect, Statement, Tense
 from memory.local.ingest.time_phrases import Bound, TimePhrase
-from memory.local.ingest.verb_groups import Expects, VerbGroup, wordings
 
 ENDS_CLAUSE = (CONNECTIVES - {"as"}) | RELATIVES | AUXILIARIES | {END, ",", ";", ":", "-", "—", "(", ")", "or"}
 _MAX_TAIL_ITEMS = 12
+_LONG_AGO = ("ago", "later", "originally", "initially", "first", "when", "child", "kid", "teenager", "age")
 # "Joined Ana for lunch" and "left Acme at noon" are about one day.
-_OUTINGS = frozenset(
-    "lunch dinner breakfast coffee drinks call meeting chat walk noon midnight day night evening weekend holiday "
-    "vacation trip visit stage panel hurry".split()
+_OUTINGS = words(
+    """lunch dinner breakfast coffee drinks call meeting chat walk noon midnight day night evening weekend holiday
+    vacation trip visit stage panel hurry charge behind train flight bus"""
 )
 
 
@@ -65,7 +67,7 @@ class Predicates:
         return self._possession(subject, index) if group.expects is Expects.FINITE else None
 
     def manner(self, subject: Subject, start: int, stop: int, group: VerbGroup) -> Manner | None:
-        """None for a plain denial, which states nothing."""
+        """None for a plain denial, and for what holds only for a day."""
         line = self._line
         # "..., since 2019."
         last = stop + (line.key(stop) == "," and line.key(stop + 1) == END)
@@ -77,6 +79,13 @@ class Predicates:
             # "Has not worked there since 2019" says when it ended.
             since = group.tense is Tense.PERFECT and any(time.bound is Bound.SINCE for time in times)
             return Manner(Tense.PAST, times, adverbs, Aspect.ENDS) if since else None
+        own_day = any(time.bound is Bound.AT for time in line.times(start + 1, last))
+        if (
+            own_day
+            and group.tense is Tense.PRESENT
+            and any(key.endswith("ing") for key in line.keys[start + 1 : start + 2])
+        ):
+            return None  # "Is working at Acme today"
         tense = Tense.PAST if adverbs & PAST_ADVERBS else group.tense
         timed = any(time.bound in (Bound.SINCE, Bound.FOR) for time in times)
         if (
@@ -85,7 +94,8 @@ class Predicates:
             and (group.expects is Expects.COMPLEMENT or adverbs & {"always", "long"})
         ):
             tense = Tense.PRESENT  # "Has been working at" goes on, while "has worked at" may be long over.
-        return Manner(tense, times, adverbs, group.aspect)
+        long_ago = any(key in _LONG_AGO or (key[:1].isdigit() and key.endswith("0s")) for key in line.keys)
+        return Manner(tense, times, adverbs, group.aspect, long_ago=long_ago or not adverbs.isdisjoint(_LONG_AGO))
 
     def _with_objects(
         self, subject: Subject, start: int, group: VerbGroup, match: Match, _: Said | None
@@ -154,7 +164,7 @@ class Predicates:
     def _second_object(
         self, subject: Subject, made: list[Statement], senses: list[Sense], index: int, stop: int, manner: Manner
     ) -> int:
-        """ "Moved from A to B", "left A for B", "moved to B from A", and "lives in A and Ben in B"."""
+        """As in "Moved from A to B", "left A for B", "moved to B from A", and "lives in A and Ben in B"."""
         line = self._line
         link, party = line.key(index), self._parties.one(index + 1)
         if party is None:
@@ -180,6 +190,9 @@ class Predicates:
                 # "Left Oslo for Rome" may be a journey.
                 if link == "to" or statement.relation.meaning != "lives_in":
                     self._ledger.restate(statement, Aspect.MOVES, party.actors[0], plain)
+            elif link == "with" and statement.relation.meaning == "founded" and party.actors[0].likely & Kind.PERSON:
+                partners = self._parties.listed(index + 1, as_object=True) or party
+                self.state(partners.actors, senses, [statement.object], manner)
             elif link == "from" and (effect is Effect.REPLACES or statement.relation.meaning == "works_at"):
                 self._ledger.restate(statement, Aspect.ENDS, party.actors[0], plain)
         return stop
@@ -241,7 +254,7 @@ class Predicates:
                     return
 
     def _possession(self, subject: Subject, index: int) -> Said | None:
-        """ "Has a son named Ivo" and "has two sisters, Ana and Eve"."""
+        """As in "Has a son named Ivo" and "has two sisters, Ana and Eve"."""
         line = self._line
         start = index + 1 + (line.key(index + 1) == "got")
         if line.key(index) not in ("has", "have", "adopted") or len(subject.actors) > 2:

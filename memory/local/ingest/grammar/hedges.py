@@ -1,16 +1,21 @@
 """Finds how much of a sentence is asserted: not its questions, suppositions, hearsay, wishes or plans."""
 
+from itertools import pairwise
+
+from memory.local.ingest.grammar.line import END, NAME, Item, Line
 from memory.local.ingest.lexicon.words import (
     AUXILIARIES,
     HEARSAY,
     INTENTIONS,
+    MODALS,
     PRONOUNS,
     QUESTION_WORDS,
     SUPPOSITIONS,
 )
-from memory.local.ingest.line import END, NAME, Item, Line
 
 _BREAKS = (",", "-", "—", ";", "(")
+_CONTRASTS = ("but", ";", "because", "although", "though")
+_SUBJECTS = (NAME, "i", "he", "she")
 _AFTERTHOUGHT_ITEMS = 6
 _FICTION = ("novel", "story", "film", "movie", "game", "show", "play", "theory", "scenario", "book")
 
@@ -18,7 +23,7 @@ _FICTION = ("novel", "story", "film", "movie", "game", "show", "play", "theory",
 def stated_part(line: Line) -> Line | None:
     """None for a question or a supposition. Of "I live in Oslo, what about you?", the part before the question."""
     keys = line.keys
-    if not SUPPOSITIONS.isdisjoint(_without_idioms(keys)) or _is_conditional(keys) or _opens_question(line, 0):
+    if not SUPPOSITIONS.isdisjoint(_without_idioms(keys)) or _is_conditional(keys) or _opens_question(line):
         return None
     if keys[0] == "in" and any(key in _FICTION for key in keys[2:4]):
         return None
@@ -38,39 +43,53 @@ def asserted(line: Line) -> list[bool]:
     if _has_afterthought(line):
         return [False] * len(line.keys)
     flags: list[bool] = []
-    reported = intended = False
+    reported = intended = modal = False
+    # What held when a ", who ..." began, and holds again after it.
+    outside: tuple[bool, bool, bool] | None = None
     for index, key in enumerate(line.keys):
+        following = line.key(index + 1)
+        if key == "," and outside:
+            (reported, intended, modal), outside = outside, None
+        elif key == "," and following in ("who", "which"):
+            outside, intended, modal = (reported, intended, modal), False, False
         reported &= key != ";"
-        intended &= key not in ("but", ";", "because", "although", "though")
-        flags.append(not (reported or intended))
+        intended &= key not in _CONTRASTS
+        # "Will have left Acme and joined Halden" is all in the future, unlike a clause with its own subject.
+        modal &= key not in _CONTRASTS and not (key in ("and", "so", "since", "as") and following in _SUBJECTS)
+        flags.append(not (reported or intended or modal))
         reported |= key in HEARSAY and not _is_own_word(line, index)
         intended |= key in INTENTIONS or (key in ("true", "sure", "certain", "case") and "not" in line.keys[:index])
+        modal |= key in MODALS
     return flags
 
 
 def _without_idioms(keys: list[str]) -> list[str]:
-    return [key for key, following in zip(keys, keys[1:], strict=False) if (key, following) != ("dream", "job")]
+    return [key for key, following in pairwise(keys) if (key, following) != ("dream", "job")]
 
 
 def _is_conditional(keys: list[str]) -> bool:
-    pairs = set(zip(keys, keys[1:], strict=False))
+    pairs = set(pairwise(keys))
     if keys[0] in ("once", "provided", "should", "say") or not pairs.isdisjoint((("in", "case"), ("provided", "that"))):
         return True
     # "When Ana joins Acme, she will ..."
     return keys[0] in ("when", "after", "as", "until", "before") and not {"will", "would"}.isdisjoint(keys)
 
 
-def _opens_question(line: Line, index: int) -> bool:
-    first, second = line.key(index), line.key(index + 1)
+def _opens_question(line: Line) -> bool:
+    first, second = line.key(0), line.key(1)
     if first in QUESTION_WORDS:
         return second in AUXILIARIES
     return first in AUXILIARIES and (second == NAME or second in PRONOUNS - {"my", "our"})
 
 
 def _has_afterthought(line: Line) -> bool:
-    """ "..., I think", "..., according to Ben" and "... apparently" reach back over the whole sentence."""
+    """As in "..., I think", "..., according to Ben" and "... apparently" reach back over the whole sentence."""
     keys = line.keys[:-1]
-    if "according" in keys or (keys and keys[-1] in ("apparently", "maybe", "supposedly", "hopefully", "someday")):
+    if (
+        "according" in keys
+        or keys[:2] == ["per", NAME]
+        or (keys and keys[-1] in ("apparently", "maybe", "supposedly", "hopefully", "someday"))
+    ):
         return True
     if keys and keys[-1] == ")":
         keys = keys[:-1]
@@ -82,7 +101,7 @@ def _has_afterthought(line: Line) -> bool:
 
 
 def _is_own_word(line: Line, index: int) -> bool:
-    """ "I told you" and "happy to say" are first-hand."""
+    """As in "I told you" and "happy to say" are first-hand."""
     if line.keys[index : index + 2] == ["guess", "what"]:
         return True
     return line.key(index) in ("told", "tell", "say") and line.key(index - 1) in ("i", "to")

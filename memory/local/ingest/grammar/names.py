@@ -6,12 +6,25 @@ from typing import NamedTuple
 from memory.local.ingest.cast import MAX_NAME_TOKENS, Cast
 from memory.local.ingest.dates import MONTHS, WEEKDAYS, word_at
 from memory.local.ingest.lexicon import names, nouns
-from memory.local.ingest.lexicon.words import ADVERBS, COMMON, FUNCTION_WORDS, INTERJECTIONS, NOT_NAMES
+from memory.local.ingest.lexicon.words import (
+    ADVERBS,
+    COMMON,
+    DETERMINERS,
+    FUNCTION_WORDS,
+    INTERJECTIONS,
+    NOT_NAMES,
+    PREPOSITIONS,
+)
 from memory.local.ingest.phrasebook import Phrasebook
 from memory.local.ingest.tokens import Token
 
 _ORDINARY_ENDINGS = ("ing", "tion", "tions", "ment", "ments", "ness", "ity", "ously", "ally", "ely", "tly", "ed")
 _NEVER_INSIDE = FUNCTION_WORDS | INTERJECTIONS | frozenset(WEEKDAYS)
+_UNITS = ("team", "department", "division", "group", "committee")
+# "Pilot Labs" is a name.
+_NEVER_AFTER_A_TITLE = names.NAME_KINDS.keys() - nouns.TITLE_WORDS
+# A first word before one of these is a verb: "Caught up", "Rang the bank".
+_AFTER_A_VERB = (PREPOSITIONS | DETERMINERS) - {"from", "of", "at", "in", "on", "this", "as", "since", "no"}
 
 
 class Span(NamedTuple):
@@ -70,10 +83,12 @@ class NameFinder:
             return self._lone(index)
         if self._opens(index) and self._is_ordinary(key) and not self._starts_name(index, stop):
             return None
-        return None if key in ("i", "the") or key in INTERJECTIONS else Span(stop)
+        if key in ("i", "the") or key in INTERJECTIONS:
+            return None
+        return Span(stop, not all(word in COMMON for word in self._keys[index:stop]))
 
     def _uncapitalised(self, index: int) -> Span | None:
-        """ "12 Elm Street", and the "london" of a chat's "i live in london"."""
+        """As in "12 Elm Street", and the "london" of a chat's "i live in london"."""
         key = self._keys[index]
         if word_at(self._keys, index - 1) not in ("at", "in", "to", "from", "for", "joined", "left"):
             return None
@@ -96,10 +111,12 @@ class NameFinder:
             return Span(index + 1, not (self._is_ordinary(key) or key in MONTHS))
         if self._is_ordinary(key) or key in self._lowercase or (len(key) > 6 and key.endswith(_ORDINARY_ENDINGS)):
             return None
+        if word_at(self._keys, index + 1) in _AFTER_A_VERB and self._tokens[index].text.istitle():
+            return None
         return Span(index + 1, not self._tokens[index].text.istitle())
 
     def _starts_name(self, index: int, stop: int) -> bool:
-        """ "New York" and "First Solar Inc." do, while "Meet Dana" and "Yesterday Dana" do not."""
+        """As in "New York" and "First Solar Inc." do, while "Meet Dana" and "Yesterday Dana" do not."""
         key, following = self._keys[index], self._keys[index + 1]
         if key in names.GIVEN_NAMES:
             return following not in names.GIVEN_NAMES
@@ -113,16 +130,15 @@ class NameFinder:
         if self._is_name_word(index):
             return 0 if before in names.LEGAL_FORMS and key not in names.LEGAL_FORMS else 1
         if key == "'s" and self._keys[start] in ("st", "saint"):
-            return (
-                1
-                if self._is_name_word(index + 1)
-                or not word_at(self._keys, index + 1).isalpha()
-                or word_at(self._keys, index + 1) in FUNCTION_WORDS
-                else 0
-            )
+            return 1
+        if key == "'s" and word_at(self._keys, start - 1) == "at":
+            following = word_at(self._keys, index + 1)
+            return int(not following.isalnum() or following in FUNCTION_WORDS)  # "Works at Trader Joe's."
         if key == "," and word_at(self._keys, index + 1) in ("inc", "ltd", "llc", "llp", "jr", "sr"):
             return 2
         if key == "and" and word_at(self._keys, index + 1) in ("sons", "co", "company"):
+            return 2 * self._is_name_word(index + 1)
+        if key == "and" and word_at(self._keys, start - 1) == "the" and word_at(self._keys, index + 2) in _UNITS:
             return 2 * self._is_name_word(index + 1)
         if key == "&" or (key in ("of", "for") and before in names.TAKES_OF):
             size = 2 + (word_at(self._keys, index + 1) == "the")
@@ -153,7 +169,7 @@ class NameFinder:
         found: set[int] = set()
         for index, key in enumerate(self._keys):
             following = word_at(self._keys, index + 1)
-            if not self._tokens[index].capitalised or following in names.NAME_KINDS.keys() - nouns.TITLE_WORDS:
+            if not self._tokens[index].capitalised or following in _NEVER_AFTER_A_TITLE:
                 continue
             titled = nouns.is_role(key) or key in ("founder", "co-founder", "cofounder", "chairman", "chair", "mayor")
             if titled and (key not in nouns.SURNAME_ROLES or following == "of" or self._after_title(index)):

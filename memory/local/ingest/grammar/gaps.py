@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from memory.local.ingest.cast import Actor
-from memory.local.ingest.ledger import Manner
+from memory.local.ingest.grammar.manner import Manner
+from memory.local.ingest.grammar.predicates import ENDS_CLAUSE, Predicates, Subject
+from memory.local.ingest.grammar.verb_groups import Expects, VerbGroup, wordings
 from memory.local.ingest.lexicon.words import AUXILIARIES
 from memory.local.ingest.phrasebook import Aspect, Sense
-from memory.local.ingest.predicates import ENDS_CLAUSE, Predicates, Subject
 from memory.local.ingest.statements import Tense
 from memory.local.ingest.time_phrases import Bound
-from memory.local.ingest.verb_groups import Expects, VerbGroup, wordings
 
 _ENDS_VERB = (ENDS_CLAUSE - AUXILIARIES) | {"in", "at", "on", "as", "each"}
 _MAX_VERB_ITEMS = 5

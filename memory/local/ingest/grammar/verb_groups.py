@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from memory.local.ingest.descriptions import Scene
+from memory.local.ingest.grammar.descriptions import Scene
+from memory.local.ingest.grammar.line import NAME
 from memory.local.ingest.lexicon.verbs import Form
 from memory.local.ingest.lexicon.words import BE, DO, HAVE
-from memory.local.ingest.line import NAME
 from memory.local.ingest.phrasebook import Aspect, Match
 from memory.local.ingest.relations import Relation
 from memory.local.ingest.statements import Tense

@@ -2,12 +2,18 @@
 
 from dataclasses import replace
 
-from memory.local.ingest.descriptions import Scene, describe, read_description
-from memory.local.ingest.gaps import mutual, stranded
-from memory.local.ingest.hedges import asserted
-from memory.local.ingest.ledger import Manner
+from memory.local.ingest.grammar.descriptions import Scene, describe, read_description
+from memory.local.ingest.grammar.gaps import mutual, stranded
+from memory.local.ingest.grammar.hedges import asserted
+from memory.local.ingest.grammar.line import END, NAME
+from memory.local.ingest.grammar.manner import Manner
+from memory.local.ingest.grammar.parties import Parties, Party
+from memory.local.ingest.grammar.predicates import Predicates, Said, Subject
+from memory.local.ingest.grammar.verb_groups import Expects, VerbGroup
 from memory.local.ingest.lexicon.relations import Kind
+from memory.local.ingest.lexicon.verbs import Form
 from memory.local.ingest.lexicon.words import (
+    ARTICLES,
     AUXILIARIES,
     CONNECTIVES,
     DETERMINERS,
@@ -17,12 +23,8 @@ from memory.local.ingest.lexicon.words import (
     PRONOUNS,
     RELATIVES,
 )
-from memory.local.ingest.line import END, NAME
-from memory.local.ingest.parties import Parties, Party
 from memory.local.ingest.phrasebook import Aspect
-from memory.local.ingest.predicates import Predicates, Said, Subject
 from memory.local.ingest.statements import Effect, Tense
-from memory.local.ingest.verb_groups import Expects, VerbGroup
 
 _MAX_PREDICATES = 12
 _MAX_SKIPPED_ITEMS = 15
@@ -76,6 +78,8 @@ class Clauses:
             self._scene.antecedents.group = party.actors
         self._opening(index, subject)
         start = self._after_origin(party)
+        if self._line.key(index - 1) in ("when", "after", "before", "until") and not self._is_past(start):
+            return party.name_stop  # "Call me when Ana joins Acme."
         if len(party.actors) == 2 and self._asserted[start] and mutual(self._predicates, subject, start):
             return party.name_stop
         subordinate = self._line.key(index - 1) in CONNECTIVES - {"and", "but", "so"}
@@ -89,6 +93,10 @@ class Clauses:
         first = index - fronted
         plural = len(party.actors) > 1 or line.key(index) in ("i", "we", "they")
         return Subject(party.actors, plural, tuple(line.times(first, index)), frozenset(line.adverbs(first, index)))
+
+    def _is_past(self, index: int) -> bool:
+        key = self._line.key(index)
+        return key in ("was", "were", "had") or any(Form.PAST in form for form in self._scene.book.verbs(key).values())
 
     def _after_origin(self, party: Party) -> int:
         """Past the "from Acme" of "Ana from Acme lives in Oslo"."""
@@ -126,7 +134,7 @@ class Clauses:
         return self._predicates.read(subject, index, group, earlier)
 
     def _attached(self, subject: Subject, said: Said) -> Said | None:
-        """ "... before joining Acme", "... to join Acme", and "is a firm based in Oslo"."""
+        """As in "... before joining Acme", "... to join Acme", and "is a firm based in Oslo"."""
         line, stop = self._line, said.stop
         stop += line.key(stop) == "," and line.key(stop + 1) in ("before", "after", "having")
         key, plain = line.key(stop), Subject(subject.actors, subject.plural)
@@ -134,6 +142,9 @@ class Clauses:
             return None
         if key in ("before", "after", "since"):
             return self._read(plain, stop + 1, _DONE, said)
+        if key == "and" and line.key(stop + 1) in ARTICLES and said.group.expects is Expects.COMPLEMENT:
+            # "Is the head of Acme and a trustee of Halden"
+            return self._read(plain, stop + 1, said.group)
         if key == "having":
             return self._read(plain, stop, _DONE, said)
         moved = any(statement.timing.effect in (Effect.ENDS, Effect.REPLACES) for statement in said.statements)
@@ -169,7 +180,7 @@ class Clauses:
         return key.endswith(("ed", "s")) and key not in PREPOSITIONS | DETERMINERS and not self._scene.is_noun(key)
 
     def _opening(self, index: int, subject: Subject) -> None:
-        """ "Born in Oslo, Ana ...", "After leaving Acme, Ana ..." and "A native of Oslo, Ana ..."."""
+        """As in "Born in Oslo, Ana ...", "After leaving Acme, Ana ..." and "A native of Oslo, Ana ..."."""
         line = self._line
         if index < 2 or line.key(index - 1) != "," or "," in line.keys[1 : index - 1]:
             return
@@ -181,15 +192,15 @@ class Clauses:
             self._read(plain, start + 2, _DONE)
         elif line.key(start) == "having":
             self._read(plain, start, _DONE)
-        elif line.key(start) in ("a", "an", "as"):
-            found = read_description(self._scene, start + (line.key(start) == "as"))
-            if found and found.stop == index - 1 and found.owners and self._asserted[-1]:
+        elif found := read_description(self._scene, start + (line.key(start) == "as")):
+            general = not found.possessed and line.key(start) != "the"
+            if general and found.stop == index - 1 and found.owners and self._asserted[-1]:
                 describe(self._scene, subject.actors[0], found, Manner())
         elif line.key(start) not in PREPOSITIONS - {"from"}:
             self._follow(plain, start, _REDUCED, within_aside=True)
 
     def _identity(self, index: int) -> bool:
-        """ "My boss is Ana", "The head of Acme was Ben" and "My wife's name is Eve"."""
+        """As in "My boss is Ana", "The head of Acme was Ben" and "My wife's name is Eve"."""
         line = self._line
         found = read_description(self._scene, index)
         if found is None or not found.owners:
@@ -218,6 +229,8 @@ class Clauses:
             return
         if key in ("started", "moved", "joined", "got", "left", "quit", "relocated", "landed", "accepted", "graduated"):
             self._follow(Subject([speaker], plural=True), index, VerbGroup())
+        elif key == "been":
+            self._follow(Subject([speaker], plural=True), index, VerbGroup(Expects.PARTICIPLE, Tense.PERFECT))
 
     def _relative_clause(self, index: int) -> None:
         scene, line = self._scene, self._line
@@ -244,7 +257,7 @@ class Clauses:
                 self._follow(subject, start + relative, VerbGroup() if relative else _REDUCED, within_aside=True)
 
     def _stranded(self, named: Subject, index: int, links: tuple[str, ...]) -> None:
-        """ "Acme, where Ana works" is read as "Ana works at Acme", and "Acme, which Ana founded" likewise."""
+        """As in "Acme, where Ana works" is read as "Ana works at Acme", and "Acme, which Ana founded" likewise."""
         party = self._parties.listed(index)
         if party and self._asserted[party.stop]:
             subject = Subject(party.actors, len(party.actors) > 1 or self._line.key(index) == "i")

@@ -3,12 +3,12 @@
 from typing import NamedTuple
 
 from memory.local.ingest.cast import Actor
-from memory.local.ingest.descriptions import Description, Scene, describe, read_description
-from memory.local.ingest.ledger import Manner
+from memory.local.ingest.grammar.descriptions import Description, Scene, describe, read_description
+from memory.local.ingest.grammar.line import END, NAME
+from memory.local.ingest.grammar.manner import Manner
 from memory.local.ingest.lexicon.nouns import KINDS, is_role
 from memory.local.ingest.lexicon.relations import Kind
 from memory.local.ingest.lexicon.words import ARTICLES, AUXILIARIES, DETERMINERS, FUNCTION_WORDS, POSSESSIVES
-from memory.local.ingest.line import END, NAME
 
 _CLOSERS = {",": (",", END, ";"), "(": (")",), "-": ("-", END), "—": ("—", END)}
 _MAX_ASIDE_ITEMS = 30
@@ -52,7 +52,7 @@ class Parties:
         return None
 
     def listed(self, index: int, as_object: bool = False) -> Party | None:
-        """ "Ana, Ben and Cy", or else the first of them alone."""
+        """As in "Ana, Ben and Cy", or else the first of them alone."""
         whole = last = self.one(index, as_object)
         actors = list(last.actors) if last else []
         while last and len(actors) < _MAX_LISTED:
@@ -86,12 +86,11 @@ class Parties:
 
     def _described(self, index: int) -> Party | None:
         scene, line = self._scene, self._line
-        if line.key(index) == NAME and line.key(index + 1) == "-based" and line.key(index + 2) == NAME:
-            found = Description(index + 2, place=line[index].actor)
-            if (actor := line[index + 2].actor) and not scene.is_noun(line.key(index + 3)):
-                actor.suggest(Kind.ORGANIZATION)
-                describe(scene, actor, found, Manner())
-                return Party([actor], index + 3, self._after_asides(index + 3))
+        based = line.keys[index : index + 3] == [NAME, "-based", NAME] and not scene.is_noun(line.key(index + 3))
+        if based and (actor := line[index + 2].actor):
+            actor.suggest(Kind.ORGANIZATION)
+            describe(scene, actor, Description(index + 2, place=line[index].actor), Manner())
+            return Party([actor], index + 3, self._after_asides(index + 3))
         found = read_description(scene, index)
         if found is None or line[found.stop].times or self._is_verb(index, found):
             return None
@@ -116,7 +115,7 @@ class Parties:
         return Party(actors, stop, stop + 1 if closed else self._after_asides(stop))
 
     def _is_verb(self, index: int, found: Description) -> bool:
-        """ "Ana coaches Ben" and "Ana and Ben head Acme" have no description."""
+        """As in "Ana coaches Ben" and "Ana and Ben head Acme" have no description."""
         noun, before = found.heads[-1][0], self._line.key(index - 1)
         if found.possessed or self._line.key(index) in ARTICLES or not self._scene.book.is_verb(noun):
             return False
@@ -171,7 +170,7 @@ class Parties:
         if (
             key in ARTICLES
             or key in POSSESSIVES
-            or key in ("who", "which", "whose", "aged", "from", "of")
+            or key in ("who", "which", "where", "whose", "aged", "from", "of")
             or key.isdigit()
         ):
             return True

@@ -5,16 +5,17 @@ from dataclasses import dataclass, field
 
 from memory.local.ingest.cast import Actor, Cast
 from memory.local.ingest.dates import MONTHS, WEEKDAYS, word_at
+from memory.local.ingest.grammar.names import NameFinder, Span
 from memory.local.ingest.lexicon.names import HONORIFICS, NAME_KINDS
 from memory.local.ingest.lexicon.relations import Kind
-from memory.local.ingest.lexicon.words import ADVERB_PHRASES, ADVERBS
-from memory.local.ingest.names import NameFinder, Span
+from memory.local.ingest.lexicon.words import ADVERB_PHRASES, ADVERBS, words
 from memory.local.ingest.time_phrases import TimePhrase, read_time
 from memory.local.ingest.tokens import Token
 from store.instants import Instant
 
 NAME = "<name>"
 END = ""
+_VAGUE_LENGTHS = words("a few several many some long while time days weeks months years ages decades")
 _IGNORED = frozenset('"*_`')
 
 
@@ -81,6 +82,9 @@ def make_line(text: str, tokens: Sequence[Token], names: NameFinder, cast: Cast,
         elif phrase := ADVERB_PHRASES.get((key, word_at(keys, index + 1))):
             item.adverbs.add(phrase)
             stop += 1
+        elif size := _vague_time(keys, index):
+            stop = index + size
+            item.adverbs.add("recently" if {"days", "weeks", "months"}.intersection(keys[index:stop]) else "ago")
         elif key in ADVERBS and not (key == "once" and not items):
             item.adverbs.add(key)
         elif key == ")" and items and items[-1].key == "(":
@@ -95,8 +99,16 @@ def make_line(text: str, tokens: Sequence[Token], names: NameFinder, cast: Cast,
     return Line([*items, item], " ".join(text[tokens[0].start : tokens[-1].end].split()), "?" in keys[-4:])
 
 
+def _vague_time(keys: Sequence[str], index: int) -> int:
+    """The number of words in an "a few years ago" at `index`, or 0."""
+    size = 0
+    while size < 4 and word_at(keys, index + size) in _VAGUE_LENGTHS:
+        size += 1
+    return size + 1 if size and word_at(keys, index + size) in ("ago", "back") else 0
+
+
 def _is_name(keys: Sequence[str], index: int, time: TimePhrase, span: Span | None, names: NameFinder) -> bool:
-    """ "Sunday Times" and "at May Industries" are not dates, though "In May Dana left" has one."""
+    """As in "Sunday Times" and "at May Industries" are not dates, though "In May Dana left" has one."""
     last = time.stop - 1
     if index == 0 or last > index + 1 or not (keys[last] in MONTHS or keys[last] in WEEKDAYS):
         return False

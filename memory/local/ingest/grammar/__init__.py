@@ -1,0 +1,1 @@
+"""Reads the statements of one sentence."""
