@@ -69,7 +69,7 @@ class Plan:
         draft = self.draft
         # Vectors are no news about the world, so they leave the clock alone.
         clock = draft.now if self.changes_records or not draft.vectors else self.base.clock
-        group = replace(draft.group, version=version, clock=clock, erased=draft.erases_group)
+        group = replace(draft.group, version=version, clock=clock, erased=draft.erases_group, reserved_until=0)
         changed = {entry.uuid for entry in self.entries} if draft.vectors else set()
         commit = Commit(
             uuid=new_uuid(),

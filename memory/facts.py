@@ -87,7 +87,8 @@ class _Batch:
         self._valid: dict[int, Triple] = {}
         self._items: list[_Item] = []
         self._taken: set[str] = set()
-        self._of_triple: defaultdict[tuple[str, str, str], list[str]] = defaultdict(list)
+        # The uuids of each triple's facts, by start.
+        self._of_triple: defaultdict[tuple[str, str, str], dict[Instant, list[str]]] = defaultdict(dict)
         self._timelines: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
         self._unsettled: set[tuple[str, str]] = set()
 
@@ -163,9 +164,11 @@ class _Batch:
     def _apply(self, item: _Item) -> str:
         draft, triple = self.draft, item.triple
         line = (item.source, item.relation)
-        if line in self._unsettled and self._needs_ends(item):
+        siblings = self._siblings(item)
+        # Settling a timeline for every item would be quadratic, so it waits until an item depends on the result.
+        if line in self._unsettled and any(not triple.valid_at or fact.start == BEGINNING for fact in siblings):
             self._settle(line)
-        siblings = [draft.held(Fact, uuid) for uuid in self._of_triple.get(item[2:], ())]
+            siblings = self._siblings(item)
         said_at = self.episode.valid_at if self.episode else self._first_tick + item.place
         fact = self._named(triple, siblings) or self._meant(triple, siblings, said_at)
         if fact and triple.uuid not in (None, fact.uuid):
@@ -182,10 +185,13 @@ class _Batch:
             draft.vectors[Fact, fact.uuid] = triple.vector
         return fact.uuid
 
-    def _needs_ends(self, item: _Item) -> bool:
-        """Settling a timeline for every item would be quadratic, so it waits until an item depends on the result."""
-        facts = (self.draft.held(Fact, uuid) for uuid in self._of_triple.get(item[2:], ()))
-        return any(item.triple.valid_at is None or fact.start == BEGINNING for fact in facts)
+    def _siblings(self, item: _Item) -> list[Fact]:
+        """The facts of the item's triple that it could mean."""
+        by_start, triple = self._of_triple.get(item[2:]), item.triple
+        if not by_start:
+            return []
+        starts = (triple.valid_at.at, BEGINNING) if triple.valid_at and not triple.uuid else by_start
+        return [self.draft.held(Fact, uuid) for start in starts for uuid in by_start.get(start, ())]
 
     def _named(self, triple: Triple, siblings: list[Fact]) -> Fact | None:
         if triple.uuid is None:
@@ -262,6 +268,9 @@ class _Batch:
                 if other.start == changed.start:
                     raise start_in_use(other)
             require_order(changed.start, changed.cut)
+            by_start = self._of_triple[fact.source, fact.name_key, fact.target]
+            by_start[fact.start].remove(fact.uuid)
+            by_start[changed.start] = [fact.uuid]
         return revise(draft, changed, Why(RevisionCause.UPDATED, episode=self.episode_uuid))
 
     def _claims(self, triple: Triple, implied_start: Instant) -> list[FactClaim]:
@@ -280,7 +289,7 @@ class _Batch:
         return [own, *(FactClaim(episode=uuid) for uuid in triple.episode_uuids)]
 
     def _register(self, fact: Fact) -> None:
-        self._of_triple[fact.source, fact.name_key, fact.target].append(fact.uuid)
+        self._of_triple[fact.source, fact.name_key, fact.target].setdefault(fact.start, []).append(fact.uuid)
         if fact.name_key in self.rules.single_valued:
             self._timelines[fact.source, fact.name_key].append(fact.uuid)
 

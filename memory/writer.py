@@ -4,6 +4,7 @@ import asyncio
 import random
 import time
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
@@ -18,11 +19,16 @@ from memory.names import check_group_id
 from memory.revisions import close_revisions
 from memory.times import Clock
 from store.bookkeeping import Group
-from store.protocol import GraphStore, StaleVersion
+from store.instants import SECOND, Instant
+from store.protocol import ChangeSet, GraphStore, StaleVersion, StoreUnavailable
 from store.query import Compare, Select
 
 T = TypeVar("T")
 _PATIENCE_SECONDS = 60
+_WORTH_A_TURN_SECONDS = 0.1
+_LONGEST_TURN_SECONDS = 15
+_TURN_POLL_SECONDS = 0.02
+_RESERVING_TRIES = 20
 # Below this many records, a hop to another thread costs more than the work.
 INLINE_RECORDS = 50
 
@@ -61,12 +67,47 @@ class Writer:
         Revisions are closed after it returns: take facts from the returned draft, as they were stored.
         """
         async with self._queues.setdefault(group_id, asyncio.Lock()):
-            started = time.monotonic()
-            while (waited := time.monotonic() - started) < _PATIENCE_SECONDS:
-                if done := await self._attempt(await self.draft(group_id, actor, ticks), change):
-                    return done
-                await asyncio.sleep(random.uniform(0, min(waited, 0.1)))
+            started, reserved_until = time.monotonic(), 0
+            try:
+                while (began := time.monotonic()) - started < _PATIENCE_SECONDS:
+                    draft = await self.draft(group_id, actor, ticks)
+                    left = draft.group.reserved_until - self._clock.wall()
+                    if draft.group.reserved_until != reserved_until and 0 < left <= _LONGEST_TURN_SECONDS * SECOND:
+                        await asyncio.sleep(_TURN_POLL_SECONDS)
+                    elif done := await self._attempt(draft, change):
+                        return done
+                    elif (lost := time.monotonic() - began) > _WORTH_A_TURN_SECONDS:
+                        reserved_until = await self._reserve(group_id, min(3 * lost + 1, _LONGEST_TURN_SECONDS))
+                    else:
+                        await asyncio.sleep(random.uniform(0, min(began - started + lost, _WORTH_A_TURN_SECONDS)))
+            finally:
+                if reserved_until:
+                    await self._release(group_id, reserved_until)
         raise Conflict("Other writers kept changing this group, and nothing was stored. Send it again, or in parts.")
+
+    async def _reserve(self, group_id: str, seconds: float) -> Instant:
+        """A long write would lose every race against a stream of short ones, so it has them wait. 0 if it may not."""
+        for _ in range(_RESERVING_TRIES):
+            group, now = await self._group(group_id), self._clock.wall()
+            if not group or group.erased or group.reserved_until > now:
+                break
+            if await self._mark(group, until := now + int(seconds * SECOND)):
+                return until
+        return 0
+
+    async def _release(self, group_id: str, reserved_until: Instant) -> None:
+        """For a write that committed nothing. Should this fail, the reservation soon runs out."""
+        with suppress(StoreUnavailable):
+            if (group := await self._group(group_id)) and group.reserved_until == reserved_until:
+                await self._mark(group, 0)
+
+    async def _mark(self, group: Group, reserved_until: Instant) -> bool:
+        marked = replace(group, version=group.version + 1, reserved_until=reserved_until)
+        try:
+            await self._store.commit(group.version, ChangeSet(marked))
+        except StaleVersion:
+            return False
+        return True
 
     async def _attempt(self, draft: Draft, change: Callable[[Draft], Awaitable[T]]) -> tuple[T, Draft] | None:
         base = draft.group

@@ -20,6 +20,8 @@ class Group(Record, frozen=True, kw_only=True):
     arrivals: int = 0
     # A deleted group leaves this record behind, so that its version and clock never run backward.
     erased: bool = False
+    # Other processes hold their writes back until then, for a long one that has lost a race.
+    reserved_until: Instant = 0
     ontology: Ontology | None = None
     embedding_model: str | None = None
     # The digests of the profile files that were imported, by file name; and how far a restore has got.

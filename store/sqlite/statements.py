@@ -1,6 +1,7 @@
 """Turns a query into SQL. Names come from the record classes; every value is a parameter."""
 
 from collections.abc import Collection
+from itertools import compress
 from typing import Any
 
 import msgspec
@@ -88,4 +89,10 @@ def _among(left: str, values: Collection[Any], parameters: list[Any]) -> str:
 
 
 def _json(values: Collection[Any]) -> str:
-    return msgspec.json.encode(list(values)).decode()
+    encoded = msgspec.json.encode(list(values))
+    if b"\\u0000" in encoded:
+        # SQLite's JSON cuts a string at a NUL, which would match another key. No stored key holds one.
+        parts = (value if isinstance(value, tuple) else (value,) for value in values)
+        whole = [not any(isinstance(part, str) and "\0" in part for part in row) for row in parts]
+        encoded = msgspec.json.encode(list(compress(values, whole)))
+    return encoded.decode()

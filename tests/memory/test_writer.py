@@ -41,6 +41,24 @@ async def test_vectors_that_arrive_meanwhile_do_not_make_a_write_start_over(scri
     assert (len(runs), len(await scribe.all(Fact))) == (1, 2)
 
 
+async def test_a_long_write_gets_its_turn_beside_a_stream_of_short_ones(scribe, store, options):
+    await scribe.upsert(triple("Ivo|likes|Tea"))
+    rival, short_writes = Scribe(Memory(store, options)), []
+
+    async def long_write(draft):
+        short_writes.append(asyncio.ensure_future(rival.upsert(triple(f"Ivo|counts|{len(short_writes)}"))))
+        await asyncio.sleep(0.15)
+        if not draft.group.reserved_until:
+            await short_writes[-1]
+        await upsert_triples(draft, [triple("Ivo|likes|Jazz")])
+
+    await scribe.write(long_write)
+    await asyncio.gather(*short_writes)
+
+    sentences = [fact.sentence for fact in await scribe.all(Fact)]
+    assert sentences == ["Ivo likes Tea", "Ivo counts 0", "Ivo likes Jazz", "Ivo counts 1"]
+
+
 async def test_a_follower_gets_another_process_s_changes_in_order_and_once(scribe, store, options):
     await scribe.upsert(triple("Ivo|likes|Tea"))
     reader = scribe.memory.reader()
