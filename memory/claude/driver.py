@@ -1,22 +1,19 @@
 """The `claude` engine, as the loops see it."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from memory.claude import ask, ingest, prompts
 from memory.claude.conversation import Conversation, Exhausted
 from memory.claude.model import Model
 from memory.claude.rendering import as_json
 from memory.claude.toolbox import Toolbox
+from memory.core import Memory
 from memory.loops.ask_run import AskRun, Conclusion
 from memory.loops.findings import clipped
 from memory.loops.ingest_run import IngestRun
 from memory.loops.run import Run
 from memory.loops.steps import StepLog
 from memory.loops.usage import Budget
-
-if TYPE_CHECKING:
-    from memory.core import Memory
 
 _NAME_CHARS = 100
 _SENTENCE_CHARS = 300
@@ -25,7 +22,7 @@ _DESCRIPTION_CALLS = 3
 
 
 class ClaudeDriver:
-    def __init__(self, memory: "Memory") -> None:
+    def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._model = Model(memory.options)
 

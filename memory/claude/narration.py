@@ -31,6 +31,8 @@ class Narrator:
             if self._is_thinking or not is_text:
                 self.close_thought()
             self._is_thinking = not is_text
+            if event.content_block.type == "text":
+                self._add(event.content_block.text)
         elif event.type == "thinking":
             self._add(event.thinking)
         elif event.type == "text":

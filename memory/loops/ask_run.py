@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from memory.access import Grant
+from memory.core import Memory
 from memory.loops.run import Run
 from memory.loops.steps import StepLog
 from memory.when import When
-
-if TYPE_CHECKING:
-    from memory.core import Memory
 
 
 class Turn(NamedTuple):
@@ -54,7 +52,7 @@ class Conclusion:
 class AskRun(Run):
     """An engine thinks aloud with `think`, and gathers evidence with `call` or `show`."""
 
-    def __init__(self, memory: "Memory", grant: Grant, question: Question, log: StepLog) -> None:
+    def __init__(self, memory: Memory, grant: Grant, question: Question, log: StepLog) -> None:
         super().__init__(memory, memory.reader(grant.groups).groups(question.group_ids), question.when, log)
         self.grant = grant
         self.question = question

@@ -3,18 +3,15 @@
 import asyncio
 from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from memory.access import Grant
+from memory.core import Memory
 from memory.errors import BadInput, LimitExceeded
 from memory.loops.ask_run import AskRun, Conclusion, Outcome, Question
 from memory.loops.findings import sources_of
 from memory.loops.steps import StepLog, TextDelta
 from store.jobs import Engine, Step, StepKind, Usage
 from store.records import AnyFact, Entity, Episode
-
-if TYPE_CHECKING:
-    from memory.core import Memory
 
 _MOST_TURNS = 100
 
@@ -32,7 +29,7 @@ class Answer:
 
 
 async def ask(
-    memory: "Memory", grant: Grant, question: Question, listener: Callable[[Step | TextDelta], None] = lambda _: None
+    memory: Memory, grant: Grant, question: Question, listener: Callable[[Step | TextDelta], None] = lambda _: None
 ) -> Answer:
     _check(memory, question)
     run = AskRun(memory, grant, question, StepLog(listener))
@@ -40,9 +37,7 @@ async def ask(
     return await _checked(run, await driver.answer(run))
 
 
-async def ask_live(
-    memory: "Memory", grant: Grant, question: Question
-) -> AsyncGenerator[Step | TextDelta | Answer, None]:
+async def ask_live(memory: Memory, grant: Grant, question: Question) -> AsyncGenerator[Step | TextDelta | Answer, None]:
     """Each step as it happens, then the answer. Closing it cancels the run, and any model call with it."""
     events: asyncio.Queue[Step | TextDelta | None] = asyncio.Queue()
     asking = asyncio.create_task(ask(memory, grant, question, events.put_nowait))
@@ -56,7 +51,7 @@ async def ask_live(
         await asyncio.gather(asking, return_exceptions=True)
 
 
-def _check(memory: "Memory", question: Question) -> None:
+def _check(memory: Memory, question: Question) -> None:
     if not memory.limits.query("question", question.text).strip():
         raise BadInput("question is empty. Ask something.")
     most = memory.options.loops.max_ask_steps

@@ -4,10 +4,11 @@ import asyncio
 import logging
 import time
 from contextlib import suppress
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from msgspec.structs import replace
 
+from memory.core import Memory
 from memory.draft import Draft
 from memory.errors import BadItems, EverwasError
 from memory.loops.engine import PassingFailure
@@ -21,9 +22,6 @@ from store.jobs import Engine, Job, JobError, JobStatus, Step, StepKind
 from store.protocol import StoreUnavailable
 from store.records import Episode, Fact
 
-if TYPE_CHECKING:
-    from memory.core import Memory
-
 logger = logging.getLogger(__name__)
 
 # Steps are saved this long after they happen, so a job that ends sooner costs one commit in all.
@@ -33,7 +31,7 @@ _ABANDONED = JobError(code="INTERNAL", message="The server stopped during its la
 
 
 class Attempt:
-    def __init__(self, memory: "Memory", job: Job) -> None:
+    def __init__(self, memory: Memory, job: Job) -> None:
         self._memory = memory
         self._options = memory.options.loops
         self._job = job
@@ -134,7 +132,7 @@ class Attempt:
         except Outdated:
             raise
         except EverwasError as error:
-            raise Outdated(f"The group changed while the job ran: {error.message}") from error
+            raise Outdated("The group changed, and the job's writes no longer fit. Try it with retryIngest.") from error
 
     async def _fail(self, run: IngestRun, error: Exception) -> None:
         attempts = self._job.attempts + 1

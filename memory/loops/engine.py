@@ -1,13 +1,11 @@
 """What an engine is."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 from memory.errors import ModelUnavailable
-
-if TYPE_CHECKING:
-    from memory.loops.ask_run import AskRun, Conclusion
-    from memory.loops.ingest_run import IngestRun
+from memory.loops.ask_run import AskRun, Conclusion
+from memory.loops.ingest_run import IngestRun
 
 
 class PassingFailure(ModelUnavailable):
@@ -22,9 +20,9 @@ class PassingFailure(ModelUnavailable):
 class Driver(Protocol):
     """Drives the tools of a run."""
 
-    async def answer(self, run: "AskRun") -> "Conclusion": ...
+    async def answer(self, run: AskRun) -> Conclusion: ...
 
-    async def extract(self, run: "IngestRun") -> str | None:
+    async def extract(self, run: IngestRun) -> str | None:
         """Stages what the episode says, and gives the job's summary, or None for one that counts the writes."""
 
     async def describe_community(self, names: Sequence[str], sentences: Sequence[str]) -> tuple[str, str] | None:

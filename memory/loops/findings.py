@@ -15,15 +15,14 @@ _SOURCES_A_FACT = 3
 
 @dataclass(frozen=True, slots=True)
 class Findings:
-    """Each list is best first. Mappings are keyed by uuid, which for a fact is `fact_uuid`."""
+    """Each list is best first. A fact's uuid is its `fact_uuid`."""
 
     entities: Sequence[Entity] = ()
     facts: Sequence[AnyFact] = ()
     episodes: Sequence[Episode] = ()
     # Each is the uuids of some of `facts`, in walking order.
     paths: Sequence[Sequence[str]] = ()
-    scores: Mapping[str, float] = field(default_factory=dict)
-    # The part of an episode that matched.
+    # The part of each episode that matched, by its uuid.
     excerpts: Mapping[str, str] = field(default_factory=dict)
     # Counts, sums or rows: evidence that is no record.
     figures: Mapping[str, Any] = field(default_factory=dict)

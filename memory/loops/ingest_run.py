@@ -2,8 +2,9 @@
 
 import asyncio
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+from memory.core import Memory
 from memory.draft import Draft
 from memory.entities import EntityUpsert
 from memory.errors import EverwasError
@@ -21,11 +22,8 @@ from memory.when import When
 from memory.writer import off_loop
 from store.instants import Instant
 from store.ontology import Ontology
-from store.query import Compare, In, R, Select, Touches
+from store.query import Compare, In, R, Select
 from store.records import AnyFact, Entity, Episode, Fact, Record
-
-if TYPE_CHECKING:
-    from memory.core import Memory
 
 _NAMES_A_QUERY = 2000
 
@@ -37,7 +35,7 @@ class IngestRun(Run):
     made, and the episode MENTIONS them. By default, reads speak of the time when the episode was said.
     """
 
-    def __init__(self, memory: "Memory", episode: Episode, scratch: Draft, log: StepLog) -> None:
+    def __init__(self, memory: Memory, episode: Episode, scratch: Draft, log: StepLog) -> None:
         super().__init__(memory, (episode.group_id,), When(valid_at=episode.valid_at), log)
         self.episode = episode
         self.ontology = scratch.group.ontology or Ontology()
@@ -60,15 +58,6 @@ class IngestRun(Run):
         """Those with a name or alias that the text has as whole words, in any case, in order of appearance."""
         named = await self.named(await off_loop(len(text) // 20, lambda: possible_names(text)))
         return list({entity.uuid: entity for entities in named.values() for entity in entities}.values())
-
-    async def current_facts(
-        self, entities: Collection[str], relations: Collection[str] = (), limit: int = 200
-    ) -> list[Fact]:
-        """The facts at either end of these uuids that hold when the episode was said."""
-        where = (Touches(entities), *When().fact_conditions(self.episode.valid_at))
-        if relations:
-            where = (*where, In("name_key", set(map(fold, relations))))
-        return await self.select(Select(Fact, self.groups, where, limit=limit)) if entities else []
 
     async def earlier_turns(self, count: int) -> list[Episode]:
         """The last episodes of its saga before this one, oldest first."""

@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from memory.access import Grant
+from memory.core import Memory
 from memory.draft import Draft
 from memory.episodes import NewEpisode, add_episodes
 from memory.names import new_uuid
@@ -17,14 +17,11 @@ from store.jobs import Job, JobStatus, Step
 from store.query import In
 from store.records import Episode
 
-if TYPE_CHECKING:
-    from memory.core import Memory
-
 ENDED = (JobStatus.SUCCEEDED, JobStatus.FAILED)
 
 
 async def ingest(
-    memory: "Memory",
+    memory: Memory,
     grant: Grant,
     group_id: str,
     items: Sequence[NewEpisode],
@@ -68,7 +65,7 @@ async def add_jobs(draft: Draft, episodes: Sequence[Episode], extract: bool) -> 
     return [jobs[episode.uuid] for episode in episodes]
 
 
-async def retry(memory: "Memory", grant: Grant, uuids: Sequence[str], wait: bool = True) -> list[Job]:
+async def retry(memory: Memory, grant: Grant, uuids: Sequence[str], wait: bool = True) -> list[Job]:
     """Queues failed jobs again, and cuts short the back-off of queued ones. Any other job stays as it is."""
     memory.limits.batch("jobUuids", uuids)
     reader = memory.reader(grant.groups)
@@ -87,7 +84,7 @@ async def retry(memory: "Memory", grant: Grant, uuids: Sequence[str], wait: bool
     return await _started(memory, jobs, wait)
 
 
-async def progress(memory: "Memory", reader: Reader, uuid: str) -> AsyncGenerator[Step | Job, None]:
+async def progress(memory: Memory, reader: Reader, uuid: str) -> AsyncGenerator[Step | Job, None]:
     """The job's steps from the first, then the job once it has ended."""
     if (job := await reader.one(Job, uuid)) is None:
         raise missing("job", uuid)
@@ -105,7 +102,7 @@ async def progress(memory: "Memory", reader: Reader, uuid: str) -> AsyncGenerato
     raise missing("job", uuid)
 
 
-async def _started(memory: "Memory", jobs: list[Job], wait: bool) -> list[Job]:
+async def _started(memory: Memory, jobs: list[Job], wait: bool) -> list[Job]:
     pending = sorted((job for job in jobs if job.status not in ENDED), key=lambda job: -job.arrival)
     if pending:
         memory.loops.worker.wake()

@@ -2,10 +2,11 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 from msgspec.structs import replace
 
+from memory.core import Memory
 from memory.draft import Draft
 from memory.errors import Conflict
 from memory.loops.ingest_run import IngestRun
@@ -14,9 +15,6 @@ from memory.names import new_uuid
 from store.instants import SECOND
 from store.jobs import Job, JobError, JobStatus
 from store.query import Compare
-
-if TYPE_CHECKING:
-    from memory.core import Memory
 
 Update: TypeAlias = Callable[[Draft, Job], Awaitable[Job]]
 
@@ -32,7 +30,7 @@ class Outdated(Conflict):
 class Lease:
     """The first write takes the job, if it still is as the worker found it."""
 
-    def __init__(self, memory: "Memory", job: Job) -> None:
+    def __init__(self, memory: Memory, job: Job) -> None:
         self._memory = memory
         self._found = job
         self._token = new_uuid()

@@ -2,20 +2,18 @@
 
 from collections.abc import Sequence
 
+from memory.local.ask import answer
+from memory.local.ingest import extract
 from memory.loops.ask_run import AskRun, Conclusion
 from memory.loops.ingest_run import IngestRun
 
 
 class LocalDriver:
     async def answer(self, run: AskRun) -> Conclusion:
-        from memory.local.ask import answer
-
         return await answer(run)
 
-    async def extract(self, run: IngestRun) -> str | None:
-        from memory.local.ingest import extract
-
-        return await extract(run)
+    async def extract(self, run: IngestRun) -> None:
+        await extract(run)
 
     async def describe_community(self, names: Sequence[str], sentences: Sequence[str]) -> None:
         return None

@@ -1,11 +1,12 @@
 """One run of a loop: what it may read, what it has been shown, and its steps."""
 
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
 import msgspec
 
 from memory import history
+from memory.core import Memory
 from memory.errors import EverwasError
 from memory.loops.evidence import Evidence
 from memory.loops.findings import Findings, clipped
@@ -15,9 +16,6 @@ from store.instants import Instant
 from store.jobs import StepKind, Usage
 from store.query import In, R, Select
 from store.records import AnyFact, Entity, Fact
-
-if TYPE_CHECKING:
-    from memory.core import Memory
 
 _CALL_CHARS = 200
 
@@ -32,7 +30,7 @@ class Tool(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid
 
 
 class Run:
-    def __init__(self, memory: "Memory", groups: tuple[str, ...], when: When | None, log: StepLog) -> None:
+    def __init__(self, memory: Memory, groups: tuple[str, ...], when: When | None, log: StepLog) -> None:
         self.memory = memory
         self.groups = groups
         # Sees `groups` and no others.

@@ -2,20 +2,19 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TYPE_CHECKING
+from contextlib import suppress
 
 from memory.access import Grant
+from memory.core import Memory
+from memory.errors import ModelUnavailable
 from memory.loops.engine import Driver
 from memory.loops.usage import added
 from memory.loops.worker import Worker
 from store.jobs import Engine, Usage
 
-if TYPE_CHECKING:
-    from memory.core import Memory
-
 
 class Loops:
-    def __init__(self, memory: "Memory") -> None:
+    def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._driver: Driver | None = None
         self._loading = asyncio.Lock()
@@ -49,6 +48,10 @@ class Loops:
     async def run(self) -> None:
         """Works through the queued jobs until it is cancelled."""
         try:
+            if self.engine is Engine.CLAUDE:
+                # The SDK takes seconds to import, which the first question should not wait for.
+                with suppress(ModelUnavailable):
+                    await self.driver()
             await self.worker.run()
         finally:
             await self.close()
@@ -63,7 +66,7 @@ class Loops:
             await driver.close()
 
     def _load_driver(self) -> Driver:
-        """Each engine's libraries take a good part of a second to import, so only the chosen one is, on first use."""
+        """Each engine is slow to import, so only the chosen one is."""
         if self.engine is Engine.CLAUDE:
             from memory.claude.driver import ClaudeDriver
 

@@ -1,8 +1,8 @@
 """Holds an episode's writes until its run ends, tried out on a draft that the run's reads can see."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
+from memory.core import Memory
 from memory.draft import Draft
 from memory.loops.likeness import best_match
 from memory.loops.replay import Choices, Replay, identities, is_new
@@ -10,12 +10,9 @@ from memory.loops.writes import Change, FactChange
 from memory.search.similar import entities_like
 from store.records import Episode, Fact
 
-if TYPE_CHECKING:
-    from memory.core import Memory
-
 
 class Staging:
-    def __init__(self, memory: "Memory", episode: Episode, scratch: Draft) -> None:
+    def __init__(self, memory: Memory, episode: Episode, scratch: Draft) -> None:
         self._memory = memory
         self._episode = episode
         self._changes: list[Change] = []

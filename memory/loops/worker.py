@@ -3,15 +3,13 @@
 import asyncio
 import logging
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
+from memory.core import Memory
+from memory.loops.attempt import Attempt
 from store.instants import SECOND
 from store.jobs import Job, JobStatus
 from store.protocol import StoreUnavailable
 from store.query import Compare, In, Select
-
-if TYPE_CHECKING:
-    from memory.core import Memory
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +18,7 @@ _POLL_SECONDS = 0.5
 
 
 class Worker:
-    def __init__(self, memory: "Memory") -> None:
+    def __init__(self, memory: Memory) -> None:
         self._memory = memory
         # Taken for each job and handed on in turn, so that a long queue does not starve a short one.
         self._slots = asyncio.Semaphore(max(memory.options.loops.job_concurrency, 1))
@@ -49,9 +47,6 @@ class Worker:
 
     async def drain(self, group_id: str) -> None:
         """Returns when the group has no job left to end, whichever process ends them."""
-        # An attempt uses every other part of Memory, of which the worker is a part.
-        from memory.loops.attempt import Attempt
-
         memory = self._memory
         with memory.feed.watch(group_id) as changed:
             while True:

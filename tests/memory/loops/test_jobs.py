@@ -135,8 +135,8 @@ async def test_a_lease_that_ran_out_is_taken_over_and_its_holder_cannot_commit(p
     job = await ingest(stalled, NOTE, wait=False)
     working = asyncio.create_task(stalled.memory.loops.work_off("g"))
     await gate.reached.wait()
-    while not (await job_of(other, job))["chainOfThought"]:
-        await asyncio.sleep(0.02)
+    async with stalled.subscribe(PROGRESS, uuid=job["uuid"]) as steps:
+        assert [(await anext(steps))["kind"] for _ in range(2)] == ["TOOL_CALL", "TOOL_RESULT"]
     other.memory.clock.wall = lambda: stalled.memory.clock.wall() + 700_000_000
     async with other.memory.working():
         assert (await ended(other, job))["attempts"] == 2
