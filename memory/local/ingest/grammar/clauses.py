@@ -67,7 +67,7 @@ class Clauses:
     def _clause(self, index: int) -> int:
         """Reads the clause at `index`, and returns the index after its subject."""
         party = self._parties.listed(index)
-        if party and self._line.key(party.name_stop) == "'s" and self._identity(index):
+        if party and self._line.key(party.name_stop) in ("'s", "'") and self._identity(index):
             return index
         if party is None:
             if not self._identity(index):
@@ -134,7 +134,7 @@ class Clauses:
         return self._predicates.read(subject, index, group, earlier)
 
     def _attached(self, subject: Subject, said: Said) -> Said | None:
-        """As in "... before joining Acme", "... to join Acme", and "is a firm based in Oslo"."""
+        """Reads "... before joining Acme", "... to join Acme", and "is a firm based in Oslo"."""
         line, stop = self._line, said.stop
         stop += line.key(stop) == "," and line.key(stop + 1) in ("before", "after", "having")
         key, plain = line.key(stop), Subject(subject.actors, subject.plural)
@@ -180,7 +180,7 @@ class Clauses:
         return key.endswith(("ed", "s")) and key not in PREPOSITIONS | DETERMINERS and not self._scene.is_noun(key)
 
     def _opening(self, index: int, subject: Subject) -> None:
-        """As in "Born in Oslo, Ana ...", "After leaving Acme, Ana ..." and "A native of Oslo, Ana ..."."""
+        """Reads "Born in Oslo, Ana ...", "After leaving Acme, Ana ..." and "A native of Oslo, Ana ..."."""
         line = self._line
         if index < 2 or line.key(index - 1) != "," or "," in line.keys[1 : index - 1]:
             return
@@ -200,7 +200,7 @@ class Clauses:
             self._follow(plain, start, _REDUCED, within_aside=True)
 
     def _identity(self, index: int) -> bool:
-        """As in "My boss is Ana", "The head of Acme was Ben" and "My wife's name is Eve"."""
+        """Reads "My boss is Ana", "The head of Acme was Ben" and "My wife's name is Eve"."""
         line = self._line
         found = read_description(self._scene, index)
         if found is None or not found.owners:
@@ -249,6 +249,8 @@ class Clauses:
                 self._stranded(subject, stop + 2, ("",))
         elif key == "where" and set_off:
             self._stranded(subject, stop + 2, ("at", "in"))
+        elif key == "based" and line.key(index - 1) in ("at", "for"):
+            return  # In "Ana works at Acme, based in Oslo", it could be either of them.
         elif set_off and key not in PREPOSITIONS and not key.endswith("ing"):
             found = read_description(scene, stop + 1)
             if found is None or not found.owners:
@@ -257,7 +259,7 @@ class Clauses:
                 self._follow(subject, start + relative, VerbGroup() if relative else _REDUCED, within_aside=True)
 
     def _stranded(self, named: Subject, index: int, links: tuple[str, ...]) -> None:
-        """As in "Acme, where Ana works" is read as "Ana works at Acme", and "Acme, which Ana founded" likewise."""
+        """Reads "Acme, where Ana works" as "Ana works at Acme", and "Acme, which Ana founded" likewise."""
         party = self._parties.listed(index)
         if party and self._asserted[party.stop]:
             subject = Subject(party.actors, len(party.actors) > 1 or self._line.key(index) == "i")

@@ -52,7 +52,7 @@ class Scene:
         return bool(self.book.noun(word))
 
     def name_at(self, index: int) -> tuple[Actor, int] | None:
-        """As in "Acme", "the Kestrel team" or "the company", and the index after it."""
+        """The one meant by "Acme", "the Kestrel team" or "the company", and the index after it."""
         line = self.line
         definite = line.key(index) == "the"
         index += definite
@@ -196,6 +196,8 @@ def _read_owners(scene: Scene, found: Description) -> None:
     line, link = scene.line, scene.line.key(found.stop)
     if link == "," and line.keys[found.stop + 1 : found.stop + 3] == [NAME, ")"] and nouns.is_role(found.heads[-1][0]):
         link = "at"  # "(editor, Acme)"
+    if link == "by" and "employed" in line.keys[: found.stop]:
+        link = "at"
     if link not in _LINKS:
         return
     index = found.stop + 1
@@ -253,7 +255,7 @@ def _senses(scene: Scene, found: Description, noun: str, title: str) -> Sequence
     if link == "in" and kind and noun not in ("team", "division", "department", "unit"):
         return ledger.senses("located_in")
     if not (nouns.is_role(noun) or nouns.is_role(noun.removesuffix("s"))):
-        if link in ("at", "in", "on", "with", "for", ""):
+        if link in ("at", "in", "on", "with", "for", "") and (noun, link) != ("friends", "with"):
             return [sense for sense in own if sense.relation and sense.relation.object is not Kind.PERSON]
         return own
     if link in ("in", "on"):

@@ -83,7 +83,7 @@ def _opens_question(line: Line) -> bool:
 
 
 def _has_afterthought(line: Line) -> bool:
-    """As in "..., I think", "..., according to Ben" and "... apparently" reach back over the whole sentence."""
+    """A closing "I think" or "according to Ben" reaches back over the whole sentence."""
     keys = line.keys[:-1]
     if (
         "according" in keys
@@ -101,7 +101,7 @@ def _has_afterthought(line: Line) -> bool:
 
 
 def _is_own_word(line: Line, index: int) -> bool:
-    """As in "I told you" and "happy to say" are first-hand."""
+    """What follows "I told you" or "happy to say" is first-hand."""
     if line.keys[index : index + 2] == ["guess", "what"]:
         return True
     return line.key(index) in ("told", "tell", "say") and line.key(index - 1) in ("i", "to")

@@ -108,7 +108,7 @@ def _vague_time(keys: Sequence[str], index: int) -> int:
 
 
 def _is_name(keys: Sequence[str], index: int, time: TimePhrase, span: Span | None, names: NameFinder) -> bool:
-    """As in "Sunday Times" and "at May Industries" are not dates, though "In May Dana left" has one."""
+    """There is no date in "Sunday Times" or "at May Industries", though there is in "In May Dana left"."""
     last = time.stop - 1
     if index == 0 or last > index + 1 or not (keys[last] in MONTHS or keys[last] in WEEKDAYS):
         return False

@@ -57,6 +57,10 @@ def _may_be_a_firm(other: Actor, wanted: Kind, manner: Manner) -> bool:
     return Kind.COMPANY in wanted and other.seems(Kind.PERSON) and " " in other.name and (bool(manner.role) or dated)
 
 
+def _has_a_persons_name(actor: Actor) -> bool:
+    return actor.seems(Kind.PERSON) or (" " in actor.name and Kind.PERSON in actor.likely)
+
+
 def _is_met(needs: str, wanted: Kind, subject: Actor, other: Actor, manner: Manner, now: Instant) -> bool:
     match needs:
         case "":
@@ -68,9 +72,11 @@ def _is_met(needs: str, wanted: Kind, subject: Actor, other: Actor, manner: Mann
         case "firm":
             return other.seems(wanted) or any(time.moment.at < now - _LONG_AGO for time in manner.times)
         case "name":
-            return other.seems(Kind.PERSON) or (" " in other.name and Kind.PERSON in other.likely)
+            return _has_a_persons_name(other)
         case "person":
-            return subject.seems(Kind.PERSON) and (wanted is Kind.PLACE or not other.seems(Kind.PLACE))
+            if wanted is Kind.PLACE:
+                return subject.seems(Kind.PERSON)
+            return _has_a_persons_name(subject) and not other.seems(Kind.PLACE)
         case "site":
             return subject.seems(Kind.ORGANIZATION | Kind.PLACE) and not other.seems(Kind.ORGANIZATION)
         case "time" if manner.aspect is Aspect.ENDS:

@@ -88,7 +88,7 @@ class NameFinder:
         return Span(stop, not all(word in COMMON for word in self._keys[index:stop]))
 
     def _uncapitalised(self, index: int) -> Span | None:
-        """As in "12 Elm Street", and the "london" of a chat's "i live in london"."""
+        """Finds "12 Elm Street", and the "london" of a chat's "i live in london"."""
         key = self._keys[index]
         if word_at(self._keys, index - 1) not in ("at", "in", "to", "from", "for", "joined", "left"):
             return None
@@ -116,7 +116,7 @@ class NameFinder:
         return Span(index + 1, not self._tokens[index].text.istitle())
 
     def _starts_name(self, index: int, stop: int) -> bool:
-        """As in "New York" and "First Solar Inc." do, while "Meet Dana" and "Yesterday Dana" do not."""
+        """True of "New York" and "First Solar Inc.", but not of "Meet Dana" or "Yesterday Dana"."""
         key, following = self._keys[index], self._keys[index + 1]
         if key in names.GIVEN_NAMES:
             return following not in names.GIVEN_NAMES

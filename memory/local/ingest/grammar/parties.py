@@ -52,7 +52,7 @@ class Parties:
         return None
 
     def listed(self, index: int, as_object: bool = False) -> Party | None:
-        """As in "Ana, Ben and Cy", or else the first of them alone."""
+        """All of "Ana, Ben and Cy", or else the first of them alone."""
         whole = last = self.one(index, as_object)
         actors = list(last.actors) if last else []
         while last and len(actors) < _MAX_LISTED:
@@ -115,7 +115,7 @@ class Parties:
         return Party(actors, stop, stop + 1 if closed else self._after_asides(stop))
 
     def _is_verb(self, index: int, found: Description) -> bool:
-        """As in "Ana coaches Ben" and "Ana and Ben head Acme" have no description."""
+        """There is no description in "Ana coaches Ben" or "Ana and Ben head Acme"."""
         noun, before = found.heads[-1][0], self._line.key(index - 1)
         if found.possessed or self._line.key(index) in ARTICLES or not self._scene.book.is_verb(noun):
             return False

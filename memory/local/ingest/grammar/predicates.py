@@ -28,6 +28,7 @@ from memory.local.ingest.time_phrases import Bound, TimePhrase
 
 ENDS_CLAUSE = (CONNECTIVES - {"as"}) | RELATIVES | AUXILIARIES | {END, ",", ";", ":", "-", "—", "(", ")", "or"}
 _MAX_TAIL_ITEMS = 12
+_ONGOING = words("always long since")
 _LONG_AGO = ("ago", "later", "originally", "initially", "first", "when", "child", "kid", "teenager", "age")
 # "Joined Ana for lunch" and "left Acme at noon" are about one day.
 _OUTINGS = words(
@@ -91,7 +92,7 @@ class Predicates:
         if (
             tense is Tense.PERFECT
             and not timed
-            and (group.expects is Expects.COMPLEMENT or adverbs & {"always", "long"})
+            and (group.expects is Expects.COMPLEMENT or adverbs & _ONGOING or "since" in line.keys)
         ):
             tense = Tense.PRESENT  # "Has been working at" goes on, while "has worked at" may be long over.
         long_ago = any(key in _LONG_AGO or (key[:1].isdigit() and key.endswith("0s")) for key in line.keys)
@@ -159,12 +160,13 @@ class Predicates:
     def _is_outing(self, index: int, stop: int) -> bool:
         keys = self._line.keys[index:stop]
         at_an_hour = any(key == "at" and self._line.key(at + 1)[:1].isdigit() for at, key in enumerate(keys, index))
-        return at_an_hour or keys[:1] == ["early"] or not _OUTINGS.isdisjoint(keys)
+        at_a_spot = keys[:1] == ["at"] and not DETERMINERS.isdisjoint(keys[1:2])
+        return at_an_hour or at_a_spot or keys[:1] == ["early"] or not _OUTINGS.isdisjoint(keys)
 
     def _second_object(
         self, subject: Subject, made: list[Statement], senses: list[Sense], index: int, stop: int, manner: Manner
     ) -> int:
-        """As in "Moved from A to B", "left A for B", "moved to B from A", and "lives in A and Ben in B"."""
+        """The rest of "moved from A to B", "left A for B", "moved to B from A", and "lives in A and Ben in B"."""
         line = self._line
         link, party = line.key(index), self._parties.one(index + 1)
         if party is None:
@@ -254,7 +256,7 @@ class Predicates:
                     return
 
     def _possession(self, subject: Subject, index: int) -> Said | None:
-        """As in "Has a son named Ivo" and "has two sisters, Ana and Eve"."""
+        """Reads "has a son named Ivo" and "has two sisters, Ana and Eve"."""
         line = self._line
         start = index + 1 + (line.key(index + 1) == "got")
         if line.key(index) not in ("has", "have", "adopted") or len(subject.actors) > 2:

@@ -61,7 +61,7 @@ class Antecedents:
             }
             if fitting:
                 actor = fitting.pop()
-                if fitting or not actor.name or not (actor.sure or actor.seems(kind)):
+                if fitting or not actor.name or not (actor.sure or actor.seems(kind) or actors is here):
                     return None
                 if gender:
                     actor.gender = gender

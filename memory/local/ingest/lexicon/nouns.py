@@ -10,7 +10,9 @@ OFFICERS = words(
     editor-in-chief chief boss"""
 )
 # These are also surnames, so they stay inside a name: "Tom Baker".
-SURNAME_ROLES = words("baker cook butcher carpenter farmer porter mason judge gardener barber priest pilot head lead")
+SURNAME_ROLES = words(
+    "baker cook butcher carpenter farmer porter mason judge gardener barber priest dev pilot head lead"
+)
 _ROLES = OFFICERS | SURNAME_ROLES | words(
     """accountant actor actress actuary administrator adviser advisor agent ambassador analyst architect artist
     assistant associate athlete attorney auditor author banker barista barrister bartender bookkeeper broker builder

@@ -126,7 +126,7 @@ EVERYDAY = (
         holds="live|reside in, live with|alone * in, live on|at !, be based|located in !person, be settled in, "
         "be based out of !person, make home in, rent|have * flat|apartment in",
         moves="move|relocate|emigrate|immigrate back|over|out|up|down? to, settle down? in, retire to, "
-        "move|relocate house|home|family to, move with * to, move into !",
+        "move|relocate house|home|family to, move with * to, move into * in, move into !",
         ends="leave !, move|relocate|emigrate away? from, move out of",
         nouns="resident, ~home", spellings="resides in, lives at, lived in, residence, home, city",
     ),

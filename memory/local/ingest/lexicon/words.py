@@ -47,6 +47,7 @@ ADVERBS = PAST_ADVERBS | words(
 ADVERB_PHRASES = {
     ("no", "longer"): "no longer",
     ("any", "longer"): "anymore",
+    ("ever", "since"): "since",
     ("any", "more"): "anymore",
     ("these", "days"): "now",
     ("right", "now"): "now",
