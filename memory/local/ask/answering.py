@@ -58,10 +58,8 @@ async def answer(run: AskRun) -> Conclusion:
     attempt = attempts[0]
     if not attempt.refusal:
         run.think("No path of facts answers this, so I look for it in what was said.")
-        tokens = list(tokenize(attempt.text))
         named = [m for p in attempt.phrasings[:1] for m in (p.topic, *(anchor for _, anchor in p.anchors))]
-        names = [tokens[place].text for mention in named for place in mention.places]
-        if conclusion := await quoted_answer(run, attempt.text, names):
+        if conclusion := await quoted_answer(run, attempt.text, [m.places for m in named if m.sure]):
             return conclusion
     about = f" about {attempt.phrasings[0].topic.name}" if attempt.phrasings else ""
     return Conclusion(attempt.refusal or f"Nothing that is recorded{about} answers this.", Outcome.NO_EVIDENCE)

@@ -10,9 +10,6 @@ from memory.local.ingest.lexicon.relations import EVERYDAY, Everyday
 from memory.names import fold, relation_words
 from memory.terms import stem
 
-# Alone, these say nothing of which relation is meant.
-_LIGHT_VERBS = en.word_set("go come take get make bring let set start begin part step sign give tie break")
-
 
 class Phase(Enum):
     """Whether a word speaks of a fact's holding, or of one of its ends, as "join" and "leave" do."""
@@ -77,7 +74,7 @@ def _wording_cues(slots: Sequence[str], source_is_agent: bool, phase: Phase) -> 
     has_object = "*" in slots and (len(options) > 2 or len(options[0]) > 1)
     if len(heads) == 1 and not has_object and not (loose and phase is Phase.HOLDS):
         for head in heads[0]:
-            if head not in _LIGHT_VERBS | en.GRAMMAR:
+            if head not in en.GRAMMAR and en.root(head) not in en.LIGHT_ROOTS:
                 yield Cue(head, source_is_agent, prepositions - {"by", "of"}, phase)
 
 

@@ -112,6 +112,10 @@ def is_plural(word: str) -> bool:
 
 # These say that two things go together, and not how.
 VAGUE_ROOTS = frozenset(map(root, word_set("appear feature involve associate participate concern")))
+# Alone, these say nothing of what happened.
+LIGHT_ROOTS = frozenset(
+    map(root, word_set("go come take get make bring let set start begin part step sign give tie break kind"))
+)
 SYNONYMS = {root(word): frozenset(map(root, line.split())) for line in _SYNONYMS for word in line.split()}
 SORT_OF_NOUN = {stem(noun): sort for sort, nouns in _SORT_NOUNS.items() for noun in nouns.split()}
 # Nouns that share a relation and exclude each other.

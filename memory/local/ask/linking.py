@@ -65,7 +65,7 @@ async def find_mentions(
     found = [mention for mention in whole if not any(_hides(other, mention) for other in whole)]
     taken = {place for mention in found if mention.sure for place in mention.places}
     free = proper - taken
-    if not (proper or taken):
+    if not (proper or taken or any(len(mention.places) > 1 for mention in found)):
         taken = {place for mention in found for place in mention.places}
         free = {
             place

@@ -76,5 +76,10 @@ def date(instant: Instant, like: Instant | None = None) -> str:
     """The first instant of a year or a month is told as that year or month, which is how it was most likely given."""
     moment, model = to_datetime(instant), instant if like is None else like
     if model % DAY or to_datetime(model).day > 1:
-        return f"{moment.day} {moment:%B} {moment.year}"
+        return day(instant)
     return f"{moment:%B} {moment.year}" if to_datetime(model).month > 1 else str(moment.year)
+
+
+def day(instant: Instant) -> str:
+    moment = to_datetime(instant)
+    return f"{moment.day} {moment:%B} {moment.year}"
