@@ -1,7 +1,6 @@
 """Runs `everwas import`, and tells the terminal how it goes."""
 
 import gc
-import re
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, replace
@@ -26,11 +25,9 @@ from memory.files.text import check_encoding, decode
 from memory.names import check_group_id
 from server.opening import open_memory
 from server.options import Settings
+from server.terminal import printable
 from store.records import Entity, Episode, Fact, PastFact
 from store.sqlite.backend import file_path
-
-# Control characters, and the halves of pairs that stand for a path's undecodable bytes.
-_UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,4 +145,4 @@ def _named(group_id: str) -> str:
 
 
 def _say(text: str, err: bool = False) -> None:
-    typer.echo(_UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text), err=err)
+    typer.echo(printable(text), err=err)

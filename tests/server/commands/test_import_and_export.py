@@ -24,7 +24,7 @@ def test_a_bad_row_fails_it_unless_skipped_and_its_text_stays_text(everwas):
     assert (refused.exit_code, skipped.exit_code) == (1, 0)
     assert "--skip-invalid" in refused.stderr
     for result in (refused, skipped):
-        assert 'bad.jsonl, line 2: "[red]\\x1b[2J" is not a time' in result.stderr
+        assert 'bad.jsonl, line 2: "[red] [2J" is not a time' in result.stderr
     assert "2 new facts" in skipped.stdout
 
 
