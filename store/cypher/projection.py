@@ -52,7 +52,7 @@ class _Projection:
     def insert(self, record: Record) -> None:
         if label := native_label(record):
             native = to_native(record)
-            properties = native.properties | ({"entity_edges": []} if isinstance(record, Episode) else {})
+            properties = {**native.properties, "entity_edges": []} if isinstance(record, Episode) else native.properties
             self._created[label].append(
                 self._row(record.uuid, source=native.source, target=native.target, properties=self._values(properties))
             )

@@ -1,11 +1,11 @@
 """Managed transactions on the official driver, with its failures turned into StoreUnavailable."""
 
 from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from neo4j import READ_ACCESS, AsyncGraphDatabase, AsyncManagedTransaction, AsyncSession, RoutingControl
-from neo4j.exceptions import AuthError, CypherSyntaxError, CypherTypeError, DriverError, Neo4jError
+from neo4j.exceptions import AuthError, CypherSyntaxError, CypherTypeError, DriverError, IncompleteCommit, Neo4jError
 
 from store.cypher.address import Address
 from store.protocol import StoreUnavailable
@@ -56,8 +56,12 @@ class Connection:
                     return result.records
 
     async def write(self, work: Callable[[AsyncManagedTransaction], Awaitable[T]]) -> T:
-        """`work` runs again after a failure that may pass."""
+        """`work` runs again after a failure that may pass, and must allow for an earlier run that has landed."""
         with self.failures():
+            # The driver gives up when the reply to a commit is lost.
+            with suppress(IncompleteCommit):
+                async with self.session() as session:
+                    return await session.execute_write(work)
             async with self.session() as session:
                 return await session.execute_write(work)
 
@@ -77,6 +81,8 @@ class Connection:
         except Neo4jError as error:
             raise StoreUnavailable(f"Neo4j at {self.address} answered {error.code}. See its log.") from error
         except (DriverError, OSError) as error:
+            is_verified = self.address.scheme.endswith("+s")
+            advice = "Check that it is running" + (", with a trusted certificate" if is_verified else "")
             raise StoreUnavailable(
-                f"Neo4j at {self.address} cannot be reached ({type(error).__name__}). Check that it is running."
+                f"Neo4j at {self.address} cannot be reached ({type(error).__name__}). {advice}."
             ) from error

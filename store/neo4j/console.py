@@ -36,7 +36,7 @@ async def run_read_only(connection: Connection, query: str, parameters: dict[str
         if summary.query_type != "r":
             raise console.would_write()
         records = await (await transaction.run(query, parameters)).fetch(limit) if limit else []
-        raise _Enough([{key: plain(value) for key, value in record.items()} for record in records])
+        raise _Enough([plain(dict(record)) for record in records])
 
     with connection.failures():
         try:

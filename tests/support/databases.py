@@ -161,7 +161,8 @@ class FalkorServer(Server):
         def build(folder):
             package = f"falkordblite=={FALKORDBLITE_VERSION}"
             # It needs Python 3.12 to build. If pyenv is there, this variable lets uv see its versions.
-            versions = ":".join(path.name for path in Path.home().glob(".pyenv/versions/3.1[2-9]*"))
+            pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
+            versions = ":".join(sorted(path.name for path in pyenv.glob("versions/3.1[2-9]*")))
             uv("pip", "install", "--python", ">=3.12", "--no-deps", "--target", folder, package, PYENV_VERSION=versions)
 
         return installed(f"falkordblite-{FALKORDBLITE_VERSION}", build)

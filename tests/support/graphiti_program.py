@@ -97,6 +97,10 @@ class Calls:
         await driver._init_task
         if isinstance(driver, Neo4jDriver):
             await driver.execute_query("CALL db.awaitIndexes(3600)")
+            return driver
+        building = "CALL db.indexes() YIELD status WHERE status <> 'OPERATIONAL' RETURN status"
+        while (await driver.execute_query(building))[0]:  # noqa: ASYNC110
+            await asyncio.sleep(0.05)
         return driver
 
     async def add_episode(self, group, text, at, facts, ends=None):

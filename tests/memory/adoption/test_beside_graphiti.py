@@ -11,7 +11,8 @@ from memory.adoption import adopt, warn_if_unadopted
 from memory.corrections import retract_facts
 from memory.entities import EntityUpsert, upsert_entities
 from memory.erasing import delete_group, delete_nodes
-from memory.merging import merge_entities
+from memory.facts import upsert_triples
+from memory.merging import merge_entities, undo_merge
 from store.instants import to_datetime
 from store.records import Entity, Fact
 from tests.support.peer import graphiti_on
@@ -230,3 +231,27 @@ async def test_a_write_during_adoption_is_not_mistaken_for_one_that_graphiti_del
     monkeypatch.setattr(memory.store, "natives", interrupted)
     assert await changes_nothing(memory)
     assert len(await scribe.all(Entity)) == 4
+
+
+async def test_after_any_write_of_ours_the_two_layouts_agree(memory, scribe):
+    async def write(change, *arguments):
+        result = await scribe.write(change, *arguments)
+        assert await changes_nothing(memory), change.__name__
+        return result
+
+    await scribe.single_valued("LIVES_IN")
+    odd = {"huge": 2**70, "flag": True, "empty": [], "ratio": 0.1 + 0.2, "": 1, "é \"'": "x\0y", "fact": 1}
+    first = await scribe.note("Odile is in Tarn", "2020", triple("Odile|LIVES_IN|Tarn", "0001"), saga="Diary")
+    await scribe.note(
+        "O. moved", "2022", triple("O.|LIVES_IN|Sele", "2021", "9999-12-31", attributes=odd), saga="Diary"
+    )
+    await scribe.note("Backfilled", "2021", triple("Odile|LIVES_IN|Tarn", "0001"), saga="Diary")
+    await write(upsert_entities, [EntityUpsert(name="Padded", uuid=" padded ", attributes=odd)])
+    (knows,) = await write(upsert_triples, [triple("Padded|KNOWS|Odile")])
+    odile, twin = await scribe.entity("Odile"), await scribe.entity("O.")
+    await write(upsert_entities, [EntityUpsert(uuid=odile.uuid, name="Odile Marsh", attributes=odd, labels=["Person"])])
+    await write(upsert_entities, [EntityUpsert(uuid=odile.uuid, attributes={"flag": 1, "ratio": None})])
+    merge = await write(merge_entities, odile.uuid, [twin.uuid])
+    await write(undo_merge, merge.uuid)
+    await write(retract_facts, [fact.uuid for fact in await scribe.all(Fact) if fact.uuid != knows])
+    await write(delete_nodes, [first.uuid, twin.uuid])
