@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from store.kinds import INDEXED_KINDS
 from store.protocol import StoreUnavailable
-from store.sqlite.database import connect, migrate
+from store.sqlite.database import connect, format_of, migrate
 from store.sqlite.statements import table
 
 
@@ -29,6 +29,7 @@ def back_up(path: Path, destination: Path) -> None:
 def compact(path: Path) -> None:
     """Afterwards nothing that was erased is left in the file or its write-ahead log."""
     with _opened(path, "compacted") as connection:
+        migrate(connection, path)
         for kind in INDEXED_KINDS:
             # A token index only marks its entries as deleted, until its segments are merged.
             index = table(kind, "Token")
@@ -49,7 +50,8 @@ def _opened(path: Path, done: str) -> Iterator[sqlite3.Connection]:
         raise StoreUnavailable(f"There is no store at {path}. Name its file with --store.")
     try:
         with closing(connect(path)) as connection:
-            migrate(connection, path)
+            # It refuses a newer format. An older one is not upgraded: a backup may be meant to come first.
+            format_of(connection, path)
             yield connection
     except (sqlite3.DatabaseError, OSError) as error:
         raise StoreUnavailable(f"{path} cannot be {done}: {error}.") from error
