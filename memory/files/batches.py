@@ -1,8 +1,9 @@
-"""Commits an import in batches, in a way that a rerun repeats exactly and a busy server cannot starve."""
+"""Commits an import in batches, in a way that a rerun repeats exactly."""
 
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Sequence
 from dataclasses import replace as with_fields
+from functools import partial
 from typing import TypeAlias, TypeVar
 
 from memory.core import Memory
@@ -72,26 +73,25 @@ async def write_batches(
     change: Callable[[Draft, list[T]], Awaitable[Result]],
 ) -> AsyncIterator[tuple[Result, Draft, int]]:
     """Gives each commit's result and draft, with the number of items that are stored so far."""
-    most = size = min(memory.limits.max_batch_items, _MOST_ITEMS)
-    start = stored = attempts = 0
-
-    async def attempt(draft: Draft) -> tuple[Result, int, int]:
-        nonlocal size, attempts
-        # Another writer got there first. A smaller batch is drafted sooner, and so more often wins.
-        size = max(size // 4, 1) if attempts else size
-        attempts += 1
-        batch, end = list(sets[start]), start + 1
-        while end < len(sets) and len(batch) + len(sets[end]) <= size:
-            batch += sets[end]
-            end += 1
-        draft.limits = with_fields(draft.limits, max_batch_items=max(len(batch), draft.limits.max_batch_items))
-        return await change(draft, batch), end, len(batch)
-
-    while start < len(sets):
-        attempts = 0
-        ticks = max(size, len(sets[start]))
-        (result, start, count), draft = await memory.writer.write(group_id, ACTOR, attempt, ticks)
-        stored += count
-        if attempts == 1:
-            size = min(size + size // 2 + 1, most)
+    stored = 0
+    for batch in _batches(sets, min(memory.limits.max_batch_items, _MOST_ITEMS)):
+        result, draft = await memory.writer.write(group_id, ACTOR, partial(_unlimited, change, batch), len(batch))
+        stored += len(batch)
         yield result, draft, stored
+
+
+def _batches(sets: Sequence[Sequence[T]], size: int) -> Iterator[list[T]]:
+    batch: list[T] = []
+    for items in sets:
+        if batch and len(batch) + len(items) > size:
+            yield batch
+            batch = []
+        batch += items
+    if batch:
+        yield batch
+
+
+async def _unlimited(change: Callable[[Draft, list[T]], Awaitable[Result]], batch: list[T], draft: Draft) -> Result:
+    """A set that cannot be divided may be larger than any request could be."""
+    draft.limits = with_fields(draft.limits, max_batch_items=max(len(batch), draft.limits.max_batch_items))
+    return await change(draft, batch)

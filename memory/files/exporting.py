@@ -19,7 +19,7 @@ _NEWS = Compare("size", ">", 0)
 
 async def write_records(snapshot: Snapshot, out: BinaryIO) -> None:
     files = {name: digest for name, digest in snapshot.group.imported_files.items() if name != RESTORE_KEY}
-    writer = ExportWriter(out, replace(snapshot.group, imported_files=files))
+    writer = ExportWriter(out, replace(snapshot.group, imported_files=files, reserved_until=0))
     for kind in ORDER:
         async for page in snapshot.pages(kind, *([_NEWS] if kind is Commit else [])):
             vectors = await _vectors(snapshot, kind, page)

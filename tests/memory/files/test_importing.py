@@ -157,20 +157,19 @@ async def test_a_rerun_finishes_an_interrupted_import(files):
     assert (report.unchanged, report.created) == (4, 5)
 
 
-async def test_batches_shrink_until_they_get_past_a_busy_writer(store, options):
+async def test_a_batch_that_loses_a_race_is_stored_and_counted_once(store, options):
     importer, server = Memory(store, options), Memory(store, options)
-    interruptions = []
+    waiting = [Triple(subject="hub", relation="has", object="n0")]
 
     async def get_there_first(plan):
-        if len(plan.draft.staged(Fact)) > 10:
-            interruptions.append(Triple(subject="server", relation="wrote", object=str(len(interruptions))))
-            await server.writer.write("team", None, lambda draft: upsert_triples(draft, interruptions[-1:]))
+        if waiting:
+            await server.writer.write("team", None, lambda draft: upsert_triples(draft, waiting))
+            waiting.clear()
 
     importer.writer.before_commit.append(get_there_first)
     report = await Files(importer).rows(*(row(f"hub has n{n}") for n in range(120)))
-    assert interruptions
-    assert report.created == 120
-    assert len(await Files(server).facts()) == 120 + len(interruptions)
+    assert (report.created, report.unchanged) == (119, 1)
+    assert len(await Files(server).facts()) == 120
 
 
 async def test_a_text_becomes_one_queued_episode(files):
