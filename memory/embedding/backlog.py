@@ -52,7 +52,9 @@ class Backlog:
         self._refused: set[str] = set()
 
     async def run(self) -> None:
-        while True:
+        task = asyncio.current_task()
+        # On Python 3.11, a driver's `wait_for` can swallow a cancellation.
+        while task and not task.cancelling():
             try:
                 if not await self._work():
                     await asyncio.sleep(POLL_SECONDS)
