@@ -1,13 +1,16 @@
 """Answers that need no relation: who someone is, one of their attributes, and how two entities are connected."""
 
+from collections.abc import Sequence
+
 import msgspec
 
 from memory.direction import Direction
 from memory.local.ask import english as en
 from memory.local.ask.following import present_of
 from memory.local.ask.phrasing import Asks, Phrasing
-from memory.local.ask.replies import told
+from memory.local.ask.replies import listed, told
 from memory.local.ask.timing import Tense
+from memory.local.ingest.tokens import keys_of
 from memory.loops.ask_run import AskRun, Conclusion
 from memory.loops.findings import Findings, clipped
 from memory.names import relation_words
@@ -15,26 +18,24 @@ from memory.paths import PathFilter, paths
 from memory.selectors import EntitySelector
 from memory.when import Span, When
 from store.instants import BEGINNING
-from store.query import Select, Touches
-from store.records import Fact
+from store.query import Compare, Select, Touches
+from store.records import AnyFact, Fact
 
 _MOST_FACTS = 20
+_FACTS_SCANNED = 500
 _TEXT_CHARS = 600
 
 
 async def described(run: AskRun, phrasing: Phrasing) -> Conclusion | None:
     words = {word.text for word in phrasing.words}
-    if (
-        len(phrasing.anchors) == 1
-        and words <= en.CONNECTING
-        and not phrasing.said.isdisjoint(en.CONNECTING | en.SHARING)
-    ):
+    joining = phrasing.must_share or not phrasing.said.isdisjoint(en.CONNECTING)
+    if len(phrasing.anchors) == 1 and joining and words <= en.CONNECTING:
         return await _connection(run, phrasing)
     if phrasing.anchors:
         return None
     if words <= {"about", "describe", "happened"} and phrasing.asks in (Asks.WHO, Asks.WHAT):
         return None if phrasing.must_share else await _portrait(run, phrasing)
-    return await _attribute(run, phrasing)
+    return await _attribute(run, phrasing) or await _fact_attribute(run, phrasing)
 
 
 def _when(run: AskRun, phrasing: Phrasing) -> When:
@@ -45,22 +46,23 @@ def _when(run: AskRun, phrasing: Phrasing) -> When:
     return When(valid_during=window, known_at=run.known_at)
 
 
+async def _facts_about(run: AskRun, phrasing: Phrasing, most: int) -> Sequence[AnyFact]:
+    """The latest first."""
+    about = Touches([entity.uuid for entity in phrasing.topic.entities]), Compare("holds", "=", True)
+    where = *about, *_when(run, phrasing).fact_conditions(run.now)
+    return await run.versions(Select(Fact, run.groups, where, ("start", "uuid"), descending=True, limit=most))
+
+
 async def _portrait(run: AskRun, phrasing: Phrasing) -> Conclusion | None:
     entities = phrasing.topic.entities
     uuids = [entity.uuid for entity in entities]
-    where = (
-        Touches(uuids),
-        *_when(run, phrasing).fact_conditions(run.now),
-        *When(valid_during=Span()).fact_conditions(0),
-    )
-    facts = await run.versions(Select(Fact, run.groups, where, ("start", "uuid"), descending=True, limit=_MOST_FACTS))
-    facts = sorted(facts, key=lambda fact: fact.source not in uuids)
+    facts = sorted(await _facts_about(run, phrasing, _MOST_FACTS), key=lambda fact: fact.source not in uuids)
     # A summary is of today, and has no earlier versions.
     summaries = [] if run.when else [clipped(entity.summary, _TEXT_CHARS) for entity in entities if entity.summary]
     await run.show("get_edges", {"entity": phrasing.topic.name}, Findings(entities=entities, facts=facts))
     if not (facts or summaries):
         return None
-    text = " ".join((*summaries, told(facts, present_of(run)))).strip()
+    text = " ".join((*summaries, told(run, facts))).strip()
     return Conclusion(text, entities=uuids, facts=[fact.fact_uuid for fact in facts])
 
 
@@ -68,9 +70,9 @@ async def _attribute(run: AskRun, phrasing: Phrasing) -> Conclusion | None:
     wanted = {word.root for word in phrasing.words if not word.about_topic}
     for entity in phrasing.topic.entities:
         for key, value in entity.attributes.items():
-            roots = {en.root(word) for word in relation_words(key).split() if word not in en.GRAMMAR}
+            roots = _roots(relation_words(key))
             # "Phone number" asks for `phone`, but "phone" does not ask for `phone_brand`.
-            if roots and roots <= wanted and wanted - roots <= set(map(en.root, ("number", "address"))):
+            if roots and roots <= wanted and wanted - roots <= en.FILLER_ROOTS:
                 await run.show(
                     "get_node_by_property", {"key": "name", "value": entity.name}, Findings(entities=[entity])
                 )
@@ -78,6 +80,38 @@ async def _attribute(run: AskRun, phrasing: Phrasing) -> Conclusion | None:
                 text = f"The {relation_words(key)} of {entity.name} is {clipped(shown, _TEXT_CHARS)}."
                 return Conclusion(text, entities=[entity.uuid])
     return None
+
+
+async def _fact_attribute(run: AskRun, phrasing: Phrasing) -> Conclusion | None:
+    """With `role: CTO` on a fact, both "Who is the CTO of X?" and "What is Y's role?"."""
+    wanted = {word.root for word in phrasing.words if not word.about_topic}
+    topics = {entity.uuid for entity in phrasing.topic.entities}
+    if not wanted or phrasing.asks not in (Asks.WHO, Asks.WHAT):
+        return None
+    facts, values = [], []
+    for fact in await _facts_about(run, phrasing, _FACTS_SCANNED):
+        for key, value in fact.attributes.items():
+            by_value = fact.target in topics and isinstance(value, str) and _roots(value[:_TEXT_CHARS]) == wanted
+            by_key = (
+                fact.source in topics and isinstance(value, str | int | float) and _roots(relation_words(key)) == wanted
+            )
+            if by_value or by_key:
+                facts.append(fact)
+                values.append(None if by_value else clipped(str(value), _TEXT_CHARS))
+    if not facts:
+        return None
+    await run.show("get_edges", {"entity": phrasing.topic.name}, Findings(facts=facts))
+    subjects = run.evidence.entities.among(fact.source for fact in facts)
+    names = list(dict.fromkeys(filter(None, values))) or [entity.name for entity in subjects]
+    return Conclusion(
+        f"{listed(names)}. {told(run, facts)}",
+        entities=[entity.uuid for entity in subjects],
+        facts=[fact.fact_uuid for fact in facts],
+    )
+
+
+def _roots(text: str) -> set[str]:
+    return {en.root(key) for key in keys_of(text) if key not in en.GRAMMAR}
 
 
 async def _connection(run: AskRun, phrasing: Phrasing) -> Conclusion | None:
@@ -94,4 +128,4 @@ async def _connection(run: AskRun, phrasing: Phrasing) -> Conclusion | None:
         return None
     between = [entity.uuid for path in shortest for entity in path.entities[1:-1]]
     cited = [fact.fact_uuid for fact in facts]
-    return Conclusion(told(facts, present_of(run)), entities=between or [other.uuid], facts=cited)
+    return Conclusion(told(run, facts), entities=between or [other.uuid], facts=cited)

@@ -32,11 +32,13 @@ COMPANIONS = {"colleague": "work", "coworker": "work", "teammate": "member", "cl
 CONNECTING = word_set("related relation relationship connected connection linked link between know knows 关系")
 
 _ASKING = word_set(
-    "who whom where when how why tell give show list listed find name names named called know please say see "
+    "who whom where when how why named called please "
     "i me you we us it he she they him them there this that these those one ones anyone someone anybody everyone "
     "anything something everything thing things and or but if so then than too exactly really actually just "
-    "main primary primarily mainly various different each both whether like get got 's ' long more"
+    "main primary primarily mainly various different each both whether got 's ' long more"
 )
+# These frame a question in "Do you know…" and "the name of…", and elsewhere may be its very point.
+FRAMING = word_set("tell give show list listed find name names know remember recall remind say see like get")
 NOW_WORDS = word_set("now currently current presently present nowadays still 现在 目前")
 PAST_WORDS = word_set("ever ago once historically")
 ENDED_WORDS = word_set("former formerly previous previously before earlier past anymore 以前 曾经")
@@ -52,10 +54,17 @@ UNSPACED_GRAMMAR = word_set(
     "的 了 在 是 吗 呢 吧 和 与 有 哪 谁 都 被 于 过"
 )
 
-# Two ways of saying "is filed under", which single-word vectors are too vague to tell from their neighbours.
+# Words common in the names of relations, whose synonyms single-word vectors do not tell from their mere neighbours.
 _SYNONYMS = (
     "kind type sort category class genre",
     "about topic subject theme tag keyword describe",
+    "write author",
+    "create make build produce",
+    "like love enjoy",
+    "price cost",
+    "role job occupation profession",
+    "prize award",
+    "need require depend",
 )
 
 
@@ -90,7 +99,7 @@ def root(word: str) -> str:
         return word
     irregular = [base for base in bases(word) if not word.startswith(base[:-1]) or word.endswith("en")]
     found = stem(irregular[0] if irregular else word)
-    if is_doer(word) and len(found) > 4:
+    if is_doer(found):
         found = found.removesuffix("er").removesuffix("or")
     found = found.removesuffix("e") if len(found) > 4 else found
     return found[:-1] if len(found) > 3 and found[-1] == found[-2] else found
@@ -116,8 +125,25 @@ VAGUE_ROOTS = frozenset(map(root, word_set("appear feature involve associate par
 LIGHT_ROOTS = frozenset(
     map(root, word_set("go come take get make bring let set start begin part step sign give tie break kind"))
 )
+# A "phone number" is a phone, and an "email address" an email.
+FILLER_ROOTS = frozenset(map(root, word_set("number address")))
 SYNONYMS = {root(word): frozenset(map(root, line.split())) for line in _SYNONYMS for word in line.split()}
 SORT_OF_NOUN = {stem(noun): sort for sort, nouns in _SORT_NOUNS.items() for noun in nouns.split()}
+# Vectors put opposites as close together as synonyms.
+_OPPOSITES = (
+    "buy sell, win lose, love hate, like hate, open close, start end, hire fire, import export, lend borrow, "
+    "send receive, teach learn, live die, add remove, allow block, accept reject, increase decrease, precede follow, "
+    "cause prevent, support oppose, produce consume, read write, upload download, arrive depart, pass fail"
+)
+_OPPOSED = frozenset(frozenset(map(root, pair.split())) for pair in _OPPOSITES.split(", "))
+
+
+def are_opposed(one: str, other: str) -> bool:
+    """Of two roots."""
+    undone = any(prefix + one == other or prefix + other == one for prefix in ("un", "dis", "de", "in", "non"))
+    return undone or frozenset((one, other)) in _OPPOSED
+
+
 # Nouns that share a relation and exclude each other.
 _RIVALS = (
     "mother mum mom, father dad",

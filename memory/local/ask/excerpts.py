@@ -61,7 +61,7 @@ async def quoted_answer(run: AskRun, question: str, linked: Collection[range]) -
         for episode in episodes
     ]
     return Conclusion(
-        " ".join(filter(None, ("The closest that is recorded:", told(facts, now), *quotes))),
+        " ".join(filter(None, ("The closest that is recorded:", told(run, facts), *quotes))),
         facts=[fact.fact_uuid for fact in facts],
         episodes=[episode.uuid for episode in episodes],
     )
@@ -76,6 +76,7 @@ def _wanted(tokens: Sequence[Token], linked: Collection[range], dated: range) ->
         token.text
         for place, token in enumerate(tokens)
         if place not in {*known, *unknown, *dated} and token.key not in en.GRAMMAR
+        if token.key not in en.FRAMING or (place and tokens[place - 1].key != "you" and token.key in ("like", "know"))
     )
     rest = "".join(f" {text} " if text.isascii() or len(text) > 1 else text for text in plain)
     words = set(map(en.root, query_terms(rest)))

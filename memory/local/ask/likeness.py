@@ -14,9 +14,13 @@ from memory.terms import stem
 
 # Cosines of single words: about 0.35 by chance, and 0.55 for opposites such as "lives" and "died".
 _SAME_MEANING = 0.62
+# Nouns of one family, such as "height" and "weight", lie closer still.
+_SAME_NOUN = 0.8
 SAME_SUBJECT = 0.44
 # Cosines of a noun with a list of names: from no likeness, to as much as is ever seen.
-_UNLIKE_NAMES, _LIKE_NAMES = 0.1, 0.42
+_UNLIKE_NAMES, _LIKE_NAMES = 0.08, 0.4
+# A short list is nearer to any one word by chance.
+_ONE_NAME_BIAS = 0.2
 # "Works at", "works for" and "works in" are near enough.
 _PLACING = frozenset({"at", "in", "for"})
 
@@ -33,6 +37,12 @@ def names_a_relation(word: str, keys: Collection[str]) -> bool:
     """Keys are folded, which runs the words of a camelCase name together."""
     part = en.root(word)
     return len(part) > 2 and any(part in key for key in keys)
+
+
+def is_ordinary_word(word: str, relation_keys: Collection[str]) -> bool:
+    """Whether a question would use it for something other than a name."""
+    everyday = en.root(word) in EVERYDAY_ROOTS or en.root(word) in en.SYNONYMS or stem(word) in en.SORT_OF_NOUN
+    return everyday or word in en.FRAMING or names_a_relation(word, relation_keys)
 
 
 @dataclass(slots=True)
@@ -63,10 +73,11 @@ class Likeness:
             bare = not (word.preposition or word.noun or self.implies_preposition)
             usable = (cue for cue in relation.borrowed if not (bare and cue.prepositions))
             yield from ((0.8, cue) for cue in usable if cue.root in roots and _same_use(word, cue))
-        known = word.root in EVERYDAY_ROOTS and relation.borrowed
+        known = (word.root in EVERYDAY_ROOTS and relation.borrowed) or word.text.removesuffix("s") in en.NARROW_NOUNS
         if not (own or known or stem(word.text) in en.SORT_OF_NOUN or names_a_relation(word.text, self.relation_keys)):
             for cue in relation.own:
-                if (cosine := self.cosine(word.text, cue.text)) >= _SAME_MEANING:
+                cosine = 0 if en.are_opposed(word.root, cue.root) else self.cosine(word.text, cue.text)
+                if cosine >= (_SAME_NOUN if word.noun and cue.noun else _SAME_MEANING):
                     yield cosine - 0.1, cue
 
     def nearness(self, word: Word, relation: Relation) -> float:
@@ -83,8 +94,11 @@ class Likeness:
             return 0.9
         by_names = None
         if end.names in self.vectors and word.text in self.vectors:
-            by_names = (self.cosine(word.text, end.names) - _UNLIKE_NAMES) / (_LIKE_NAMES - _UNLIKE_NAMES)
-            by_names = min(max(by_names, 0), 0.9)
+            cosine = self.cosine(word.text, end.names)
+            above_chance = cosine - _UNLIKE_NAMES - _ONE_NAME_BIAS / len(end.names.split())
+            # Names never show that they are somebody's "mother" or "favourite food".
+            ceiling = 0.5 if word.relational else 0.9
+            by_names = min(max(above_chance / (_LIKE_NAMES - _UNLIKE_NAMES), 0.01 * (cosine > _UNLIKE_NAMES)), ceiling)
         if (sort := en.SORT_OF_NOUN.get(noun)) and end.sort is not en.UNKNOWN:
             return 0.8 + 0.1 * (by_names or 0) - 0.1 * (end.sort != sort) if sort & end.sort else -1
         return by_names

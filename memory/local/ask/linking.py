@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from memory.indexing import Facet, having
-from memory.local.ask.english import AUXILIARIES, GRAMMAR, NEGATIONS
+from memory.local.ask.english import AUXILIARIES, FRAMING, GRAMMAR, NEGATIONS
 from memory.local.ingest.tokens import Token, keys_of
 from memory.names import fold
 from memory.reader import Reader
@@ -39,6 +39,9 @@ class Mention(NamedTuple):
     def name(self) -> str:
         return self.entities[0].name
 
+    def written(self, text: str, tokens: Sequence[Token]) -> str:
+        return text[tokens[self.first].start : tokens[self.stop - 1].end]
+
     def overlaps(self, other: "Mention") -> bool:
         return self.first < other.stop and other.first < self.stop
 
@@ -52,7 +55,7 @@ def proper_places(tokens: Sequence[Token]) -> set[int]:
         for place, token in enumerate(tokens)
         if token.capitalised
         and token.key != "i"
-        and (token.key not in GRAMMAR | NEGATIONS or (place and tokens[place - 1].key not in ".?!:"))
+        and (token.key not in GRAMMAR | NEGATIONS | FRAMING or (place and tokens[place - 1].key not in ".?!:"))
     }
 
 

@@ -3,8 +3,10 @@
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from itertools import pairwise
 
 from memory.local.ask import english as en
+from memory.local.ask.cues import Phase
 from memory.local.ask.linking import Mention, is_unspaced, proper_places
 from memory.local.ask.timing import Timing, read_timing
 from memory.local.ingest.tokens import Token
@@ -36,6 +38,7 @@ _ASKED_BY = {
     for opening in openings.split(", ")
 }
 _WH_DETERMINERS = frozenset({"which", "what", "many", "哪些", "哪个", "什么"})
+_PHASES = {"start": Phase.BEGINS, "begin": Phase.BEGINS, "stop": Phase.ENDS, "quit": Phase.ENDS}
 # Stands for each token of a name.
 _NAME = ""
 
@@ -63,6 +66,8 @@ class Word:
     about_topic: bool = False
     # "the same BOSS"
     shared: bool = False
+    # "start WORKING"
+    phase: Phase | None = None
     # "FORMER boss"
     timed: bool = False
     noun: bool = False
@@ -102,7 +107,10 @@ def read_phrasing(
     timing = read_timing(keys, now)
     anchors = [(keys[other.first - 1] if other.first else "", other) for other in others]
     proper = proper_places(tokens) - {0}
-    kept = [(place, key) for place, key in enumerate(keys) if place not in {*timing.places, *topic.places[1:]}]
+    # Sentences before the first name, such as a greeting, are not the question.
+    opening = max((place + 1 for place in range(min(named)) if keys[place] in (".", "!", "?", ":")), default=0)
+    skipped = {*range(opening), *timing.places, *topic.places[1:], *_framing(keys, opening)} - {topic.first}
+    kept = [(place, key) for place, key in enumerate(keys) if place not in skipped]
     places, keys = map(list, zip(*_joined(kept, relations), strict=True))
     at = places.index(topic.first)
     if keys[1:2] == ["'s"] and keys[0] in _ASKED_BY:
@@ -110,6 +118,13 @@ def read_phrasing(
     words = [replace(word, proper=places[word.place] in proper) for word in _words(keys, at)]
     before_topic = next((key for key in reversed(keys[:at]) if key != "the"), "")
     return Phrasing(topic, anchors, words, _asks(keys), timing, frozenset(keys), before_topic)
+
+
+def _framing(keys: Sequence[str], opening: int) -> Iterator[int]:
+    for place, (before, key, after) in enumerate(zip(["", *keys], keys, [*keys[1:], ""], strict=False)):
+        polite = place == opening or before in ("you", "i", "please", "to", "would")
+        if key in en.FRAMING and (polite or after in ("of", "as", "me")):
+            yield place
 
 
 def _joined(tokens: Sequence[tuple[int, str]], relations: Collection[str]) -> Iterator[tuple[int, str]]:
@@ -146,7 +161,10 @@ def _is_content(key: str) -> bool:
 
 
 def _words(keys: Sequence[str], at: int) -> list[Word]:
-    content = [place for place, key in enumerate(keys) if _is_content(key)]
+    phasing = {
+        place for place, (key, after) in enumerate(pairwise(keys)) if en.root(key) in _PHASES and after.endswith("ing")
+    }
+    content = [place for place, key in enumerate(keys) if _is_content(key) and place not in phasing]
     # In "Where does X's boss work?" the last word is the verb, whatever it looks like.
     verb = content[-1] if content and content[-1] > at and not en.DO.isdisjoint(keys[:at]) else None
     attached = _attached(keys, at, verb)
@@ -172,7 +190,8 @@ def _attached(keys: Sequence[str], at: int, verb: int | None) -> list[int]:
             if not (en.is_doer(key) or (en.is_past(key) and any(map(_is_content, after)) and keys[at - 1] == "of")):
                 break
         elif not (attached or en.POSSESSIVES.intersection(keys[at:place])) or (
-            place - 1 in attached and (en.is_past(key) or is_unspaced(before))
+            place - 1 in attached
+            and (en.is_past(key) or is_unspaced(before) or (en.is_plural(key) and en.BE.isdisjoint(keys[:at])))
         ):
             break
         attached.append(place)
@@ -211,9 +230,10 @@ def _word(keys: Sequence[str], place: int, at: int, attached: bool, is_verb: boo
         passive=past and place > at and not (by_agent or attached) and not en.BE.isdisjoint(keys[:place]),
         preposition=key(1) if key(1) in en.PREPOSITIONS else keys[0] if is_verb and keys[0] in en.PREPOSITIONS else "",
         asked=asked,
-        relational=(attached and first and not past) or (key(1) == "of" and not apposed),
+        relational=(attached and not past and not en.is_past(key(-1))) or (key(1) == "of" and not apposed),
         about_topic=apposed or trailing or (key(-1) == "of" and key(-3) in _WH_DETERMINERS and key(2) == _NAME),
         shared=opener in en.SHARING and first and not past and opener != "together",
+        phase=_PHASES.get(en.root(key(-1))) if text.endswith("ing") else None,
         timed=key(-1) in en.ENDED_WORDS | en.FIRST_WORDS | en.LAST_WORDS,
         noun=noun or (en.is_plural(text) and key(-1) != "who" and not finite),
         modifier=_is_content(key(1)),

@@ -63,9 +63,16 @@ class Reading:
     # The words that it leaves unexplained, or takes out of order. With any, it answers another question.
     doubts: tuple[str, ...]
 
+    def __str__(self) -> str:
+        arrows = ("-{}-> ?" if leg.direction is Direction.OUT else "<-{}- ?" for leg in self.legs)
+        hops = (arrow.format(leg.relation.name) for arrow, leg in zip(arrows, self.legs, strict=True))
+        return " ".join((self.phrasing.topic.name, *hops))
+
     @property
     def phases(self) -> list[Phase]:
-        return [support.match.cue.phase if support.match else Phase.HOLDS for support in self.supports]
+        return [
+            (word and word.phase) or (match.cue.phase if match else Phase.HOLDS) for _, word, match in self.supports
+        ]
 
 
 class Scorer:
@@ -128,7 +135,7 @@ class Scorer:
             if forward:
                 options.append(Support(gain, word, match))
             elif relation.lopsided and not (word.noun and (cue.noun or word.relational)):
-                # "X stars in Y" and "Y stars X" say the same, but the owner of X is never what X owns.
+                # "X features in Y" and "Y features X" say the same, but the owner of X is never what X owns.
                 backwards = 2 * _BACKWARDS_COST if word.noun else _BACKWARDS_COST
                 options.append(Support(gain - backwards, word, match))
         return max(options, key=lambda support: support.gain, default=None)
@@ -214,15 +221,17 @@ class Scorer:
     def _is_harmless(self, word: Word, legs: tuple[Leg, ...], supports: tuple[Support, ...]) -> bool:
         if self._phrasing.asks is Asks.WHEN and en.SORT_OF_NOUN.get(stem(word.text)) is Sort.TIME:
             return True
-        if word.root in en.VAGUE_ROOTS:
+        follows_cue = any(support.word and support.word.place == word.place - 1 for support in supports)
+        if word.root in en.VAGUE_ROOTS or (word.root in en.FILLER_ROOTS and follows_cue):
             return True
         if word.relational or word.asked or names_a_relation(word.text, self._likeness.relation_keys):
             return False
         named = [
             (leg, support.word) for leg, support in zip(legs, supports, strict=True) if support.word and support.match
         ]
-        # It rounds off a phrase: "write the story".
-        just_before = [leg.relation for leg, cue in named if 0 < word.place - cue.place <= 2]
+        # It rounds off a phrase, as in "sign the contract" or "prizes won".
+        fits_after = [(leg, cue) for leg, cue in named if not cue.noun or en.is_past(word.text)]
+        just_before = [leg.relation for leg, cue in fits_after if 0 < word.place - cue.place <= 2]
         if any(self._likeness.nearness(word, relation) >= SAME_SUBJECT for relation in just_before):
             return True
         # Where a noun has named the relation, a verb adds little: "What language does X speak?"

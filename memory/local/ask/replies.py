@@ -1,17 +1,25 @@
 """Puts what was found into a few sentences."""
 
+import re
 from collections.abc import Sequence
 
+from memory.local.ask.cues import Phase
+from memory.local.ask.english import Sort
+from memory.local.ask.following import present_of
 from memory.local.ask.narrowing import Found
 from memory.local.ask.phrasing import Asks
+from memory.local.ask.readings import Reading
 from memory.loops.findings import clipped
+from memory.loops.run import Run
+from memory.names import default_sentence, fold
 from memory.times import DAY
 from store.instants import Instant, to_datetime
-from store.records import AnyFact, Entity
+from store.records import AnyFact
 
 _NAMES_TOLD = 10
 _FACTS_TOLD = 6
 _SENTENCE_CHARS = 300
+_YEAR = re.compile(r"\d{4}")
 
 
 def ranked(found: Sequence[Found], now: Instant) -> list[list[Found]]:
@@ -33,16 +41,31 @@ def _way(found: Found) -> tuple[str | Instant, ...]:
     return (*(entity.uuid for entity in found.path.entities), *(fact.start for fact in found.path.facts))
 
 
-def reply(asks: Asks, entities: Sequence[Entity], facts: Sequence[AnyFact], more: bool, now: Instant) -> str:
-    """`more` says that the entities are not all."""
-    names = listed([entity.name for entity in entities], more)
+def lead(reading: Reading, answers: Sequence[Sequence[Found]], more: bool, now: Instant) -> str:
+    """The answer itself, before the facts behind it. `more` says that there are other entities too."""
+    asks, names = reading.phrasing.asks, listed([ones[0].entity.name for ones in answers], more)
     if asks is Asks.WHETHER:
-        lead = "Yes"
-    elif asks is Asks.HOW_MANY:
-        lead = f"{'At least ' * more}{len(entities):,}: {names}"
-    else:
-        lead = names
-    return f"{lead.removesuffix('.')}. {told(facts, now)}"
+        return "Yes."
+    if asks is Asks.HOW_MANY and reading.legs[-1].end.sort is not Sort.NUMBER:
+        return f"{'At least ' * more}{len(answers):,}: {names.removesuffix('.')}."
+    if wants_a_date(reading):
+        when = asked_date(reading, answers[0][0], now)
+        return f"{when[0].upper()}{when[1:]}."
+    return f"{names.removesuffix('.')}."
+
+
+def wants_a_date(reading: Reading) -> bool:
+    """Of a fact, as opposed to an entity that is a date."""
+    return reading.phrasing.asks is Asks.WHEN and reading.legs[-1].end.sort is not Sort.TIME
+
+
+def asked_date(reading: Reading, found: Found, now: Instant) -> str:
+    """Empty if the fact lacks it."""
+    fact, phase = found.path.facts[-1], reading.phases[-1]
+    moment = fact.invalid_at if phase is Phase.ENDS else stated_start(fact)
+    if moment is None:
+        return ""
+    return dates(fact, now) if phase is Phase.HOLDS and not reading.legs[-1].relation.lasting else date(moment)
 
 
 def listed(names: Sequence[str], more: bool = False) -> str:
@@ -52,19 +75,35 @@ def listed(names: Sequence[str], more: bool = False) -> str:
     return f"{', '.join(shown[:-1])} and {shown[-1]}" if len(shown) > 1 else shown[0]
 
 
-def told(facts: Sequence[AnyFact], now: Instant) -> str:
-    return " ".join(dict.fromkeys(_sentence(fact, now) for fact in facts[:_FACTS_TOLD]))
+def told(run: Run, facts: Sequence[AnyFact]) -> str:
+    """The facts must have been shown in the run."""
+    return " ".join(dict.fromkeys(_sentence(run, fact) for fact in facts[:_FACTS_TOLD]))
 
 
-def _sentence(fact: AnyFact, now: Instant) -> str:
-    text, span = clipped(fact.sentence, _SENTENCE_CHARS, one_line=True), dates(fact, now)
-    return f"{text.rstrip('.。') if fact.worded or not span else text}{f' ({span})' if span else ''}."
+def _sentence(run: Run, fact: AnyFact) -> str:
+    text, span = fact.sentence.rstrip(".。") if fact.worded else fact.sentence, dates(fact, present_of(run))
+    source, target = map(run.evidence.entities.find, (fact.source, fact.target))
+    # "She lives there" says nothing away from its episode.
+    if source and target and not all(fold(end.name).split()[0] in fold(text) for end in (source, target)):
+        text = default_sentence(source.name, fact.name, target.name)
+    said_already = fact.worded and all(year in text for year in _YEAR.findall(span))
+    return f"{clipped(text, _SENTENCE_CHARS, one_line=True)}{'' if said_already or not span else f' ({span})'}."
+
+
+def stated_start(fact: AnyFact) -> Instant | None:
+    """None also for a fact whose start is only the time when an episode mentioned it."""
+    implied = all(claim.start is None for claim in fact.claims) and any(
+        claim.implied_start == fact.start for claim in fact.claims
+    )
+    return None if implied else fact.valid_at
 
 
 def dates(fact: AnyFact, now: Instant) -> str:
-    start, end = fact.valid_at, fact.invalid_at
+    start, end = stated_start(fact), fact.invalid_at
     if start is None:
-        return "" if end is None else f"until {date(end)}"
+        if end is not None:
+            return f"until {date(end)}"
+        return "" if fact.valid_at is None else f"as of {day(fact.valid_at)}"
     if end is None:
         return f"{'since' if start <= now else 'from'} {date(start)}"
     if date(start) == date(end - 1, like=start):

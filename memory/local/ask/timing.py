@@ -1,7 +1,7 @@
 """The time that a question asks about."""
 
 from collections.abc import Sequence
-from enum import Enum, auto
+from enum import Enum
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,14 +12,14 @@ from store.instants import BEGINNING, FOREVER, Instant
 
 
 class Tense(Enum):
-    PRESENT = auto()
-    PAST = auto()
-    # "used to", "former": only what has ended.
-    ENDED = auto()
-    FUTURE = auto()
-    # "first" and "last", of all that has been.
-    FIRST = auto()
-    LAST = auto()
+    """Each with the facts that it wants, as a step tells it."""
+
+    PRESENT = "as things stand"
+    PAST = "at any time so far"
+    ENDED = "among the facts that have ended"
+    FUTURE = "from now on"
+    FIRST = "taking the earliest"
+    LAST = "taking the latest"
 
 
 class Timing(NamedTuple):
@@ -39,6 +39,8 @@ def read_timing(keys: Sequence[str], now: Instant) -> Timing:
     for place in range(len(keys) - 1):
         if tuple(keys[place : place + 2]) in (("used", "to"), ("use", "to"), ("no", "longer")):
             return Timing(Tense.ENDED, None, range(place, place + 2))
+        if tuple(keys[place : place + 2]) in (("these", "days"), ("the", "moment")):
+            return Timing(Tense.PRESENT, None, range(place, place + 2))
     return Timing(_tense(keys))
 
 

@@ -118,6 +118,19 @@ async def test_the_wording_of_a_fact_tells_a_mother_from_a_father(api, names):
     assert await names("Who is Pia's sister?") == []
 
 
+async def test_a_role_is_found_on_its_fact_and_a_mention_is_no_start_date(api, ask, names):
+    await api(
+        INGEST,
+        episodes=[{"content": "Priya Nair is the CTO of Corvid Systems.", "validAt": "2024-02-03"}],
+        extract=True,
+    )
+    assert await names("Who is the CTO of Corvid Systems?") == ["Priya Nair"]
+    role = await ask("What is Priya's role?")
+    assert role["finalAnswer"] == "CTO. Priya Nair is the CTO of Corvid Systems (as of 3 February 2024)."
+    for question in ("Who is the CEO of Corvid Systems?", "When did Priya join Corvid Systems?"):
+        assert (await ask(question))["outcome"] == "NO_EVIDENCE"
+
+
 async def test_only_the_named_groups_are_read(api, names):
     await api.upsert("g", ("Brinewick", "located_in", "Tarn"))
     await api.upsert("other", ("Brinewick", "owes", "Tern Bank"))

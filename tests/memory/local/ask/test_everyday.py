@@ -32,6 +32,12 @@ Corvid Systems | located_in | Berlin
 Sela Quist | founded | Corvid Systems | 2009
 Tam Okoro | works_on | Project Heron
 Ivo Marsh | plays | Cello
+Tam Okoro | favorite_color | Green
+Tam Okoro | allergic_to | Peanuts
+Tam Okoro | buys | Flour
+Tam Okoro | likes | Tea
+Tam Okoro | weight | 70 kg
+Tam Okoro | father | Ade Bello
 """
 ANSWERS = {
     "Where does Dana Whitlock work?": "Corvid Systems",
@@ -89,6 +95,9 @@ ANSWERS = {
     "Who at Corvid Systems lives in Tarn?": "Tam Okoro",
     "Who works at Corvid Systems and lives in Tarn?": "Tam Okoro",
     "What does Ivo play?": "Cello",
+    "What does Tam like?": "Tea",
+    "What is Tam's favorite color?": "Green",
+    "Hi! Quick question: do you know where Tam's boss lives these days?": "Lisbon",
     "How is Tam connected to Sela?": "Corvid Systems, Noor Vale",
 }
 UNKNOWN = [
@@ -116,6 +125,13 @@ UNKNOWN = [
     "Who does not work at Corvid Systems?",
     "Who acquired Corvid Systems?",
     "How old is Tam?",
+    "What is Tam's height?",
+    "What is Tam's favorite food?",
+    "Who is Tam's mother?",
+    "What does Tam sell?",
+    "What does Tam dislike?",
+    "What does Dana like?",
+    "How was Dana born?",
     "How much does Dana earn at Corvid Systems?",
     "Why did Ivo leave Corvid Systems?",
     "When did Tam move to Tarn?",
@@ -130,6 +146,7 @@ TEXTS = {
     "When did Ivo leave Corvid Systems?": "June 2020. ",
     "When did Dana work at Brinewick?": "From 2015 until 2018. ",
     "What year was Dana born?": "1985. Dana Whitlock born in Leeds (in 1985).",
+    "When did Ivo stop working at Corvid Systems?": "June 2020. ",
     "When was Ivo born?": "9 April 1983. ",
     "When was Corvid Systems founded?": "2009. ",
     "Does Dana live in Lisbon?": "Yes. ",
