@@ -1,6 +1,7 @@
 """Splits a long episode into parts that the model reads one at a time."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 import msgspec
 
@@ -33,10 +34,13 @@ def _text_parts(text: str, size: int) -> Iterator[str]:
 def _json_lines(text: str, path: str, size: int, depth: int) -> Iterator[str]:
     """Each is a whole value after the path that leads to it, so that no record is cut in two if it fits."""
     label = f"{path[-_PATH_CHARS:]} = "
-    if len(label) + len(text) <= size or not depth or text.lstrip()[0] not in "[{":
+    parts: dict[str, msgspec.Raw] | list[msgspec.Raw] = []
+    if len(label) + len(text) > size and depth:
+        # Anything but an object or a list is split as text.
+        with suppress(msgspec.DecodeError):
+            parts = msgspec.json.decode(text, type=dict[str, msgspec.Raw] | list[msgspec.Raw])
+    if not parts:
         yield from (label + part for part in _text_parts(text, max(size - len(label), size // 2)))
-        return
-    parts = msgspec.json.decode(text, type=dict[str, msgspec.Raw] | list[msgspec.Raw])
     for key, value in parts.items() if isinstance(parts, dict) else enumerate(parts):
         step = f".{key}" if isinstance(key, str) else f"[{key}]"
         yield from _json_lines(bytes(value).decode(), path + step, size, depth - 1)

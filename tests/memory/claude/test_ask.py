@@ -5,7 +5,7 @@ import pytest
 
 from memory.access import Role
 from memory.errors import LimitExceeded
-from tests.support.loops import ASK, ASK_LIVE, ask, edge, extracts, ingest, question
+from tests.support.loops import ASK, ASK_LIVE, ask, edge, extracts, facts, ingest, question
 from tests.support.messages_api import Reply, calls, says, text, thinking, tool
 
 WHERE = "Where does Dana Whitlock work?"
@@ -249,3 +249,17 @@ async def test_communities_are_described_by_the_model(model, memory):
     assert await memory.loops.describe_community(*words) == ("Corvid staff", "They work at Corvid.")
     assert await memory.loops.describe_community(*words) is None
     assert model.requests[0].opening == {"members": words[0], "facts": words[1]}
+
+
+@pytest.mark.stores("neo4j", "falkordb")
+async def test_cypher_reads_and_cannot_write(api, model, dana):
+    queries = (
+        "MATCH (:Entity {group_id: $group_id})-[fact:RELATES_TO]->(firm) RETURN fact.name AS how, firm.name AS firm",
+        "MATCH (n:Entity) DETACH DELETE n",
+    )
+    model.script(calls(*(tool("cypher", {"query": query}) for query in queries)), says("At Corvid Systems."))
+    assert (await ask(api, WHERE))["outcome"] == "ANSWERED"
+    rows, refusal = model.requests[1].results
+    assert rows == {"figures": {"rows": [{"how": "WORKS_AT", "firm": "Corvid Systems"}]}}
+    assert isinstance(refusal, str)
+    assert await facts(api) == ["Dana Whitlock WORKS_AT Corvid Systems"]

@@ -55,3 +55,9 @@ def test_json_is_split_between_records_that_keep_their_path():
         "$.firm": "Corvid",
         **{f"$.staff[{number}]": person for number, person in enumerate(staff)},
     }
+
+
+def test_a_long_string_in_json_is_split_as_text():
+    parts = chunks(episode(json.dumps({"body": "word " * 100}), EpisodeSource.JSON), 200)
+    assert all(part.startswith("$.body = ") and len(part) <= 200 for part in parts)
+    assert "".join(parts).count("word") == 100

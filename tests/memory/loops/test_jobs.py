@@ -2,11 +2,12 @@ import asyncio
 import json
 
 import pytest
+from msgspec.structs import replace
 
 from memory.access import Role
 from memory.core import Memory
 from memory.errors import LimitExceeded
-from store.jobs import Job
+from store.jobs import Job, JobStatus
 from tests.support.api import Api
 from tests.support.loops import (
     DONE,
@@ -216,3 +217,17 @@ async def test_new_jobs_are_charged_before_anything_is_stored(api, memory, model
     episodes = [{"content": NOTE, "externalId": "n-1"}, {"content": "a"}, {"content": "b"}]
     assert (await api.error(INGEST, g="g", episodes=episodes)).code == "LIMIT_EXCEEDED"
     assert (charges, await api.one('{ episodicNodes(groupIds: ["g"]) { totalCount } }')) == ([2], {"totalCount": 1})
+
+
+async def test_a_job_that_kills_its_server_every_time_still_ends(process, model):
+    api = process(job_attempts=2)
+    job = await ingest(api, NOTE, wait=False)
+
+    async def as_a_dead_server_left_it(draft):
+        (stored,) = await draft.select(Job)
+        draft.put(replace(stored, status=JobStatus.RUNNING, attempts=2, lease="theirs", due_at=draft.now))
+
+    await api.memory.writer.write("g", None, as_a_dead_server_left_it)
+    async with api.memory.working():
+        job = await ended(api, job)
+    assert (job["status"], job["attempts"], model.requests) == ("FAILED", 2, [])
