@@ -1,0 +1,56 @@
+"""Records what a release promises: `python -m tests.released.record`. A format that is recorded is never rewritten."""
+
+import asyncio
+import json
+import shutil
+from pathlib import Path
+
+from memory.core import Memory
+from server.demo import load_demo
+from store.registry import open_store
+from store.sqlite.database import FORMAT_VERSION
+from tests.released.surface import surface
+from tests.support.api import Api
+from tests.support.embedder import embedded, serving
+from tests.support.files import Files
+
+HERE = Path(__file__).parent
+WRITES = """mutation {
+  upsertEntities(groupId: "demo", entities: [
+    {uuid: "kept", name: "Zoë Hart", externalId: "p-1", aliases: ["佐伊"], attributes: {deep: {mixed: [1, 2.5, "x"]}}}
+    {uuid: "merged", name: "Z. Hart", labels: ["Person"], summary: "Keeps bees."}
+  ]) { __typename }
+  upsertTriples(groupId: "demo", triples: [
+    {uuid: "ended", subject: "Z. Hart", relation: "co-führt", object: "R&D / Ops", validAt: "0001", confidence: 0.3}
+    {uuid: "reworded", subject: "Zoë Hart", relation: "owns", object: "北京大学", invalidAt: "9999-12-31"}
+  ]) { __typename }
+  invalidateEdges(uuids: ["ended"], invalidAt: "2020-02-29T12:00:00.000001Z", reason: "She moved on.") { __typename }
+  updateEdge(uuid: "reworded", patch: {fact: "It is hers.", attributes: {share: 0.5}}) { __typename }
+  mergeEntities(keep: "kept", merge: ["merged"]) { __typename }
+  ingest(groupId: "demo", episodes: [
+    {content: "Zoë Hart: I moved to Tarn yesterday.", sourceType: MESSAGE, validAt: "2024-05-10", saga: "Chat"}
+  ]) { __typename }
+  buildCommunities(groupId: "demo") { __typename }
+}"""
+
+
+async def record_format(folder):
+    folder.mkdir()
+    shutil.copy(HERE / "questions.graphql", folder)
+    with serving() as endpoint:
+        memory = Memory(await open_store(str(folder / "store.db")), endpoint.options("words-8"))
+        async with memory.working():
+            await load_demo(memory)
+            await Api(memory)(WRITES)
+            await embedded(memory, "demo")
+        answers = await Api(memory)((folder / "questions.graphql").read_text())
+        (folder / "answers.json").write_text(json.dumps(answers, ensure_ascii=False) + "\n")
+        (folder / "export.jsonl").write_bytes(await Files(memory, "demo").export())
+        await memory.store.close()
+
+
+if __name__ == "__main__":
+    shutil.copy(HERE.parents[1] / "schema/schema.graphql", HERE)
+    (HERE / "surface.txt").write_text("\n".join(surface()) + "\n")
+    if not (newest := HERE / f"format-{FORMAT_VERSION}").exists():
+        asyncio.run(record_format(newest))

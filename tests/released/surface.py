@@ -1,0 +1,25 @@
+"""What programs rely on outside the schema: commands, flags, settings and error codes."""
+
+from typer.main import get_command
+
+from memory.errors import EverwasError
+from server.cli import build_cli
+from server.settings import sections, variable
+
+
+def surface():
+    commands = get_command(build_cli()).commands
+    return sorted(
+        {
+            *(
+                f"everwas {name} {flag}"
+                for name, command in commands.items()
+                for parameter in command.params
+                for flag in (*parameter.opts, *parameter.secondary_opts)
+                if flag.startswith("-")
+            ),
+            *(f"everwas {name}" for name in commands),
+            *(variable(field.name) for _, declared in sections() for field, _ in declared),
+            *(error.CODE for error in EverwasError.__subclasses__()),
+        }
+    )
