@@ -1,7 +1,6 @@
 """The `everwas` command. Commands import what is heavy only when they run, so that `--help` is quick."""
 
 import pkgutil
-import re
 import sys
 from importlib import import_module
 from importlib.metadata import version
@@ -13,7 +12,6 @@ from memory.errors import EverwasError
 from server import commands
 from store.protocol import StoreUnavailable
 
-_CONTROLS = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 _EXAMPLES = """Examples:
 
 \b
@@ -44,8 +42,9 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         build_cli()(arguments, prog_name="everwas")
     except (EverwasError, StoreUnavailable) as error:
-        # A message may quote a file's text, which must not drive the terminal.
-        sys.exit(f"Error: {_CONTROLS.sub(lambda control: ascii(control[0])[1:-1], str(error))}")
+        from server.terminal import printable
+
+        sys.exit(f"Error: {printable(str(error))}")
 
 
 def _print_version(asked: bool) -> None:

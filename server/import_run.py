@@ -27,7 +27,7 @@ from server.opening import open_memory
 from server.options import Settings
 from server.terminal import printable
 from store.records import Entity, Episode, Fact, PastFact
-from store.sqlite.backend import file_path
+from store.sqlite.backend import is_missing_file
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,14 +99,10 @@ class ImportRun:
         settings = self.settings
         with ExitStack() as scratch:
             # Opening a SQLite store creates it, which a dry run must not do.
-            if self.dry_run and _is_missing_file(settings.store):
+            if self.dry_run and is_missing_file(settings.store):
                 settings = replace(settings, store=str(Path(scratch.enter_context(TemporaryDirectory()), "empty.db")))
             async with open_memory(settings) as memory:
                 yield memory
-
-
-def _is_missing_file(store: str) -> bool:
-    return "://" not in store.removeprefix("sqlite://") and not file_path(store).exists()
 
 
 @contextmanager

@@ -16,7 +16,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def printable(text: str) -> str:
-    """Stored text must not be able to drive the terminal."""
+    """Text from a store or a file must not be able to drive the terminal."""
     return _CONTROL.sub(" ", text)
 
 

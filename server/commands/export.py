@@ -51,10 +51,10 @@ def export(
     from memory.files.snapshots import write_snapshot
     from server.opening import open_memory
     from server.settings import load_settings
-    from store.sqlite.backend import file_path
+    from store.sqlite.backend import is_missing_file
 
     settings = load_settings(store=store, engine="local")
-    if "://" not in settings.store.removeprefix("sqlite://") and not file_path(settings.store).exists():
+    if is_missing_file(settings.store):
         raise NotFound(f"There is no store at {settings.store}. Name yours with --store.")
     write = {Format.JSONL: write_records, Format.CSV: write_csv, Format.GRAPHML: write_graphml}[form]
     # What has gone to standard output could not be taken back if the group changed meanwhile.

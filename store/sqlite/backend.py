@@ -97,6 +97,11 @@ def file_path(address: str) -> Path:
     return path
 
 
+def is_missing_file(address: str) -> bool:
+    """Whether the address, of any store, names a SQLite file that opening would create."""
+    return "://" not in address.removeprefix("sqlite://") and not file_path(address).exists()
+
+
 async def open_store(address: str) -> SqliteStore:
     store = SqliteStore(file_path(address))
     try:

@@ -51,7 +51,7 @@ def test_a_store_that_cannot_be_opened(tmp_path):
 
 
 def test_a_message_cannot_drive_the_terminal(tmp_path):
-    assert "\\x1b[2J" in run("compact", "--store", tmp_path / "\x1b[2J.db")
+    assert "/ [2J.db" in run("compact", "--store", tmp_path / "\x1b[2J.db")
 
 
 def test_a_port_in_use(tmp_path):
