@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from memory.limits import Limits
 from memory.matching import matcher
+from memory.names import nearby_uuids
 from store.bookkeeping import Group
 from store.instants import Instant
 from store.kinds import ADDRESSED_KINDS
@@ -31,6 +32,7 @@ class Draft:
         self.now = now
         self.actor = actor
         self.erases_group = False
+        self.fresh_uuids = nearby_uuids()
         # Vectors that came with the write, by kind and uuid. None queues the record to be embedded again.
         self.vectors: dict[tuple[type[Record], str], bytes | None] = {}
         self._stored: defaultdict[type[Record], dict[str, Any]] = defaultdict(dict)

@@ -14,7 +14,7 @@ from memory.draft import Draft
 from memory.entities import uuid_in_use
 from memory.errors import Conflict, EverwasError, ItemErrors, NotFound, quoted
 from memory.identity import Identities
-from memory.names import default_sentence, fold, new_uuid
+from memory.names import default_sentence, fold
 from memory.ontology import Rules
 from memory.revisions import Why, revise
 from memory.timelines import settle
@@ -228,7 +228,7 @@ class _Batch:
         )
         end = triple.invalid_at.at if triple.invalid_at else FOREVER
         fact = Fact(
-            uuid=triple.uuid or new_uuid(),
+            uuid=triple.uuid or next(draft.fresh_uuids),
             group_id=draft.group_id,
             created_at=draft.now,
             recorded_at=draft.now,

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from memory.draft import Draft
 from memory.indexing import Facet, having
-from memory.names import fold, new_uuid
+from memory.names import fold
 from memory.selectors import ambiguous
 from store.bookkeeping import Redirect
 from store.query import In, Select
@@ -65,7 +65,7 @@ class Identities:
             return namesakes[0]
         if len(namesakes) == 1 and namesakes[0].external_id is None:
             return self.put(replace(namesakes[0], external_id=new_id))
-        return self.create(name, new_uuid(), new_id)
+        return self.create(name, next(self._draft.fresh_uuids), new_id)
 
     def create(self, name: str, uuid: str, external_id: str | None) -> Entity:
         draft = self._draft

@@ -2,8 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from secrets import token_hex
 from uuid import uuid4
 
 from memory.errors import BadInput, quoted
@@ -40,6 +41,18 @@ def default_sentence(subject: str, relation: str, object_name: str) -> str:
 
 def new_uuid() -> str:
     return str(uuid4())
+
+
+def nearby_uuids() -> Iterator[str]:
+    """Random UUID4s that share their first byte, so that a large write changes few pages of an index on them."""
+    first, count = token_hex(1), 4
+    while True:
+        digits = token_hex(15 * count)
+        for start in range(0, len(digits), 30):
+            part = digits[start : start + 30]
+            variant = "89ab"[int(part[14], 16) % 4]
+            yield f"{first}{part[:6]}-{part[6:10]}-4{part[11:14]}-{variant}{part[15:18]}-{part[18:]}"
+        count = min(4 * count, 1024)
 
 
 def check_group_id(group_id: str) -> str:
