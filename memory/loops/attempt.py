@@ -10,11 +10,12 @@ from msgspec.structs import replace
 
 from memory.core import Memory
 from memory.draft import Draft
-from memory.errors import BadItems, EverwasError
+from memory.errors import EverwasError
 from memory.loops.engine import PassingFailure
 from memory.loops.findings import counted
 from memory.loops.ingest_run import IngestRun
 from memory.loops.lease import Lease, LeaseLost, Outdated
+from memory.loops.staging import Forestalled
 from memory.loops.steps import StepLog, TextDelta
 from memory.names import new_uuid
 from store.instants import SECOND
@@ -124,11 +125,9 @@ class Attempt:
             )
 
         try:
-            try:
-                await self._lease.release(run, finish)
-            except BadItems:
-                run.staging.release_fact_uuids()
-                await self._lease.release(run, finish)
+            while True:
+                with suppress(Forestalled):
+                    return await self._lease.release(run, finish)
         except Outdated:
             raise
         except EverwasError as error:

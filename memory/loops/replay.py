@@ -104,7 +104,12 @@ class Replay:
         # Merged before its facts are written, so that an undated one restates what the known entity has.
         await self._merge(await self._introduce(namings))
         triples = [
-            replace(t, uuid=change.uuids.get(place), subject_id=self._id(t.subject_id), object_id=self._id(t.object_id))
+            replace(
+                t,
+                uuid=change.uuids.get(place, t.uuid),
+                subject_id=self._id(t.subject_id),
+                object_id=self._id(t.object_id),
+            )
             for place, t in enumerate(change.triples)
         ]
         uuids = await upsert_triples(draft, triples, self._episode)

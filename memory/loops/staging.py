@@ -1,14 +1,20 @@
 """Holds an episode's writes until its run ends, tried out on a draft that the run's reads can see."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from memory.core import Memory
 from memory.draft import Draft
+from memory.errors import BadItems
 from memory.loops.likeness import best_match
 from memory.loops.replay import Choices, Replay, identities, is_new
 from memory.loops.writes import Change, FactChange
 from memory.search.similar import entities_like
 from store.records import Episode, Fact
+
+
+class Forestalled(Exception):
+    """Another writer has stored one of the new facts under a uuid of its own. A replay on a new draft restates it."""
 
 
 class Staging:
@@ -31,7 +37,7 @@ class Staging:
                 check(self.tried.draft, uuids)
         except Exception:
             self._choices.matches = matches
-            self.tried = await self.replay(await self._memory.writer.draft(self._episode.group_id))
+            self.tried = await self._tried_afresh()
             raise
         self._changes.append(change)
         self.new_uuids.update(self._choices.uuids.values())
@@ -45,14 +51,21 @@ class Staging:
     async def replay(self, draft: Draft) -> Replay:
         replay = Replay(draft, self._episode, self._choices)
         for change in self._changes:
-            await replay.apply(change)
+            try:
+                await replay.apply(change)
+            except BadItems as refused:
+                chosen = change.uuids if isinstance(change, FactChange) else {}
+                if not (places := chosen.keys() & refused.errors.keys()):
+                    raise
+                for place in places:
+                    del chosen[place]
+                raise Forestalled from None
         return replay
 
-    def release_fact_uuids(self) -> None:
-        """For when another writer has since stored one of the new facts, under a uuid of its own."""
-        for change in self._changes:
-            if isinstance(change, FactChange):
-                change.uuids.clear()
+    async def _tried_afresh(self) -> Replay:
+        while True:
+            with suppress(Forestalled):
+                return await self.replay(await self._memory.writer.draft(self._episode.group_id))
 
     async def _match(self, change: Change) -> None:
         memory, group_id = self._memory, self._episode.group_id

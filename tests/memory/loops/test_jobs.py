@@ -231,3 +231,21 @@ async def test_a_job_that_kills_its_server_every_time_still_ends(process, model)
     async with api.memory.working():
         job = await ended(api, job)
     assert (job["status"], job["attempts"], model.requests) == ("FAILED", 2, [])
+
+
+@pytest.mark.parametrize("stored_dates", [{}, {"validAt": "2019"}])
+async def test_a_fact_stored_meanwhile_neither_spoils_a_later_write_nor_renames_the_other_facts(
+    api, model, stored_dates
+):
+    joined, owns = edge("Odile", "WORKS_AT", "Brinewick", valid_at="2019"), edge("Odile", "OWNS", "Skiff")
+    backwards = edge("Tam", "LIVES_IN", "Tarn", valid_at="2020", invalid_at="2010")
+    model.script(writes(joined, owns), gate := Gate(writes(backwards)), writes(edge("Tam", "OWNS", "Yawl")), DONE)
+    job = await ingest(api, NOTE, wait=False)
+    await gate.reached.wait()
+    (stored,) = await api.upsert("g", ("Odile", "WORKS_AT", "Brinewick", stored_dates))
+    gate.open.set()
+    job = await ended(api, job)
+    assert "is not after the start" in model.requests[2].results[0]
+    assert await facts(api) == ["Odile OWNS Skiff", "Odile WORKS_AT Brinewick", "Tam OWNS Yawl"]
+    assert (job["attempts"], job["edges"][0]["uuid"]) == (1, stored["uuid"])
+    assert job["edges"][1]["uuid"] == job["chainOfThought"][1]["edgeUuids"][1]
