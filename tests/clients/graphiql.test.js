@@ -29,6 +29,8 @@ test("every example tab works, with no request to the outside", async () => {
   for (const [name, hasText] of Object.entries(EXPECTED)) {
     await tabs.getByText(name, { exact: true }).click();
     await page.locator(".graphiql-query-editor", { hasText: ` ${name} {` }).waitFor();
+    // GraphiQL takes up a tab's operation name on a timer of 100 ms, and the page fires its timers in order.
+    await page.evaluate(() => new Promise((resolve) => setTimeout(resolve, 200)));
     await page.locator(".graphiql-execute-button").click();
     // The subscription has no way to say that it has begun, so changes keep coming until one is seen.
     let count = 0;

@@ -28,7 +28,9 @@ export class StepList {
   }
 
   add({ index, kind, text, tool, nodeUuids, edgeUuids, elapsedMs }) {
-    const item = this.#place(index, this.#item(`${TITLES[kind]} ${tool ?? ""}`, `${elapsedMs} ms`, text));
+    // A call's text starts with its tool, which the title has already.
+    const detail = kind === "TOOL_CALL" && text.startsWith(tool) ? text.slice(tool.length).trim() : text;
+    const item = this.#place(index, this.#item(`${TITLES[kind]} ${tool ?? ""}`, `${elapsedMs} ms`, detail));
     const touched = [...nodeUuids, ...edgeUuids];
     if (!touched.length) return;
     item.className = "touched";
