@@ -1,7 +1,8 @@
 """Every entity at which a simple path ends, without listing the paths.
 
 A sweep moves a whole frontier a hop at a time, and keeps one walk to each place in it. Where that walk is simple it
-proves its end. The few ends that only walks with a repeat have reached are then settled by a search back from each.
+proves its end. It never turns back to a node that every walk to the place has passed, so a hub is not met again from
+its own spokes. The few ends that only walks with a repeat have reached are then settled by a search back from each.
 """
 
 from collections.abc import Sequence
@@ -24,6 +25,8 @@ SWEEP_BUDGET = 4_000_000
 class _Frontier(NamedTuple):
     # A row for each place on the walks, and a column for each walk.
     walks: Ints
+    # Like `walks`, but -1 unless all the walks to that end, kept or not, have the same node there.
+    shared: Ints
     simple: Mask
     # The time in which all the facts of each walk held.
     start: Ints
@@ -35,7 +38,8 @@ def reached(routes: Sequence[Route]) -> Ints:
     longest, graph = routes[-1], routes[-1].facts.graph
     by_length = {len(route.hops): route for route in routes}
     starts = longest.starts
-    frontier = _Frontier(starts[None], starts >= 0, np.full(len(starts), BEGINNING), np.full(len(starts), FOREVER))
+    always = np.full(len(starts), BEGINNING), np.full(len(starts), FOREVER)
+    frontier = _Frontier(starts[None], starts[None], starts >= 0, *always)
     # When any length will do, the shortest walk from a lone start is simple, and no node need be met twice.
     breadth_first = 1 in by_length and len(starts) == 1 and not longest.timed and len(routes) > 1
     layers, proven = [graph.mask(starts)], graph.mask(starts[:0])
@@ -65,14 +69,26 @@ def _advance(route: Route, hop: int, frontier: _Frontier, allowed: Mask | None) 
     if graph.degree(nodes, route.hops[hop].direction) > SWEEP_BUDGET + 2 * len(graph.rows):
         raise _too_much()
     arcs = route.facts.leaving(nodes, route.hops[hop], allowed)
-    places, to = arcs.places, arcs.to
+    if not (onward := (frontier.shared[:-1, arcs.places] != arcs.to).all(axis=0)).all():
+        arcs = arcs.where(onward)
+    places, to, size = arcs.places, arcs.to, len(graph.entity_uuids)
     simple = frontier.simple[places]
     for visited in frontier.walks[:-1]:
         simple &= visited[places] != to
     start = np.maximum(frontier.start[places], arcs.facts["start"])
     end = np.minimum(frontier.end[places], arcs.facts["end"])
-    kept = _widest(to, simple, start, end) if route.timed else _one_each(to, simple, len(graph.entity_uuids))
-    return _Frontier(np.vstack((frontier.walks[:, places[kept]], to[kept])), simple[kept], start[kept], end[kept])
+    kept = _widest(to, simple, start, end) if route.timed else _one_each(to, simple, size)
+    walks = np.vstack((frontier.walks[:, places[kept]], to[kept]))
+    shared = np.vstack([*(_unanimous(to, row[places], size)[to[kept]] for row in frontier.shared), to[kept]])
+    return _Frontier(walks, shared, simple[kept], start[kept], end[kept])
+
+
+def _unanimous(to: Ints, values: Ints, size: int) -> Ints:
+    """For each node, the value that all the arcs into it have, or -1."""
+    agreed = np.full(size, -1)
+    agreed[to] = values
+    agreed[to[agreed[to] != values]] = -1
+    return agreed
 
 
 def _one_each(to: Ints, simple: Mask, size: int) -> Ints:

@@ -134,3 +134,12 @@ async def test_a_search_that_runs_out_says_so(api, monkeypatch):
 async def test_reachable_refuses_a_sweep_that_is_too_wide(api, careers, monkeypatch):
     monkeypatch.setattr(reach, "SWEEP_BUDGET", -1000)
     assert (await api.error(REACHABLE, start=ODILE)).code == "LIMIT_EXCEEDED"
+
+
+@pytest.mark.parametrize("time", [None, {"allTime": True}])
+async def test_reachable_does_not_spend_its_budget_turning_back_to_a_hub(api, monkeypatch, time):
+    monkeypatch.setattr(best, "WORK_BUDGET", 2000)
+    spokes = [(name, "is in", "hub") for name in ("Odile", *(f"spoke {number}" for number in range(200)))]
+    await api.upsert("g", *spokes, ("spoke 7", "knows", "Tam"), ("Tam", "knows", "Ivo"))
+    path = {"minHops": 4, "maxHops": 4, "direction": "BOTH"}
+    assert (await api.one(REACHABLE, start=ODILE, path=path, time=time))["nodes"] == [{"name": "Ivo"}]
