@@ -19,9 +19,9 @@ Records: TypeAlias = Iterable[tuple[int, Any]]
 
 REQUIRED = ("subject", "relation", "object")
 _NAMES = (*REQUIRED, "subject_type", "object_type", "subject_id", "object_id", "uuid", "sentence")
-_DATES = ("valid_at", "invalid_at")
+DATES = ("valid_at", "invalid_at")
 # The field of a Triple that each column fills, by its name without case or separators.
-_FIELDS = {field.replace("_", ""): field for field in (*_NAMES[:-1], *_DATES, "confidence", "episode_uuids")} | {
+_FIELDS = {field.replace("_", ""): field for field in (*_NAMES[:-1], *DATES, "confidence", "episode_uuids")} | {
     "fact": "sentence",
     "attributes": "attributes",
     "properties": "attributes",
@@ -55,7 +55,7 @@ def add_triples(contents: Contents, file: str, records: Callable[[], Records], d
     def all_dates() -> Iterator[Any]:
         for _, record in records():
             if isinstance(record, dict):
-                yield from (value for column, value in record.items() if field_of(column) in _DATES)
+                yield from (value for column, value in record.items() if field_of(column) in DATES)
 
     dates = Dates(all_dates, day_first)
     for line, record in records():

@@ -17,6 +17,7 @@ _TIME_OF_DAY = re.compile(
 )
 _WEEKDAY = re.compile(r"^(?:mon|tues?|wed(?:nes)?|thu(?:rs)?|fri|sat(?:ur)?|sun)(?:day)?\.?,? ")
 _DAY_OR_MONTH_FIRST = re.compile(r"(\d\d?)[/.-] ?(\d\d?)[/.-] ?(\d{4})")
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _YEAR, _MONTH, _WORD = r"(?P<year>\d{4})", r"(?P<month>\d\d?)", r"(?P<word>[^\W\d_]{3,12})"
 _DAY, _GAP = r"(?P<day>\d\d?)(?:st|nd|rd|th|er)?", r"(?: de | of |[ ,./-]{0,2})"
 _FORMS = [
@@ -66,6 +67,18 @@ class Dates:
 
     def end(self, value: Any) -> Moment | None:
         return None if isinstance(value, str) and value.strip().lower() in _OPEN_ENDS else self.start(value)
+
+    def iso_day(self, text: str) -> str | None:
+        """A day, with any time of day, in ISO form. None for all else, since a bare year or month may be a code."""
+        if text.isdigit():
+            return None
+        try:
+            standard = text if _ISO_DAY.match(text) and _is_time(text) else self._respelled(text)
+        except OrderUnknown:
+            raise
+        except BadInput:
+            return None
+        return standard if standard and _ISO_DAY.match(standard) and _is_time(standard) else None
 
     def _read(self, text: str) -> Moment:
         try:
@@ -122,6 +135,14 @@ class Dates:
                 if min(first, second) <= 12 < max(first, second) <= 31:
                     shown.setdefault(first > 12, text)
         return shown
+
+
+def _is_time(text: str) -> bool:
+    try:
+        parse_moment(text)
+    except BadInput:
+        return False
+    return True
 
 
 def _split(text: str) -> tuple[str, str]:

@@ -66,11 +66,12 @@ def add_graph(contents: Contents, document: Document) -> None:
 
 def _add_datamind(contents: Contents, document: Document, nodes: list[Raw], edges: list[Raw]) -> None:
     read = [row for _, row in _parts(contents, document, nodes, _DataMindNode)]
-    names = {str(row.value.id): as_name("label", row.value.label or str(row.value.id)) for row in read}
+    names = {str(row.value.id).strip(): as_name("label", row.value.label or str(row.value.id).strip()) for row in read}
     labels = {fold(name) for node_id, name in names.items() if name != node_id}
 
     def identity(node_id: str) -> tuple[str, str | None]:
         """Most nodes are named by their id, and need no other."""
+        node_id = node_id.strip()
         name = names.get(node_id, node_id)
         return name, node_id if fold(name) in labels else None
 

@@ -12,7 +12,15 @@ from memory.files.rows import BadFile
 T = TypeVar("T")
 _decode = msgspec.json.Decoder().decode
 _BYTE = re.compile(r" \(byte (\d+)\)")
+_STRING_OR_NAN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|\bNaN\b')
 _TOO_DEEP = "It nests too deeply to be read. Flatten it."
+
+
+def nan_as_null(text: str) -> str:
+    """Python's json module writes a data frame's empty cells as NaN, which JSON does not have."""
+    if "NaN" not in text:
+        return text
+    return _STRING_OR_NAN.sub(lambda found: "null" if found[0] == "NaN" else found[0], text)
 
 
 def parsed(part: str | msgspec.Raw) -> Any | EverwasError:

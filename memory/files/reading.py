@@ -11,7 +11,7 @@ from memory.episodes import NewEpisode
 from memory.errors import BadInput
 from memory.files.columns import add_triples, field_of
 from memory.files.graphs import add_graph
-from memory.files.json_text import Document, json_lines, parsed
+from memory.files.json_text import Document, json_lines, nan_as_null, parsed
 from memory.files.rows import BadFile, Contents, Problem, Row
 from memory.files.tables import Table, find_header
 from memory.files.text import unfenced
@@ -44,8 +44,11 @@ def add_file(contents: Contents, file: str, text: str, day_first: bool | None = 
     text = unfenced(text)
     first_line = found[0] if (found := _FIRST_LINE.search(text)) else ""
     if suffix in _TABLES or not (suffix in (".json", *_LINES) or first_line.startswith(("{", "["))):
-        add_triples(contents, file, Table(file, text, contents.notes).records, day_first)
-    elif _is_json_lines(suffix, first_line, text):
+        add_triples(contents, file, Table(file, text, contents.notes, day_first).records, day_first)
+        return
+    text = nan_as_null(text)
+    first_line = nan_as_null(first_line)
+    if _is_json_lines(suffix, first_line, text):
         add_triples(contents, file, lambda: json_lines(text), day_first)
     else:
         _add_document(contents, Document(file, text), first_line, day_first)

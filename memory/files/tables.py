@@ -5,14 +5,15 @@ import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
-from itertools import islice, zip_longest
+from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
 
 from clevercsv import Detector
 
 from memory.errors import BadInput, quoted
 from memory.files.cells import column_readers, unguarded
-from memory.files.columns import REQUIRED, field_of
+from memory.files.columns import DATES, REQUIRED, field_of
+from memory.files.dates import Dates
 from memory.files.rows import BadFile
 
 _DELIMITERS = (",", ";", "\t", "|")
@@ -61,7 +62,7 @@ def _column_name(cell: str) -> str:
 
 
 class Table:
-    def __init__(self, file: str, text: str, notes: list[str]) -> None:
+    def __init__(self, file: str, text: str, notes: list[str], day_first: bool | None = None) -> None:
         self._file = file
         self._header = header = _checked(file, find_header(text))
         self._body = "".join(text.split("\n", header.line)[header.line :])
@@ -69,7 +70,7 @@ class Table:
         # Many programs write tab-separated files with no quoting at all, in which a quotation mark is just text.
         if header.delimiter == "\t" and header.quote in text and not self._is_well_quoted():
             self._quoted = False
-        self._readers = self._attribute_readers(notes)
+        self._readers = self._attribute_readers(notes, day_first)
 
     def records(self) -> Iterator[tuple[int, Any]]:
         columns = self._header.columns
@@ -133,7 +134,7 @@ class Table:
             _column_name(cell) == column for cell, column in zip_longest(cells, self._header.columns, fillvalue="")
         )
 
-    def _attribute_readers(self, notes: list[str]) -> dict[int, Callable[[str], Any]]:
+    def _attribute_readers(self, notes: list[str], day_first: bool | None) -> dict[int, Callable[[str], Any]]:
         columns = self._header.columns
         seen: dict[int, set[str]] = {
             place: set()
@@ -143,6 +144,8 @@ class Table:
         if not seen:
             return {}
         confidence = [place for place, column in enumerate(columns) if field_of(column) == "confidence"]
+        dated = [place for place, column in enumerate(columns) if field_of(column) in DATES]
+        fact_dates: set[str] = set()
         # Where the comma is the decimal mark, spreadsheets separate cells with something else.
         marks = {"."} if self._header.delimiter == "," else set()
         for _, cells in self._rows():
@@ -150,11 +153,11 @@ class Table:
                 for place, values in seen.items():
                     values.add(cells[place])
                 marks.update(mark for place in confidence for mark in ".," if mark in cells[place])
-        readers, undecided = column_readers(seen, marks)
+                fact_dates.update(cells[place] for place in dated)
+        readers, causes = column_readers(seen, marks, lambda cells: Dates(lambda: chain(cells, fact_dates), day_first))
         notes += (
-            f"{self._file}: The column {quoted(columns[place])} is kept as text, since {quoted(example)} may hold a "
-            "decimal mark or a thousands mark. Write its numbers without thousands marks."
-            for place, example in undecided.items()
+            f"{self._file}: The column {quoted(columns[place])} is kept as text, since {cause}"
+            for place, cause in sorted(causes.items())
         )
         return readers
 

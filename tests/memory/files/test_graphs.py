@@ -51,6 +51,11 @@ async def load(files, graph, **options):
     return report
 
 
+async def test_spaces_around_an_id_make_no_second_node(files):
+    await load(files, {"nodes": [{"id": "c-7 ", "label": "Brinewick"}], "edges": [{"src": "Tam", "dst": " c-7"}]})
+    assert (await files.entities()).keys() == {"Tam", "Brinewick"}
+
+
 async def test_datamind(files):
     await load(files, DATAMIND)
     entities = await files.entities()

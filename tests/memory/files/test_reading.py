@@ -136,6 +136,62 @@ def test_a_column_is_numbers_only_if_all_of_it_is():
     assert '"either" is kept as text' in contents.notes[0]
 
 
+def column(*cells, valid_at="", **options):
+    """The values of an attribute's column, and what the import says of it."""
+    rows = "".join(f"a;b;c;{valid_at};{cell}\n" for cell in cells)
+    contents = read(f"subject;relation;object;valid_at;x\n{rows}", "a.csv", **options)
+    assert not contents.problems
+    return [(item.value.attributes or {}).get("x") for item in contents.triples], "".join(contents.notes)
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("2024-03-15", "2024-04-02"),
+        ("15/03/2024", "02/04/2024"),
+        ("3/15/2024", "4/2/2024"),
+        ("15.03.2024", "2024/04/02"),
+        ("15 Mar 2024", "April 2nd, 2024"),
+    ],
+)
+def test_a_column_of_days_is_the_same_however_they_are_spelled(cells):
+    assert column(*cells, "n/a") == (["2024-03-15", "2024-04-02", None], "")
+
+
+def test_a_column_of_ambiguous_days_stays_text_until_the_file_or_a_flag_settles_it():
+    values, note = column("02/04/2024")
+    assert values == ["02/04/2024"]
+    assert "--day-first" in note
+    assert column("02/04/2024", valid_at="31/12/2020") == (["2024-04-02"], "")
+    assert column("2/4/2024 9:30 PM", day_first=False) == (["2024-02-04T21:30"], "")
+
+
+@pytest.mark.parametrize(
+    "cells", [("15/03/2024", "soon"), ("3/2024", "4/2024"), ("31/02/2024",), ("(1)", "(2)"), ("1998-", "2001")]
+)
+def test_what_only_resembles_days_or_debts_stays_as_written(cells):
+    assert column(*cells) == (list(cells), "")
+
+
+def test_negative_amounts_as_accounts_write_them():
+    assert column("(1.234,50)", "12,5-", "(3)", "7") == ([-1234.5, -12.5, -3, 7], "")
+
+
+def test_one_cell_that_turns_numbers_into_text_is_named():
+    values, note = column("1", "2", "#DIV/0!")
+    assert values == ["1", "2", "#DIV/0!"]
+    assert '"#DIV/0!" is not a number' in note
+    assert column("10115", "20095", "02134") == (["10115", "20095", "02134"], "")
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.json"])
+def test_nan_as_python_writes_it_is_no_value(name):
+    empty = dict.fromkeys(("confidence", "invalid_at", "subject_type", "pay"), float("nan"))
+    record = row("NaN b c", **empty, note='a \\" NaN, b')
+    data = json_lines(record) if name == "a.jsonl" else json.dumps([record], indent=1)
+    assert triples(data, name) == [Triple(subject="NaN", relation="b", object="c", attributes={"note": record["note"]})]
+
+
 def test_bad_table_rows_are_named_by_the_line_on_which_they_start():
     found = problems('Title\nsubject,relation,object\n"two\nlines",b,c\nd,e\nTarn, North,is,cold\n"x"y,b,c\n', "a.csv")
     assert found.keys() == {5, 6, 7}
