@@ -16,6 +16,7 @@ from memory.ownership import missing
 from memory.pooling import pooled_claims, pooled_entity, unpooled_entity, unpooled_fact
 from memory.revisions import Why, revise
 from memory.sentences import follow_names, load_ends, sentence_for
+from memory.tied_history import borrow_ends, return_ends
 from memory.timelines import settle_around
 from store.bookkeeping import Merge, Redirect
 from store.query import Compare, In, Touches
@@ -159,10 +160,11 @@ async def _fold(draft: Draft, keep: str) -> tuple[tuple[tuple[Fact, ...], ...], 
     history = await draft.select(PastFact, In("fact_uuid", [fact.uuid for fold in folds for fact in fold[1:]]))
     for past in history:
         draft.remove(past)
-    return folds, tuple(history)
+    return folds, (*history, *await borrow_ends(draft, folds, history))
 
 
 async def _unfold(draft: Draft, merge: Merge) -> list[Fact]:
+    await return_ends(draft, merge.folds, merge.folded_history)
     survivors = await draft.get(Fact, [fold[0].uuid for fold in merge.folds])
     await load_ends(draft, survivors.values())
     for before, *folded in merge.folds:

@@ -181,7 +181,7 @@ class TwoClocks(RuleBasedStateMachine):
         if keep != merged:
             merge = self.write(
                 lambda draft: merge_entities(draft, self.uuids[keep], [self.uuids[merged]]),
-                lambda now: self.model.merge(keep, merged),
+                lambda now: self.model.merge(keep, merged, now),
             )
             self.merge_ids.append(merge.uuid)
 

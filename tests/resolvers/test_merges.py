@@ -1,4 +1,6 @@
-from tests.support.graphs import facts
+import pytest
+
+from tests.support.graphs import facts, single_valued
 
 MERGE = """mutation($keep: ID!, $merge: [ID!]!) { mergeEntities(keep: $keep, merge: $merge) {
     mergeId deletedIds entity { uuid merges { mergeId at names } edges { totalCount } } } }"""
@@ -60,3 +62,34 @@ async def test_a_merge_never_crosses_groups(api):
         ([], "BAD_USER_INPUT"),
     ):
         assert (await api.error(MERGE, keep=keep, merge=merge)).code == code
+
+
+@pytest.mark.parametrize("start", ["2020", None])
+async def test_the_past_has_no_gap_where_a_fact_had_lost_to_its_own_duplicate(api, start):
+    spellings = [("Ivo", "works at", name, {"validAt": start}) for name in ("Brine", "Brine Ltd")]
+    if start:
+        await single_valued(api, "g", "works at")
+    (first,), (second,) = [await api.upsert("g", triple) for triple in spellings]
+    await single_valued(api, "g", "works at")
+    (tied,) = await api.upsert("g", ("Odile", "likes", "tea"))
+    (moved,) = await api.upsert("g", ("Ivo", "works at", "Tarn", {"validAt": "2023"}))
+
+    async def employers():
+        walk = """query($time: TimeFilter) {
+            reachable(groupId: "g", start: {name: "Ivo"}, time: $time) { nodes { name } }
+            neighbors(groupId: "g", of: {name: "Ivo"}, time: $time) { nodes { target { name } } } }"""
+        seen = []
+        for known in (first, tied, moved):
+            for year in ("2021", "2024"):
+                found = await api(walk, time={"validAt": year, "knownAt": known["createdAt"]})
+                (employer,) = found["reachable"]["nodes"]
+                assert found["neighbors"]["nodes"] == [{"target": employer}]
+                seen.append(employer["name"])
+        return seen
+
+    before = await employers()
+    assert before == ["Brine", "Brine", "Brine Ltd", "Brine Ltd", "Brine Ltd", "Tarn"]
+    merged = await api.one(MERGE, keep=first["targetNodeUuid"], merge=[second["targetNodeUuid"]])
+    assert await employers() == [*["Brine"] * 5, "Tarn"]
+    await api.one(UNDO, id=merged["mergeId"])
+    assert await employers() == before

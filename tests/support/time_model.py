@@ -17,7 +17,7 @@ class ModelFact:
     confidence: float = 1.0
     retracted: bool = False
     uuid: str | None = None
-    # (recorded, start, end, retracted, confidence), oldest first.
+    # (recorded, start, end, retracted, confidence, lost its start to another), oldest first.
     history: list = field(default_factory=list)
 
     @property
@@ -45,7 +45,7 @@ class TimeModel:
             fact.__dict__ = state
 
     def entity(self, name):
-        for keep, merged, _, _ in self.merges:
+        for keep, merged, *_ in self.merges:
             name = keep if name == merged else name
         return name
 
@@ -103,10 +103,10 @@ class TimeModel:
 
     def delete(self, fact):
         self.facts.remove(fact)
-        for _, _, _, folds in self.merges:
+        for _, _, _, folds, _ in self.merges:
             folds[:] = [fold for fold in folds if fold[0] is not fact]
 
-    def merge(self, keep, merged):
+    def merge(self, keep, merged, now):
         moved = [(fact, end) for fact in self.facts for end in ("subject", "object") if getattr(fact, end) == merged]
         for fact, end in moved:
             setattr(fact, end, keep)
@@ -119,10 +119,10 @@ class TimeModel:
                 taken = {end: getattr(fact, end) for end in ("stated", "cut") if is_open}
                 vars(survivor).update(taken)
                 folds.append((survivor, fact, taken))
-        self.merges.append((keep, merged, moved, folds))
+        self.merges.append((keep, merged, moved, folds, now))
 
     def undo(self):
-        _, merged, moved, folds = self.merges.pop()
+        _, merged, moved, folds, _ = self.merges.pop()
         for survivor, fact, taken in folds:
             self.facts.append(fact)
             vars(survivor).update({end: inf for end, value in taken.items() if getattr(survivor, end) == value})
@@ -131,16 +131,30 @@ class TimeModel:
 
     def record(self, at):
         for fact in self.facts:
-            state = (fact.start, self.end(fact), fact.retracted, fact.confidence)
+            lost = self.end(fact) == fact.start < min(fact.stated, fact.cut)
+            state = (fact.start, self.end(fact), fact.retracted, fact.confidence, lost)
             if not fact.history or fact.history[-1][1:] != state:
                 fact.history.append((at, *state))
+
+    def known(self, fact, known_at, merges):
+        """Its state then. While it had lost its start to a fact that it has since taken in, it ends as that one did."""
+        if not merges:
+            return next((state[1:] for state in reversed(fact.history) if state[0] <= known_at), None)
+        *earlier, (_, _, _, folds, merged_at) = merges
+        state = self.known(fact, known_at, earlier)
+        if state and state[-1] and known_at < merged_at:
+            start, _, retracted, confidence, _ = state
+            rivals = [self.known(other, known_at, earlier) for survivor, other, _ in folds if survivor is fact]
+            if ends := [rival[1] for rival in rivals if rival and rival[0] == start < rival[1] and not rival[2]]:
+                return start, max(ends), retracted, confidence, False
+        return state
 
     def read(self, valid_at, known_at):
         """With no `valid_at`, of all time."""
         found = set()
         for fact in self.facts:
-            if known := [state for state in fact.history if state[0] <= known_at]:
-                _, start, end, retracted, confidence = known[-1]
+            if known := self.known(fact, known_at, self.merges):
+                start, end, retracted, confidence, _ = known
                 if valid_at is None or (start <= valid_at < end and not retracted):
                     found.add((fact.uuid, fact.subject, fact.object, start, end, retracted, confidence))
         return found
