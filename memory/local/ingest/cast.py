@@ -13,6 +13,9 @@ from memory.local.ingest.tokens import keys_of
 from memory.names import fold
 
 MAX_NAME_TOKENS = 12
+# After these, a lone word is more likely a firm or a town than a person, and a town than a firm.
+_NOT_BEFORE_A_PERSON = ("in", "at", "the", "near", "named", "called")
+_NOT_BEFORE_A_FIRM = ("in", "to", "near", "named", "called")
 _LABEL_KINDS = {fold(label): kind for kind, labels in names.LABELS.items() for label in labels}
 
 
@@ -69,6 +72,8 @@ class Cast:
         # "Dana" and "Whitlock" for Dana Whitlock; None once two names share it.
         self._short: dict[tuple[str, ...], Actor | None] = {}
         self._roles: dict[str, Actor] = {}
+        # The group's entities, by the first and the last word of their names.
+        self._by_end: defaultdict[str, list[Actor]] = defaultdict(list)
 
     def know(self, name: str, uuid: str, aliases: Sequence[str] = (), labels: Sequence[str] = ()) -> Actor:
         """Adds an entity of the group. A name that two of them share leads to neither."""
@@ -82,6 +87,9 @@ class Cast:
                     self._by_keys[keys] = _guessed(spelling, keys)
                 self._known[keys] = spelling
                 self._known_sizes[keys[0]].add(len(keys))
+        if len(keys := keys_of(name)) > 1:
+            for key in {keys[0], keys[-1]}:
+                self._by_end[key].append(actor)
         return actor
 
     def known_at(self, keys: Sequence[str], index: int) -> tuple[int, str]:
@@ -103,6 +111,17 @@ class Cast:
             for short in _short_forms(actor):
                 self._short[short] = None if short in self._short else actor
         return actor
+
+    def recalled(self, name: str, before: str) -> Actor | None:
+        """The group's entity that one word is short for, when the episode has no name of its own for it."""
+        keys = keys_of(name)
+        if len(keys) != 1 or keys in self._by_keys or keys in self._short:
+            return None
+        fitting = [actor for actor in self._by_end.get(keys[0], ()) if _goes_by(actor, keys[0], before)]
+        if len(fitting) > 1:
+            # Of no kind, so nothing is stated of it. A new entity would take every later use of the word.
+            return Actor(name, Kind(0), fitting[0].likely, sure=False)
+        return self.named(fitting[0].name) if fitting else None
 
     def exactly(self, name: str, sure: bool = True) -> Actor:
         """For a name that comes in a field of its own, and so is never short for another."""
@@ -142,6 +161,17 @@ def _guessed(name: str, keys: tuple[str, ...]) -> Actor:
     elif name.isupper() and len(keys) == 1:
         actor.suggest(~Kind.PERSON)
     return actor
+
+
+def _goes_by(actor: Actor, word: str, before: str) -> bool:
+    """A given name, a surname after a title, or a firm's name without its "Systems"."""
+    keys = keys_of(actor.name)
+    if (word,) not in _short_forms(actor):
+        return False
+    if actor.seems(Kind.PERSON):
+        return before in names.HONORIFICS if word != keys[0] else before not in _NOT_BEFORE_A_PERSON
+    is_firm = keys[0] == word and all(names.NAME_KINDS.get(key) is Kind.COMPANY for key in keys[1:])
+    return is_firm and word not in names.GIVEN_NAMES and before not in _NOT_BEFORE_A_FIRM
 
 
 def _short_forms(actor: Actor) -> set[tuple[str, ...]]:

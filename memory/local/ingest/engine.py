@@ -6,16 +6,18 @@ from typing import TYPE_CHECKING, TypeVar
 
 from memory.entities import EntityUpsert
 from memory.errors import BadItems
+from memory.indexing import Facet, having
 from memory.local.ingest.cast import Actor
 from memory.local.ingest.labels import implied_labels
 from memory.local.ingest.phrasebook import Phrasebook, phrasebook
-from memory.local.ingest.reading import read_episode
+from memory.local.ingest.reading import Reading, read_episode
 from memory.local.ingest.reconcile import Reconciler, relations_touched
 from memory.local.ingest.statements import Statement
 from memory.local.ingest.used_relations import UsedRelations
 from memory.loops.findings import Findings, counted
 from memory.names import default_sentence, fold
 from memory.ontology import Rules
+from memory.terms import terms
 from memory.writer import off_loop
 from store.query import RowIn, Select
 from store.records import Entity, Fact
@@ -24,6 +26,8 @@ if TYPE_CHECKING:
     from memory.loops.ingest_run import IngestRun
 
 _REFUSALS_SHOWN = 10
+# With more entities than this to a word, it is no one's own name.
+_MOST_NAMESAKES = 200
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -31,8 +35,7 @@ R = TypeVar("R")
 async def extract(run: "IngestRun") -> None:
     episode, rules = run.episode, Rules(run.ontology)
     book = await _phrasebook(run)
-    known = await run.known_entities(f"{episode.speaker or ''}\n{episode.content}")
-    statements, mentioned = await asyncio.to_thread(read_episode, episode, known, book)
+    statements, mentioned = await _read(run, book)
     found = counted(len(statements), "statement", "statements"), counted(len(mentioned), "name", "names")
     run.think(f"The rules find {' and '.join(found)}.")
 
@@ -45,6 +48,24 @@ async def extract(run: "IngestRun") -> None:
     await _staged(run, run.add_facts, plan.triples, lambda one: default_sentence(one.subject, one.relation, one.object))
     for fact, at in plan.endings.values():
         await run.end_fact(fact, at)
+
+
+async def _read(run: "IngestRun", book: Phrasebook) -> Reading:
+    """Reads a second time if a lone new name, such as "Dana", may be short for a known one."""
+    episode = run.episode
+    known = await run.known_entities(f"{episode.speaker or ''}\n{episode.content}")
+    reading = await asyncio.to_thread(read_episode, episode, known, book)
+    actors = (*reading.mentioned, *(actor for statement in reading.statements for actor in statement.ends))
+    lone = {words[0] for actor in actors if not actor.uuid and len(words := terms(actor.name)) == 1}
+    queries = (
+        Select(Entity, run.groups, (having(run.groups, Facet.WORD, (word,)),), limit=_MOST_NAMESAKES) for word in lone
+    )
+    found = await asyncio.gather(*map(run.reader.select, queries))
+    fuller = [entity for entities in found if len(entities) < _MOST_NAMESAKES for entity in entities]
+    if not fuller:
+        return reading
+    every = {entity.uuid: entity for entity in (*known, *fuller)}
+    return await asyncio.to_thread(read_episode, episode, every.values(), book)
 
 
 async def _phrasebook(run: "IngestRun") -> Phrasebook:

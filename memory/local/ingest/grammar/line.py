@@ -126,7 +126,7 @@ def _is_dropped(keys: Sequence[str], index: int, items: list[Item], names: NameF
 
 
 def _actor(cast: Cast, name: str, span: Span, before: str) -> Actor:
-    actor = cast.named(name, span.sure)
+    actor = cast.recalled(name, before) or cast.named(name, span.sure)
     if before in HONORIFICS:
         actor.narrow(Kind.PERSON)
         actor.called(before)

@@ -182,6 +182,33 @@ async def test_known_names_and_aliases_are_found_in_any_case_and_script(group):
             ["Ana married_to Ben 2010-01-01..2020-01-01"],
             id="a marriage is one fact",
         ),
+        pytest.param(
+            ["Marta Kowalski joined Lumen Health in 2019.", "Marta left Lumen in 2023. She moved to Riga in 2024."],
+            [
+                "Marta Kowalski lives_in Riga 2024-01-01..",
+                "Marta Kowalski works_at Lumen Health 2019-01-01..2023-01-01",
+            ],
+            id="short names reach earlier episodes",
+        ),
+        pytest.param(
+            ["Ada Halden joined Tarn Logistics in 2019.", "Dr. Halden moved to Tarn in 2020.", "Ben joined Halden."],
+            [
+                "Ada Halden lives_in Tarn 2020-01-01..",
+                "Ada Halden works_at Tarn Logistics 2019-01-01..",
+                f"Ben works_at Halden {SAID}..",
+            ],
+            id="a surname needs a title, and a town is not its firm",
+        ),
+        pytest.param(
+            ["Ana Pike met Ana Roca.", "Ana joined Acme. Ana is the CTO of Acme. Ben reports to Ana."],
+            [],
+            id="a short name that fits two gives no fact",
+        ),
+        pytest.param(
+            ["We met Ana Pike.", "We met Ana Roca. Ana joined Acme in 2020.", "Ana Vale lives in Oslo."],
+            ["Ana Roca works_at Acme 2020-01-01..", f"Ana Vale lives_in Oslo {SAID}.."],
+            id="the episode's own full name comes first",
+        ),
     ],
 )
 async def test_episodes_build_a_history(group, episodes, facts):
