@@ -2,11 +2,11 @@
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from memory.local.ask.casting import castings
-from memory.local.ask.describing import described
+from memory.local.ask.describing import described, with_holder
 from memory.local.ask.excerpts import quoted_answer
 from memory.local.ask.exploring import Explorer
 from memory.local.ask.follow_ups import standalone
@@ -53,13 +53,28 @@ async def answer(run: AskRun) -> Conclusion:
         if conclusion := await _from_graph(run, attempt):
             return conclusion
     attempt = attempts[0]
+    if conclusion := await _through_title(run, attempt):
+        return conclusion
     if not attempt.refusal:
         run.think("No path of facts answers this, so I look for it in what was said.")
         named = [m for p in attempt.phrasings[:1] for m in (p.topic, *(anchor for _, anchor in p.anchors))]
-        if conclusion := await quoted_answer(run, attempt.text, [m.places for m in named if m.sure]):
+        # With no capitals to go by, the graph's spelling tells a name.
+        linked = [m.places for m in named if m.sure or (attempt.text[1:].islower() and not m.name.islower())]
+        if conclusion := await quoted_answer(run, attempt.text, linked):
             return conclusion
     about = f" about {attempt.phrasings[0].topic.name}" if attempt.phrasings else ""
     return Conclusion(attempt.refusal or f"Nothing that is recorded{about} answers this.", Outcome.NO_EVIDENCE)
+
+
+async def _through_title(run: AskRun, attempt: _Attempt) -> Conclusion | None:
+    """A title is an attribute and so no hop. "Where does X's CEO live?" is asked again with the holder's name."""
+    for phrasing in attempt.phrasings[:1]:
+        if held := await with_holder(run, phrasing, attempt.text):
+            text, fact = held
+            run.think(f"With the title's holder, I read this as: {text}")
+            if found := await _from_graph(run, _Attempt(text)):
+                return replace(found, text=f"{found.text} {told(run, [fact])}", facts=[*found.facts, fact.fact_uuid])
+    return None
 
 
 @asynccontextmanager
@@ -108,6 +123,8 @@ async def _read(explorer: Explorer, attempt: _Attempt, tokens: Sequence[Token]) 
         attempt.phrasings.append(phrasing)
         if len(phrasing.words) <= _MOST_WORDS and phrasing.asks is not Asks.WHY:
             found = await explorer.readings(phrasing)
+            # A check that fails tells what is known of its subject, so that is tried first.
+            weight -= _TIE / 2 * (phrasing.asks is Asks.WHETHER and any(other.first < topic.first for other in others))
             attempt.readings += [(reading.score + weight, explorer.group, reading) for reading in found]
 
 

@@ -1,5 +1,6 @@
 """Answers that need no relation: who someone is, one of their attributes, and how two entities are connected."""
 
+import re
 from collections.abc import Sequence
 
 import msgspec
@@ -10,7 +11,7 @@ from memory.local.ask.following import present_of
 from memory.local.ask.phrasing import Asks, Phrasing
 from memory.local.ask.replies import listed, told
 from memory.local.ask.timing import Tense
-from memory.local.ingest.tokens import keys_of
+from memory.local.ingest.tokens import keys_of, tokenize
 from memory.loops.ask_run import AskRun, Conclusion
 from memory.loops.findings import Findings, clipped
 from memory.names import relation_words
@@ -32,7 +33,7 @@ async def described(run: AskRun, phrasing: Phrasing) -> Conclusion | None:
     if len(phrasing.anchors) == 1 and joining and words <= en.CONNECTING:
         return await _connection(run, phrasing)
     if phrasing.anchors:
-        return None
+        return await _holds_title(run, phrasing)
     if words <= {"about", "describe", "happened"} and phrasing.asks in (Asks.WHO, Asks.WHAT):
         return None if phrasing.must_share else await _portrait(run, phrasing)
     return await _attribute(run, phrasing) or await _fact_attribute(run, phrasing)
@@ -91,10 +92,8 @@ async def _fact_attribute(run: AskRun, phrasing: Phrasing) -> Conclusion | None:
     facts, values = [], []
     for fact in await _facts_about(run, phrasing, _FACTS_SCANNED):
         for key, value in fact.attributes.items():
-            by_value = fact.target in topics and isinstance(value, str) and _roots(value[:_TEXT_CHARS]) == wanted
-            by_key = (
-                fact.source in topics and isinstance(value, str | int | float) and _roots(relation_words(key)) == wanted
-            )
+            by_value = fact.target in topics and _is_title(value, wanted)
+            by_key = fact.source in topics and isinstance(value, str | int | float) and _is_key(key, wanted)
             if by_value or by_key:
                 facts.append(fact)
                 values.append(None if by_value else clipped(str(value), _TEXT_CHARS))
@@ -108,6 +107,53 @@ async def _fact_attribute(run: AskRun, phrasing: Phrasing) -> Conclusion | None:
         entities=[entity.uuid for entity in subjects],
         facts=[fact.fact_uuid for fact in facts],
     )
+
+
+async def _holds_title(run: AskRun, phrasing: Phrasing) -> Conclusion | None:
+    """For "Is Y the CTO of X?"."""
+    wanted = {word.root for word in phrasing.words}
+    if not wanted or phrasing.asks is not Asks.WHETHER or len(phrasing.anchors) > 1:
+        return None
+    others = {entity.uuid for entity in phrasing.anchors[0][1].entities}
+    facts = [
+        fact
+        for fact in await _facts_about(run, phrasing, _FACTS_SCANNED)
+        if fact.target in others and any(_is_title(value, wanted) for value in fact.attributes.values())
+    ]
+    if not facts:
+        return None
+    await run.show("get_edges", {"entity": phrasing.topic.name}, Findings(facts=facts))
+    cited = [fact.fact_uuid for fact in facts]
+    return Conclusion(f"Yes. {told(run, facts)}", entities=[facts[0].source], facts=cited)
+
+
+async def with_holder(run: AskRun, phrasing: Phrasing, text: str) -> tuple[str, AnyFact] | None:
+    """The question with a name for its "the CEO of X" or "X's CEO", if just one fact has that title; and the fact."""
+    if not any(word.relational for word in phrasing.words):
+        return None
+    name = re.escape(phrasing.topic.written(text, list(tokenize(text))))
+    topics, found = {entity.uuid for entity in phrasing.topic.entities}, []
+    for fact in await _facts_about(run, phrasing, _FACTS_SCANNED):
+        for value in fact.attributes.values() if fact.target in topics else ():
+            title = re.escape(value[:_TEXT_CHARS]) if isinstance(value, str) else ""
+            if title and title.lower() in re.escape(text.lower()):
+                phrase = rf"\bthe {title} (?:of|at) {name}|{name}['’]s {title}\b"
+                found += [(match, fact) for match in re.finditer(phrase, text, re.IGNORECASE)]
+    if len(found) != 1:
+        return None
+    ((match, fact),) = found
+    await run.show("get_edges", {"entity": phrasing.topic.name}, Findings(facts=[fact]))
+    holder = run.evidence.entities.find(fact.source)
+    return (f"{text[: match.start()]}{holder.name}{text[match.end() :]}", fact) if holder else None
+
+
+def _is_title(value: object, wanted: set[str]) -> bool:
+    return isinstance(value, str) and _roots(value[:_TEXT_CHARS]) == wanted
+
+
+def _is_key(key: str, wanted: set[str]) -> bool:
+    roots = _roots(relation_words(key))
+    return roots == wanted or (len(roots) == 1 and wanted <= en.SYNONYMS.get(min(roots), frozenset()))
 
 
 def _roots(text: str) -> set[str]:

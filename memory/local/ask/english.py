@@ -15,6 +15,7 @@ BE = word_set("be is are am was were been being")
 DO = word_set("do does did")
 HAVE = word_set("has have had having")
 MODALS = word_set("can could will would should might")
+SUPPOSING = word_set("could would should might")
 PAST_AUXILIARIES = word_set("was were did had")
 AUXILIARIES = BE | DO | HAVE | MODALS
 DETERMINERS = word_set(
@@ -62,7 +63,7 @@ _SYNONYMS = (
     "create make build produce",
     "like love enjoy",
     "price cost",
-    "role job occupation profession",
+    "role job occupation profession title position",
     "prize award",
     "need require depend",
 )

@@ -10,7 +10,9 @@ from memory.local.ask.following import present_of
 from memory.local.ask.linking import proper_places
 from memory.local.ask.replies import day, told
 from memory.local.ask.timing import Tense, read_timing
-from memory.local.ingest.tokens import Token, sentences, tokenize
+from memory.local.ingest.lexicon.names import GIVEN_NAMES
+from memory.local.ingest.lexicon.words import COMMON, PRONOUNS
+from memory.local.ingest.tokens import Token, keys_of, sentences, tokenize
 from memory.loops.ask_run import AskRun, Conclusion
 from memory.loops.findings import Findings, clipped
 from memory.loops.tools.searching import Search
@@ -28,9 +30,25 @@ class _Wanted:
     # The roots of the names in the question, and of its other telling words.
     names: set[str]
     words: set[str]
+    # Those of each unknown person's name, which two other people's names must not make up between them.
+    full_names: Sequence[tuple[str, ...]]
+    is_personal: bool
+
+    def is_of_another(self, sentence: str) -> bool:
+        """Whether it starts with the name of a person whom the question is not about, and speaks only of them."""
+        tokens = list(tokenize(sentence))
+        if len(tokens) < 2 or not (self.names or self.is_personal) or self.names & _roots(sentence):
+            return False
+        first, second = tokens[:2]
+        named = first.key in GIVEN_NAMES or (second.capitalised and second.key != "i")
+        spoken_to = second.key in (",", "!") or any(token.key in PRONOUNS for token in tokens)
+        return first.capitalised and named and first.key not in COMMON and not spoken_to
 
     def is_met(self, text: str, context: str = "") -> bool:
-        if not self.names <= _roots(f"{context} {text}"):
+        whole = f"{context} {text}"
+        if not self.names <= _roots(whole):
+            return False
+        if not all(name in pairwise(map(en.root, terms(whole))) for name in self.full_names):
             return False
         matched = len(self.words & _roots(text))
         if not self.words:
@@ -56,10 +74,7 @@ async def quoted_answer(run: AskRun, question: str, linked: Collection[range]) -
     episodes = await asyncio.to_thread(_telling_episodes, found, wanted)
     if not (facts or episodes):
         return None
-    quotes = [
-        f"On {day(episode.valid_at)}: “{clipped(_excerpt(found, episode), _QUOTE_CHARS, one_line=True)}”"
-        for episode in episodes
-    ]
+    quotes = [_quote(found, episode) for episode in episodes]
     return Conclusion(
         " ".join(filter(None, ("The closest that is recorded:", told(run, facts), *quotes))),
         facts=[fact.fact_uuid for fact in facts],
@@ -80,21 +95,41 @@ def _wanted(tokens: Sequence[Token], linked: Collection[range], dated: range) ->
     )
     rest = "".join(f" {text} " if text.isascii() or len(text) > 1 else text for text in plain)
     words = set(map(en.root, query_terms(rest)))
-    return _Wanted(names, words - en.LIGHT_ROOTS or words)
+    full_names = [
+        roots
+        for place in unknown
+        if tokens[place].key in GIVEN_NAMES and place + 1 in unknown
+        if len(roots := tuple(map(en.root, terms(f"{tokens[place].text} {tokens[place + 1].text}")))) == 2
+    ]
+    is_personal = any(token.key in ("i", "my") for token in tokens)
+    return _Wanted(names, words - en.LIGHT_ROOTS or words, full_names, is_personal)
 
 
 def _telling_episodes(found: Findings, wanted: _Wanted) -> list[Episode]:
     by_arrival = {(episode.group_id, episode.arrival): episode for episode in found.episodes}
     chosen: dict[str, Episode] = {}
     for episode in found.episodes:
-        excerpt = _excerpt(found, episode)
-        telling = [part for part in _passages(excerpt) if wanted.is_met(part, f"{episode.speaker or ''} {excerpt}")]
-        # A turn that only asks the same thing is worth the reply that it got.
-        asks = all(part.endswith("?") for part in telling)
-        quoted = by_arrival.get((episode.group_id, episode.arrival + 1)) if asks else episode
-        if telling and quoted and (not asks or (episode.saga_uuid and quoted.saga_uuid == episode.saga_uuid)):
-            chosen[quoted.uuid] = quoted
+        excerpt, speaker = _excerpt(found, episode), episode.speaker or ""
+        said = [sentence for sentence in _sentences(excerpt) if not wanted.is_of_another(sentence)]
+        stated = [sentence for sentence in said if not sentence.endswith("?")]
+        passages = [*stated, *map(" ".join, pairwise(stated))]
+        reply = by_arrival.get((episode.group_id, episode.arrival + 1))
+        if any(wanted.is_met(passage, f"{speaker} {excerpt}") for passage in passages):
+            chosen[episode.uuid] = episode
+        elif reply and episode.saga_uuid and reply.saga_uuid == episode.saga_uuid:
+            # A turn that only asks the same thing is worth the reply that it got. Its "you" is whoever replies.
+            for question in (sentence for sentence in said if sentence.endswith("?")):
+                of_replier = {"you", "your"}.intersection(keys_of(question))
+                words = question.removeprefix(f"{speaker}:")
+                if wanted.is_met(words, reply.speaker or "" if of_replier else f"{speaker} {excerpt}"):
+                    chosen[reply.uuid] = reply
     return list(chosen.values())[:_MOST_QUOTED]
+
+
+def _quote(found: Findings, episode: Episode) -> str:
+    text = clipped(_excerpt(found, episode), _QUOTE_CHARS, one_line=True)
+    by = f", {episode.speaker}" if episode.speaker and not text.startswith(episode.speaker) else ""
+    return f"On {day(episode.valid_at)}{by}: “{text}”"
 
 
 def _excerpt(found: Findings, episode: Episode) -> str:
@@ -105,8 +140,5 @@ def _roots(text: str) -> set[str]:
     return set(map(en.root, terms(text)))
 
 
-def _passages(text: str) -> Sequence[str]:
-    """Each sentence, and then each with the next."""
-    spans = [(sentence[0].start, sentence[-1].end) for sentence in sentences(text)]
-    pairs = [(first[0], second[1]) for first, second in pairwise(spans)]
-    return [text[start:end] for start, end in (*spans, *pairs)]
+def _sentences(text: str) -> list[str]:
+    return [text[sentence[0].start : sentence[-1].end] for sentence in sentences(text)]

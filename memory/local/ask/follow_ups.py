@@ -11,6 +11,7 @@ from memory.loops.ask_run import AskRun, Turn
 _PEOPLE = frozenset({"he", "she", "him", "her", "his"})
 _OWNING = frozenset({"his", "its", "their"})
 _PRONOUNS = _PEOPLE | _OWNING | {"it", "they", "them", "there"}
+_ASKING_WHEN = ("when", "since when", "when was that", "how long", "for how long")
 _TURNS_READ = 5
 _TOKENS_READ = 60
 _MOST_CANDIDATES = 3
@@ -46,7 +47,7 @@ async def _rewritten(run: AskRun, text: str, before: Turn | None) -> list[str]:
 
 async def _referents(run: AskRun, pronoun: str, before: Turn, named: Sequence[Mention]) -> list[str]:
     asked = [mention.name for mention in await _mentions(run, before.question)]
-    answered = [mention.name for mention in await _mentions(run, before.answer) if mention.name not in asked][:1]
+    answered = await _answered(run, before)
     # After "Who is her boss?", "he" may be the boss. After "Where does she work?", it cannot be the company.
     of_a_person = any(token.key in ("who", "whom") for token in tokenize(before.question))
     names = [*answered, *asked] if of_a_person or pronoun not in _PEOPLE else asked
@@ -59,6 +60,8 @@ async def _completed(
     """Both "And in 2019?" and "What about Tam?" ask the last question again, with one thing changed."""
     timing = read_timing(keys, run.now)
     rest = [key for place, key in enumerate(keys) if key.isalnum() and place not in timing.places]
+    if " ".join(rest).removeprefix("and ") in _ASKING_WHEN and not named and not timing.places:
+        return await _asking_when(run, before)
     if not set(rest) <= {"and", "what", "how", "about", "now", "then", "before", "that", "previously"}:
         return None
     question = before.question
@@ -72,6 +75,20 @@ async def _completed(
         dated = [earlier[place] for place in read_timing([token.key for token in earlier], run.now).places]
         question = f"{(_spliced(question, dated, '') if dated else question).rstrip('? ')} {' '.join(when)}?"
     return question if named or when else None
+
+
+async def _asking_when(run: AskRun, before: Turn) -> str | None:
+    """The last question with its answer put in, since another fact of that relation has other dates."""
+    opening, answered = list(tokenize(before.question))[:1], await _answered(run, before)
+    if not (opening and opening[0].key in ("who", "where", "what") and answered):
+        return None
+    return f"{_spliced(before.question, opening, 'When').rstrip('? ')} ({answered[0]})?"
+
+
+async def _answered(run: AskRun, turn: Turn) -> list[str]:
+    """The first name, if any, that the answer has and its question does not."""
+    asked = {mention.name for mention in await _mentions(run, turn.question)}
+    return [mention.name for mention in await _mentions(run, turn.answer) if mention.name not in asked][:1]
 
 
 async def _mentions(run: AskRun, text: str) -> list[Mention]:

@@ -10,7 +10,7 @@ from memory.local.ask.following import asked_window, present_of, timed_hop
 from memory.local.ask.linking import Mention
 from memory.local.ask.phrasing import Asks
 from memory.local.ask.readings import Reading
-from memory.local.ask.timing import Tense
+from memory.local.ask.timing import Tense, stated_start
 from memory.loops.run import Run
 from memory.names import relation_words
 from memory.paths import Path
@@ -71,7 +71,8 @@ def _in_phase(run: Run, reading: Reading, path: Path) -> bool:
     for phase, fact in zip(phases, path.facts, strict=True):
         if phase is Phase.ENDS and not window.start <= fact.end < window.end:
             return False
-        if phase is Phase.BEGINS and dated and (fact.valid_at is None or not dated.start <= fact.start < dated.end):
+        start = stated_start(fact)
+        if phase is Phase.BEGINS and dated and (start is None or not dated.start <= start < dated.end):
             return False
     return True
 

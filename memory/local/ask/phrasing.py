@@ -20,7 +20,7 @@ class Asks(Enum):
     WHERE = auto()
     WHEN = auto()
     HOW_MANY = auto()
-    # Or "how" of manner. No path answers these.
+    # Or "how" of manner, or what should or might be. No path answers these.
     WHY = auto()
     WHETHER = auto()
 
@@ -111,7 +111,7 @@ def read_phrasing(
     opening = max((place + 1 for place in range(min(named)) if keys[place] in (".", "!", "?", ":")), default=0)
     skipped = {*range(opening), *timing.places, *topic.places[1:], *_framing(keys, opening)} - {topic.first}
     kept = [(place, key) for place, key in enumerate(keys) if place not in skipped]
-    places, keys = map(list, zip(*_joined(kept, relations), strict=True))
+    places, keys = map(list, zip(*_joined(list(_with_origin(kept)), relations), strict=True))
     at = places.index(topic.first)
     if keys[1:2] == ["'s"] and keys[0] in _ASKED_BY:
         keys[1] = "is"
@@ -125,6 +125,21 @@ def _framing(keys: Sequence[str], opening: int) -> Iterator[int]:
         polite = place == opening or before in ("you", "i", "please", "to", "would")
         if key in en.FRAMING and (polite or after in ("of", "as", "me")):
             yield place
+
+
+def _with_origin(tokens: Sequence[tuple[int, str]]) -> Iterator[tuple[int, str]]:
+    """To "be from" a place is to come from it, which is not to be in it."""
+    keys = [key for _, key in tokens]
+    for index, (place, key) in enumerate(tokens):
+        stranded = not any(later == _NAME or later.isalnum() for later in keys[index + 1 :])
+        has_verb = (
+            index > 0
+            and _is_content(keys[index - 1])
+            and (en.is_past(keys[index - 1]) or keys[index - 1].endswith("ing"))
+        )
+        if key == "from" and not has_verb and (keys[index - 1] in en.BE or (stranded and en.BE.intersection(keys[:2]))):
+            yield place, "comes"
+        yield place, key
 
 
 def _joined(tokens: Sequence[tuple[int, str]], relations: Collection[str]) -> Iterator[tuple[int, str]]:
@@ -149,6 +164,8 @@ def _joined(tokens: Sequence[tuple[int, str]], relations: Collection[str]) -> It
 
 
 def _asks(keys: Sequence[str]) -> Asks:
+    if any(key in en.SUPPOSING and after != "you" for key, after in pairwise(keys)):
+        return Asks.WHY
     for place, key in enumerate(keys):
         if asks := _ASKED_BY.get(" ".join(keys[place : place + 2])) or _ASKED_BY.get(key):
             return asks

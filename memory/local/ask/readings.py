@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memory.direction import Direction
 from memory.local.ask import english as en
-from memory.local.ask.cues import Phase
+from memory.local.ask.cues import Phase, everyday_meaning
 from memory.local.ask.english import Sort
 from memory.local.ask.likeness import SAME_SUBJECT, Likeness, Match, names_a_relation
 from memory.local.ask.linking import is_unspaced
@@ -112,10 +112,13 @@ class Scorer:
             return [Support(0.1)]
         asks, leg = self._phrasing.asks, legs[hop]
         placed = asks is Asks.WHERE and leg.end.sort is Sort.PLACE
-        staffed = asks is Asks.WHO and leg.end.sort is Sort.PERSON and self._phrasing.before_topic in ("in", "at", "on")
-        return (
-            [Support(0)] if whole and hop == len(legs) - 1 and (placed or staffed) and not leg.relation.lasting else []
-        )
+        staffed = asks is Asks.WHO and self._phrasing.before_topic in ("in", "at", "on")
+        # Those who are "on" a team are its members, before whoever leads or owns it.
+        meaning = everyday_meaning(leg.relation.name)
+        members = bool(meaning and meaning[0].name in ("member_of", "works_at")) and Sort.PERSON in leg.end.sort
+        staffed = staffed and (members or leg.end.sort is Sort.PERSON)
+        support = Support(0.3 * (staffed and members))
+        return [support] if whole and hop == len(legs) - 1 and (placed or staffed) and not leg.relation.lasting else []
 
     def _naming(self, word: Word, leg: Leg, sharing: bool = False) -> Support | None:
         """The word as the name of the hop's relation, if it can be read in the hop's direction."""
@@ -161,7 +164,9 @@ class Scorer:
             doubts += [word.text] * (gain is None)
         if any(_is_paired(legs, hop) for hop in range(len(legs))):
             with_whom = phrasing.asks is Asks.WHO and "with" in phrasing.said
-            score += _SHARING_GAIN if phrasing.must_share or phrasing.hints_at_sharing else 0.25 * with_whom
+            # "Who else works at X?" wants more people, and not the other places where they work.
+            hinted = phrasing.hints_at_sharing and (phrasing.asks is not Asks.WHO or Sort.PERSON in legs[-1].end.sort)
+            score += _SHARING_GAIN if phrasing.must_share or hinted else 0.25 * with_whom
         elif phrasing.must_share:
             doubts += sorted(phrasing.said & en.SHARING)
         doubts += self._lacking_preposition(legs[-1], supports[-1])

@@ -9,6 +9,7 @@ from memory.local.ask.following import present_of
 from memory.local.ask.narrowing import Found
 from memory.local.ask.phrasing import Asks
 from memory.local.ask.readings import Reading
+from memory.local.ask.timing import stated_start
 from memory.loops.findings import clipped
 from memory.loops.run import Run
 from memory.names import default_sentence, fold
@@ -88,14 +89,6 @@ def _sentence(run: Run, fact: AnyFact) -> str:
         text = default_sentence(source.name, fact.name, target.name)
     said_already = fact.worded and all(year in text for year in _YEAR.findall(span))
     return f"{clipped(text, _SENTENCE_CHARS, one_line=True)}{'' if said_already or not span else f' ({span})'}."
-
-
-def stated_start(fact: AnyFact) -> Instant | None:
-    """None also for a fact whose start is only the time when an episode mentioned it."""
-    implied = all(claim.start is None for claim in fact.claims) and any(
-        claim.implied_start == fact.start for claim in fact.claims
-    )
-    return None if implied else fact.valid_at
 
 
 def dates(fact: AnyFact, now: Instant) -> str:

@@ -9,6 +9,7 @@ from memory.local.ask import english
 from memory.local.ingest.time_phrases import Bound, TimePhrase, read_time
 from memory.when import Span
 from store.instants import BEGINNING, FOREVER, Instant
+from store.records import AnyFact
 
 
 class Tense(Enum):
@@ -42,6 +43,14 @@ def read_timing(keys: Sequence[str], now: Instant) -> Timing:
         if tuple(keys[place : place + 2]) in (("these", "days"), ("the", "moment")):
             return Timing(Tense.PRESENT, None, range(place, place + 2))
     return Timing(_tense(keys))
+
+
+def stated_start(fact: AnyFact) -> Instant | None:
+    """None also for a fact whose start is only the time when an episode mentioned it."""
+    implied = all(claim.start is None for claim in fact.claims) and any(
+        claim.implied_start == fact.start for claim in fact.claims
+    )
+    return None if implied else fact.valid_at
 
 
 def _tense(keys: Sequence[str]) -> Tense:
