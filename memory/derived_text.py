@@ -46,5 +46,5 @@ async def _rename_communities(draft: Draft, sources: set[str]) -> None:
             continue
         leading = [members[uuid] for uuid in community.sources if uuid in members] or list(members.values())
         name, summary = plain_description([member.name for member in leading], [], len(members))
-        sources = (community.uuid, *(member.uuid for member in leading))
-        draft.put(replace(community, name=name, name_key=fold(name), summary=summary, sources=sources))
+        named_from = (community.uuid, *(member.uuid for member in leading))
+        draft.put(replace(community, name=name, name_key=fold(name), summary=summary, sources=named_from))

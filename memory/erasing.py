@@ -209,7 +209,9 @@ class _Erasure:
         draft, is_target = self.draft, Compare("target", "=", uuid)
         mentioned = Select(Link, self.group, (is_target, Compare("type", "=", LinkType.MENTIONS)), limit=1)
         related = Select(Fact, self.group, (Touches((uuid,)),), limit=1)
-        if await draft.query(mentioned) or await draft.query(related):
+        if await draft.query(mentioned):
+            return True
+        if await draft.query(related):
             return True
         # A community that was built from the graph follows it; one that a caller made holds on to its members.
         communities = await draft.get(Community, [link.source for link in await draft.select(Link, is_target)])

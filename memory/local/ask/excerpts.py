@@ -31,7 +31,7 @@ class _Wanted:
     names: set[str]
     words: set[str]
     # Those of each unknown person's name, which two other people's names must not make up between them.
-    full_names: Sequence[tuple[str, ...]]
+    full_names: Sequence[tuple[str, str]]
     is_personal: bool
 
     def is_of_another(self, sentence: str) -> bool:
@@ -96,7 +96,7 @@ def _wanted(tokens: Sequence[Token], linked: Collection[range], dated: range) ->
     rest = "".join(f" {text} " if text.isascii() or len(text) > 1 else text for text in plain)
     words = set(map(en.root, query_terms(rest)))
     full_names = [
-        roots
+        (roots[0], roots[1])
         for place in unknown
         if tokens[place].key in GIVEN_NAMES and place + 1 in unknown
         if len(roots := tuple(map(en.root, terms(f"{tokens[place].text} {tokens[place + 1].text}")))) == 2

@@ -38,6 +38,7 @@ Tam Okoro | buys | Flour
 Tam Okoro | likes | Tea
 Tam Okoro | weight | 70 kg
 Tam Okoro | father | Ade Bello
+Noor Vale | comes_from | Accra
 """
 ANSWERS = {
     "Where does Dana Whitlock work?": "Corvid Systems",
@@ -98,6 +99,8 @@ ANSWERS = {
     "What does Tam like?": "Tea",
     "What is Tam's favorite color?": "Green",
     "Hi! Quick question: do you know where Tam's boss lives these days?": "Lisbon",
+    "Where is Noor from?": "Accra",
+    "Who else works at Corvid Systems?": "Dana Whitlock, Tam Okoro, Noor Vale",
     "How is Tam connected to Sela?": "Corvid Systems, Noor Vale",
 }
 UNKNOWN = [
@@ -137,6 +140,8 @@ UNKNOWN = [
     "When did Tam move to Tarn?",
     "When did Tam leave Corvid Systems?",
     "Does Dana live in Porto?",
+    "Where is Tam from?",
+    "Where should Dana live?",
     "What is the capital of France?",
     "???",
 ]
@@ -203,3 +208,29 @@ async def test_follow_ups_lean_on_earlier_turns(asked):
         answer = await asked(question, history=history)
         assert (question, names(answer)) == (question, expected)
         history.append(Turn(question, answer.text))
+
+
+async def test_a_bare_when_asks_of_the_last_answer(asked):
+    first = await asked("Where does Dana work?")
+    answer = await asked("Since when?", history=[Turn("Where does Dana work?", first.text)])
+    assert "March 2021" in answer.text
+    assert len(answer.facts) == 1
+
+
+async def test_a_title_leads_to_its_holder(api, asked):
+    await api.upsert("g", ("Noor Vale", "works_at", "Corvid Systems", {"attributes": {"role": "CTO"}}))
+    assert names(await asked("Where does the CTO of Corvid Systems live?")) == "Lisbon"
+    assert names(await asked("Who does Corvid's CTO report to?")) == "Sela Quist"
+    assert (await asked("Is Noor the CTO of Corvid Systems?")).text.startswith("Yes. ")
+    assert (await asked("Is Tam the CTO of Corvid Systems?")).outcome is Outcome.NO_EVIDENCE
+    assert (await asked("What is Noor's job title?")).text.startswith("CTO")
+
+
+async def test_an_excerpt_about_someone_else_is_no_answer(api, asked):
+    note = "Maria Holt came by. Peter Lund has a greenhouse full of orchids."
+    await api(
+        """mutation($text: String!) { ingest(groupId: "g", episodes: [{content: $text}]) { jobs { id } } }""", text=note
+    )
+    assert "orchids" in (await asked("What is in Peter Lund's greenhouse?")).text
+    for question in ("What is in Maria Lund's greenhouse?", "What is in my greenhouse?"):
+        assert (await asked(question)).outcome is Outcome.NO_EVIDENCE
