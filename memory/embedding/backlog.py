@@ -52,9 +52,7 @@ class Backlog:
         self._refused: set[str] = set()
 
     async def run(self) -> None:
-        task = asyncio.current_task()
-        # On Python 3.11, a driver's `wait_for` can swallow a cancellation.
-        while task and not task.cancelling():
+        while True:
             try:
                 if not await self._work():
                     await asyncio.sleep(POLL_SECONDS)

@@ -14,6 +14,7 @@ from redis.asyncio.retry import Retry
 from redis.backoff import ExponentialBackoff
 
 from store.cypher.address import Address
+from store.cypher.cancelling import passing_on_cancellation
 from store.protocol import StoreUnavailable
 
 log = logging.getLogger(__name__)
@@ -96,7 +97,8 @@ class Connection:
     @contextmanager
     def failures(self) -> Iterator[None]:
         try:
-            yield
+            with passing_on_cancellation():
+                yield
         except AuthenticationError as error:
             raise StoreUnavailable(
                 f"FalkorDB at {self.address} refused the login. Give it in the URL, as falkordb://user:password@host."

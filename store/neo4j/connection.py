@@ -8,6 +8,7 @@ from neo4j import READ_ACCESS, AsyncGraphDatabase, AsyncManagedTransaction, Asyn
 from neo4j.exceptions import AuthError, CypherSyntaxError, CypherTypeError, DriverError, IncompleteCommit, Neo4jError
 
 from store.cypher.address import Address
+from store.cypher.cancelling import passing_on_cancellation
 from store.protocol import StoreUnavailable
 
 T = TypeVar("T")
@@ -71,7 +72,8 @@ class Connection:
     @contextmanager
     def failures(self) -> Iterator[None]:
         try:
-            yield
+            with passing_on_cancellation():
+                yield
         except (CypherSyntaxError, CypherTypeError):
             raise
         except AuthError as error:

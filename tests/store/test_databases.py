@@ -182,3 +182,17 @@ async def test_whoever_sees_a_new_version_finds_what_it_wrote(store_address, sto
                 assert not (writing.done() and writing.exception())
             assert await store.count([Select(Entity, ("g",), (HasToken([f"v{version}"]),))]) == [1500]
             await writing
+
+
+async def test_a_read_can_be_cancelled_at_any_moment(store):
+    await store.commit(0, adding("a", 1))
+    ignored = []
+    for turns in range(60):
+        reading = asyncio.create_task(store.tally(Select(Entity, None), "group_id"))
+        for _ in range(turns):
+            await asyncio.sleep(0)
+        if reading.cancel():
+            await asyncio.wait([reading])
+            ignored += [turns] * (not reading.cancelled())
+    assert ignored == []
+    assert await store.tally(Select(Entity, None), "group_id") == {"g": 1}

@@ -1,6 +1,5 @@
 import asyncio
 import threading
-from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -210,21 +209,3 @@ async def test_a_bad_vector_is_refused(api, vector, cause):
 
 async def test_generating_needs_a_group(api):
     assert (await api.error(GENERATE, all=True)).code == "NOT_FOUND"
-
-
-async def test_the_backlog_stops_even_if_a_driver_swallows_the_cancellation(store, options, monkeypatch):
-    looking, tally = asyncio.Event(), store.tally
-
-    async def deaf(*arguments):
-        if not looking.is_set():
-            looking.set()
-            with suppress(asyncio.CancelledError):
-                await asyncio.Event().wait()
-        return await tally(*arguments)
-
-    monkeypatch.setattr(store, "tally", deaf)
-    worker = asyncio.create_task(Memory(store, options).embeddings.run())
-    await looking.wait()
-    worker.cancel()
-    done, _ = await asyncio.wait([worker], timeout=10)
-    assert done
