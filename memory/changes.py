@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from functools import partial
 
 from memory.core import Memory
 from memory.errors import BadInput
@@ -88,7 +89,7 @@ async def follow(memory: Memory, reader: Reader, group_id: str, after: str | Non
             raise BadInput("The cursor is ahead of this group's changes. Read the group again for a new changeCursor.")
         while True:
             changed.clear()
-            found = await listing.after(position, _FOLLOW_PAGE)
+            found = await memory.feed.shared(group_id, position, partial(listing.after, position, _FOLLOW_PAGE))
             for change in found:
                 yield change
                 position = (change.version, change.place)

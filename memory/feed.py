@@ -1,13 +1,15 @@
 """Tells whoever waits that a group has changed, whichever process changed it."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
+from typing import Any, TypeVar
 
 from store.bookkeeping import Group
 from store.protocol import GraphStore, StoreUnavailable
 from store.query import In, Select
 
+T = TypeVar("T")
 _POLL_SECONDS = 0.2
 
 
@@ -18,6 +20,7 @@ class Feed:
         self._store = store
         self._watchers: dict[str, set[asyncio.Event]] = {}
         self._versions: dict[str, int] = {}
+        self._reads: dict[Hashable, asyncio.Future[Any]] = {}
 
     @contextmanager
     def watch(self, group_id: str) -> Iterator[asyncio.Event]:
@@ -37,6 +40,14 @@ class Feed:
             self._versions[group_id] = version
             for changed in self._watchers[group_id]:
                 changed.set()
+
+    async def shared(self, group_id: str, key: Hashable, read: Callable[[], Awaitable[T]]) -> T:
+        """Watchers that want the same thing share one read, if it began after the last commit that they were told of."""
+        key = (group_id, self._versions.get(group_id), key)
+        if key not in self._reads:
+            self._reads[key] = asyncio.ensure_future(read())
+            self._reads[key].add_done_callback(lambda _: self._reads.pop(key))
+        return await asyncio.shield(self._reads[key])
 
     async def run(self) -> None:
         """Notices the commits of other processes."""

@@ -20,7 +20,10 @@ from store.sqlite.statements import column, statement
 
 T = TypeVar("T")
 _READERS = 4
-_DECODERS: dict[type[Record], Callable[[str], Any]] = {kind: msgspec.json.Decoder(kind).decode for kind in KINDS}
+_DECODERS: dict[type[Record], Callable[[bytes], Any]] = {
+    kind: msgspec.json.Decoder(list[kind]).decode  # type: ignore[valid-type]
+    for kind in KINDS
+}
 
 
 class SqliteStore:
@@ -34,10 +37,7 @@ class SqliteStore:
 
     async def select(self, queries: Sequence[Select[R]]) -> list[list[R]]:
         def read(connection: sqlite3.Connection) -> list[list[R]]:
-            return [
-                [_DECODERS[query.kind](body) for (body,) in connection.execute(*statement(query, "body"))]
-                for query in queries
-            ]
+            return [_DECODERS[query.kind](_json_array(connection, query, "body")) for query in queries]
 
         return await self._run(self._readers, read)
 
@@ -88,6 +88,13 @@ class SqliteStore:
         if thread not in self._connections:
             self._connections[thread] = connect(self.path)
         return self._connections[thread]
+
+
+def _json_array(connection: sqlite3.Connection, query: Select[Any], element: str) -> bytes:
+    """All rows in one, since Python's sqlite3 waits for the GIL again after each row, and others may be busy."""
+    rows, parameters = statement(query, f"{element} AS element")
+    (elements,) = connection.execute(f"SELECT CAST(group_concat(element) AS BLOB) FROM ({rows})", parameters).fetchone()
+    return b"[%b]" % (elements or b"")
 
 
 def file_path(address: str) -> Path:
