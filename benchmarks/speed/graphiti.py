@@ -50,7 +50,10 @@ def measure(bench: Bench) -> Iterator[Row | Figure]:
     with Neo4jServer.running(heap="3g", page_cache="3g", quick_start=False) as server:
         uri, auth = f"bolt://127.0.0.1:{server.port}", ("neo4j", server.password)
         with neo4j.GraphDatabase.driver(uri, auth=auth) as driver:
-            setting = f"{_EACH_FACT} CALL db.create.setRelationshipVectorProperty(r, 'fact_embedding', row[1])"
+            setting = (
+                f"{_EACH_FACT} USING INDEX SEEK r:RELATES_TO(uuid) "
+                "CALL db.create.setRelationshipVectorProperty(r, 'fact_embedding', row[1])"
+            )
             asyncio.run(_copy(bench.embedded, server.address, lambda rows: driver.execute_query(setting, rows=rows)))
             yield from _plans(driver)
         theirs = asyncio.run(_time_graphiti(bench.embedded, server.address, queries))
