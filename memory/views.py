@@ -44,11 +44,15 @@ V = TypeVar("V", bound=View)
 
 @dataclass(slots=True)
 class _Slot:
+    # The newest state that anyone has asked for, so that one catch-up serves all who wait.
+    wanted: Group
     view: Any = None
     version: int = 0
     size_bytes: int = 0
     readers: int = 0
-    updating: asyncio.Lock = field(default_factory=asyncio.Lock)
+    updating: asyncio.Task[None] | None = None
+    # Readers enter in the order in which they came, so a stream of writes starves none.
+    entrance: asyncio.Lock = field(default_factory=asyncio.Lock)
     unread: asyncio.Event = field(default_factory=asyncio.Event)
 
 
@@ -65,13 +69,17 @@ class Views:
     async def open(self, kind: type[V], group: Group) -> AsyncIterator[V]:
         """The view, at least as new as `group`, and unchanging inside the block. Never nest two of one kind."""
         key = (kind, group.group_id)
-        slot = self._slots.get(key) or self._slots.setdefault(key, _Slot())
+        slot = self._slots.get(key) or self._slots.setdefault(key, _Slot(group))
         self._slots.move_to_end(key)
-        while slot.view is None or slot.version < group.version or slot.updating.locked():
-            # Shielded, so that a caller who gives up does not waste a long load for everyone.
-            await asyncio.shield(self._update(kind, group, slot))
-        slot.readers += 1
-        slot.unread.clear()
+        if group.version > slot.wanted.version:
+            slot.wanted = group
+        async with slot.entrance:
+            while slot.updating or slot.view is None or slot.version < group.version:
+                slot.updating = slot.updating or asyncio.create_task(self._update(kind, slot.wanted, slot))
+                # Shielded, so that a caller who gives up does not waste a long load for everyone.
+                await asyncio.shield(slot.updating)
+            slot.readers += 1
+            slot.unread.clear()
         try:
             yield slot.view
         finally:
@@ -81,9 +89,7 @@ class Views:
             self._account(key, slot)
 
     async def _update(self, kind: type[V], group: Group, slot: _Slot) -> None:
-        async with slot.updating:
-            if slot.view is not None and slot.version >= group.version:
-                return
+        try:
             touched = None if slot.view is None else await self._touched(group, slot.version)
             if touched is None or touched.changed or touched.embedded:
                 if slot.readers:
@@ -96,6 +102,8 @@ class Views:
                     await view.catch_up(self._store, group, touched)
                 slot.view = view
             slot.version = group.version
+        finally:
+            slot.updating = None
 
     async def _touched(self, group: Group, since: int) -> Touched | None:
         if group.version - since > MOST_COMMITS_BEHIND:

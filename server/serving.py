@@ -25,6 +25,10 @@ from server.supervisor import supervise
 from server.worker import Worker
 
 log = logging.getLogger(__name__)
+# A request makes many short hops to other threads, and each waits this long for a busy one. Python's default is 5 ms.
+_GIL_TURN_SECONDS = 0.0005
+# More than a request makes, so that its objects are mostly gone before a collection looks at them.
+_OBJECTS_PER_COLLECTION = 20_000
 
 
 def serve(settings: Settings) -> None:
@@ -58,6 +62,8 @@ async def _work(settings: Settings, listener: socket.socket, on_ready: Callable[
             signal.signal(stop, lambda *_: setattr(worker, "should_exit", True))
         # The modules and the schema last as long as the process, and need not be walked by every full collection.
         gc.freeze()
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        sys.setswitchinterval(_GIL_TURN_SECONDS)
         listen(listener, settings)
         await worker.work(listener)
 

@@ -1,3 +1,5 @@
+import asyncio
+
 from memory.erasing import delete_group
 from memory.views import Views
 from store.query import Select
@@ -48,3 +50,23 @@ async def test_the_least_recently_used_views_make_room(memory):
     assert views.size_bytes <= 250_000
     assert await opened(views, scribes[0]) is a
     assert await opened(views, scribes[1]) is not b
+
+
+async def test_one_catch_up_serves_all_who_waited_for_it(scribe, monkeypatch):
+    views, caught_up = scribe.memory.views, []
+
+    async def catch_up(view, store, group, touched):
+        caught_up.append(group.version)
+
+    async def read(group):
+        async with views.open(Uuids, group):
+            pass
+
+    monkeypatch.setattr(Uuids, "catch_up", catch_up)
+    states = []
+    for number in range(5):
+        await scribe.upsert(triple(f"Ivo|counts|{number}"))
+        states.append(await scribe.memory.reader().group(scribe.group))
+    await read(states[0])
+    await asyncio.gather(*map(read, states[1:]))
+    assert caught_up == [states[1].version, states[-1].version]

@@ -75,3 +75,18 @@ async def test_a_follower_gets_another_process_s_changes_in_order_and_once(scrib
     last = await anext(following)
     assert (last.kind, last.node_type) == ("DELETED", "Group")
     await following.aclose()
+
+
+async def test_followers_of_one_group_share_their_reads(scribe, store, monkeypatch):
+    await scribe.upsert(triple("Ivo|likes|Tea"))
+    reader, reads, project = scribe.memory.reader(), [], store.project
+    cursor = change_cursor(await reader.group(scribe.group))
+    await scribe.upsert(triple("Tea|suits|Ivo"))
+    monkeypatch.setattr(store, "project", lambda query, columns: reads.append(columns) or project(query, columns))
+
+    followers = [follow(scribe.memory, reader, scribe.group, cursor) for _ in range(20)]
+    changes = await asyncio.gather(*map(anext, followers))
+    for follower in followers:
+        await follower.aclose()
+    assert [change.node_type for change in changes] == ["EntityEdge"] * 20
+    assert reads.count(("version", "size")) == 1
