@@ -42,7 +42,7 @@ class Feed:
                 changed.set()
 
     async def shared(self, group_id: str, key: Hashable, read: Callable[[], Awaitable[T]]) -> T:
-        """Watchers that want the same thing share one read, if it began after the last commit that they were told of."""
+        """Watchers that want the same thing share one read, if it began after the last commit that was announced."""
         key = (group_id, self._versions.get(group_id), key)
         if key not in self._reads:
             self._reads[key] = asyncio.ensure_future(read())

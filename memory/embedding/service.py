@@ -12,7 +12,6 @@ from msgspec.structs import replace
 from memory.changesets import Plan
 from memory.draft import Draft
 from memory.embedding.backlog import Backlog
-from memory.embedding.endpoint import EndpointEncoder
 from memory.embedding.files import download, files_on_disk
 from memory.embedding.model import Encoder, Model, TextRefused
 from memory.embedding.onnx import shared_encoder
@@ -175,6 +174,9 @@ class Embeddings:
 
     async def _open(self) -> Encoder:
         if url := self._options.embedder_url:
+            # Its HTTP client is slow to import, and most commands need none.
+            from memory.embedding.endpoint import EndpointEncoder
+
             return await asyncio.to_thread(EndpointEncoder, url, self._options)
         files = await asyncio.to_thread(files_on_disk, self._options.embedder)
         if files is None:
