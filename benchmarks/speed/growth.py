@@ -59,13 +59,12 @@ def _at_size(bench: Bench, size: int) -> tuple[dict[str, float], float]:
     triples = write_lines(bench.scratch / f"{size}.jsonl", skewed_triples(size))
     times = {"Import": run_import(triples, store := bench.scratch / f"{size}.db")}
     asyncio.run(_fill_vectors(store))
-    rows = sample_triples(triples, 200)
+    rows, places = sample_triples(triples, 200), cursors(store, 400)
     with serving(store) as everwas:
         times["Start-up to ready"] = everwas.ready_ms
-        pages = [everwas(page_query("uuid"), **cursor)["nodes"] for cursor in cursors(200, seed=0)]
-        times["A fact by uuid"] = everwas.median(BY_UUID, (page[0] for page in pages))
+        times["A fact by uuid"] = everwas.median(BY_UUID, ({"uuid": place["after"]} for place in places[:200]))
         times["An entity by name"] = everwas.median(BY_NAME, ({"name": row["object"]} for row in rows))
-        times["A page of 100 facts"] = everwas.median(page_query(PAGE_FIELDS), cursors(200, seed=1))
+        times["A page of 100 facts"] = everwas.median(page_query(PAGE_FIELDS), places[200:])
         times["The first search, which loads the index"] = everwas.median(SEARCH, [{"query": "first"}])
         times["Hybrid search"] = everwas.median(SEARCH, ({"query": query_about(row)} for row in rows[:100]))
         writes = ({"triples": [{**row, "object": f"{row['object']} again"}]} for row in rows)

@@ -117,13 +117,13 @@ def _walk(url: str, names: list[str]) -> None:
 
 
 def _workers(store: Path) -> Figure:
-    rates = []
+    rates, places = [], cursors(store, 1000)
     for workers in (1, 2):
         pages: list[float] = []
         with serving(store, embedder="none", workers=workers) as everwas:
 
             def step(client: Client, chance: random.Random, pages: list[float] = pages) -> None:
-                pages.append(client.timed(page_query(PAGE_FIELDS), **cursors(1, chance.getrandbits(32))[0])[0])
+                pages.append(client.timed(page_query(PAGE_FIELDS), **chance.choice(places))[0])
 
             _crowd(everwas.url, 16, SECONDS / 2, step)
         rates.append(f"{len(pages) / SECONDS * 2:,.0f} with {workers}")

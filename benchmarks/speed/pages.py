@@ -1,6 +1,7 @@
 """A page of facts, beside stock Strawberry serving the same reply from memory. Both are measured over HTTP."""
 
 import random
+import sqlite3
 import subprocess
 import sys
 import time
@@ -8,7 +9,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from statistics import median
-from uuid import UUID
 
 import msgspec
 
@@ -25,10 +25,11 @@ def page_query(fields: str) -> str:
     }}"""
 
 
-def cursors(count: int, seed: int) -> list[dict[str, str]]:
-    """Anywhere but so near the end that the page would be short."""
-    chance = random.Random(seed)
-    return [{"after": str(UUID(int=chance.randrange(2**122, 2**128)))} for _ in range(count)]
+def cursors(store: Path, count: int) -> list[dict[str, str]]:
+    """At facts anywhere, but so near the end that the page would be short."""
+    with closing(sqlite3.connect(store)) as connection:
+        uuids = connection.execute("SELECT uuid FROM Fact ORDER BY uuid").fetchall()
+    return [{"after": uuid} for (uuid,) in random.Random(1).sample(uuids[100:], count)]
 
 
 @contextmanager
@@ -50,6 +51,7 @@ def stock_server(facts: Path) -> Iterator[Client]:
 
 
 def measure(bench: Bench) -> Iterator[Row]:
+    places = cursors(bench.embedded, ROUNDS * REQUESTS)
     with serving(bench.embedded) as everwas:
         facts = bench.scratch / "page.json"
         facts.write_bytes(msgspec.json.encode(everwas(page_query(f"{PAGE_FIELDS} targetNodeUuid {ENDS}"))["nodes"]))
@@ -65,7 +67,7 @@ def measure(bench: Bench) -> Iterator[Row]:
                 query, ours, theirs = page_query(fields), [], []
                 assert everwas(query) == stock(query)
                 # In turns, so that a slow spell of the machine falls on both.
-                for seed in range(ROUNDS):
-                    ours += everwas.times(query, cursors(REQUESTS, seed))
-                    theirs += stock.times(query, cursors(REQUESTS, seed))
+                for turn in range(ROUNDS):
+                    ours += everwas.times(query, places[turn::ROUNDS])
+                    theirs += stock.times(query, places[turn::ROUNDS])
                 yield Row(work, median(ours), peer, median(theirs), target=2)

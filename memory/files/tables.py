@@ -8,8 +8,6 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
 
-from clevercsv import Detector
-
 from memory.errors import BadInput, quoted
 from memory.files.cells import column_readers, unguarded
 from memory.files.columns import DATES, REQUIRED, field_of
@@ -42,6 +40,9 @@ def find_header(text: str, within: int = _LINES_ABOVE_HEADER) -> Header | None:
     for number, line in enumerate(text[: within * _LONGEST_HEADER].split("\n", within)[:within], 1):
         if len(line) > _LONGEST_HEADER or not _HEADER_WORD.search(line):
             continue
+        # Imported here, since it is slow to load and other formats need none of it.
+        from clevercsv import Detector
+
         # From the header alone: names full of apostrophes and backslashes would pass for quotes and escapes.
         dialect = Detector().detect(re.sub(r"[^\s\"',;|]+", "x", line), delimiters=_DELIMITERS)
         delimiter = dialect.delimiter if dialect and dialect.delimiter else ","
