@@ -49,7 +49,7 @@ def measure(bench: Bench) -> Iterator[Row | Figure]:
 
     with Neo4jServer.running(heap="3g", page_cache="3g", quick_start=False) as server:
         uri, auth = f"bolt://127.0.0.1:{server.port}", ("neo4j", server.password)
-        with neo4j.GraphDatabase.driver(uri, auth=auth) as driver:
+        with neo4j.GraphDatabase.driver(uri, auth=auth, notifications_min_severity="OFF") as driver:
             setting = (
                 f"{_EACH_FACT} USING INDEX SEEK r:RELATES_TO(uuid) "
                 "CALL db.create.setRelationshipVectorProperty(r, 'fact_embedding', row[1])"

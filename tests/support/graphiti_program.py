@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import logging
 import random
 import re
 import sys
@@ -153,6 +154,7 @@ class Calls:
 
 
 async def main():
+    logging.getLogger("neo4j.notifications").setLevel(logging.ERROR)
     calls = Calls(urlsplit(await asyncio.to_thread(input)))
     while line := await asyncio.to_thread(sys.stdin.readline):
         name, arguments = json.loads(line)
