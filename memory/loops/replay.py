@@ -13,6 +13,7 @@ from memory.entities import EntityUpsert, upsert_entities
 from memory.errors import Ambiguous
 from memory.facts import upsert_triples
 from memory.identity import Identities
+from memory.loops.mentions import mentions
 from memory.loops.writes import Change, Ending, EntityChange, FactChange, Naming
 from memory.merging import merge_entities
 from memory.names import new_uuid
@@ -71,8 +72,10 @@ class Replay:
             case Ending(uuid, at, reason):
                 await invalidate_facts(self.draft, (uuid,), at, reason, self._episode.uuid)
                 fact = self.draft.held(Fact, uuid)
-                self._mention(fact.source, None)
-                self._mention(fact.target, None)
+                for end in (fact.source, fact.target):
+                    # A move need not name the old home, and a mention would keep that name from being erased.
+                    if mentions(self._episode, self.draft.held(Entity, end)):
+                        self._mention(end, None)
                 return [uuid]
 
     async def link_mentions(self) -> None:

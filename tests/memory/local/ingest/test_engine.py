@@ -225,6 +225,13 @@ async def test_erasing_an_episode_takes_back_the_ending_that_it_gave(group):
     assert await group.facts() == ["Ivo lives_in Oslo 2015-01-01.."]
 
 
+async def test_a_name_goes_with_its_only_episode_though_a_later_one_ended_its_fact(group):
+    job = await group.tell("Ivo moved to Quillfern in 2015.")
+    await group.tell("Ivo moved to Tarn in 2020.")
+    await group.write(delete_nodes, uuids=[job.episode_uuid])
+    assert (await group.labels()).keys() == {"Ivo", "Tarn"}
+
+
 @pytest.mark.parametrize(
     ("used", "stored"),
     [("WORKS_AT", "Ana WORKS_AT Acme"), ("worksFor", "Ana worksFor Acme"), ("employs", "Acme employs Ana")],
