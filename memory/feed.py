@@ -47,7 +47,8 @@ class Feed:
         if key not in self._reads:
             self._reads[key] = asyncio.ensure_future(read())
             self._reads[key].add_done_callback(lambda _: self._reads.pop(key))
-        return await asyncio.shield(self._reads[key])
+        result: T = await asyncio.shield(self._reads[key])
+        return result
 
     async def run(self) -> None:
         """Notices the commits of other processes."""
