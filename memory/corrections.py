@@ -75,7 +75,17 @@ async def invalidate_facts(
             claim = FactClaim(episode=episode, supports=False, cut=cut)
             ended = with_claims(fact, (claim,), sentence_for(draft, fact))
             revise(draft, ended, Why(RevisionCause.INVALIDATED, reason, episode))
+        elif episode and fact.cut != FOREVER:
+            _second_ending(draft, fact, FactClaim(episode=episode, supports=False, cut=cut))
     await settle_around(draft, facts, episode)
+
+
+def _second_ending(draft: Draft, fact: Fact, claim: FactClaim) -> None:
+    """Kept behind the ending in force, so that the fact stays ended if that one's episode is erased."""
+    claims = fact.claims
+    last = max((place for place, other in enumerate(claims) if other.cut is not None), default=None)
+    if last is not None and claims[last].episode not in (None, claim.episode) and claim not in claims:
+        draft.put(replace(fact, claims=(*claims[:last], claim, *claims[last:])))
 
 
 async def retract_facts(draft: Draft, uuids: Sequence[str], reason: str | None = None) -> None:

@@ -11,7 +11,7 @@ from memory.local.ingest.statements import Effect, Statement, end_after
 from memory.names import fold
 from memory.times import Moment
 from memory.triple import Triple
-from store.instants import Instant
+from store.instants import FOREVER, Instant
 from store.records import Entity, Fact
 
 # What "left" can end. Each such fact has both of its ends named in the episode.
@@ -75,7 +75,7 @@ class Reconciler:
         if current and start and not end and statement.relation.everyday:
             if start.at < current.start and _start_is_inferred(current):
                 uuid = current.uuid
-            elif current.valid_at is not None and current.start < (start.period_end or start.at):
+            elif current.valid_at is not None and start.at != current.start < (start.period_end or start.at):
                 start = None  # A promotion, or a rougher date, does not begin the job again.
         self._add(statement, start, end, current or next(iter(facts), None), uuid)
 
@@ -87,7 +87,7 @@ class Reconciler:
             return end  # The timeline does this, and can also undo it.
         at, same = start or Moment(self._now), self._facts(statement, relation)
         for fact in self._lines.get((self._entities[statement.subject].uuid, key, relation.flipped), ()):
-            if fact in same or fact.uuid in self._restated or fact.end <= at.at:
+            if fact in same or fact.uuid in self._restated or (fact.end <= at.at and fact.cut != at.at):
                 continue
             if fact.start <= at.at or (_start_is_inferred(fact) and fact.start < (at.period_end or at.at)):
                 self._end(fact, at.at)
@@ -103,7 +103,8 @@ class Reconciler:
                 # What was only taken to hold since it was mentioned gives way to what is said later.
                 yields = _start_is_inferred(fact) and fact.start <= self._now < fact.end
                 at = end_after(fact.start, end, self._now) or (end if yields else None)
-                if at and at.at < fact.end:
+                # An ending that is told again has a second source, which outlasts the erasing of the first.
+                if at and (at.at < fact.end or fact.cut != FOREVER):
                     self._end(fact, at.at)
                     ended = True
                 over |= at is not None

@@ -225,6 +225,30 @@ async def test_erasing_an_episode_takes_back_the_ending_that_it_gave(group):
     assert await group.facts() == ["Ivo lives_in Oslo 2015-01-01.."]
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "facts"),
+    [
+        ("Ivo left Oslo in 2020.", "Ivo moved out of Oslo in 2020.", ["Ivo lives_in Oslo 2015-01-01..2020-01-01"]),
+        ("Ivo left Oslo in 2020.", "Ivo no longer lives in Oslo.", [f"Ivo lives_in Oslo 2015-01-01..{SAID}"]),
+        (
+            "Ivo moved to Tarn in 2020.",
+            "In 2020 Ivo relocated to Tarn.",
+            ["Ivo lives_in Oslo 2015-01-01..2020-01-01", "Ivo lives_in Tarn 2020-01-01.."],
+        ),
+    ],
+)
+async def test_dates_that_two_episodes_gave_go_only_with_both(group, first, second, facts):
+    await group.tell("Ivo has lived in Oslo since 2015.")
+    one = await group.tell(first)
+    before = await group.facts()
+    two = await group.tell(second)
+    assert (await group.facts(), two.invalidated_uuids) == (before, ())
+    await group.write(delete_nodes, uuids=[one.episode_uuid])
+    assert await group.facts() == facts
+    await group.write(delete_nodes, uuids=[two.episode_uuid])
+    assert await group.facts() == ["Ivo lives_in Oslo 2015-01-01.."]
+
+
 async def test_a_name_goes_with_its_only_episode_though_a_later_one_ended_its_fact(group):
     job = await group.tell("Ivo moved to Quillfern in 2015.")
     await group.tell("Ivo moved to Tarn in 2020.")
