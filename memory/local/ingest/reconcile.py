@@ -77,7 +77,18 @@ class Reconciler:
                 uuid = current.uuid
             elif current.valid_at is not None and start.at != current.start < (start.period_end or start.at):
                 start = None  # A promotion, or a rougher date, does not begin the job again.
+        if start and not end and not uuid and statement.relation.everyday:
+            uuid = self._begun(statement, start, facts)
         self._add(statement, start, end, current or next(iter(facts), None), uuid)
+
+    def _begun(self, statement: Statement, start: Moment, facts: Sequence[Fact]) -> str | None:
+        """The fact that this is the start of, when only its end was known: "left in 2020", then "joined in 2015"."""
+        for fact in facts:
+            if fact.valid_at is None and (start.period_end or start.at + 1) <= fact.own_end < FOREVER:
+                between = any(start.at <= other.start < fact.own_end for other in facts)
+                if not between and (statement.past or self._now < fact.own_end):
+                    return fact.uuid
+        return None
 
     def _replaces(self, statement: Statement) -> Moment | None:
         """Ends the facts that it follows, and returns its own end: the start of a later one, if there is any."""

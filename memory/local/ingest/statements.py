@@ -44,6 +44,8 @@ class Statement:
     attributes: dict[str, str] = field(default_factory=dict)
     # From a bare "left", which ends whatever ties the subject to the object.
     departure: bool = False
+    # Told in the past tense, so it does not say that the fact still holds.
+    past: bool = False
 
     @property
     def ends(self) -> tuple[Actor, Actor]:

@@ -53,6 +53,7 @@ def _absorbs(earlier: Statement, later: Statement, now: Instant) -> bool:
     else:
         return False
     earlier.attributes |= later.attributes
+    earlier.past &= later.past
     return True
 
 

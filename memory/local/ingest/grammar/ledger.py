@@ -45,6 +45,7 @@ class Ledger:
             source.narrow(relation.subject)
         target.narrow(relation.object)
         statement = Statement(source, relation, target, when, departure=manner.bare and sense.aspect is Aspect.ENDS)
+        statement.past = manner.tense is Tense.PAST
         # A long sentence says much else, and the default one reads better.
         statement.sentence = self.sentence if len(self.sentence) <= _MAX_SENTENCE_CHARS else None
         if manner.role and relation.meaning in _WITH_A_TITLE:

@@ -178,6 +178,16 @@ async def test_known_names_and_aliases_are_found_in_any_case_and_script(group):
             id="a second stint",
         ),
         pytest.param(
+            ["Ana left Acme in 2020.", "Ana joined Acme in 2015.", "Ana rejoined Acme in 2022."],
+            ["Ana works_at Acme 2015-01-01..2020-01-01", "Ana works_at Acme 2022-01-01.."],
+            id="a start told after its end",
+        ),
+        pytest.param(
+            ["Ana left Acme in 2020.", "Ana has worked at Acme since 2015."],
+            ["Ana works_at Acme ..2020-01-01", "Ana works_at Acme 2015-01-01.."],
+            id="what is said to hold now is not ended by an older note",
+        ),
+        pytest.param(
             ["Ana married Ben in 2010.", "Ben is Ana's husband.", "Ben divorced Ana in 2020."],
             ["Ana married_to Ben 2010-01-01..2020-01-01"],
             id="a marriage is one fact",
