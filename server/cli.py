@@ -17,7 +17,7 @@ _EXAMPLES = """Examples:
 \b
   everwas serve --demo
   everwas import people.csv --group team
-  everwas ingest "Ines joined Harbor Lane in May 2024." --group team
+  everwas ingest "Ines joined Corvid Systems in May 2024." --group team
   everwas ask "Where does Ines work?" --group team
 """
 

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _EXAMPLES = """Examples:
 
 \b
-  everwas ingest "Ines joined Harbor Lane in May 2024." --group team
+  everwas ingest "Ines joined Corvid Systems in May 2024." --group team
   everwas ingest "Ines: I moved to Porto yesterday." --type message --at 2024-06-02 --saga chat --group team
   everwas ingest - --group team < notes.txt
 """

@@ -1,4 +1,6 @@
 import asyncio
+import re
+import shlex
 import subprocess
 
 from tests.support.loops import ASK_LIVE, INGEST, edge, extracts, question
@@ -74,3 +76,11 @@ async def test_a_claude_server_streams_an_answer_and_finishes_the_job_of_one_tha
                 received.append(message["payload"]["data"]["ask"])
     assert {event["__typename"] for event in received[:-1]} == {"ReasoningStep", "TextDelta"}
     assert (received[-1]["finalAnswer"], received[-1]["episodes"]) == ("At Corvid Systems.", [{"content": NOTE}])
+
+
+async def test_the_examples_in_the_help_give_an_answer(store_address):
+    shown = (await everwas(store_address, "--help")).stdout
+    remember, ask = re.findall(r"everwas ((?:ingest|ask) .*)", shown)
+    assert remember in (await everwas(store_address, "ingest", "--help")).stdout
+    assert (await everwas(store_address, *shlex.split(remember))).stdout == "Stored 1 fact.\n"
+    assert (await everwas(store_address, *shlex.split(ask))).stdout.startswith("Corvid Systems.")
