@@ -4,8 +4,10 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from memory.core import Memory
+from memory.errors import NotFound
 from server.options import Settings
 from store.registry import open_store
+from store.sqlite.backend import is_missing_file
 
 
 @asynccontextmanager
@@ -16,3 +18,9 @@ async def open_memory(settings: Settings) -> AsyncIterator[Memory]:
         yield Memory(store, settings.memory)
     finally:
         await store.close()
+
+
+def require_store(settings: Settings) -> None:
+    """Opening a SQLite store creates it, which a command that only reads must not do."""
+    if is_missing_file(settings.store):
+        raise NotFound(f"There is no store at {settings.store}. Name yours with --store.")

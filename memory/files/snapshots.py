@@ -69,10 +69,15 @@ async def write_snapshot(
 async def _whole_group(reader: Reader, group_id: str) -> Group:
     group = await reader.group(check_group_id(group_id))
     if group is None:
-        query = Select(Group, reader.granted, (Compare("erased", "=", False),), ("uuid",), limit=_GROUPS_IN_MESSAGE)
-        others = ", ".join(quoted(other.group_id) for other in await reader.select(query))
-        fix = f"Name one of {others} with --group." if others else "This store is empty; check --store."
-        raise NotFound(f"There is no group {quoted(group_id)}. {fix}")
+        raise await no_such_group(reader, group_id)
     if (bookmark := Bookmark.of(group)) and not bookmark.finished:
         raise Conflict(f"The group {quoted(group_id)} holds only part of an export. Import that file again to finish.")
     return group
+
+
+async def no_such_group(reader: Reader, group_id: str) -> NotFound:
+    """For the command line: it names the groups that there are."""
+    query = Select(Group, reader.granted, (Compare("erased", "=", False),), ("uuid",), limit=_GROUPS_IN_MESSAGE)
+    others = ", ".join(quoted(other.group_id) for other in await reader.select(query))
+    fix = f"Name one of {others} with --group." if others else "This store is empty; check --store."
+    return NotFound(f"There is no group {quoted(group_id)}. {fix}")

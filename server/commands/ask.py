@@ -54,16 +54,17 @@ def ask(
 
 async def _answer(settings: "Settings", question: "Question", quiet: bool) -> "Answer":
     from memory.access import OPEN
-    from memory.errors import NotFound, quoted
+    from memory.files.snapshots import no_such_group
     from memory.loops import asking
-    from server.opening import open_memory
+    from server.opening import open_memory, require_store
     from server.terminal import StepPrinter
 
+    require_store(settings)
     async with open_memory(settings) as memory:
         reader = memory.reader()
         for group_id in reader.groups(question.group_ids):
             if await reader.group(group_id) is None:
-                raise NotFound(f"This store has no group {quoted(group_id)}. Check --group and --store.")
+                raise await no_such_group(reader, group_id)
         try:
             return await asking.ask(memory, OPEN, question, StepPrinter(quiet).show)
         finally:

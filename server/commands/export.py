@@ -8,7 +8,6 @@ from typing import Annotated
 
 import typer
 
-from memory.errors import NotFound
 from server.flags import StoreFlag
 
 _EXAMPLES = """Examples:
@@ -49,13 +48,11 @@ def export(
     from memory.files.exporting import write_records
     from memory.files.graphml import write_graphml
     from memory.files.snapshots import write_snapshot
-    from server.opening import open_memory
+    from server.opening import open_memory, require_store
     from server.settings import load_settings
-    from store.sqlite.backend import is_missing_file
 
     settings = load_settings(store=store, engine="local")
-    if is_missing_file(settings.store):
-        raise NotFound(f"There is no store at {settings.store}. Name yours with --store.")
+    require_store(settings)
     write = {Format.JSONL: write_records, Format.CSV: write_csv, Format.GRAPHML: write_graphml}[form]
     # What has gone to standard output could not be taken back if the group changed meanwhile.
     with TemporaryFile() as spool:

@@ -36,7 +36,7 @@ async def test_with_no_key_a_piped_note_is_remembered_and_asked_about(store_addr
 
     elsewhere = await everwas(store_address, "ask", WHERE, "--group", "h")
     assert (elsewhere.returncode, elsewhere.stdout) == (1, "")
-    assert 'no group "h"' in elsewhere.stderr
+    assert 'no group "h". Name one of "g" with --group.' in elsewhere.stderr
 
 
 async def test_a_failed_ingest_says_so_and_a_rerun_retries_it(store_address, model):
@@ -84,3 +84,9 @@ async def test_the_examples_in_the_help_give_an_answer(store_address):
     assert remember in (await everwas(store_address, "ingest", "--help")).stdout
     assert (await everwas(store_address, *shlex.split(remember))).stdout == "Stored 1 fact.\n"
     assert (await everwas(store_address, *shlex.split(ask))).stdout.startswith("Corvid Systems.")
+
+
+async def test_asking_a_mistyped_store_creates_none(tmp_path):
+    asked = await everwas(str(tmp_path / "typo.db"), "ask", WHERE)
+    assert (asked.returncode, list(tmp_path.glob("typo*"))) == (1, [])
+    assert "no store at" in asked.stderr
