@@ -29,7 +29,13 @@ def decode(file: str, data: bytes, encoding: str | None = None) -> str:
             f"It is not text in the encoding {encoding or 'UTF-8 or UTF-16'}. "
             "Save it as UTF-8, or name its encoding, as in --encoding cp1252.",
         )
-    return str(match).replace("\r\n", "\n").replace("\r", "\n")
+    text = str(match)
+    # UTF-16 with no byte-order mark passes for UTF-8 with a NUL beside each letter.
+    if text.count("\0") * 3 > len(text):
+        raise BadFile(
+            file, "It is full of NUL characters. Save it as UTF-8, or if it is UTF-16, add --encoding utf-16-le."
+        )
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def unfenced(text: str) -> str:

@@ -65,9 +65,16 @@ def ingest(
 
 
 def _piped() -> str:
-    from charset_normalizer import from_bytes
+    from memory.errors import BadInput
+    from memory.files.rows import BadFile
+    from memory.files.text import decode
 
-    return str(from_bytes(sys.stdin.buffer.read()).best() or "")
+    try:
+        return decode("standard input", sys.stdin.buffer.read())
+    except BadFile:
+        raise BadInput(
+            "Standard input is not UTF-8 or UTF-16 text. Save it as UTF-8, or use `everwas import --encoding`."
+        ) from None
 
 
 async def _ingest(settings: "Settings", group_id: str, episode: "NewEpisode", quiet: bool) -> Job:

@@ -222,3 +222,10 @@ def test_bad_json_rows_are_named_by_line():
 def test_faults_of_a_whole_file(name, data, message):
     with pytest.raises(BadFile, match=message):
         read(data, name)
+
+
+def test_utf_16_with_no_mark_is_refused_until_it_is_named():
+    data = "Ines lives in Porto.".encode("utf-16-le")
+    with pytest.raises(BadFile, match="--encoding utf-16-le"):
+        read(data, "a.txt")
+    assert read(data, "a.txt", encoding="utf-16-le").episodes[0].value.content == "Ines lives in Porto."

@@ -90,3 +90,9 @@ async def test_asking_a_mistyped_store_creates_none(tmp_path):
     asked = await everwas(str(tmp_path / "typo.db"), "ask", WHERE)
     assert (asked.returncode, list(tmp_path.glob("typo*"))) == (1, [])
     assert "no store at" in asked.stderr
+
+
+async def test_the_encoding_of_piped_text_is_not_guessed(store_address):
+    refused = await everwas(store_address, "ingest", "-", input="Søren Bæk lives in Århus.", encoding="cp1252")
+    assert (refused.returncode, refused.stdout) == (1, "")
+    assert "not UTF-8" in refused.stderr
