@@ -11,6 +11,7 @@ import msgspec
 from memory.attributes import is_number
 from memory.errors import BadInput, EverwasError, quoted
 from memory.files.dates import Dates, OrderUnknown
+from memory.files.export_format import FORMAT
 from memory.files.rows import BadFile, Contents, Problem, Row
 from memory.triple import Triple
 
@@ -64,6 +65,9 @@ def add_triples(contents: Contents, file: str, records: Callable[[], Records], d
         except OrderUnknown as error:
             raise BadFile(file, error.message, line) from None
         except EverwasError as error:
+            if isinstance(record, dict) and record.get("format") == FORMAT:
+                cause = "It is an export that was reformatted, so it cannot be checked. Import it as it was written."
+                raise BadFile(file, cause, line) from None
             contents.problems.append(Problem(file, line, error.with_traceback(None)))
 
 

@@ -66,7 +66,8 @@ def add_graph(contents: Contents, document: Document) -> None:
 
 def _add_datamind(contents: Contents, document: Document, nodes: list[Raw], edges: list[Raw]) -> None:
     read = [row for _, row in _parts(contents, document, nodes, _DataMindNode)]
-    names = {str(row.value.id).strip(): as_name("label", row.value.label or str(row.value.id).strip()) for row in read}
+    written = {str(row.value.id).strip(): row.value.label for row in read}
+    names = {node_id: as_name("label", label or "").strip() or node_id for node_id, label in written.items()}
     labels = {fold(name) for node_id, name in names.items() if name != node_id}
 
     def identity(node_id: str) -> tuple[str, str | None]:

@@ -131,3 +131,8 @@ def test_our_ontology_in_either_case_style(keys):
 def test_a_misspelt_rule_is_refused():
     with pytest.raises(BadFile, match=r'"singleValue" is not known.*single_valued'):
         read_ontology("o.json", '{"relationTypes": [{"name": "desk", "singleValue": true}]}')
+
+
+async def test_spaces_around_a_label_give_a_node_no_id(files):
+    await load(files, {"nodes": [{"id": "Odile", "label": " Odile "}, {"id": "Tam", "label": " "}]})
+    assert {name: e.external_id for name, e in (await files.entities()).items()} == {"Odile": None, "Tam": None}

@@ -229,3 +229,9 @@ def test_utf_16_with_no_mark_is_refused_until_it_is_named():
     with pytest.raises(BadFile, match="--encoding utf-16-le"):
         read(data, "a.txt")
     assert read(data, "a.txt", encoding="utf-16-le").episodes[0].value.content == "Ines lives in Porto."
+
+
+@pytest.mark.parametrize("form", ["{}", "[{}]"])
+def test_a_reformatted_export_is_not_taken_for_bad_triples(form):
+    with pytest.raises(BadFile, match="line 1: It is an export that was reformatted"):
+        read(form.format('{"version": 1, "format": "everwas-export"}'), "a.json")
