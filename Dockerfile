@@ -1,3 +1,4 @@
+# The image starts only with credentials or --no-auth. docs/operations.md has the commands.
 FROM python:3.11-slim-bookworm AS build
 RUN pip install --no-cache-dir uv==0.13.15
 ENV UV_COMPILE_BYTECODE=1 UV_NO_CACHE=1 VIRTUAL_ENV=/opt/everwas HF_HOME=/opt/models
