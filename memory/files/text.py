@@ -9,6 +9,8 @@ from memory.errors import BadInput, quoted
 from memory.files.rows import BadFile
 
 _UNICODE = ["utf_8", "utf_16"]
+# How zip (.xlsx, .ods, .docx), older Office, PDF and gzip files begin.
+_PACKED = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-", b"\x1f\x8b")
 _OPENING_FENCE = re.compile(r"\A\s*```\w*[ \t]*$", re.MULTILINE)
 
 
@@ -21,6 +23,8 @@ def check_encoding(name: str | None) -> str | None:
 
 def decode(file: str, data: bytes, encoding: str | None = None) -> str:
     """Every line of the result ends in LF alone."""
+    if data.startswith(_PACKED):
+        raise BadFile(file, "It is a workbook, a document or an archive. Save it as CSV or plain text, or unpack it.")
     # Older code pages are never guessed: a few accented names are too little to tell them apart by.
     match = from_bytes(data, cp_isolation=[encoding] if encoding else _UNICODE, threshold=float("inf")).best()
     if match is None:

@@ -235,3 +235,9 @@ def test_utf_16_with_no_mark_is_refused_until_it_is_named():
 def test_a_reformatted_export_is_not_taken_for_bad_triples(form):
     with pytest.raises(BadFile, match="line 1: It is an export that was reformatted"):
         read(form.format('{"version": 1, "format": "everwas-export"}'), "a.json")
+
+
+@pytest.mark.parametrize("data", [b"PK\x03\x04\x14\x00\xe9", b"%PDF-1.7\n\xe2\xe3"])
+def test_a_workbook_or_document_is_not_blamed_on_its_encoding(data):
+    with pytest.raises(BadFile, match="Save it as CSV or plain text"):
+        read(data, "people.xlsx", encoding="cp1252")
