@@ -216,7 +216,7 @@ def test_bad_json_rows_are_named_by_line():
         ("a.csv", 'subject,relation,object\n"a,b,c\nd,e,f\n', "line 2: A quoted cell"),
         ("a.json", '[\n{"subject": "a"},\n]', "line 3: It is not valid JSON"),
         ("a.json", '{"nodes": [{}], "edges": {"e": {}}}', "both be arrays"),
-        ("a.xlsx", b"PK\x03\x04\xff\xfe\x80", "not text"),
+        ("a.xlsx", b"PK\x03\x04\xff\xfe\x80", "It is a workbook"),
     ],
 )
 def test_faults_of_a_whole_file(name, data, message):
