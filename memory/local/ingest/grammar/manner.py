@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memory.local.ingest.cast import Actor
+from memory.local.ingest.dates import MONTHS
 from memory.local.ingest.lexicon.relations import Kind
 from memory.local.ingest.phrasebook import Aspect, Sense
 from memory.local.ingest.statements import Tense
@@ -47,8 +48,18 @@ def fitting(subject: Actor, senses: Sequence[Sense], other: Actor, manner: Manne
             continue
         if subject.seems(Kind.PERSON) and Kind.PERSON not in near:
             continue
+        if far is Kind.PLACE and sense.aspect is Aspect.MOVES and _is_rescheduling(subject, other):
+            continue
         possible.append(((not subject.likely & near) + (not other.likely & far), sense))
     return min(possible, key=lambda ranked: ranked[0])[1] if possible else None
+
+
+def _is_rescheduling(subject: Actor, other: Actor) -> bool:
+    """In work notes, things move too: "The Launch moved to March", "PROJ-12 moved to Done"."""
+    if other.seems(Kind.PLACE):
+        return False
+    is_code = any(map(str.isdigit, subject.name)) and not (subject.speaks or subject.labels)
+    return is_code or other.name.lower() in MONTHS
 
 
 def _may_be_a_firm(other: Actor, wanted: Kind, manner: Manner) -> bool:

@@ -109,6 +109,8 @@ def test_constructions(text, expected):
         "Ana is in Oslo.",
         "Ana is working at Acme today.",
         "Ana hired Ben.",
+        "The Launch moved to March.",
+        "Ticket PROJ-123 moved to Done.",
         "Everyone works at Acme.",
         "Ana worked at Acme from 2020 to 2015.",
     ],
