@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from memory.local.ask.casting import castings
+from memory.local.ask.casting import castings, with_every_name
 from memory.local.ask.describing import described, with_holder
 from memory.local.ask.excerpts import quoted_answer
 from memory.local.ask.exploring import Explorer
@@ -118,8 +118,12 @@ async def _read(explorer: Explorer, attempt: _Attempt, tokens: Sequence[Token]) 
         names = ", ".join(mention.written(attempt.text, tokens) for mention in named)
         linked = Findings(entities=[entity for mention in named for entity in mention.entities])
         await run.show("get_node_by_property", {"key": "name", "value": names}, linked)
-    for topic, others, weight in choices:
+    for casting in choices:
+        topic, others, weight = casting
         phrasing = read_phrasing(tokens, topic, others, keys, present_of(run))
+        if phrasing.asks in (Asks.WHETHER, Asks.WHEN):
+            others = with_every_name(casting, mentions, tokens, is_ordinary, phrasing.asks is Asks.WHEN)
+            phrasing = read_phrasing(tokens, topic, others, keys, present_of(run))
         attempt.phrasings.append(phrasing)
         if len(phrasing.words) <= _MOST_WORDS and phrasing.asks is not Asks.WHY:
             found = await explorer.readings(phrasing)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from memory.local.ask.english import GRAMMAR
+from memory.local.ask.english import DETERMINERS, GRAMMAR
 from memory.local.ask.linking import Mention
 from memory.local.ingest.tokens import Token
 
@@ -42,6 +42,28 @@ def castings(mentions: Sequence[Mention], tokens: Sequence[Token], is_ordinary: 
         if len(with_likely := _apart(topic, [*sure, *likely])) > len(others):
             found.append(Casting(topic, with_likely, found[-1].weight - _WORD_WEIGHT))
     return found
+
+
+def with_every_name(
+    casting: Casting,
+    mentions: Sequence[Mention],
+    tokens: Sequence[Token],
+    is_ordinary: Callable[[str], bool],
+    objects_only: bool,
+) -> list[Mention]:
+    """The others, with names in lower case too. "Is payments written in Rust?" is about that service and no other."""
+
+    def is_object(mention: Mention) -> bool:
+        ends = not any(token.key[0].isalnum() for token in tokens[mention.stop :])
+        return ends and mention.first > casting.topic.stop and tokens[mention.first - 1].key not in DETERMINERS
+
+    names = [
+        mention
+        for mention in mentions
+        if not mention.partial and (not objects_only or is_object(mention))
+        if any(tokens[place].key not in GRAMMAR and not is_ordinary(tokens[place].key) for place in mention.places)
+    ]
+    return _apart(casting.topic, [*casting.others, *names])
 
 
 def _apart(topic: Mention, mentions: Sequence[Mention]) -> list[Mention]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memory.direction import Direction
 from memory.local.ask import english as en
-from memory.local.ask.cues import Phase, everyday_meaning
+from memory.local.ask.cues import Cue, Phase, everyday_meaning
 from memory.local.ask.english import Sort
 from memory.local.ask.likeness import SAME_SUBJECT, Likeness, Match, names_a_relation
 from memory.local.ask.linking import is_unspaced
@@ -137,11 +137,21 @@ class Scorer:
             gain = match.strength + self._placing(cue.prepositions, word)
             if forward:
                 options.append(Support(gain, word, match))
-            elif relation.lopsided and not (word.noun and (cue.noun or word.relational)):
+            elif (
+                relation.lopsided
+                and not (word.noun and (cue.noun or word.relational))
+                and not self._is_plain(word, cue)
+            ):
                 # "X features in Y" and "Y features X" say the same, but the owner of X is never what X owns.
                 backwards = 2 * _BACKWARDS_COST if word.noun else _BACKWARDS_COST
                 options.append(Support(gain - backwards, word, match))
         return max(options, key=lambda support: support.gain, default=None)
+
+    def _is_plain(self, word: Word, cue: Cue) -> bool:
+        """In "Who owns X?" the order of the words is all that says which end is asked for, so it must be kept."""
+        bare = not (word.noun or word.preposition or word.passive or cue.noun or cue.prepositions)
+        alone = len(self._phrasing.words) == 1 and self._phrasing.asks in (Asks.WHO, Asks.WHAT, Asks.WHETHER)
+        return bare and alone and word.root == cue.root
 
     def _placing(self, prepositions: frozenset[str], word: Word) -> float:
         """The word "where" stands for "at" or "in", so "Where does X work?" is not about what X works on."""

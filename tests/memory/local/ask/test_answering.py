@@ -46,6 +46,30 @@ async def test_a_relation_is_read_in_any_spelling_and_only_the_right_way_round(a
     assert await names("Who supplies Kestrel?") == []
 
 
+async def test_a_bare_verb_keeps_its_direction_between_unlike_kinds(api, names):
+    await api.upsert(
+        "g",
+        ("Otter", "owns", "Ledger", {"subjectType": "Team", "objectType": "Service"}),
+        ("Outage 4", "caused_by", "Ledger", {"subjectType": "Incident"}),
+    )
+    assert await names("What does Otter own?") == await names("What caused Outage 4?") == ["Ledger"]
+    assert await names("Who owns Otter?") == await names("What did Outage 4 cause?") == []
+
+
+async def test_a_check_is_about_the_entity_that_it_names_in_lower_case(api, ask):
+    await api.upsert("g", ("payments", "depends_on", "ledger"), ("ledger", "written_in", "Rust"))
+    for question in ("Is ledger written in Rust?", "Does payments depend on ledger?"):
+        assert (await ask(question))["finalAnswer"].startswith("Yes.")
+    for question in ("Is payments written in Rust?", "Does ledger depend on payments?"):
+        assert (await ask(question))["outcome"] == "NO_EVIDENCE"
+
+
+async def test_a_date_is_of_the_entity_that_is_named_in_lower_case(api, ask):
+    await api.upsert("g", ("Ana", "works_on", "checkout", {"validAt": "2020"}), ("Dee", "works_on", "payments"))
+    assert (await ask("When did Ana start working on checkout?"))["finalAnswer"].startswith("2020.")
+    assert (await ask("When did Ana start working on payments?"))["outcome"] == "NO_EVIDENCE"
+
+
 async def test_chinese_questions_use_the_relations_as_their_dictionary(api, names):
     await api.upsert(
         "g", ("林涛", "负责", "星河项目"), ("星河项目", "使用技术", "Rust"), ("星河项目", "客户", "远山公司")
