@@ -232,6 +232,8 @@ def _word(keys: Sequence[str], place: int, at: int, attached: bool, is_verb: boo
     trailing = place == at + 1 and key(-2) == "the" and stem(text) in en.SORT_OF_NOUN and not en.is_plural(text)
     by_agent = key(1) == "by" or key(-1) == "被"
     inner_is_agent = (by_agent or apposed) if place < at else not (by_agent or asked or (attached and not past))
+    # The managers of X manage it, but its dependencies are what it depends on.
+    inner_is_agent ^= text.removesuffix("s").endswith(("ency", "encie", "requirement"))
     # "X 负责的 项目" is the PROJECT that X is in charge of.
     clause_head = key(-1) == "的" and place == at + 3
     noun = not (past or is_verb) and (

@@ -64,6 +64,13 @@ async def test_a_check_is_about_the_entity_that_it_names_in_lower_case(api, ask)
         assert (await ask(question))["outcome"] == "NO_EVIDENCE"
 
 
+async def test_a_dependency_is_what_is_depended_on(api, names):
+    await api.upsert("g", ("Checkout", "depends_on", "Payments"), ("Payments", "depends_on", "Ledger"))
+    for question in ("What are the dependencies of Payments?", "What is Payments's dependency?"):
+        assert await names(question) == ["Ledger"]
+    assert await names("What are the dependents of Payments?") == ["Checkout"]
+
+
 async def test_a_date_is_of_the_entity_that_is_named_in_lower_case(api, ask):
     await api.upsert("g", ("Ana", "works_on", "checkout", {"validAt": "2020"}), ("Dee", "works_on", "payments"))
     assert (await ask("When did Ana start working on checkout?"))["finalAnswer"].startswith("2020.")
