@@ -1,5 +1,6 @@
 """A page of facts, beside stock Strawberry serving the same reply from memory. Both are measured over HTTP."""
 
+import os
 import random
 import sqlite3
 import subprocess
@@ -9,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from statistics import median
+from typing import BinaryIO
 
 import msgspec
 
@@ -17,6 +19,22 @@ from tests.support.databases import free_port
 
 ENDS = "source { name } target { name }"
 ROUNDS, REQUESTS = 10, 30
+
+
+def _cache(file: BinaryIO) -> None:
+    while file.read(2**20):
+        pass
+
+
+def _uncache(file: BinaryIO) -> None:
+    os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
+_CASES = (
+    ("A page of 100 facts × 10 fields, at any cursor", "stock Strawberry", PAGE_FIELDS, _cache),
+    ("The same with source and target names", "stock Strawberry with a DataLoader", f"{PAGE_FIELDS} {ENDS}", _cache),
+    ("The plain page, with the store's file not in the OS cache", "stock Strawberry", PAGE_FIELDS, _uncache),
+)
 
 
 def page_query(fields: str) -> str:
@@ -56,18 +74,13 @@ def measure(bench: Bench) -> Iterator[Row]:
         facts = bench.scratch / "page.json"
         facts.write_bytes(msgspec.json.encode(everwas(page_query(f"{PAGE_FIELDS} targetNodeUuid {ENDS}"))["nodes"]))
         with stock_server(facts) as stock:
-            for work, peer, fields in (
-                ("A page of 100 facts × 10 fields, at any cursor", "stock Strawberry", PAGE_FIELDS),
-                (
-                    "The same with source and target names",
-                    "stock Strawberry with a DataLoader",
-                    f"{PAGE_FIELDS} {ENDS}",
-                ),
-            ):
+            for work, peer, fields, prepare in _CASES:
                 query, ours, theirs = page_query(fields), [], []
                 assert everwas(query) == stock(query)
                 # In turns, so that a slow spell of the machine falls on both.
                 for turn in range(ROUNDS):
+                    with bench.embedded.open("rb") as file:
+                        prepare(file)
                     ours += everwas.times(query, places[turn::ROUNDS])
                     theirs += stock.times(query, places[turn::ROUNDS])
                 yield Row(work, median(ours), peer, median(theirs), target=2)
