@@ -13,7 +13,7 @@ COPY . .
 RUN uv pip install --no-deps . \
     && "$VIRTUAL_ENV/bin/python" -I -c "import asyncio; \
 from memory.embedding.files import download; \
-from memory.embedding.options import EmbeddingOptions; \
+from memory.options import EmbeddingOptions; \
 asyncio.run(download(EmbeddingOptions().embedder))"
 
 FROM python:3.11-slim-bookworm

@@ -23,17 +23,15 @@ from typing import NamedTuple
 
 import msgspec
 
-from memory.access import OPEN
+from memory.common.access import OPEN
+from memory.common.names import fold
+from memory.common.times import format_instant, parse_moment, span
 from memory.core import Memory
-from memory.embedding.options import EmbeddingOptions
-from memory.episodes import NewEpisode
-from memory.local.ingest.lexicon.relations import EVERYDAY
-from memory.loops.jobs import ingest
-from memory.loops.options import LoopOptions
-from memory.names import fold
-from memory.options import Options
-from memory.timelines import set_ontology
-from memory.times import format_instant, parse_moment, span
+from memory.edit.episodes import NewEpisode
+from memory.edit.timelines import set_ontology
+from memory.engines.local.ingest.lexicon.relations import EVERYDAY
+from memory.loops.jobs.queue import ingest
+from memory.options import EmbeddingOptions, LoopOptions, Options
 from store.instants import Instant
 from store.jobs import JobStatus
 from store.ontology import Ontology, RelationType

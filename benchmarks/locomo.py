@@ -16,14 +16,13 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
+from memory.common.times import parse_moment
 from memory.core import Memory
+from memory.edit.episodes import NewEpisode, add_episodes
 from memory.embedding.backlog import pending_count
-from memory.embedding.options import EmbeddingOptions
-from memory.episodes import NewEpisode, add_episodes
-from memory.options import Options
+from memory.options import EmbeddingOptions, Options
 from memory.search.request import SearchMode, SearchRequest
 from memory.search.searching import Search
-from memory.times import parse_moment
 from store.records import EpisodeSource
 from store.registry import open_store
 

@@ -11,10 +11,10 @@ from statistics import fmean
 from typing import NamedTuple
 
 from benchmarks.metaqa_data import GROUP, Case, parser, read_cases, remembering
-from memory.access import OPEN
+from memory.common.access import OPEN
+from memory.common.names import fold
 from memory.loops.ask_run import Question
 from memory.loops.asking import ask
-from memory.names import fold
 
 
 class Result(NamedTuple):

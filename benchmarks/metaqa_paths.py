@@ -11,9 +11,9 @@ from collections.abc import Iterator, Sequence
 import msgspec
 
 from benchmarks.metaqa_data import GROUP, Case, parser, read_cases, remembering
-from memory.names import fold
+from memory.common.names import fold
 from memory.paths import Direction, PathFilter, PathStep, reachable
-from memory.selectors import EntitySelector
+from memory.read.selectors import EntitySelector
 
 Neighbours = dict[tuple[str, str], set[str]]
 

@@ -4,12 +4,12 @@ from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from functools import partial
 
+from memory.common.errors import BadInput
+from memory.common.limits import check_first
+from memory.common.when import Span
 from memory.core import Memory
-from memory.errors import BadInput
-from memory.limits import check_first
-from memory.paging import Page, decode_cursor, encode_cursor
-from memory.reader import Reader
-from memory.when import Span
+from memory.read.paging import Page, decode_cursor, encode_cursor
+from memory.read.reader import Reader
 from store.bookkeeping import ChangeKind, Commit, Group
 from store.instants import Instant
 from store.query import Compare, Condition, Select

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 import graspologic_native
 
-from memory.community_text import LEADING_MEMBERS, plain_description
+from memory.common.community_text import LEADING_MEMBERS, plain_description
+from memory.common.names import fold, new_uuid
+from memory.common.when import When
 from memory.core import Memory
-from memory.draft import Draft
-from memory.names import fold, new_uuid
-from memory.sagas import new_link
-from memory.when import When
-from memory.writer import off_loop
+from memory.edit.sagas import new_link
+from memory.write.draft import Draft
+from memory.write.writer import off_loop
 from store.query import Select, Touches
 from store.records import Community, Entity, Fact, Link, LinkType
 

@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 
+from memory.common.times import Clock
 from memory.embedding.service import Embeddings
-from memory.feed import Feed
 from memory.options import Options
-from memory.reader import Reader
-from memory.times import Clock
+from memory.read.reader import Reader
 from memory.views import Views
-from memory.writer import Writer
+from memory.write.notifier import Feed
+from memory.write.writer import Writer
 from store.protocol import GraphStore
 
 

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any, Protocol, Self, TypeVar
 
-from memory.changesets import NODE_TYPES
+from memory.write.changesets import NODE_TYPES
 from store.bookkeeping import ChangeKind, Commit, Group
 from store.protocol import GraphStore
 from store.query import Compare, Select

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import strawberry
 from strawberry import argument
 
-from memory.access import Role
+from memory.common.access import Role
 from memory.loops import asking
 from schema.context import Info
 from schema.loops import Answer, AskEvent, AskInput, to_question

@@ -6,9 +6,9 @@ from typing import Annotated
 import strawberry
 from strawberry import ID, argument
 
-from memory.corrections import invalidate_facts, retract_facts, update_fact
-from memory.draft import Draft
-from memory.revisions import revised
+from memory.edit.corrections import invalidate_facts, retract_facts, update_fact
+from memory.write.draft import Draft
+from memory.write.revisions import revised
 from schema.arguments import Uuid
 from schema.context import Info
 from schema.edits import EdgesPayload, EntityEdgePatch, to_patch

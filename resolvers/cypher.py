@@ -5,9 +5,9 @@ from typing import Annotated, Any
 import strawberry
 from strawberry import argument
 
-from memory.access import Role
-from memory.errors import BadInput, Forbidden, Unsupported
-from memory.limits import check_first
+from memory.common.access import Role
+from memory.common.errors import BadInput, Forbidden, Unsupported
+from memory.common.limits import check_first
 from schema.arguments import First
 from schema.context import Info
 from schema.scalars import JSON

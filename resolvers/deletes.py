@@ -5,8 +5,8 @@ from typing import Annotated
 import strawberry
 from strawberry import ID, argument
 
-from memory.access import Role
-from memory.erasing import delete_edges, delete_group, delete_nodes
+from memory.common.access import Role
+from memory.edit.erase.erase import delete_edges, delete_group, delete_nodes
 from schema.arguments import GroupId
 from schema.context import Info
 from schema.edits import DeleteGroupPayload, DeletePayload, delete_payload

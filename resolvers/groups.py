@@ -6,10 +6,10 @@ from typing import Annotated
 import strawberry
 from strawberry import argument
 
-from memory import counts, listings
 from memory.communities import build_communities
-from memory.paging import Listing
-from memory.timelines import set_ontology
+from memory.edit.timelines import set_ontology
+from memory.read import counts, listings
+from memory.read.paging import Listing
 from schema.arguments import PAGE_SIZE, After, First, GroupId, GroupIds, WhichEntities
 from schema.connections import Connection, Paged
 from schema.context import Info

@@ -9,8 +9,8 @@ import msgspec
 from graphql import GraphQLResolveInfo, GraphQLSchema
 from strawberry.utils.await_maybe import await_maybe
 
-from memory.access import Role
-from memory.errors import BadInput
+from memory.common.access import Role
+from memory.common.errors import BadInput
 from schema.context import Context
 from store.instants import SECOND
 

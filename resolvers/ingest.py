@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import strawberry
 from strawberry import ID, argument
 
-from memory.access import Role
-from memory.loops import jobs
-from memory.paging import Listing
+from memory.common.access import Role
+from memory.loops.jobs import queue as jobs
+from memory.read.paging import Listing
 from schema.arguments import PAGE_SIZE, After, First, GroupId, GroupIds
 from schema.connections import Connection, Paged
 from schema.context import Info

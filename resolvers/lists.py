@@ -5,9 +5,9 @@ from typing import Annotated, Any
 import strawberry
 from strawberry import argument
 
-from memory import listings
-from memory.paging import Listing
-from memory.selectors import select_entities
+from memory.read import listings
+from memory.read.paging import Listing
+from memory.read.selectors import select_entities
 from schema.arguments import PAGE_SIZE, After, First, GroupId, GroupIds, OrderBy, Time, Way, WhichEntities, WhichFacts
 from schema.connections import Connection, Paged
 from schema.context import Info

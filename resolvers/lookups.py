@@ -5,9 +5,9 @@ from typing import Annotated, Any
 import strawberry
 from strawberry import ID, argument
 
-from memory import lookups
-from memory.errors import BadInput
-from memory.selectors import find_entity
+from memory.common.errors import BadInput
+from memory.read import lookups
+from memory.read.selectors import find_entity
 from schema.arguments import GroupId, Uuid
 from schema.context import Info
 from schema.facts import EntityEdge

@@ -5,8 +5,8 @@ from typing import Annotated
 import strawberry
 from strawberry import ID, argument
 
-from memory.erasing import deleted_records
-from memory.merging import merge_entities, undo_merge
+from memory.edit.erase.erase import deleted_records
+from memory.edit.merge.merge import merge_entities, undo_merge
 from schema.context import Info
 from schema.edits import MergePayload
 from schema.ids import global_id

@@ -7,7 +7,7 @@ from strawberry import argument
 
 from memory.embedding.replacing import generate_embeddings
 from memory.search.hits import Hit
-from memory.search.names import search_entities
+from memory.search.name_search import search_entities
 from memory.search.retrieval import Node, retrieve
 from memory.search.searching import Search
 from memory.search.similar import similar_entities

@@ -5,11 +5,11 @@ from typing import Annotated
 import strawberry
 from strawberry import argument
 
-from memory.containers import upsert_container
-from memory.entities import upsert_entities
-from memory.facts import Tally, upsert_triples
-from memory.links import upsert_links
-from memory.revisions import ended
+from memory.edit.containers import upsert_container
+from memory.edit.entities import upsert_entities
+from memory.edit.facts import Tally, upsert_triples
+from memory.edit.links import upsert_links
+from memory.write.revisions import ended
 from schema.arguments import GroupId
 from schema.context import Info
 from schema.nodes import CommunityNode, SagaNode

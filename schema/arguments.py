@@ -4,7 +4,7 @@ from typing import Annotated
 
 from strawberry import ID, argument
 
-from memory.limits import MAX_PAGE_SIZE
+from memory.common.limits import MAX_PAGE_SIZE
 from schema.enums import Direction
 from schema.filters import EntityEdgeFilter, EntityFilter, Order, TimeFilter
 

@@ -3,7 +3,8 @@
 import strawberry
 from strawberry import ID, Parent
 
-from memory import changes, lookups
+from memory import changes
+from memory.read import lookups
 from schema.context import Info
 from schema.enums import ChangeKind
 from schema.fields import described

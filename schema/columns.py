@@ -14,7 +14,7 @@ from graphql import GraphQLList, GraphQLNonNull, GraphQLObjectType, GraphQLOutpu
 from strawberry.schema.schema_converter import GraphQLCoreConverter
 from strawberry.types.field import StrawberryField
 
-from memory.reader import Reader
+from memory.read.reader import Reader
 from schema.fields import Reference
 
 Read = Callable[[Any], Any]

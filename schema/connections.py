@@ -6,8 +6,8 @@ from typing import Any, Generic, NamedTuple, TypeVar
 import strawberry
 from strawberry import Parent
 
-from memory.limits import check_first
-from memory.paging import Page, Pages
+from memory.common.limits import check_first
+from memory.read.paging import Page, Pages
 from schema.fields import described
 
 T = TypeVar("T")

@@ -6,12 +6,12 @@ from typing import TypeAlias, TypeVar
 
 import strawberry
 
-from memory.access import Grant, Role
+from memory.common.access import Grant, Role
+from memory.common.errors import Unauthenticated
 from memory.core import Memory
-from memory.draft import Draft
-from memory.errors import Unauthenticated
-from memory.ownership import group_of
-from memory.reader import Reader
+from memory.read.ownership import group_of
+from memory.read.reader import Reader
+from memory.write.draft import Draft
 from schema.embeddings import VectorLoader, vector_loader
 from store.instants import Instant
 from store.records import Record

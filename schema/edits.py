@@ -4,8 +4,8 @@ import strawberry
 from msgspec import UNSET
 from strawberry import ID, Maybe
 
-from memory.corrections import Patch
-from memory.erasing import Erased
+from memory.edit.corrections import Patch
+from memory.edit.erase.erase import Erased
 from schema.connections import Connection, Paged
 from schema.facts import EntityEdge
 from schema.fields import described

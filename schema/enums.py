@@ -1,8 +1,8 @@
 """Memory's enums as GraphQL enums. Import them from here."""
 
-from memory.attributes import Operator
-from memory.direction import Direction
-from memory.paging import OrderField
+from memory.common.attributes import Operator
+from memory.common.direction import Direction
+from memory.read.paging import OrderField
 from schema.fields import describe_enum
 from store.bookkeeping import ChangeKind
 from store.jobs import Engine

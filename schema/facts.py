@@ -5,7 +5,7 @@ from typing import Annotated
 import strawberry
 from strawberry import ID, Parent
 
-from memory import listings
+from memory.read import listings
 from schema.arguments import PAGE_SIZE, After, First
 from schema.connections import Connection, Paged
 from schema.context import Info

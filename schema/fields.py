@@ -8,7 +8,7 @@ from strawberry.types import get_object_definition
 from strawberry.types.enum import StrawberryEnumDefinition
 from strawberry.utils.str_converters import to_camel_case
 
-from memory.reader import Reader
+from memory.read.reader import Reader
 from schema.context import Info
 from store.records import Entity, Record
 

@@ -5,9 +5,10 @@ from typing import Any
 import strawberry
 from strawberry import ID, Maybe
 
-from memory import attributes, filters, paging, selectors
-from memory.limits import check_fraction
-from memory.when import Span, When
+from memory.common import attributes
+from memory.common.limits import check_fraction
+from memory.common.when import Span, When
+from memory.read import filters, paging, selectors
 from schema.enums import EpisodeSource, Operator, OrderField
 from schema.fields import described
 from schema.scalars import JSON, Moment

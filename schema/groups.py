@@ -3,9 +3,9 @@
 import strawberry
 from strawberry import Parent
 
-from memory import counts
 from memory.changes import change_cursor
 from memory.embedding.backlog import pending_count
+from memory.read import counts
 from schema.context import Info
 from schema.enums import Engine
 from schema.fields import described

@@ -3,8 +3,8 @@
 from base64 import urlsafe_b64decode, urlsafe_b64encode
 from typing import NamedTuple
 
-from memory.changesets import LINK_TYPES, NODE_TYPES
-from memory.errors import BadInput, quoted
+from memory.common.errors import BadInput, quoted
+from memory.write.changesets import LINK_TYPES, NODE_TYPES
 from store.instants import LAST_INSTANT, Instant
 from store.jobs import Job
 from store.records import Fact, Link, PastFact, Record

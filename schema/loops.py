@@ -6,7 +6,7 @@ from typing import Annotated, Any
 import strawberry
 from strawberry import ID, Parent
 
-from memory.episodes import NewEpisode
+from memory.edit.episodes import NewEpisode
 from memory.loops import ask_run, asking, steps
 from schema.context import Info
 from schema.enums import Engine, EpisodeSource

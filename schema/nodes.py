@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import strawberry
 from strawberry import ID, Parent
 
-from memory import listings, lookups
+from memory.read import listings, lookups
 from schema.arguments import PAGE_SIZE, After, First, OrderBy, Time, Way, WhichFacts
 from schema.connections import Connection, Paged
 from schema.context import Info

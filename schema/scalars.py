@@ -8,8 +8,8 @@ from graphql import GraphQLError, Undefined, ValueNode, value_from_ast_untyped
 from strawberry.scalars import JSON
 from strawberry.types.scalar import ScalarDefinition
 
-from memory.errors import BadInput, quoted
-from memory.times import Moment, format_instant, parse_moment
+from memory.common.errors import BadInput, quoted
+from memory.common.times import Moment, format_instant, parse_moment
 
 __all__ = ["JSON", "SCALARS", "DateTime", "Moment"]
 

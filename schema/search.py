@@ -5,7 +5,7 @@ from typing import Annotated, Any
 import strawberry
 from strawberry import ID, Maybe, Parent, argument
 
-from memory.limits import MAX_PAGE_SIZE
+from memory.common.limits import MAX_PAGE_SIZE
 from memory.search import hits, similar
 from memory.search.request import SearchMode, SearchRequest
 from memory.search.searching import Search

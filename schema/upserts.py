@@ -3,11 +3,11 @@
 import strawberry
 from strawberry import ID
 
+from memory.common.errors import ItemErrors
+from memory.common.triple import Triple
+from memory.edit.entities import EntityUpsert
+from memory.edit.links import LinkUpsert
 from memory.embedding.service import Embeddings
-from memory.entities import EntityUpsert
-from memory.errors import ItemErrors
-from memory.links import LinkUpsert
-from memory.triple import Triple
 from schema.enums import LinkType
 from schema.facts import EntityEdge
 from schema.fields import described, flat

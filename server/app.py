@@ -9,8 +9,8 @@ from starlette.responses import Response
 from starlette.routing import Route, Router, WebSocketRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from memory.common.errors import EverwasError, Forbidden
 from memory.core import Memory
-from memory.errors import EverwasError, Forbidden
 from resolvers.root import build_schema
 from server.auth import Authenticator
 from server.browsers import BrowserGuard

@@ -9,8 +9,8 @@ from typing import Any, Literal
 import jwt
 import msgspec
 
-from memory.access import OPEN, Grant, Role
-from memory.errors import Unauthenticated
+from memory.common.access import OPEN, Grant, Role
+from memory.common.errors import Unauthenticated
 from server.logs import current_trace
 from server.options import AccessOptions, RoleName
 from store.instants import LAST_INSTANT, SECOND

@@ -5,7 +5,7 @@ from ipaddress import ip_address
 from starlette.datastructures import Headers
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from memory.errors import Forbidden, quoted
+from memory.common.errors import Forbidden, quoted
 from server.options import AccessOptions
 from server.transports.replies import error_response
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from memory.errors import EverwasError
+from memory.common.errors import EverwasError
 from server import commands
 from store.protocol import StoreUnavailable
 

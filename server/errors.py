@@ -7,7 +7,7 @@ from typing import Any
 from graphql import GraphQLError, ValueNode
 from strawberry.exceptions import StrawberryInputCoercionError
 
-from memory.errors import BadInput, EverwasError
+from memory.common.errors import BadInput, EverwasError
 from server.logs import Trace, current_trace
 from store.protocol import StoreUnavailable
 

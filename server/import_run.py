@@ -11,8 +11,9 @@ import typer
 from rich import progress as bars
 from rich.console import Console
 
+from memory.common.errors import EverwasError, quoted
+from memory.common.names import check_group_id
 from memory.core import Memory
-from memory.errors import EverwasError, quoted
 from memory.files.export_checks import CheckedExport
 from memory.files.importing import Import
 from memory.files.ontologies import read_ontology
@@ -22,7 +23,6 @@ from memory.files.restoring import Restore
 from memory.files.rows import BadFile, BadRows, Contents, counted
 from memory.files.sources import read_sources
 from memory.files.text import check_encoding, decode
-from memory.names import check_group_id
 from server.opening import open_memory
 from server.options import Settings
 from server.terminal import printable

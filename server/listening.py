@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from ipaddress import ip_address
 
-from memory.errors import BadInput
+from memory.common.errors import BadInput
 from server.options import Settings
 
 

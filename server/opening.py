@@ -3,8 +3,8 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
+from memory.common.errors import NotFound
 from memory.core import Memory
-from memory.errors import NotFound
 from server.options import Settings
 from store.registry import open_store
 from store.sqlite.backend import is_missing_file

@@ -18,8 +18,8 @@ from pydantic import (
     StringConstraints,
 )
 
+from memory.common.setting import setting
 from memory.options import Options
-from memory.setting import setting
 
 _SHORTEST_SECRET = 32
 

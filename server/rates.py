@@ -4,8 +4,8 @@ from limits import RateLimitItemPerHour
 from limits.storage import MemoryStorage
 from limits.strategies import SlidingWindowCounterRateLimiter
 
-from memory.access import Grant
-from memory.errors import LimitExceeded
+from memory.common.access import Grant
+from memory.common.errors import LimitExceeded
 
 
 class ModelRate:

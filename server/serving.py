@@ -14,8 +14,8 @@ from typing import Any
 
 from uvicorn.loops.auto import auto_loop_factory
 
-from memory.adoption import warn_if_unadopted
 from memory.files.profiles import load_profiles
+from memory.graphiti import warn_if_unadopted
 from server.demo import load_demo
 from server.listening import bind, listen, url_of
 from server.logs import configure_logging

@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypeVar, get_origin, get_type_hints
 import pydantic
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
-from memory.errors import BadInput
+from memory.common.errors import BadInput
 from memory.options import Credentials
 from server.options import Settings
 

@@ -13,7 +13,7 @@ from multiprocessing.synchronize import Event
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from memory.errors import EverwasError
+from memory.common.errors import EverwasError
 from server.metrics import SHARED_FOLDER
 from store.protocol import StoreUnavailable
 

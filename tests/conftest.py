@@ -4,8 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from memory.core import Memory
-from memory.embedding.options import EmbeddingOptions
-from memory.options import Options
+from memory.options import EmbeddingOptions, Options
 from store.registry import open_store
 from tests.support.scribe import Scribe
 

@@ -16,11 +16,11 @@ import redis
 from msgspec.structs import replace
 
 from benchmarks.speed.harness import GROUP, SEARCH, Bench, Figure, Row, serving
+from memory.common.indexing import tokens_of
+from memory.common.when import When
 from memory.core import Memory
 from memory.embedding.vectors import unpacked
-from memory.indexing import tokens_of
 from memory.search.scanning import all_records
-from memory.when import When
 from store.cypher.reads import read
 from store.neo4j.backend import batched
 from store.neo4j.dialect import Neo4jDialect

@@ -11,10 +11,10 @@ from benchmarks.speed.data import name_of, query_about, sample_triples, skewed_t
 from benchmarks.speed.datamind import BEST_PATHS
 from benchmarks.speed.harness import GROUP, PAGE_FIELDS, SEARCH, UPSERT, Bench, Figure, run_import, serving
 from benchmarks.speed.pages import cursors, page_query
+from memory.common.triple import Triple
 from memory.core import Memory
-from memory.draft import Draft
-from memory.facts import upsert_triples
-from memory.triple import Triple
+from memory.edit.facts import upsert_triples
+from memory.write.draft import Draft
 from store.query import Select
 from store.records import Entity, Fact, Record
 from store.registry import open_store

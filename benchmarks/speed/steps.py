@@ -8,9 +8,9 @@ from typing import Any
 from unittest.mock import patch
 
 from benchmarks.speed.harness import Bench, Figure
-from memory.claude.model import Model
-from memory.claude.toolbox import Toolbox
 from memory.core import Memory
+from memory.engines.llm.anthropic import Model
+from memory.loops.tools.toolbox import Toolbox
 from store.registry import open_store
 from tests.support.api import Api
 from tests.support.messages_api import MessagesApi, calls, says

@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from memory.draft import Draft
-from memory.errors import EverwasError
-from memory.indexing import embedded_text
+from memory.common.errors import EverwasError
+from memory.common.indexing import embedded_text
+from memory.write.draft import Draft
 from store.bookkeeping import Group
 from store.kinds import EMBEDDED_KINDS
 from store.protocol import StoreUnavailable

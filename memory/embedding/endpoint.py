@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 
 from memory.embedding.model import TextRefused
-from memory.embedding.options import EmbeddingOptions
 from memory.embedding.vectors import Floats
+from memory.options import EmbeddingOptions
 
 _TEXTS_PER_REQUEST = 32
 _TIMEOUT_SECONDS = 60

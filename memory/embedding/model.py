@@ -6,9 +6,9 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from memory.embedding.options import EmbeddingOptions
 from memory.embedding.passages import passage_end
 from memory.embedding.vectors import Floats, unit_rows
+from memory.options import EmbeddingOptions
 
 _UNRELATED_TEXTS = (
     "The invoice was paid on Tuesday.",

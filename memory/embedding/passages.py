@@ -2,7 +2,7 @@
 
 import re
 
-from memory.indexing import embedded_text
+from memory.common.indexing import embedded_text
 from store.records import Episode, Record
 
 # Bytes track a model's tokens across scripts better than characters do.

@@ -4,9 +4,9 @@ from functools import partial
 
 from msgspec.structs import replace
 
+from memory.common.errors import NotFound, quoted
 from memory.core import Memory
-from memory.draft import Draft
-from memory.errors import NotFound, quoted
+from memory.write.draft import Draft
 from store.bookkeeping import Group
 from store.kinds import EMBEDDED_KINDS
 from store.query import Compare, Select

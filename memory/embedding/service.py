@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from memory.changesets import Plan
-from memory.draft import Draft
+from memory.common.errors import Conflict, ModelUnavailable, Unsupported, quoted
+from memory.common.indexing import embedded_text
 from memory.embedding.backlog import Backlog
 from memory.embedding.files import download, files_on_disk
 from memory.embedding.model import Encoder, Model, TextRefused
 from memory.embedding.onnx import shared_encoder
 from memory.embedding.passages import texts_to_embed
 from memory.embedding.vectors import Floats, checked_vector, packed
-from memory.errors import Conflict, ModelUnavailable, Unsupported, quoted
-from memory.indexing import embedded_text
-from memory.writer import off_loop
+from memory.write.changesets import Plan
+from memory.write.draft import Draft
+from memory.write.writer import off_loop
 from store.bookkeeping import Group
 from store.records import Record
 

@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from memory.errors import BadInput
+from memory.common.errors import BadInput
 from store.protocol import GraphStore
 from store.query import In, Select
 from store.records import Record

@@ -6,10 +6,10 @@ from dataclasses import replace as with_fields
 from functools import partial
 from typing import TypeAlias, TypeVar
 
+from memory.common.triple import Triple
 from memory.core import Memory
-from memory.draft import Draft
-from memory.facts import upsert_triples
-from memory.triple import Triple
+from memory.edit.facts import upsert_triples
+from memory.write.draft import Draft
 from store.records import Fact
 
 T = TypeVar("T")

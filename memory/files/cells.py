@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Mapping
 from functools import partial
 from typing import Any
 
-from memory.errors import quoted
+from memory.common.errors import quoted
 from memory.files.columns import is_missing
 from memory.files.dates import Dates, OrderUnknown
 

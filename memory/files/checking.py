@@ -4,14 +4,14 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
+from memory.common.errors import EverwasError
+from memory.common.limits import Limits
+from memory.common.names import fold
+from memory.common.ontology import Rules
+from memory.common.times import span
+from memory.common.triple import Triple, checked
 from memory.core import Memory
-from memory.errors import EverwasError
 from memory.files.rows import Contents
-from memory.limits import Limits
-from memory.names import fold
-from memory.ontology import Rules
-from memory.times import span
-from memory.triple import Triple, checked
 from store.records import Entity
 
 _PLAIN_FIELDS = ("subject", "relation", "object", "valid_at", "invalid_at")

@@ -8,12 +8,12 @@ from typing import Any, TypeAlias
 
 import msgspec
 
-from memory.attributes import is_number
-from memory.errors import BadInput, EverwasError, quoted
+from memory.common.attributes import is_number
+from memory.common.errors import BadInput, EverwasError, quoted
+from memory.common.triple import Triple
 from memory.files.dates import Dates, OrderUnknown
 from memory.files.export_format import FORMAT
 from memory.files.rows import BadFile, Contents, Problem, Row
-from memory.triple import Triple
 
 # A line number, with the record on that line or what is wrong with it.
 Records: TypeAlias = Iterable[tuple[int, Any]]

@@ -8,10 +8,10 @@ from typing import BinaryIO, NamedTuple
 
 import msgspec
 
+from memory.common.names import fold
+from memory.common.times import format_instant
 from memory.files.cells import guarded
 from memory.files.snapshots import Snapshot
-from memory.names import fold
-from memory.times import format_instant
 from store.query import Compare
 from store.records import Entity, Fact
 

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
 from typing import Any
 
-from memory.errors import BadInput, quoted
-from memory.times import Moment, parse_moment
+from memory.common.errors import BadInput, quoted
+from memory.common.times import Moment, parse_moment
 
 _MONTH_LANGUAGES = ["en", "de", "fr", "es", "it", "pt", "nl"]
 _OPEN_ENDS = frozenset({"present", "current", "ongoing"})

@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from memory.errors import quoted
+from memory.common.errors import quoted
 from memory.files.export_format import ExportReader
 from store.bookkeeping import Commit, Group, Redirect
 from store.instants import BEGINNING, FOREVER

@@ -8,7 +8,7 @@ from typing import BinaryIO, NamedTuple, TypeVar
 import msgspec
 from msgspec import Raw, Struct
 
-from memory.errors import quoted
+from memory.common.errors import quoted
 from memory.files.rows import BadFile
 from store.bookkeeping import Commit, Group, Merge, Redirect
 from store.jobs import Job

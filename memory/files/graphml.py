@@ -6,8 +6,8 @@ from xml.sax.saxutils import escape, quoteattr
 
 import msgspec
 
+from memory.common.times import format_instant
 from memory.files.snapshots import Snapshot
-from memory.times import format_instant
 from store.query import Compare
 from store.records import Entity, Fact
 

@@ -6,14 +6,14 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Raw, Struct
 
-from memory.entities import EntityUpsert
-from memory.episodes import NewEpisode
-from memory.errors import BadInput, EverwasError, quoted
+from memory.common.errors import BadInput, EverwasError, quoted
+from memory.common.names import fold
+from memory.common.triple import Triple
+from memory.edit.entities import EntityUpsert
+from memory.edit.episodes import NewEpisode
 from memory.files.columns import as_name
 from memory.files.json_text import Document
 from memory.files.rows import BadFile, Contents, Mention, Problem, Row, counted
-from memory.names import fold
-from memory.triple import Triple
 
 S = TypeVar("S", bound=Struct)
 Properties = dict[str, Any] | None

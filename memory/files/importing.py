@@ -5,24 +5,24 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from memory.common.errors import BadItems, Conflict
+from memory.common.names import check_group_id
+from memory.common.ontology import Rules, check_ontology
+from memory.common.triple import Triple
 from memory.core import Memory
-from memory.draft import Draft
-from memory.entities import upsert_entities
-from memory.episodes import NewEpisode, add_episodes
-from memory.errors import BadItems, Conflict
-from memory.facts import upsert_triples
+from memory.edit.entities import upsert_entities
+from memory.edit.episodes import NewEpisode, add_episodes
+from memory.edit.facts import upsert_triples
+from memory.edit.identity import Identities
+from memory.edit.links import LinkUpsert, upsert_links
+from memory.edit.timelines import set_ontology
 from memory.files.batches import ACTOR, by_dates, inseparable, repeat_rival_ends, write_batches
 from memory.files.checking import check_triples, pack_vectors
-from memory.files.rehearsal import Rehearsed, look_up_names, needs_rehearsal, rehearse, rehearse_episodes
+from memory.files.dry_run import Rehearsed, look_up_names, needs_rehearsal, rehearse, rehearse_episodes
 from memory.files.report import Progress, Report, no_progress
 from memory.files.rows import BadRows, Contents, Mention, in_order
-from memory.identity import Identities
-from memory.links import LinkUpsert, upsert_links
-from memory.loops.jobs import add_jobs
-from memory.names import check_group_id
-from memory.ontology import Rules, check_ontology
-from memory.timelines import set_ontology
-from memory.triple import Triple
+from memory.loops.jobs.queue import add_jobs
+from memory.write.draft import Draft
 from store.ontology import Ontology
 from store.query import In
 from store.records import Episode, LinkType

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from memory.errors import BadInput, EverwasError, quoted
+from memory.common.errors import BadInput, EverwasError, quoted
 from memory.files.rows import BadFile
 
 T = TypeVar("T")

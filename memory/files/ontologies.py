@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from memory.errors import BadInput, quoted
+from memory.common.errors import BadInput, quoted
 from memory.files.json_text import Document
 from memory.files.rows import BadFile
 from memory.files.text import unfenced

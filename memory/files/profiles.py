@@ -6,16 +6,16 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from memory.common.errors import BadInput
+from memory.common.names import check_group_id
 from memory.core import Memory
-from memory.draft import Draft
-from memory.errors import BadInput
 from memory.files.batches import ACTOR
 from memory.files.importing import Import
 from memory.files.reading import add_file, read_bytes
 from memory.files.report import Progress, Report, no_progress
 from memory.files.rows import BadFile, Contents
 from memory.files.text import decode
-from memory.names import check_group_id
+from memory.write.draft import Draft
 
 
 async def load_profiles(memory: Memory, directory: Path, progress: Progress = no_progress) -> dict[str, Report | None]:

@@ -7,8 +7,8 @@ from typing import Any
 
 from msgspec import Raw
 
-from memory.episodes import NewEpisode
-from memory.errors import BadInput
+from memory.common.errors import BadInput
+from memory.edit.episodes import NewEpisode
 from memory.files.columns import add_triples, field_of
 from memory.files.graphs import add_graph
 from memory.files.json_text import Document, json_lines, nan_as_null, parsed

@@ -7,7 +7,7 @@ from uuid import UUID
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memory.changesets import NODE_TYPES
+from memory.write.changesets import NODE_TYPES
 from store.bookkeeping import Commit, Entry, Group, Merge
 from store.records import PastFact, Record
 

@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from memory.draft import Draft
-from memory.facts import Tally
+from memory.edit.facts import Tally
 from memory.files.rows import Problem, counted
+from memory.write.draft import Draft
 from store.records import Episode
 
 # Told the stage, how much of it is done, and its size if that is known.

@@ -7,14 +7,14 @@ from itertools import islice
 import msgspec
 from msgspec.structs import replace
 
+from memory.common.errors import Conflict, quoted
+from memory.common.indexing import tokens_of
+from memory.common.names import check_group_id
 from memory.core import Memory
-from memory.errors import Conflict, quoted
 from memory.files.export_checks import CheckedExport
 from memory.files.export_format import RESTORE_KEY, Bookmark, ExportReader, Stored
 from memory.files.renumbering import Rehoming
 from memory.files.report import Progress, no_progress
-from memory.indexing import tokens_of
-from memory.names import check_group_id
 from memory.views import MOST_COMMITS_BEHIND
 from store.bookkeeping import Commit, Group
 from store.kinds import ADDRESSED_KINDS

@@ -6,10 +6,10 @@ from typing import Generic, NamedTuple, TypeVar
 
 from msgspec import Struct
 
-from memory.entities import EntityUpsert
-from memory.episodes import NewEpisode
-from memory.errors import BadInput, EverwasError
-from memory.triple import Triple
+from memory.common.errors import BadInput, EverwasError
+from memory.common.triple import Triple
+from memory.edit.entities import EntityUpsert
+from memory.edit.episodes import NewEpisode
 
 T = TypeVar("T")
 _ROWS_IN_MESSAGE = 50

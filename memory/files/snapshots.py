@@ -6,10 +6,10 @@ from typing import BinaryIO, TypeVar
 
 from msgspec.structs import replace
 
-from memory.errors import Conflict, NotFound, quoted
+from memory.common.errors import Conflict, NotFound, quoted
+from memory.common.names import check_group_id
 from memory.files.export_format import ORDER, Bookmark
-from memory.names import check_group_id
-from memory.reader import Reader
+from memory.read.reader import Reader
 from store.bookkeeping import Commit, Group
 from store.query import Compare, Condition, R, Select
 

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
 
-from memory.errors import BadInput, quoted
+from memory.common.errors import BadInput, quoted
 from memory.files.cells import column_readers, unguarded
 from memory.files.columns import DATES, REQUIRED, field_of
 from memory.files.dates import Dates

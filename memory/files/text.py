@@ -5,7 +5,7 @@ import re
 from charset_normalizer import from_bytes
 from charset_normalizer.utils import iana_name
 
-from memory.errors import BadInput, quoted
+from memory.common.errors import BadInput, quoted
 from memory.files.rows import BadFile
 
 _UNICODE = ["utf_8", "utf_16"]

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
 
-from memory.access import Grant
+from memory.common.access import Grant
+from memory.common.when import When
 from memory.core import Memory
 from memory.loops.run import Run
 from memory.loops.steps import StepLog
-from memory.when import When
 
 
 class Turn(NamedTuple):

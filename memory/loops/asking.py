@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass
 
-from memory.access import Grant
+from memory.common.access import Grant
+from memory.common.errors import BadInput, LimitExceeded
 from memory.core import Memory
-from memory.errors import BadInput, LimitExceeded
 from memory.loops.ask_run import AskRun, Conclusion, Outcome, Question
 from memory.loops.findings import sources_of
 from memory.loops.steps import StepLog, TextDelta

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Protocol
 
-from memory.errors import ModelUnavailable
+from memory.common.errors import ModelUnavailable
 from memory.loops.ask_run import AskRun, Conclusion
 from memory.loops.ingest_run import IngestRun
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from memory.times import format_instant
+from memory.common.times import format_instant
 from store.instants import Instant
 from store.records import AnyFact, Entity, Episode
 

@@ -4,22 +4,22 @@ import asyncio
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
+from memory.common.errors import EverwasError
+from memory.common.indexing import Facet, having
+from memory.common.names import fold
+from memory.common.triple import Triple
+from memory.common.when import When
 from memory.core import Memory
-from memory.draft import Draft
-from memory.entities import EntityUpsert
-from memory.errors import EverwasError
-from memory.indexing import Facet, having
+from memory.edit.entities import EntityUpsert
+from memory.edit.sagas import SAGA_ORDER
 from memory.loops.findings import Findings, counted, short_time
 from memory.loops.mentions import possible_names
 from memory.loops.run import Run
 from memory.loops.staging import Staging
 from memory.loops.steps import StepLog
 from memory.loops.writes import Change, Ending, EntityChange, FactChange
-from memory.names import fold
-from memory.sagas import SAGA_ORDER
-from memory.triple import Triple
-from memory.when import When
-from memory.writer import off_loop
+from memory.write.draft import Draft
+from memory.write.writer import off_loop
 from store.instants import Instant
 from store.ontology import Ontology
 from store.query import Compare, In, R, Select

@@ -2,8 +2,8 @@
 
 import regex
 
-from memory.names import fold
-from memory.terms import STOP_TERMS, stem
+from memory.common.names import fold
+from memory.common.terms import STOP_TERMS, stem
 from store.records import Entity, Episode
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"

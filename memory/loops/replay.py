@@ -7,17 +7,17 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from memory.corrections import invalidate_facts
-from memory.draft import Draft
-from memory.entities import EntityUpsert, upsert_entities
-from memory.errors import Ambiguous
-from memory.facts import upsert_triples
-from memory.identity import Identities
+from memory.common.errors import Ambiguous
+from memory.common.names import new_uuid
+from memory.edit.corrections import invalidate_facts
+from memory.edit.entities import EntityUpsert, upsert_entities
+from memory.edit.facts import upsert_triples
+from memory.edit.identity import Identities
+from memory.edit.merge.merge import merge_entities
+from memory.edit.sagas import new_link
 from memory.loops.mentions import mentions
 from memory.loops.writes import Change, Ending, EntityChange, FactChange, Naming
-from memory.merging import merge_entities
-from memory.names import new_uuid
-from memory.sagas import new_link
+from memory.write.draft import Draft
 from store.bookkeeping import Merge
 from store.query import Compare
 from store.records import Entity, Episode, Fact, Link, LinkType

@@ -5,13 +5,13 @@ from typing import Any, ClassVar
 
 import msgspec
 
-from memory import history
+from memory.common.errors import EverwasError
+from memory.common.when import When
 from memory.core import Memory
-from memory.errors import EverwasError
 from memory.loops.evidence import Evidence
 from memory.loops.findings import Findings, clipped
 from memory.loops.steps import StepLog
-from memory.when import When
+from memory.read import history
 from store.instants import Instant
 from store.jobs import StepKind, Usage
 from store.query import In, R, Select

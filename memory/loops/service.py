@@ -4,12 +4,12 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 
-from memory.access import Grant
+from memory.common.access import Grant
+from memory.common.errors import ModelUnavailable
 from memory.core import Memory
-from memory.errors import ModelUnavailable
 from memory.loops.engine import Driver
+from memory.loops.jobs.worker import Worker
 from memory.loops.usage import added
-from memory.loops.worker import Worker
 from store.jobs import Engine, Usage
 
 
@@ -68,9 +68,9 @@ class Loops:
     def _load_driver(self) -> Driver:
         """Each engine is slow to import, so only the chosen one is."""
         if self.engine is Engine.CLAUDE:
-            from memory.claude.driver import ClaudeDriver
+            from memory.engines.llm.driver import ClaudeDriver
 
             return ClaudeDriver(self._memory)
-        from memory.loops.local_driver import LocalDriver
+        from memory.engines.local.driver import LocalDriver
 
         return LocalDriver()

@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from contextlib import suppress
 
+from memory.common.errors import BadItems
 from memory.core import Memory
-from memory.draft import Draft
-from memory.errors import BadItems
-from memory.loops.likeness import best_match
+from memory.loops.entity_match import best_match
 from memory.loops.replay import Choices, Replay, identities, is_new
 from memory.loops.writes import Change, FactChange
 from memory.search.similar import entities_like
+from memory.write.draft import Draft
 from store.records import Episode, Fact
 
 

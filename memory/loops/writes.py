@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
-from memory.entities import EntityUpsert
-from memory.names import fold
-from memory.triple import Triple
+from memory.common.names import fold
+from memory.common.triple import Triple
+from memory.edit.entities import EntityUpsert
 from store.instants import Instant
 
 

@@ -8,9 +8,9 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.changesets import NODE_TYPES
-from memory.direction import Direction
+from memory.common.direction import Direction
 from memory.views import Touched
+from memory.write.changesets import NODE_TYPES
 from store.bookkeeping import Group
 from store.instants import BEGINNING, FOREVER
 from store.protocol import GraphStore

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from memory.direction import Direction
-from memory.errors import BadInput, LimitExceeded
-from memory.filters import EntityFilter
-from memory.limits import check_fraction
+from memory.common.direction import Direction
+from memory.common.errors import BadInput, LimitExceeded
+from memory.common.limits import check_fraction
+from memory.read.filters import EntityFilter
 
 MAX_HOPS = 6
 

@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 
-from memory.filters import EntityFilter
-from memory.limits import check_first
-from memory.names import fold
-from memory.paging import Listing
+from memory.common.limits import check_first
+from memory.common.names import fold
+from memory.common.when import Span, When
 from memory.paths.adjacency import Adjacency, Mask
 from memory.paths.best import best_walks
 from memory.paths.filters import PathFilter
 from memory.paths.reach import reached
 from memory.paths.results import PathResult, Trail, read_trails, trails_of
 from memory.paths.route import Facts, Hop, Route, both
-from memory.reader import Reader
-from memory.selectors import EntitySelector, select_entities
-from memory.when import Span, When
+from memory.read.filters import EntityFilter
+from memory.read.paging import Listing
+from memory.read.reader import Reader
+from memory.read.selectors import EntitySelector, select_entities
 from store.query import In, Select
 from store.records import Entity
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from memory.errors import LimitExceeded
+from memory.common.errors import LimitExceeded
 from memory.paths import best
 from memory.paths.adjacency import Ints, Mask
 from memory.paths.bounds import UNIT, Bound

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from memory.history import facts_by_uuid
+from memory.common.when import Span
 from memory.paths.adjacency import Adjacency
 from memory.paths.best import Walk
-from memory.reader import Reader
-from memory.when import Span
+from memory.read.history import facts_by_uuid
+from memory.read.reader import Reader
 from store.instants import Instant
 from store.records import AnyFact, Entity
 

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.direction import Direction
+from memory.common.direction import Direction
+from memory.common.when import Span
 from memory.paths.adjacency import Adjacency, Ints, Mask
-from memory.when import Span
 from store.instants import FOREVER, Instant
 
 _OPPOSITE = {Direction.OUT: Direction.IN, Direction.IN: Direction.OUT, Direction.BOTH: Direction.BOTH}

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
 
-from memory.times import format_instant
+from memory.common.times import format_instant
 from store.instants import Instant
 from store.records import Community, Entity, Episode, FactVersion
 

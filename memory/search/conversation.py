@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from memory.common.times import DAY
 from memory.embedding.vectors import Floats
-from memory.search.catalog import Catalog
 from memory.search.columns import NO_CODE, Columns, Mask, Rows
-from memory.search.cues import Cues
+from memory.search.index import Catalog
+from memory.search.query_hints import Cues
 from memory.search.relevance import Relevance
-from memory.times import DAY
-from memory.writer import off_loop
+from memory.write.writer import off_loop
 from store.records import Episode, Named
 
 _NO_ROW = -1

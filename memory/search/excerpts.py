@@ -4,10 +4,10 @@ import asyncio
 
 import numpy as np
 
+from memory.common.terms import query_terms, terms
 from memory.embedding.passages import passage_end, passages
 from memory.embedding.vectors import Floats, stored_vectors
 from memory.search.relevance import Query, rarity
-from memory.terms import query_terms, terms
 from store.protocol import GraphStore
 from store.records import Episode
 

@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import LCSseq
 
-from memory.changesets import NODE_TYPES
-from memory.names import fold
+from memory.common.names import fold
 from memory.search.columns import Columns, Rows
 from memory.search.scanning import all_records, records_among
 from memory.views import Touched
-from memory.writer import off_loop
+from memory.write.changesets import NODE_TYPES
+from memory.write.writer import off_loop
 from store.bookkeeping import Group
 from store.protocol import GraphStore
 from store.records import Entity

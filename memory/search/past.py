@@ -3,15 +3,15 @@
 import math
 from collections.abc import Sequence
 
+from memory.common.indexing import searched_text
+from memory.common.terms import terms
 from memory.core import Memory
 from memory.embedding.passages import texts_to_embed
-from memory.history import known_queries
-from memory.indexing import searched_text
-from memory.search.catalog import Catalog
+from memory.read.history import known_queries
 from memory.search.columns import Mask
+from memory.search.index import Catalog
 from memory.search.relevance import Relevance
-from memory.terms import terms
-from memory.writer import off_loop
+from memory.write.writer import off_loop
 from store.instants import Instant
 from store.query import Condition, Select
 from store.records import Fact, PastFact

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from memory.core import Memory
-from memory.reader import Reader
+from memory.read.reader import Reader
 from memory.search.relevance import Query
 from store.bookkeeping import Group
 

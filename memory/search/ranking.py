@@ -7,25 +7,25 @@ from typing import Any
 
 import numpy as np
 
-from memory.attributes import AttributeFilter
+from memory.common.attributes import AttributeFilter
+from memory.common.indexing import Facet, having, token
+from memory.common.names import fold
 from memory.core import Memory
 from memory.embedding.vectors import Floats
-from memory.filters import accepts
-from memory.history import facts_by_uuid
-from memory.indexing import Facet, having, token
-from memory.matching import matcher
-from memory.names import fold
-from memory.reader import Reader
-from memory.search.catalog import Catalog, EntityCatalog
+from memory.read.filters import accepts
+from memory.read.history import facts_by_uuid
+from memory.read.reader import Reader
 from memory.search.columns import Mask
 from memory.search.conversation import EpisodeCatalog, in_setting
-from memory.search.cues import TIME_TERMS, Cues
-from memory.search.cutting import RESCORED_SPARES, best_records, exact_cosines
+from memory.search.graph_distance import Surroundings
 from memory.search.hits import Hit, best_first
-from memory.search.nearness import Surroundings
+from memory.search.index import Catalog, EntityCatalog
 from memory.search.past import as_known
+from memory.search.query_hints import TIME_TERMS, Cues
 from memory.search.relevance import Query, Relevance
-from memory.writer import off_loop
+from memory.search.top_k import RESCORED_SPARES, best_records, exact_cosines
+from memory.write.conditions import matcher
+from memory.write.writer import off_loop
 from store.bookkeeping import Group
 from store.instants import Instant
 from store.query import Condition, HasToken

@@ -8,12 +8,12 @@ from typing import Self
 
 import numpy as np
 
+from memory.common.indexing import Facet, token
 from memory.embedding.passages import PASSAGE_BYTES
 from memory.embedding.vectors import Floats
-from memory.indexing import Facet, token
-from memory.search.catalog import Catalog
 from memory.search.columns import Rows
-from memory.writer import off_loop
+from memory.search.index import Catalog
+from memory.write.writer import off_loop
 from store.protocol import GraphStore
 
 _WORDS_SHARE = 0.5

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from memory.filters import EntityFilter, EpisodeFilter, FactFilter
-from memory.when import When
+from memory.common.when import When
+from memory.read.filters import EntityFilter, EpisodeFilter, FactFilter
 
 
 class SearchMode(StrEnum):

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any, TypeAlias
 
+from memory.common.indexing import Facet, attribute_texts, token
+from memory.common.limits import check_first
+from memory.common.names import fold
+from memory.common.terms import phrase_terms, terms
 from memory.core import Memory
-from memory.indexing import Facet, attribute_texts, token
-from memory.limits import check_first
-from memory.names import fold
-from memory.reader import Reader
-from memory.terms import phrase_terms, terms
+from memory.read.reader import Reader
 from store.kinds import NODE_KINDS
 from store.query import Compare, HasToken, Select
 from store.records import Community, Entity, Episode, Saga

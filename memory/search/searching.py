@@ -5,24 +5,24 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
+from memory.common.errors import BadInput, NotFound, quoted
+from memory.common.limits import check_first, check_fraction
+from memory.common.terms import query_terms
+from memory.common.when import When
 from memory.core import Memory
-from memory.errors import BadInput, NotFound, quoted
-from memory.limits import check_first, check_fraction
-from memory.reader import Reader
-from memory.search.catalog import CommunityCatalog, EntityCatalog, FactCatalog
+from memory.read.reader import Reader
 from memory.search.context import episode_line, fact_line, fitted, node_line
 from memory.search.conversation import EpisodeCatalog
-from memory.search.cues import Cues
-from memory.search.diversity import DIVERSITY_SPARES, diversified
 from memory.search.excerpts import best_passage
+from memory.search.graph_distance import surroundings
 from memory.search.hits import Hit, best_first
-from memory.search.nearness import surroundings
+from memory.search.index import CommunityCatalog, EntityCatalog, FactCatalog
+from memory.search.mmr import DIVERSITY_SPARES, diversified
 from memory.search.queries import stored_groups, with_vector
+from memory.search.query_hints import Cues
 from memory.search.ranking import Ranker, Scope
 from memory.search.relevance import Query
 from memory.search.request import SearchMode, SearchRequest
-from memory.terms import query_terms
-from memory.when import When
 from store.bookkeeping import Group
 from store.instants import Instant
 from store.records import AnyFact, Community, Entity, Episode

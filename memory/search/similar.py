@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from memory.common.errors import BadInput
+from memory.common.limits import check_first
 from memory.core import Memory
 from memory.embedding.vectors import Floats, checked_vector, stored_vectors
-from memory.errors import BadInput
-from memory.filters import EntityFilter
-from memory.limits import check_first
-from memory.ownership import missing
-from memory.reader import Reader
-from memory.search.catalog import EntityCatalog
+from memory.read.filters import EntityFilter
+from memory.read.ownership import missing
+from memory.read.reader import Reader
 from memory.search.hits import Hit, best_first
+from memory.search.index import EntityCatalog
 from memory.search.queries import stored_groups
 from memory.search.ranking import Ranker, Scope
 from memory.search.relevance import Query

@@ -28,8 +28,8 @@ def adopt(
     """
     import asyncio
 
-    from memory import adoption
-    from memory.errors import Unsupported, quoted
+    from memory import graphiti
+    from memory.common.errors import Unsupported, quoted
     from server.opening import open_memory
     from server.settings import load_settings
 
@@ -41,7 +41,7 @@ def adopt(
     async def run() -> None:
         groups = 0
         async with open_memory(settings) as memory:
-            async for report in adoption.adopt(memory, group or (), dry_run):
+            async for report in graphiti.adopt(memory, group or (), dry_run):
                 groups += 1
                 changes = {"added": report.added, "updated": report.updated, "removed": report.removed}
                 done = "; ".join(f"{verb} {_listed(counts)}" for verb, counts in changes.items() if counts)

@@ -36,10 +36,10 @@ def ask(
     engine: EngineFlag = None,
 ) -> None:
     """Answer a question from the memory, showing each step."""
+    from memory.common.times import parse_moment
+    from memory.common.when import When
     from memory.loops.ask_run import Question
     from memory.loops.findings import Findings
-    from memory.times import parse_moment
-    from memory.when import When
     from server.settings import load_settings
     from server.terminal import printable
 
@@ -53,7 +53,7 @@ def ask(
 
 
 async def _answer(settings: "Settings", question: "Question", quiet: bool) -> "Answer":
-    from memory.access import OPEN
+    from memory.common.access import OPEN
     from memory.files.snapshots import no_such_group
     from memory.loops import asking
     from server.opening import open_memory, require_store

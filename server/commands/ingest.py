@@ -11,7 +11,7 @@ from store.jobs import Job
 from store.records import EpisodeSource
 
 if TYPE_CHECKING:
-    from memory.episodes import NewEpisode
+    from memory.edit.episodes import NewEpisode
     from server.options import Settings
 
 _EXAMPLES = """Examples:
@@ -44,8 +44,8 @@ def ingest(
     engine: EngineFlag = None,
 ) -> None:
     """Store a text and extract its facts, showing each step."""
-    from memory.episodes import NewEpisode
-    from memory.times import parse_moment
+    from memory.common.times import parse_moment
+    from memory.edit.episodes import NewEpisode
     from server.settings import load_settings
     from server.terminal import printable
 
@@ -65,7 +65,7 @@ def ingest(
 
 
 def _piped() -> str:
-    from memory.errors import BadInput
+    from memory.common.errors import BadInput
     from memory.files.rows import BadFile
     from memory.files.text import decode
 
@@ -78,8 +78,8 @@ def _piped() -> str:
 
 
 async def _ingest(settings: "Settings", group_id: str, episode: "NewEpisode", quiet: bool) -> Job:
-    from memory.access import OPEN
-    from memory.loops import jobs
+    from memory.common.access import OPEN
+    from memory.loops.jobs import queue as jobs
     from server.opening import open_memory
     from server.terminal import StepPrinter, alongside
 

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from memory.errors import BadInput, Unsupported
+from memory.common.errors import BadInput, Unsupported
 from server.flags import StoreFlag
 
 

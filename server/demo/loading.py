@@ -2,18 +2,18 @@
 
 from functools import partial
 
+from memory.common.names import fold
+from memory.common.times import Clock, parse_moment
+from memory.common.triple import Triple
 from memory.core import Memory
-from memory.corrections import retract_facts
-from memory.draft import Draft
-from memory.entities import EntityUpsert, upsert_entities
-from memory.episodes import NewEpisode, add_episodes
-from memory.facts import upsert_triples
-from memory.names import fold
-from memory.sagas import new_link
-from memory.timelines import set_ontology
-from memory.times import Clock, parse_moment
-from memory.triple import Triple
-from memory.writer import Writer
+from memory.edit.corrections import retract_facts
+from memory.edit.entities import EntityUpsert, upsert_entities
+from memory.edit.episodes import NewEpisode, add_episodes
+from memory.edit.facts import upsert_triples
+from memory.edit.sagas import new_link
+from memory.edit.timelines import set_ontology
+from memory.write.draft import Draft
+from memory.write.writer import Writer
 from server.demo.story import CAST, CHAPTERS, ONTOLOGY, SAGA, Chapter, Said
 from store.instants import Instant
 from store.query import Compare, RowIn

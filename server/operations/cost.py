@@ -20,8 +20,8 @@ from graphql import (
 )
 from graphql.execution import Executor
 
-from memory.errors import LimitExceeded
-from memory.limits import MAX_PAGE_SIZE
+from memory.common.errors import LimitExceeded
+from memory.common.limits import MAX_PAGE_SIZE
 from server.options import RequestLimits
 
 # What a list is taken to hold when no argument says: the nodes of a path, say, or the fields of a type.

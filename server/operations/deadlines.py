@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from memory.errors import EverwasError
+from memory.common.errors import EverwasError
 
 
 class ShuttingDown(EverwasError):

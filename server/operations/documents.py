@@ -8,7 +8,7 @@ from typing import Generic, TypeVar
 from graphql import DocumentNode, GraphQLSchema, GraphQLSyntaxError, parse, specified_rules
 from strawberry.schema.schema import validate_document
 
-from memory.errors import BadInput, EverwasError, LimitExceeded
+from memory.common.errors import BadInput, EverwasError, LimitExceeded
 from server.errors import BadRequest, Rejected
 from server.operations.request import GraphQLRequest
 from server.options import RequestLimits

@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from memory.errors import BadInput, LimitExceeded, quoted
-from memory.limits import Limits
+from memory.common.errors import BadInput, LimitExceeded, quoted
+from memory.common.limits import Limits
 
 T = TypeVar("T")
 

@@ -11,9 +11,9 @@ from graphql.execution import Executor, create_source_event_stream, map_source_t
 from strawberry.execution.is_awaitable import optimized_is_awaitable
 from strawberry.utils.await_maybe import await_maybe
 
-from memory.access import Grant
+from memory.common.access import Grant
+from memory.common.errors import LimitExceeded
 from memory.core import Memory
-from memory.errors import LimitExceeded
 from schema.context import Context
 from server.errors import Rejected, Reply, field_errors
 from server.logs import current_trace

@@ -8,7 +8,7 @@ from graphql import OperationType
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from memory.errors import BadInput, EverwasError, LimitExceeded
+from memory.common.errors import BadInput, EverwasError, LimitExceeded
 from server.auth import Authenticator
 from server.errors import BadRequest
 from server.operations.request import GraphQLRequest, decode, from_url

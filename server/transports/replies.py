@@ -3,7 +3,7 @@
 import msgspec
 from starlette.responses import Response
 
-from memory.errors import Forbidden, Unauthenticated
+from memory.common.errors import Forbidden, Unauthenticated
 from server.errors import BadRequest, Reply, failure
 
 JSON = "application/json"

@@ -9,8 +9,8 @@ import msgspec
 from starlette.types import Receive, Scope, Send
 from starlette.websockets import WebSocket, WebSocketDisconnect, WebSocketState
 
-from memory.access import Grant
-from memory.errors import LimitExceeded, Unauthenticated
+from memory.common.access import Grant
+from memory.common.errors import LimitExceeded, Unauthenticated
 from server.auth import Authenticator
 from server.errors import Reply, failure
 from server.logs import current_trace

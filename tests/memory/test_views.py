@@ -1,6 +1,6 @@
 import asyncio
 
-from memory.erasing import delete_group
+from memory.edit.erase.erase import delete_group
 from memory.views import Views
 from store.query import Select
 from store.records import Entity

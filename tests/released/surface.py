@@ -2,7 +2,7 @@
 
 from typer.main import get_command
 
-from memory.errors import EverwasError
+from memory.common.errors import EverwasError
 from server.cli import build_cli
 from server.settings import sections, variable
 

@@ -1,6 +1,6 @@
 import asyncio
 
-from memory.access import Role
+from memory.common.access import Role
 from tests.support.graphs import single_valued, upsert_entities
 
 FOLLOW = """subscription($after: String) { graphChanged(groupId: "g", after: $after) {

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from memory.access import Role
+from memory.common.access import Role
 from store.neo4j.console import check_plan
 from store.protocol import CypherRefused
 

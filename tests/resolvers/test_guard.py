@@ -10,7 +10,7 @@ from graphql import (
     is_non_null_type,
 )
 
-from memory.access import Role
+from memory.common.access import Role
 from store.instants import SECOND
 from tests.support.api import ApiError, shared_schema
 from tests.support.graphs import facts, harbour

@@ -1,6 +1,6 @@
 import pytest
 
-from memory.access import Role
+from memory.common.access import Role
 from memory.paths import best, reach
 
 SHOWN = "{ truncated paths { score validAt invalidAt simultaneous nodes { name } edges { id name invalidAt } } }"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memory.access import Role
+from memory.common.access import Role
 from store.records import Community, Entity, Episode
 from tests.support.api import ApiError
 from tests.support.searching import found, put_entities, say, searched

@@ -2,7 +2,7 @@
 
 import pytest
 
-from memory.access import Role
+from memory.common.access import Role
 from memory.options import Options
 from tests.support.searching import found, put_entities, say, searched
 

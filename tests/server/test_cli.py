@@ -6,7 +6,7 @@ from importlib.metadata import version
 import pytest
 from graphql import build_schema
 
-from memory.errors import BadInput
+from memory.common.errors import BadInput
 from server.cli import main
 from server.listening import bind
 from server.settings import load_settings

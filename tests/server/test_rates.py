@@ -1,7 +1,7 @@
 import pytest
 
-from memory.access import OPEN
-from memory.errors import LimitExceeded
+from memory.common.access import OPEN
+from memory.common.errors import LimitExceeded
 from server.rates import ModelRate
 from tests.support.messages_api import MessagesApi, says
 

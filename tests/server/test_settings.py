@@ -1,6 +1,6 @@
 import pytest
 
-from memory.errors import BadInput
+from memory.common.errors import BadInput
 from memory.options import Options
 from server.options import Settings
 from server.reference import PAGE, settings_page

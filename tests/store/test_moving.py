@@ -3,9 +3,9 @@
 import pytest
 
 from memory.core import Memory
-from memory.corrections import retract_facts
-from memory.erasing import delete_group
-from memory.merging import merge_entities
+from memory.edit.corrections import retract_facts
+from memory.edit.erase.erase import delete_group
+from memory.edit.merge.merge import merge_entities
 from store.registry import open_store
 from tests.support.api import Api
 from tests.support.files import Files

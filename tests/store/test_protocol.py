@@ -8,7 +8,7 @@ from operator import attrgetter
 import pytest
 from msgspec.structs import replace
 
-from memory.matching import matcher
+from memory.write.conditions import matcher
 from store.bookkeeping import Commit, Group, Merge, Redirect
 from store.instants import BEGINNING, FOREVER, LAST_INSTANT
 from store.jobs import Job, JobStatus

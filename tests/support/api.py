@@ -6,7 +6,7 @@ from functools import cache
 
 import pytest
 
-from memory.access import OPEN, Grant, Role
+from memory.common.access import OPEN, Grant, Role
 from schema.context import Context
 
 

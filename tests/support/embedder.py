@@ -12,8 +12,7 @@ from zlib import crc32
 import numpy as np
 
 from memory.embedding.backlog import pending_count
-from memory.embedding.options import EmbeddingOptions
-from memory.options import Options
+from memory.options import EmbeddingOptions, Options
 
 
 @cache

@@ -3,6 +3,7 @@
 import io
 import json
 
+from memory.common.times import format_instant
 from memory.files.export_checks import check_export
 from memory.files.exporting import write_records
 from memory.files.importing import Import
@@ -11,7 +12,6 @@ from memory.files.restoring import Restore
 from memory.files.rows import Contents
 from memory.files.snapshots import write_snapshot
 from memory.files.text import decode
-from memory.times import format_instant
 from store.kinds import KINDS
 from store.query import Select
 from store.records import Entity, Fact

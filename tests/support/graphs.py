@@ -2,8 +2,8 @@
 
 from types import SimpleNamespace
 
-from memory.episodes import NewEpisode, add_episodes
-from memory.times import parse_moment
+from memory.common.times import parse_moment
+from memory.edit.episodes import NewEpisode, add_episodes
 
 
 async def single_valued(api, group, *relations):

@@ -18,9 +18,7 @@ from itertools import count
 
 import pytest
 
-from memory.embedding.options import EmbeddingOptions
-from memory.loops.options import LoopOptions
-from memory.options import Credentials, Options
+from memory.options import Credentials, EmbeddingOptions, LoopOptions, Options
 
 KEY = "scripted-key"
 _FIELDS = {"model", "max_tokens", "messages", "system", "tools", "tool_choice", "stream"}

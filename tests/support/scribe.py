@@ -2,13 +2,13 @@
 
 import msgspec
 
-from memory.episodes import NewEpisode, add_episodes
-from memory.facts import upsert_triples
-from memory.links import LinkUpsert, upsert_links
-from memory.selectors import find_entity
-from memory.timelines import set_ontology
-from memory.times import format_instant, parse_moment
-from memory.triple import Triple
+from memory.common.times import format_instant, parse_moment
+from memory.common.triple import Triple
+from memory.edit.episodes import NewEpisode, add_episodes
+from memory.edit.facts import upsert_triples
+from memory.edit.links import LinkUpsert, upsert_links
+from memory.edit.timelines import set_ontology
+from memory.read.selectors import find_entity
 from store.kinds import KINDS
 from store.ontology import Ontology, RelationType
 from store.query import Select

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from memory.episodes import NewEpisode, add_episodes
-from memory.times import parse_moment
+from memory.common.times import parse_moment
+from memory.edit.episodes import NewEpisode, add_episodes
 from store.records import EpisodeSource
 
 _FIELDS = {"edges": "fact", "entities": "name", "episodes": "content", "communities": "name"}

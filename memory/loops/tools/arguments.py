@@ -4,13 +4,13 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from memory.errors import NotFound, quoted
-from memory.indexing import Facet, having
+from memory.common.errors import NotFound, quoted
+from memory.common.indexing import Facet, having
+from memory.common.names import fold
+from memory.common.times import parse_moment, require_order
+from memory.common.when import Span, When
 from memory.loops.evidence import HANDLE
 from memory.loops.run import Run
-from memory.names import fold
-from memory.times import parse_moment, require_order
-from memory.when import Span, When
 from store.instants import BEGINNING, FOREVER
 from store.query import Select
 from store.records import Entity

@@ -9,15 +9,15 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta
 
-from memory.attributes import AttributeFilter, Operator, is_number, sort_key
-from memory.errors import BadInput, Unsupported
-from memory.filters import EntityFilter, FactFilter, accepts
+from memory.common.attributes import AttributeFilter, Operator, is_number, sort_key
+from memory.common.errors import BadInput, Unsupported
+from memory.common.when import When
 from memory.loops.findings import Findings
 from memory.loops.run import Run, Tool
 from memory.loops.tools.arguments import Labels, Limit, Relations, Time, bounded, entities_of, when_of
-from memory.matching import matcher
-from memory.paging import Listing
-from memory.when import When
+from memory.read.filters import EntityFilter, FactFilter, accepts
+from memory.read.paging import Listing
+from memory.write.conditions import matcher
 from store.protocol import CypherRefused, CypherStore
 from store.query import In, Select
 from store.records import Entity, Fact

@@ -8,21 +8,21 @@ from typing import Annotated, TypeVar
 import msgspec
 from msgspec import Meta
 
-from memory.attributes import AttributeFilter, Operator
-from memory.errors import Conflict, ModelUnavailable, Unsupported
-from memory.filters import EntityFilter
-from memory.indexing import Facet, attribute_texts, having, searched_text
+from memory.common.attributes import AttributeFilter, Operator
+from memory.common.errors import Conflict, ModelUnavailable, Unsupported
+from memory.common.indexing import Facet, attribute_texts, having, searched_text
+from memory.common.names import fold
+from memory.common.terms import query_terms, terms
+from memory.common.when import When
 from memory.loops.findings import Findings
 from memory.loops.run import Run, Tool
 from memory.loops.tools.arguments import MOST_RESULTS, Labels, Limit, Time, bounded, when_of
-from memory.names import fold
+from memory.read.filters import EntityFilter
 from memory.search import searching
 from memory.search.hits import Hit
-from memory.search.names import search_entities
+from memory.search.name_search import search_entities
 from memory.search.request import SearchRequest
 from memory.search.similar import SimilarTo, similar_entities
-from memory.terms import query_terms, terms
-from memory.when import When
 from store.query import Select
 from store.records import AnyFact, Entity, Fact, Record
 

@@ -7,15 +7,15 @@ import msgspec
 from msgspec import Meta
 
 from memory import paths
-from memory.direction import Direction
-from memory.listings import around
+from memory.common.direction import Direction
+from memory.common.names import fold
+from memory.common.when import When
 from memory.loops.findings import Findings
 from memory.loops.run import Run, Tool
 from memory.loops.tools.arguments import Labels, Limit, Node, Relations, Time, bounded, entities_of, when_of
 from memory.loops.tools.searching import has_label
-from memory.names import fold
-from memory.selectors import EntitySelector
-from memory.when import When
+from memory.read.listings import around
+from memory.read.selectors import EntitySelector
 from store.query import Condition, In, RowIn, Select
 from store.records import AnyFact, Entity, Fact
 

@@ -5,17 +5,17 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
-from memory.entities import EntityUpsert
-from memory.errors import BadItems, ItemErrors
-from memory.loops import endings
+from memory.common.errors import BadItems, ItemErrors
+from memory.common.times import Moment, parse_moment
+from memory.common.triple import Triple
+from memory.edit.entities import EntityUpsert
 from memory.loops.evidence import HANDLE
 from memory.loops.findings import Findings
 from memory.loops.ingest_run import IngestRun
 from memory.loops.run import Tool
+from memory.loops.tools import endings
 from memory.loops.tools.arguments import unknown_handle
 from memory.loops.writes import Change, EntityChange, FactChange
-from memory.times import Moment, parse_moment
-from memory.triple import Triple
 from store.records import Entity
 
 _Labels = Annotated[tuple[str, ...], Meta(description="Its types, such as Person, Organization or Place.")]

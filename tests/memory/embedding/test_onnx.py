@@ -8,8 +8,7 @@ import pytest
 from memory.core import Memory
 from memory.embedding import service
 from memory.embedding.files import download, files_on_disk
-from memory.embedding.options import EmbeddingOptions
-from memory.options import Options
+from memory.options import EmbeddingOptions, Options
 from tests.support.api import Api
 from tests.support.embedder import embedded
 from tests.support.searching import found, searched

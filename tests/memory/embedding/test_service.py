@@ -6,12 +6,12 @@ import numpy as np
 import pytest
 from pydantic import SecretStr
 
+from memory.common.triple import Triple
 from memory.core import Memory
+from memory.edit.facts import upsert_triples
 from memory.embedding import backlog, replacing, service
 from memory.embedding.backlog import pending_count
 from memory.embedding.vectors import stored_vectors
-from memory.facts import upsert_triples
-from memory.triple import Triple
 from store.records import Fact
 from tests.support.api import Api, ApiError
 from tests.support.embedder import embedded, serving, vector_of

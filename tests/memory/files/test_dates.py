@@ -1,8 +1,8 @@
 import pytest
 
-from memory.errors import BadInput
+from memory.common.errors import BadInput
+from memory.common.times import parse_moment
 from memory.files.dates import Dates, OrderUnknown
-from memory.times import parse_moment
 
 
 def read(value, *others, day_first=None):

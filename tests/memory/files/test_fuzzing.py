@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from memory.errors import EverwasError
+from memory.common.errors import EverwasError
 from memory.files.ontologies import read_ontology
 from memory.files.text import decode
 from store.bookkeeping import Group

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memory.entities import EntityUpsert, upsert_entities
+from memory.edit.entities import EntityUpsert, upsert_entities
 from memory.files.ontologies import read_ontology
 from memory.files.rows import BadFile, BadRows
 from store.jobs import Job

@@ -2,11 +2,11 @@ import random
 
 import pytest
 
+from memory.common.triple import Triple
 from memory.core import Memory
-from memory.entities import EntityUpsert, upsert_entities
-from memory.facts import upsert_triples
+from memory.edit.entities import EntityUpsert, upsert_entities
+from memory.edit.facts import upsert_triples
 from memory.files.rows import BadRows
-from memory.triple import Triple
 from store.jobs import Job, JobStatus
 from store.ontology import EntityType, Ontology, RelationType
 from store.records import Episode, Fact, PastFact

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
+from memory.common.times import parse_moment
+from memory.common.triple import Triple
 from memory.files.rows import BadFile
-from memory.times import parse_moment
-from memory.triple import Triple
 from tests.support.files import json_lines, read, row
 
 CLEAN = """subject,relation,object,confidence,valid_at,source,day_rate

@@ -4,19 +4,19 @@ import re
 import pytest
 from msgspec.structs import replace
 
-from memory.containers import upsert_container
+from memory.common.errors import Conflict, NotFound
+from memory.common.times import format_instant
 from memory.core import Memory
-from memory.corrections import invalidate_facts
-from memory.entities import EntityUpsert, upsert_entities
-from memory.erasing import delete_group
-from memory.errors import Conflict, NotFound
+from memory.edit.containers import upsert_container
+from memory.edit.corrections import invalidate_facts
+from memory.edit.entities import EntityUpsert, upsert_entities
+from memory.edit.erase.erase import delete_group
+from memory.edit.merge.merge import merge_entities, undo_merge
 from memory.files import restoring
 from memory.files.export_format import ORDER, ExportReader, ExportWriter
 from memory.files.exporting import write_records
 from memory.files.rows import BadFile
-from memory.loops.jobs import add_jobs
-from memory.merging import merge_entities, undo_merge
-from memory.times import format_instant
+from memory.loops.jobs.queue import add_jobs
 from store.bookkeeping import Commit, Group, Merge
 from store.jobs import Step, StepKind
 from store.kinds import KINDS

@@ -6,19 +6,19 @@ from fractions import Fraction
 
 import pytest
 
+from memory.common.errors import EverwasError
+from memory.common.times import period
+from memory.common.triple import Triple
+from memory.common.when import Span, When
 from memory.core import Memory
-from memory.corrections import Patch, invalidate_facts, retract_facts, update_fact
-from memory.erasing import delete_edges, delete_nodes
-from memory.errors import EverwasError
-from memory.facts import upsert_triples
-from memory.filters import EntityFilter
-from memory.history import versions
-from memory.merging import merge_entities, undo_merge
+from memory.edit.corrections import Patch, invalidate_facts, retract_facts, update_fact
+from memory.edit.erase.erase import delete_edges, delete_nodes
+from memory.edit.facts import upsert_triples
+from memory.edit.merge.merge import merge_entities, undo_merge
 from memory.paths import Direction, PathFilter, PathStep, adjacency, best, paths, reachable, traverse
-from memory.selectors import EntitySelector
-from memory.times import period
-from memory.triple import Triple
-from memory.when import Span, When
+from memory.read.filters import EntityFilter
+from memory.read.history import versions
+from memory.read.selectors import EntitySelector
 from store.bookkeeping import Merge
 from store.instants import BEGINNING, FOREVER
 from store.query import Select

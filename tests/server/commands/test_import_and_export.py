@@ -4,7 +4,7 @@ import subprocess
 import pytest
 from typer.testing import CliRunner
 
-from memory.errors import NotFound
+from memory.common.errors import NotFound
 from server.cli import build_cli
 from tests.support.files import json_lines, row
 from tests.support.server import command, environment

@@ -1,0 +1,1 @@
+"""Small parts that every layer uses: errors, limits, names, times, triples and the ontology."""

@@ -1,0 +1,121 @@
+"""What each record is found by: its tokens, and the text that its vector is made from.
+
+A token is a hash of the group, a facet and a value. So one inverted index serves every look-up, no group's terms
+meet another's, nothing that a user wrote reaches a search syntax, and an index holds no readable text.
+"""
+
+from collections.abc import Iterable, Iterator
+from enum import StrEnum
+from functools import lru_cache
+from hashlib import blake2b
+from itertools import repeat
+from typing import Any
+
+from memory.common.names import fold, relation_words
+from memory.common.terms import terms
+from store.bookkeeping import Merge
+from store.jobs import Job
+from store.query import HasToken
+from store.records import Community, Entity, Episode, FactVersion, Record, Saga
+
+
+class Facet(StrEnum):
+    # A term of `searched_text`.
+    WORD = "w"
+    # A term of an attribute's value.
+    ATTRIBUTE_WORD = "a"
+    # An entity's folded name or alias.
+    NAME = "n"
+    # Empty; marks an entity that has aliases.
+    ALIASED = "m"
+    # An entity's folded label.
+    LABEL = "l"
+    EXTERNAL_ID = "x"
+    # The uuid of a record that this one took text from.
+    SOURCE = "s"
+    # The uuid of an episode that supports a fact.
+    SUPPORT = "e"
+
+
+@lru_cache(maxsize=131072)
+def token(group_id: str, facet: Facet, value: str) -> str:
+    return facet + blake2b(f"{group_id} {value}".encode(errors="surrogatepass"), digest_size=8).hexdigest()
+
+
+def having(group_ids: Iterable[str], facet: Facet, values: Iterable[str]) -> HasToken:
+    """The condition that a record has any of the values."""
+    unique = set(values)
+    return HasToken([token(group_id, facet, value) for group_id in group_ids for value in unique])
+
+
+def searched_text(record: Record) -> str:
+    match record:
+        case FactVersion():
+            return f"{record.sentence}\n{relation_words(record.name)}" if record.worded else record.sentence
+        case Entity():
+            return "\n".join((record.name, *record.aliases, *record.labels, record.summary))
+        case Episode():
+            # A name that was cut from the content would count its words twice.
+            title = "" if record.content.lstrip().startswith(record.name.removesuffix("…")) else record.name
+            speaker = "" if record.content.startswith(record.speaker or "") else record.speaker
+            return f"{title}\n{speaker}\n{record.content}"
+        case Community() | Saga():
+            return f"{record.name}\n{record.summary}"
+    return ""
+
+
+def embedded_text(record: Record) -> str | None:
+    """None for the kinds that have no vector."""
+    match record:
+        case FactVersion():
+            return record.sentence
+        case Entity() | Community():
+            return record.name
+        case Episode():
+            return record.content
+    return None
+
+
+def tokens_of(record: Record) -> str:
+    group_id = record.group_id
+    found = set(map(token, repeat(group_id), repeat(Facet.WORD), terms(searched_text(record))))
+    # Facts with no claims are the bulk of most writes, and have nothing but words.
+    if not isinstance(record, FactVersion) or record.claims:
+        found.update(token(group_id, facet, value) for facet, values in _facets(record) for value in values)
+    return " ".join(found)
+
+
+def attribute_texts(value: Any) -> Iterator[str]:
+    """Every string and number in an attribute, however deep."""
+    if isinstance(value, dict | list):
+        for part in value.values() if isinstance(value, dict) else value:
+            yield from attribute_texts(part)
+    elif value is not None and not isinstance(value, bool):
+        yield str(value)
+
+
+def _facets(record: Record) -> Iterator[tuple[Facet, Iterable[str]]]:
+    if isinstance(record, Entity | Episode) and record.attributes:
+        yield Facet.ATTRIBUTE_WORD, terms("\n".join(attribute_texts(record.attributes)))
+    match record:
+        case FactVersion():
+            yield Facet.SOURCE, _claimants(record)
+            yield Facet.SUPPORT, record.episode_uuids
+        case Entity():
+            yield Facet.SOURCE, _claimants(record)
+            yield Facet.NAME, (record.name_key, *map(fold, record.aliases))
+            yield Facet.ALIASED, ("",) if record.aliases else ()
+            yield Facet.LABEL, map(fold, record.labels)
+            yield Facet.EXTERNAL_ID, filter(None, (record.external_id, *record.other_ids))
+        case Community() | Job():
+            yield Facet.SOURCE, record.sources
+        case Merge():
+            facts = [fact for fold_ in record.folds for fact in fold_]
+            held: list[Entity | FactVersion] = [record.kept_before, *record.merged, *facts]
+            yield Facet.SOURCE, [item.uuid for item in held]
+            yield Facet.SOURCE, [end for fact in facts for end in (fact.source, fact.target)]
+            yield Facet.SOURCE, [source for item in held for source in _claimants(item)]
+
+
+def _claimants(record: Entity | FactVersion) -> list[str]:
+    return [claim.episode for claim in record.claims if claim.episode]

@@ -1,0 +1,61 @@
+"""How names match, and the ids that records get."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from secrets import token_hex
+from uuid import uuid4
+
+from memory.common.errors import BadInput, quoted
+
+_GROUP_ID = re.compile(r"[A-Za-z0-9_-]{0,128}")
+
+
+@lru_cache(maxsize=65536)
+def fold(name: str) -> str:
+    """The key under which a name matches: case, width and white space do not count, and accents do."""
+    # Case folding can undo normalization, so it is normalized on both sides.
+    return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).split())
+
+
+def distinct(names: Iterable[str], without: Iterable[str] = ()) -> tuple[str, ...]:
+    """The first spelling of each name."""
+    excluded = {fold(name) for name in without}
+    spellings: dict[str, str] = {}
+    for name in names:
+        spellings.setdefault(fold(name), name)
+    return tuple(name for key, name in spellings.items() if key not in excluded)
+
+
+@lru_cache(maxsize=4096)
+def relation_words(relation: str) -> str:
+    """`WORKS_AT` and `worksAt` both read "works at"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", relation).replace("_", " ")
+    return " ".join(spaced.lower().split()) or relation
+
+
+def default_sentence(subject: str, relation: str, object_name: str) -> str:
+    return f"{subject} {relation_words(relation)} {object_name}"
+
+
+def new_uuid() -> str:
+    return str(uuid4())
+
+
+def nearby_uuids() -> Iterator[str]:
+    """Random UUID4s that share their first byte, so that a large write changes few pages of an index on them."""
+    first, count = token_hex(1), 4
+    while True:
+        digits = token_hex(15 * count)
+        for start in range(0, len(digits), 30):
+            part = digits[start : start + 30]
+            variant = "89ab"[int(part[14], 16) % 4]
+            yield f"{first}{part[:6]}-{part[6:10]}-4{part[11:14]}-{variant}{part[15:18]}-{part[18:]}"
+        count = min(4 * count, 1024)
+
+
+def check_group_id(group_id: str) -> str:
+    if not _GROUP_ID.fullmatch(group_id):
+        raise BadInput(f"{quoted(group_id)} is not a group id. Use up to 128 of A-Z, a-z, 0-9, _ and -.")
+    return group_id

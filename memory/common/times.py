@@ -1,0 +1,82 @@
+"""Reading and writing times, and the server's clock."""
+
+import re
+import time
+from calendar import isleap, monthrange
+from datetime import datetime
+from functools import lru_cache
+from typing import NamedTuple
+
+from memory.common.errors import BadInput, quoted
+from store.instants import FIRST_INSTANT, LAST_INSTANT, SECOND, Instant, to_datetime, to_instant
+
+DAY = 86_400 * SECOND
+_PERIOD = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?", re.ASCII)
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d([.,]\d+)?)?(Z|[+-]\d\d(:?\d\d)?)?", re.ASCII)
+
+
+class Moment(NamedTuple):
+    """A time as it was written. A year, month or day also knows where it ends."""
+
+    at: Instant
+    period_end: Instant | None = None
+
+
+def period(year: int, month: int | None = None, day: int | None = None) -> Moment:
+    start = to_instant(datetime(year, 1 if month is None else month, 1 if day is None else day))
+    days = 365 + isleap(year) if month is None else monthrange(year, month)[1] if day is None else 1
+    return Moment(start, start + days * DAY)
+
+
+def parse_moment(text: str) -> Moment:
+    written = text.strip().upper()
+    try:
+        if parts := _PERIOD.fullmatch(written):
+            return period(*(int(part) for part in parts.groups() if part))
+        if not _TIMESTAMP.fullmatch(written):
+            raise ValueError("BC years cannot be stored" if written.startswith("-") else "its form is not known")
+        at = to_instant(datetime.fromisoformat(written))
+        if not FIRST_INSTANT <= at <= LAST_INSTANT:
+            raise ValueError("in UTC its year is out of range")
+    except ValueError as error:
+        raise BadInput(
+            f"{quoted(text)} is not a time: {error}. "
+            "Write 2021, 2021-03, 2021-03-15 or 2021-03-15T09:30:00Z, with a year from 0001 to 9999."
+        ) from None
+    return Moment(at)
+
+
+@lru_cache(maxsize=8192)
+def format_instant(instant: Instant) -> str:
+    return to_datetime(instant).isoformat().removesuffix("+00:00") + "Z"
+
+
+def span(start: Moment | None, end: Moment | None) -> tuple[Instant | None, Instant | None]:
+    """Both ends as instants. The same year, month or day at both ends means that whole period."""
+    if start and end:
+        if start == end and end.period_end is not None:
+            return start.at, end.period_end
+        require_order(start.at, end.at)
+    return start.at if start else None, end.at if end else None
+
+
+def require_order(start: Instant, end: Instant) -> None:
+    if end <= start:
+        raise BadInput(
+            f"The end {format_instant(max(end, FIRST_INSTANT))} is not after the start {format_instant(start)}. "
+            "Give a later end, or leave it out."
+        )
+
+
+class Clock:
+    """The wall clock, held back from ever running backward. Tests replace `wall`."""
+
+    def __init__(self) -> None:
+        self._latest: Instant = 0
+
+    def wall(self) -> Instant:
+        return time.time_ns() // 1000
+
+    def now(self, at_least: Instant = 0) -> Instant:
+        self._latest = max(self._latest, self.wall(), at_least)
+        return self._latest

@@ -1,0 +1,81 @@
+"""A triple as it is sent, and which stored fact it means."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from memory.common.limits import Limits, check_fraction
+from memory.common.times import Moment, span
+from store.instants import BEGINNING, FOREVER, Instant
+from store.records import Fact, Value
+
+
+class Triple(Value, frozen=True, kw_only=True):
+    """What is left out stays as it was."""
+
+    subject: str
+    relation: str
+    object: str
+    subject_type: str | None = None
+    object_type: str | None = None
+    subject_id: str | None = None
+    object_id: str | None = None
+    uuid: str | None = None
+    sentence: str | None = None
+    confidence: float | None = None
+    valid_at: Moment | None = None
+    invalid_at: Moment | None = None
+    attributes: Any = None
+    episode_uuids: Sequence[str] = ()
+    vector: bytes | None = None
+
+
+def checked(triple: Triple, limits: Limits) -> Triple:
+    """Everything that can be checked without the store. The result has trimmed names and exact instants."""
+    start, end = span(triple.valid_at, triple.invalid_at)
+    for field, value in (("subjectId", triple.subject_id), ("objectId", triple.object_id), ("uuid", triple.uuid)):
+        if value is not None:
+            limits.identifier(field, value)
+    for uuid in triple.episode_uuids:
+        limits.identifier("An episode's uuid", uuid)
+    return replace(
+        triple,
+        subject=limits.name("subject", triple.subject),
+        relation=limits.name("relation", triple.relation),
+        object=limits.name("object", triple.object),
+        subject_type=limits.name("subjectType", triple.subject_type) if triple.subject_type else None,
+        object_type=limits.name("objectType", triple.object_type) if triple.object_type else None,
+        sentence=triple.sentence and limits.text("fact", triple.sentence),
+        confidence=None if triple.confidence is None else check_fraction("confidence", triple.confidence),
+        valid_at=None if start is None else Moment(start),
+        invalid_at=None if end is None else Moment(end),
+        attributes=limits.attributes(triple.attributes),
+    )
+
+
+def meant_by_start(facts: Sequence[Fact], start: Instant) -> Fact | None:
+    """Of one triple's facts: that with this start, else one with no dates, which the start then fills in."""
+    return _latest([fact for fact in facts if fact.start == start]) or _latest(
+        # One that a later value has ended by then is history, and is not moved.
+        [f for f in facts if f.start == BEGINNING and f.own_end == FOREVER and start < f.end and not f.retracted]
+    )
+
+
+def meant_by_end(facts: Sequence[Fact], end: Instant) -> Fact | None:
+    return _latest([fact for fact in facts if end in (fact.stated_end, fact.cut) and fact.start < end]) or _latest(
+        [fact for fact in facts if fact.start < end]
+    )
+
+
+def holding_at(facts: Sequence[Fact], at: Instant) -> Fact | None:
+    return _latest([fact for fact in facts if fact.holds and fact.start <= at < fact.end])
+
+
+def meant_by_import(facts: Sequence[Fact]) -> Fact | None:
+    """An undated row means any fact of its triple, so that a file imported again adds nothing."""
+    return _latest(facts)
+
+
+def _latest(facts: Sequence[Fact]) -> Fact | None:
+    return max(facts, key=lambda fact: (not fact.retracted, fact.start, fact.arrival)) if facts else None

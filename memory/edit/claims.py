@@ -1,0 +1,135 @@
+"""Keeps what each source said of a record apart, so that an erased source takes its part with it."""
+
+from collections.abc import Container, Iterable, Sequence
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from memory.common.attributes import merged
+from memory.common.names import distinct
+from memory.write.revisions import same_state
+from store.instants import BEGINNING, FOREVER
+from store.records import Attributes, Entity, EntityClaim, FactClaim, FactVersion
+
+T = TypeVar("T")
+Version = TypeVar("Version", bound=FactVersion)
+
+
+def fact_claims(fact: FactVersion) -> tuple[FactClaim, ...]:
+    """A fact that only callers have written stores no claims: it is its own."""
+    return fact.claims or (
+        FactClaim(
+            sentence=fact.sentence if fact.worded else None,
+            confidence=fact.confidence,
+            attributes=fact.attributes,
+            start=fact.start,
+            stated_end=fact.stated_end,
+            cut=fact.cut,
+        ),
+    )
+
+
+def with_claims(fact: Version, added: Sequence[FactClaim], default_sentence: str) -> Version:
+    """The very same object if the claims bring nothing new. `end` is left for the timeline to settle."""
+    claims = fact_claims(fact)
+    changed = from_claims(fact, (*claims, *added), default_sentence)
+    supporters = {claim.episode for claim in claims if claim.supports}
+    is_news = any(claim.supports and claim.episode not in supporters for claim in added)
+    return changed if is_news or changed.worded != fact.worded or not same_state(changed, fact) else fact
+
+
+def from_claims(fact: Version, claims: Sequence[FactClaim], default_sentence: str) -> Version:
+    """A later claim overrides an earlier one, except that an episode never rewords what it only restates."""
+    supporting = [claim for claim in claims if claim.supports]
+    voices = [*supporting[:1], *(claim for claim in claims if claim.episode is None)]
+    sentence = _last((claim.sentence for claim in voices), "")
+    implied_start = _last((claim.implied_start for claim in reversed(claims)), BEGINNING)
+    return replace(
+        fact,
+        sentence=sentence or default_sentence,
+        worded=bool(sentence),
+        confidence=_last((claim.confidence for claim in voices), 1.0),
+        attributes=_all_merged(claim.attributes for claim in claims),
+        start=_last((claim.start for claim in claims), implied_start),
+        stated_end=_last((claim.stated_end for claim in claims), FOREVER),
+        cut=_last((claim.cut for claim in claims), FOREVER),
+        episode_uuids=tuple(dict.fromkeys(claim.episode for claim in supporting if claim.episode)),
+        claims=tuple(claims) if any(claim.episode for claim in claims) else (),
+    )
+
+
+def fact_without(fact: Version, episodes: Container[str | None], default_sentence: str) -> Version:
+    return from_claims(fact, [claim for claim in fact_claims(fact) if claim.episode not in episodes], default_sentence)
+
+
+def is_supported_without(fact: FactVersion, episodes: Container[str | None]) -> bool:
+    return any(claim.supports and claim.episode not in episodes for claim in fact_claims(fact))
+
+
+def entity_claims(entity: Entity) -> tuple[EntityClaim, ...]:
+    own = EntityClaim(aliases=entity.aliases, summary=entity.summary or None, attributes=entity.attributes)
+    return entity.claims or (own,)
+
+
+def with_entity_claim(entity: Entity, claim: EntityClaim) -> Entity:
+    claims = entity_claims(entity)
+    if claim.episode and claim.summary == entity.summary:
+        claim = replace(claim, summary=None)
+    if not _says_something(claim) or claim == claims[-1]:
+        return entity
+    if claim.summary is not None:
+        # A caller's summary stands alone; a model's was written from the ones before it.
+        spent = "" if claim.episode else None
+        claims = tuple(replace(old, summary=spent) if _wrote_summary(old) else old for old in claims)
+    return entity_from_claims(entity, (*claims, claim))
+
+
+def entity_from_claims(entity: Entity, claims: Sequence[EntityClaim]) -> Entity:
+    said = tuple(filter(_says_something, claims))
+    return replace(
+        entity,
+        aliases=distinct((alias for claim in said for alias in claim.aliases), without=(entity.name,)),
+        summary=_last((claim.summary for claim in said), ""),
+        attributes=_all_merged(claim.attributes for claim in said),
+        claims=said if any(claim.episode or claim.via for claim in said) else (),
+    )
+
+
+def without_aliases(entity: Entity, aliases: Sequence[str]) -> Entity:
+    claims = [replace(claim, aliases=distinct(claim.aliases, without=aliases)) for claim in entity_claims(entity)]
+    return entity_from_claims(entity, claims)
+
+
+def entity_without(entity: Entity, sources: Container[str | None]) -> Entity:
+    """`sources` are episodes and merged entities."""
+    claims = entity_claims(without_summary_by(entity, sources))
+    return entity_from_claims(entity, [c for c in claims if c.episode not in sources and c.via not in sources])
+
+
+def without_summary_by(entity: Entity, episodes: Container[str | None]) -> Entity:
+    """If one of the episodes had a hand in the summary, only a caller's own summary is left."""
+    if not any(_wrote_summary(claim) and claim.episode in episodes for claim in entity.claims):
+        return entity
+    return entity_from_claims(entity, [replace(c, summary=None) if c.episode else c for c in entity.claims])
+
+
+def _says_something(claim: EntityClaim) -> bool:
+    return bool(claim.aliases or claim.attributes) or claim.summary is not None
+
+
+def _wrote_summary(claim: EntityClaim) -> bool:
+    return claim.episode is not None and claim.summary is not None
+
+
+def _last(values: Iterable[T | None], default: T) -> T:
+    for value in values:
+        if value is not None:
+            default = value
+    return default
+
+
+def _all_merged(parts: Iterable[Attributes]) -> Attributes:
+    total: Attributes = {}
+    for part in parts:
+        total = merged(total, part)
+    return total

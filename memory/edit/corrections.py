@@ -1,0 +1,108 @@
+"""Corrects, ends and retracts stored facts."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec import UNSET, UnsetType
+from msgspec.structs import replace
+
+from memory.common.errors import ItemErrors
+from memory.common.limits import check_fraction
+from memory.common.ontology import Rules
+from memory.common.times import Moment, require_order, span
+from memory.edit.claims import with_claims
+from memory.edit.facts import start_in_use
+from memory.edit.sentences import load_ends, sentence_for
+from memory.edit.timelines import settle_around
+from memory.read.ownership import missing
+from memory.write.draft import Draft
+from memory.write.revisions import Why, revise
+from store.instants import BEGINNING, FOREVER, Instant
+from store.query import RowIn
+from store.records import Entity, Fact, FactClaim, RevisionCause, Value
+
+
+class Patch(Value, frozen=True, kw_only=True):
+    """What is left out stays. None clears a date, and an empty sentence brings back the default one."""
+
+    sentence: str | None = None
+    confidence: float | None = None
+    valid_at: Moment | UnsetType | None = UNSET
+    invalid_at: Moment | UnsetType | None = UNSET
+    attributes: Any = None
+    retracted: bool | None = None
+
+
+async def update_fact(draft: Draft, uuid: str, patch: Patch, reason: str | None = None) -> None:
+    (fact,) = await _load(draft, (uuid,), reason)
+    start, end = span(patch.valid_at or None, patch.invalid_at or None)
+    claim = FactClaim(
+        supports=False,
+        sentence=patch.sentence and draft.limits.text("fact", patch.sentence),
+        confidence=None if patch.confidence is None else check_fraction("confidence", patch.confidence),
+        attributes=draft.limits.attributes(patch.attributes),
+        start=BEGINNING if patch.valid_at is None else start,
+        stated_end=FOREVER if patch.invalid_at is None else end,
+        cut=None if patch.invalid_at is UNSET else FOREVER,
+    )
+    changed = with_claims(fact, (claim,), sentence_for(draft, fact))
+    if patch.retracted not in (None, fact.retracted):
+        changed = replace(changed, retracted=not fact.retracted)
+    if changed is fact:
+        return
+    if (changed.start, changed.own_end) != (fact.start, fact.own_end):
+        require_order(changed.start, changed.own_end)
+    if changed.start != fact.start:
+        identity = (fact.source, fact.name_key, fact.target, changed.start)
+        if others := await draft.select(Fact, RowIn(("source", "name_key", "target", "start"), [identity])):
+            raise start_in_use(others[0])
+    if not changed.retracted:
+        Rules(draft.group.ontology).check_fact(
+            changed, draft.held(Entity, fact.source), draft.held(Entity, fact.target)
+        )
+    cause = RevisionCause.RETRACTED if changed.retracted > fact.retracted else RevisionCause.UPDATED
+    await settle_around(draft, [revise(draft, changed, Why(cause, reason))])
+
+
+async def invalidate_facts(
+    draft: Draft, uuids: Sequence[str], at: Instant | None = None, reason: str | None = None, episode: str | None = None
+) -> None:
+    """Only ever shortens a fact, and at most to its start. An `episode` that is erased takes its ending back."""
+    facts = await _load(draft, uuids, reason)
+    for fact in facts:
+        cut = max(draft.now if at is None else at, fact.start)
+        if cut < fact.own_end:
+            claim = FactClaim(episode=episode, supports=False, cut=cut)
+            ended = with_claims(fact, (claim,), sentence_for(draft, fact))
+            revise(draft, ended, Why(RevisionCause.INVALIDATED, reason, episode))
+        elif episode and fact.cut != FOREVER:
+            _second_ending(draft, fact, FactClaim(episode=episode, supports=False, cut=cut))
+    await settle_around(draft, facts, episode)
+
+
+def _second_ending(draft: Draft, fact: Fact, claim: FactClaim) -> None:
+    """Kept behind the ending in force, so that the fact stays ended if that one's episode is erased."""
+    claims = fact.claims
+    last = max((place for place, other in enumerate(claims) if other.cut is not None), default=None)
+    if last is not None and claims[last].episode not in (None, claim.episode) and claim not in claims:
+        draft.put(replace(fact, claims=(*claims[:last], claim, *claims[last:])))
+
+
+async def retract_facts(draft: Draft, uuids: Sequence[str], reason: str | None = None) -> None:
+    facts = await _load(draft, uuids, reason)
+    for fact in facts:
+        if not fact.retracted:
+            revise(draft, replace(fact, retracted=True), Why(RevisionCause.RETRACTED, reason))
+    await settle_around(draft, facts)
+
+
+async def _load(draft: Draft, uuids: Sequence[str], reason: str | None) -> list[Fact]:
+    draft.limits.text("reason", reason or "")
+    facts = await draft.get(Fact, uuids)
+    errors = ItemErrors("uuids")
+    for index, uuid in enumerate(uuids):
+        if uuid not in facts:
+            errors.add(index, missing("fact", uuid))
+    errors.raise_any()
+    await load_ends(draft, facts.values())
+    return list(facts.values())

@@ -1,0 +1,146 @@
+"""Upserts entities."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from memory.common.errors import BadInput, Conflict, ItemErrors, NotFound, quoted
+from memory.common.limits import Limits
+from memory.common.names import distinct, fold
+from memory.common.ontology import Rules
+from memory.edit.claims import with_entity_claim, without_aliases
+from memory.edit.identity import Identities
+from memory.edit.sentences import follow_names, load_ends
+from memory.edit.vocabulary import Vocabulary
+from memory.write.draft import Draft
+from memory.write.writer import off_loop
+from store.query import Touches
+from store.records import Entity, EntityClaim, Fact, Value
+
+
+class EntityUpsert(Value, frozen=True, kw_only=True):
+    """What is left out stays as it was."""
+
+    name: str | None = None
+    uuid: str | None = None
+    external_id: str | None = None
+    labels: Sequence[str] = ()
+    aliases: Sequence[str] = ()
+    remove_labels: Sequence[str] = ()
+    remove_aliases: Sequence[str] = ()
+    summary: str | None = None
+    attributes: Any = None
+
+
+def uuid_in_use(uuid: str) -> Conflict:
+    return Conflict(f"The uuid {quoted(uuid)} belongs to another record. Give another, or leave it out.")
+
+
+async def upsert_entities(draft: Draft, items: Sequence[EntityUpsert], episode: str | None = None) -> list[Entity]:
+    """One for each item. With `episode`, what they say is that episode's, and is erased with it."""
+    draft.limits.batch("entities", items)
+    errors = ItemErrors("entities")
+    valid: dict[int, EntityUpsert] = {}
+    for index, item in enumerate(items):
+        with errors.at(index):
+            valid[index] = _checked(item, draft.limits)
+    uuids = {item.uuid for item in valid.values() if item.uuid}
+    ids = uuids | {item.external_id for item in valid.values() if item.external_id}
+    known = await Identities.load(draft, [item.name for item in valid.values() if item.name], ids, bool(episode))
+    words = await Vocabulary.load(draft, (label for item in valid.values() for label in item.labels))
+    taken = await draft.taken([uuid for uuid in uuids if not known.by_uuid(uuid)])
+    touched: dict[int, str] = {}
+    renamed: set[str] = set()
+
+    def apply_all() -> None:
+        for index, item in valid.items():
+            with errors.at(index):
+                entity, by_id = _identify(known, item, taken)
+                if by_id and item.name is not None and item.name != entity.name and not episode:
+                    entity = _renamed(known, entity, item.name)
+                    renamed.add(entity.uuid)
+                touched[index] = known.put(_updated(entity, item, words, episode)).uuid
+
+    await off_loop(len(valid), apply_all)
+    await _check_rules(draft, touched, valid, errors)
+    errors.raise_any()
+    if renamed:
+        await follow_names(draft, renamed)
+    return [draft.held(Entity, uuid) for uuid in touched.values()]
+
+
+def _checked(item: EntityUpsert, limits: Limits) -> EntityUpsert:
+    if item.name is None and item.uuid is None and item.external_id is None:
+        raise BadInput("An entity needs a name, a uuid or an externalId. Give one.")
+    for field, value in (("uuid", item.uuid), ("externalId", item.external_id)):
+        if value is not None:
+            limits.identifier(field, value)
+    limits.text("summary", item.summary or "")
+    limits.batch("labels", item.labels)
+    limits.batch("aliases", item.aliases)
+    return replace(
+        item,
+        name=None if item.name is None else limits.name("name", item.name),
+        labels=[limits.name("A label", label) for label in item.labels],
+        aliases=[limits.name("An alias", alias) for alias in item.aliases],
+        attributes=limits.attributes(item.attributes),
+    )
+
+
+def _identify(known: Identities, item: EntityUpsert, taken: set[str]) -> tuple[Entity, bool]:
+    """The entity, and whether it was found by an id of its own rather than by name or through a merge."""
+    by_uuid = known.by_uuid(item.uuid) if item.uuid else None
+    by_external_id = known.by_external_id(item.external_id) if item.external_id else None
+    if item.uuid in taken:
+        raise uuid_in_use(item.uuid)
+    if item.uuid and by_external_id and by_external_id != by_uuid:
+        raise Conflict(f"The externalId {quoted(item.external_id)} belongs to the entity {by_external_id.uuid}.")
+    if by_uuid and item.external_id and not by_external_id:
+        return known.put(replace(by_uuid, external_id=item.external_id)), by_uuid.uuid == item.uuid
+    if entity := by_uuid or by_external_id:
+        return entity, entity.uuid == item.uuid if item.uuid else entity.external_id == item.external_id
+    if item.name is None:
+        raise NotFound(f"No entity has the id {quoted(item.uuid or item.external_id)}. Add a name to create it.")
+    if item.uuid:
+        return known.create(item.name, item.uuid, item.external_id), False
+    return known.resolve_name(item.name, item.external_id), False
+
+
+def _renamed(known: Identities, entity: Entity, name: str) -> Entity:
+    key = fold(name)
+    if key != entity.name_key and entity.external_id is None:
+        for other in known.named(name):
+            if other.name_key == key and other.external_id is None:
+                raise Conflict(
+                    f"{quoted(name)} is the name of the entity {other.uuid}. "
+                    "Merge the two, or give this one an externalId to keep them apart."
+                )
+    return with_entity_claim(replace(entity, name=name, name_key=key), EntityClaim(aliases=(entity.name,)))
+
+
+def _updated(entity: Entity, item: EntityUpsert, words: Vocabulary, episode: str | None) -> Entity:
+    claim = EntityClaim(episode=episode, aliases=tuple(item.aliases), summary=item.summary, attributes=item.attributes)
+    entity = with_entity_claim(entity, claim)
+    if item.remove_aliases:
+        entity = without_aliases(entity, item.remove_aliases)
+    labels = distinct(words.labelled(entity, item.labels), without=item.remove_labels)
+    return replace(entity, labels=labels, extracted=entity.extracted and bool(episode))
+
+
+async def _check_rules(
+    draft: Draft, touched: dict[int, str], items: dict[int, EntityUpsert], errors: ItemErrors
+) -> None:
+    rules = Rules(draft.group.ontology)
+    if rules.is_empty:
+        return
+    for index, uuid in touched.items():
+        with errors.at(index):
+            rules.check_entity(draft.held(Entity, uuid))
+    # Taking a label away must not leave a fact with an end that its relation forbids.
+    if relabelled := {uuid: index for index, uuid in touched.items() if items[index].remove_labels}:
+        facts = await draft.select(Fact, Touches(relabelled))
+        await load_ends(draft, facts)
+        for fact in facts:
+            with errors.at(relabelled[fact.source if fact.source in relabelled else fact.target]):
+                rules.check_ends(fact, draft.held(Entity, fact.source), draft.held(Entity, fact.target))

@@ -1,0 +1,218 @@
+"""Deletes nodes, edges and groups, with all that depends on them."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from memory.common.errors import ItemErrors
+from memory.common.indexing import Facet, having
+from memory.edit.claims import entity_without, fact_without, is_supported_without
+from memory.edit.erase import scrub_text
+from memory.edit.erase.scrub_history import revision_without, withdraw_from_merges
+from memory.edit.links import chain_is_kept
+from memory.edit.sagas import rechain
+from memory.edit.sentences import load_ends, sentence_for
+from memory.edit.timelines import settle_around
+from memory.read.ownership import missing
+from memory.write.changesets import node_type
+from memory.write.draft import Draft
+from memory.write.revisions import Why, revise, revised
+from store.bookkeeping import Group, Merge, Redirect
+from store.jobs import Job
+from store.kinds import EDGE_KINDS, NODE_KINDS
+from store.query import Compare, In, RowIn, Select, Touches
+from store.records import Community, Entity, Episode, Fact, Link, LinkType, PastFact, Record, RevisionCause, Saga
+
+
+@dataclass(frozen=True, slots=True)
+class Erased:
+    """Read it once the draft is committed."""
+
+    draft: Draft
+    # Sources of what was deleted, which are still stored.
+    remaining_episodes: list[Episode]
+
+    @property
+    def deleted(self) -> list[Record]:
+        return deleted_records(self.draft)
+
+    @property
+    def reopened(self) -> list[Fact]:
+        draft = self.draft
+        return [fact for fact in revised(draft) if (before := draft.stored(Fact, fact.uuid)) and fact.end > before.end]
+
+
+def deleted_records(draft: Draft) -> list[Record]:
+    """Those that a client may hold: nodes, edges and jobs."""
+    gone = (before for before, after in draft.changes() if before and not after)
+    return [record for record in gone if node_type(record) or isinstance(record, Job)]
+
+
+async def delete_nodes(draft: Draft, uuids: Sequence[str]) -> Erased:
+    return await _Erasure(draft).run(await _load(draft, uuids, NODE_KINDS, "node"))
+
+
+async def delete_edges(draft: Draft, uuids: Sequence[str], with_episodes: bool = False) -> Erased:
+    records = await _load(draft, uuids, EDGE_KINDS, "edge")
+    chained = await draft.get(Episode, [link.source for link in records if isinstance(link, Link)])
+    errors = ItemErrors("uuids")
+    for index, link in enumerate(records):
+        if isinstance(link, Link) and link.type is LinkType.NEXT_EPISODE and chained[link.source].saga_uuid:
+            errors.add(index, chain_is_kept())
+    errors.raise_any()
+    if with_episodes:
+        sources = [uuid for fact in records if isinstance(fact, Fact) for uuid in fact.episode_uuids]
+        sources += (link.source for link in records if isinstance(link, Link) and link.type is LinkType.MENTIONS)
+        records += (await draft.get(Episode, sources)).values()
+    return await _Erasure(draft).run(records)
+
+
+async def delete_group(draft: Draft) -> int:
+    """How many nodes and edges it had."""
+    group = draft.group
+    if group.created_at == draft.now:
+        return 0
+    counts = await draft.store.count([Select(kind, (draft.group_id,)) for kind in (*NODE_KINDS, *EDGE_KINDS)])
+    draft.erases_group = True
+    draft.group = Group(uuid=group.uuid, group_id=group.group_id, created_at=draft.now)
+    return sum(counts)
+
+
+async def _load(draft: Draft, uuids: Sequence[str], kinds: Sequence[type[Record]], noun: str) -> list[Record]:
+    draft.limits.batch("uuids", uuids)
+    found: dict[str, Record] = {}
+    for kind in kinds:
+        found |= await draft.get(kind, set(uuids) - found.keys())
+    errors = ItemErrors("uuids")
+    for index, uuid in enumerate(uuids):
+        if uuid not in found:
+            errors.add(index, missing(noun, uuid))
+    errors.raise_any()
+    return [found[uuid] for uuid in uuids]
+
+
+class _Erasure:
+    def __init__(self, draft: Draft) -> None:
+        self.draft = draft
+        self.group = (draft.group_id,)
+        self.gone: set[str] = set()
+        # Records that stay, but lost text that a deleted episode gave them.
+        self.withdrawn: set[str] = set()
+        self.sources: set[str] = set()
+        self.unsettled: list[Fact] = []
+
+    async def run(self, records: Sequence[Record]) -> Erased:
+        draft = self.draft
+        await self._facts([record for record in records if isinstance(record, Fact)])
+        await self._links([record for record in records if isinstance(record, Link)])
+        await self._entities([record for record in records if isinstance(record, Entity)])
+        await self._sagas([record for record in records if isinstance(record, Saga)])
+        await self._nodes([record for record in records if isinstance(record, Community)])
+        named = await self._episodes([record for record in records if isinstance(record, Episode)])
+        await settle_around(draft, self.unsettled)
+        self.withdrawn |= await withdraw_from_merges(draft, self.gone, named)
+        await scrub_text.erase(draft, self.gone, self.withdrawn)
+        remaining = (await draft.get(Episode, self.sources)).values()
+        return Erased(draft, sorted(remaining, key=lambda episode: episode.arrival))
+
+    def _remove(self, records: Collection[Record]) -> None:
+        for record in records:
+            self.draft.remove(record)
+            self.gone.add(record.uuid)
+
+    async def _facts(self, facts: Collection[Fact]) -> None:
+        if facts:
+            self._remove(facts)
+            self._remove(await self.draft.select(PastFact, In("fact_uuid", [fact.uuid for fact in facts])))
+            self.sources.update(uuid for fact in facts for uuid in fact.episode_uuids)
+            self.unsettled += facts
+
+    async def _links(self, links: Collection[Link]) -> None:
+        self._remove(links)
+        leaving = await self.draft.get(Episode, [link.target for link in links if link.type is LinkType.HAS_EPISODE])
+        for episode in leaving.values():
+            self.draft.put(replace(episode, saga_uuid=None))
+        await rechain(self.draft, leaving.values())
+
+    async def _nodes(self, nodes: Collection[Record]) -> list[Link]:
+        """Removes them, and gives the links that went with them."""
+        links = await self.draft.select(Link, Touches([node.uuid for node in nodes])) if nodes else []
+        self._remove([*nodes, *links])
+        return links
+
+    async def _sagas(self, sagas: Collection[Saga]) -> None:
+        members = [link.target for link in await self._nodes(sagas)]
+        for episode in (await self.draft.get(Episode, members)).values():
+            self.draft.put(replace(episode, saga_uuid=None))
+
+    async def _entities(self, entities: Collection[Entity]) -> None:
+        if not entities:
+            return
+        draft, uuids = self.draft, [entity.uuid for entity in entities]
+        await self._facts(await draft.select(Fact, Touches(uuids)))
+        self.sources.update(link.source for link in await self._nodes(entities) if link.type is LinkType.MENTIONS)
+        redirects = await draft.select(Redirect, In("target", uuids))
+        self._remove(redirects)
+        self._remove(await draft.select(Merge, In("kept", [*uuids, *(redirect.uuid for redirect in redirects)])))
+
+    async def _episodes(self, episodes: Collection[Episode]) -> set[str]:
+        """Gives the entities that they named."""
+        if not episodes:
+            return set()
+        draft, uuids = self.draft, {episode.uuid for episode in episodes}
+        named = {link.target for link in await self._nodes(episodes) if link.type is LinkType.MENTIONS}
+        await rechain(draft, episodes)
+        self._remove(await draft.select(Job, In("episode_uuid", uuids)))
+        await self._withdraw_from_facts(uuids)
+        for entity in await draft.select(Entity, having(self.group, Facet.SOURCE, uuids)):
+            self.withdrawn.add(draft.put(entity_without(entity, uuids)).uuid)
+            named.add(entity.uuid)
+        named.update(end for fact in self.unsettled for end in (fact.source, fact.target))
+        await self._entities(await self._unreferenced(named))
+        return named
+
+    async def _withdraw_from_facts(self, episodes: set[str]) -> None:
+        draft = self.draft
+        facts = await draft.select(Fact, having(self.group, Facet.SOURCE, episodes))
+        await load_ends(draft, facts)
+        await self._facts([fact for fact in facts if not is_supported_without(fact, episodes)])
+        staying = [fact for fact in facts if fact.uuid not in self.gone]
+        for fact in staying:
+            await self._withdraw_from(fact, episodes)
+        for past in await draft.select(PastFact, In("fact_uuid", [fact.uuid for fact in staying])):
+            draft.put(revision_without(past, episodes, sentence_for(draft, past)))
+
+    async def _withdraw_from(self, fact: Fact, episodes: set[str]) -> None:
+        draft = self.draft
+        changed = fact_without(fact, episodes, sentence_for(draft, fact))
+        if changed.start != fact.start:
+            identity = (fact.source, fact.name_key, fact.target, changed.start)
+            twins = await draft.select(Fact, RowIn(("source", "name_key", "target", "start"), [identity]))
+            # The start that the other sources imply may be no start that this fact can have.
+            if twins or changed.start >= changed.own_end:
+                changed = replace(changed, start=fact.start)
+        cause = RevisionCause.REOPENED if changed.own_end > fact.own_end else RevisionCause.UPDATED
+        # The revision that this replaces is cleaned with the rest of its history.
+        self.unsettled.append(revise(draft, changed, Why(cause)))
+        self.withdrawn.add(fact.uuid)
+
+    async def _unreferenced(self, uuids: Collection[str]) -> list[Entity]:
+        draft = self.draft
+        orphans = []
+        for entity in (await draft.get(Entity, uuids)).values():
+            if entity.extracted and not await self._is_referenced(entity.uuid):
+                orphans.append(entity)
+        return orphans
+
+    async def _is_referenced(self, uuid: str) -> bool:
+        draft, is_target = self.draft, Compare("target", "=", uuid)
+        mentioned = Select(Link, self.group, (is_target, Compare("type", "=", LinkType.MENTIONS)), limit=1)
+        related = Select(Fact, self.group, (Touches((uuid,)),), limit=1)
+        if await draft.query(mentioned):
+            return True
+        if await draft.query(related):
+            return True
+        # A community that was built from the graph follows it; one that a caller made holds on to its members.
+        communities = await draft.get(Community, [link.source for link in await draft.select(Link, is_target)])
+        return any(not community.sources for community in communities.values())

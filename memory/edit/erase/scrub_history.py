@@ -1,0 +1,87 @@
+"""Takes erased records out of the copies that history and merges keep."""
+
+from collections.abc import Collection, Container
+
+from msgspec.structs import replace
+
+from memory.common.indexing import Facet, having
+from memory.edit.claims import Version, entity_without, fact_without, is_supported_without, without_summary_by
+from memory.write.draft import Draft
+from store.bookkeeping import Merge, Redirect
+from store.query import In
+from store.records import Entity, Episode, Fact, Link
+
+
+def revision_without(version: Version, episodes: Container[str | None], default_sentence: str) -> Version:
+    """The text goes. The dates stay, since they are the record of what the server held to be true at the time."""
+    cleaned = fact_without(version, episodes, default_sentence)
+    if version.cause_episode in episodes:
+        cleaned = replace(cleaned, cause_episode=None, reason=None)
+    return replace(cleaned, start=version.start, stated_end=version.stated_end, cut=version.cut)
+
+
+async def withdraw_from_merges(draft: Draft, gone: set[str], entities: Collection[str]) -> set[str]:
+    """So that no undo brings back what was erased. Gives the entities that lost a merged name."""
+    merges = await draft.select(Merge, having((draft.group_id,), Facet.SOURCE, [*gone, *entities]))
+    changed: set[str] = set()
+    for merge in merges:
+        cleaned = _cleaned(merge, gone)
+        unfounded = await _unfounded(draft, cleaned) if merge.kept in entities else set()
+        if len(unfounded) == len(merge.merged):
+            draft.remove(merge)
+        else:
+            draft.put(
+                replace(cleaned, merged=tuple(entity for entity in cleaned.merged if entity.uuid not in unfounded))
+            )
+        for redirect in (await draft.get(Redirect, unfounded)).values():
+            draft.remove(redirect)
+            for kept in (await draft.get(Entity, (redirect.target,))).values():
+                changed.add(draft.put(entity_without(kept, unfounded)).uuid)
+        if unfounded:
+            changed |= unfounded
+            for other in await draft.select(Merge, In("kept", (merge.kept,))):
+                draft.put(replace(other, kept_before=entity_without(other.kept_before, unfounded)))
+    return changed
+
+
+async def withdraw_summaries_from_merges(draft: Draft, episodes: set[str]) -> None:
+    for merge in await draft.select(Merge, having((draft.group_id,), Facet.SOURCE, episodes)):
+        merged = tuple(without_summary_by(entity, episodes) for entity in merge.merged)
+        draft.put(replace(merge, kept_before=without_summary_by(merge.kept_before, episodes), merged=merged))
+
+
+def _cleaned(merge: Merge, gone: set[str]) -> Merge:
+    folds = []
+    for survivor, *folded in merge.folds:
+        if gone.isdisjoint((survivor.uuid, survivor.source, survivor.target)):
+            supported = [fact for fact in folded if is_supported_without(fact, gone)]
+            folds.append(tuple(_copy_without(fact, gone) for fact in (survivor, *supported)))
+    staying = {fact.uuid for fold in folds for fact in fold}
+    return replace(
+        merge,
+        kept_before=entity_without(merge.kept_before, gone),
+        merged=tuple(entity_without(entity, gone) for entity in merge.merged),
+        folds=tuple(folds),
+        folded_history=tuple(_copy_without(past, gone) for past in merge.folded_history if past.fact_uuid in staying),
+    )
+
+
+def _copy_without(version: Version, gone: set[str]) -> Version:
+    # An undo gives it its default sentence again.
+    return revision_without(version, gone, "")
+
+
+async def _unfounded(draft: Draft, merge: Merge) -> set[str]:
+    """Merged entities that only episodes named, and of which no fact or mention is left."""
+    extracted = {entity.uuid for entity in merge.merged if entity.extracted}
+    if not extracted:
+        return set()
+    moved = [uuid for uuid, _, _ in merge.moved]
+    mentioning = await draft.get(Episode, [link.source for link in merge.dropped_links])
+    standing = {
+        *await draft.get(Fact, moved),
+        *await draft.get(Link, moved),
+        *(fact.uuid for fold in merge.folds for fact in fold),
+        *(link.uuid for link in merge.dropped_links if link.source in mentioning),
+    }
+    return extracted - {end for uuid, *ends in merge.moved if uuid in standing for end in ends}

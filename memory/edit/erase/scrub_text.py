@@ -1,0 +1,50 @@
+"""Erases text that was written from erased records: job steps, entity summaries, and community names."""
+
+from msgspec.structs import replace
+
+from memory.common.community_text import plain_description
+from memory.common.indexing import Facet, having
+from memory.common.names import fold
+from memory.edit.claims import without_summary_by
+from memory.edit.erase.scrub_history import withdraw_summaries_from_merges
+from memory.write.draft import Draft
+from store.jobs import Job
+from store.query import Compare
+from store.records import Community, Entity, Link
+
+
+async def erase(draft: Draft, gone: set[str], withdrawn: set[str]) -> None:
+    """`withdrawn` are the records that stay, but lost some of their text."""
+    tainted = gone | withdrawn
+    newly = tainted
+    # A run that read a summary may have repeated it, so what it wrote goes when that summary does.
+    while newly := await _erase_runs_that_saw(draft, newly) - tainted:
+        tainted = tainted | newly
+    await _rename_communities(draft, tainted)
+
+
+async def _erase_runs_that_saw(draft: Draft, uuids: set[str]) -> set[str]:
+    """Gives the entities that lost a summary."""
+    group = (draft.group_id,)
+    jobs = await draft.select(Job, having(group, Facet.SOURCE, uuids))
+    for job in jobs:
+        draft.put(replace(job, steps=(), summary=None))
+    authors = {job.episode_uuid for job in jobs}
+    await withdraw_summaries_from_merges(draft, authors)
+    entities = await draft.select(Entity, having(group, Facet.SOURCE, authors))
+    return {entity.uuid for entity in entities if draft.put(without_summary_by(entity, authors)) != entity}
+
+
+async def _rename_communities(draft: Draft, sources: set[str]) -> None:
+    for community in await draft.select(Community, having((draft.group_id,), Facet.SOURCE, sources)):
+        links = await draft.select(Link, Compare("source", "=", community.uuid))
+        members = await draft.get(Entity, [link.target for link in links])
+        if not links:
+            draft.remove(community)
+            for link in await draft.select(Link, Compare("target", "=", community.uuid)):
+                draft.remove(link)
+            continue
+        leading = [members[uuid] for uuid in community.sources if uuid in members] or list(members.values())
+        name, summary = plain_description([member.name for member in leading], [], len(members))
+        named_from = (community.uuid, *(member.uuid for member in leading))
+        draft.put(replace(community, name=name, name_key=fold(name), summary=summary, sources=named_from))

@@ -1,0 +1,111 @@
+"""Decides which entity a name or an id means, within one write."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from msgspec.structs import replace
+
+from memory.common.indexing import Facet, having
+from memory.common.names import fold
+from memory.read.selectors import ambiguous
+from memory.write.draft import Draft
+from store.bookkeeping import Redirect
+from store.query import In, Select
+from store.records import Entity
+
+_MANY_NAMES = 500
+
+
+class Identities:
+    """The entities that some names and ids lead to. Stage changes through `put`, so that it stays true."""
+
+    def __init__(self, draft: Draft, extracted: bool) -> None:
+        self._draft = draft
+        self._extracted = extracted
+        self._by_name: defaultdict[str, set[str]] = defaultdict(set)
+        self._by_external_id: dict[str, str] = {}
+        self._redirects: dict[str, str] = {}
+
+    @classmethod
+    async def load(
+        cls, draft: Draft, names: Collection[str], ids: Collection[str], extracted: bool = False
+    ) -> "Identities":
+        """`ids` are uuids or external ids. `extracted` marks the entities that it makes as named only by episodes."""
+        known = cls(draft, extracted)
+        entities = await _named(draft, set(map(fold, names)))
+        if ids:
+            entities += await draft.select(Entity, having((draft.group_id,), Facet.EXTERNAL_ID, ids))
+        known._redirects = {uuid: redirect.target for uuid, redirect in (await draft.get(Redirect, ids)).items()}
+        entities += (await draft.get(Entity, [*ids, *known._redirects.values()])).values()
+        for entity in entities:
+            known._index(entity)
+        return known
+
+    def by_uuid(self, uuid: str) -> Entity | None:
+        return self._draft.peek(Entity, self._redirects.get(uuid, uuid))
+
+    def by_external_id(self, external_id: str) -> Entity | None:
+        uuid = self._by_external_id.get(external_id)
+        return self._draft.held(Entity, uuid) if uuid else None
+
+    def named(self, name: str) -> list[Entity]:
+        return [self._draft.held(Entity, uuid) for uuid in self._by_name.get(fold(name), ())]
+
+    def resolve(self, name: str, given_id: str | None = None) -> Entity:
+        """The entity meant, made if it is new."""
+        if given_id is not None and (entity := self.by_uuid(given_id) or self.by_external_id(given_id)):
+            return entity
+        return self.resolve_name(name, given_id)
+
+    def resolve_name(self, name: str, new_id: str | None) -> Entity:
+        namesakes = self.named(name)
+        if new_id is None and len(namesakes) > 1:
+            raise ambiguous(name, namesakes)
+        if new_id is None and namesakes:
+            return namesakes[0]
+        if len(namesakes) == 1 and namesakes[0].external_id is None:
+            return self.put(replace(namesakes[0], external_id=new_id))
+        return self.create(name, next(self._draft.fresh_uuids), new_id)
+
+    def create(self, name: str, uuid: str, external_id: str | None) -> Entity:
+        draft = self._draft
+        entity = Entity(
+            uuid=uuid,
+            group_id=draft.group_id,
+            created_at=draft.now,
+            name=name,
+            name_key=fold(name),
+            external_id=external_id,
+            extracted=self._extracted,
+        )
+        self._index(entity)
+        return draft.put(entity)
+
+    def put(self, entity: Entity) -> Entity:
+        before = self._draft.held(Entity, entity.uuid)
+        for name in (before.name, *before.aliases):
+            self._by_name[fold(name)].discard(entity.uuid)
+        if before.external_id is not None:
+            self._by_external_id.pop(before.external_id, None)
+        self._index(entity)
+        return self._draft.put(entity)
+
+    def _index(self, entity: Entity) -> None:
+        self._by_name[entity.name_key].add(entity.uuid)
+        for alias in entity.aliases:
+            self._by_name[fold(alias)].add(entity.uuid)
+        for external_id in (entity.external_id, *entity.other_ids):
+            if external_id is not None:
+                self._by_external_id[external_id] = entity.uuid
+
+
+async def _named(draft: Draft, keys: set[str]) -> list[Entity]:
+    """At least the entities that have one of the folded names or aliases."""
+    group = (draft.group_id,)
+    if len(keys) >= _MANY_NAMES:
+        # A name costs a quarter as much by column as by token, but the column has no aliases. Usually few have any.
+        few = len(keys) // 2
+        aliased = await draft.query(Select(Entity, group, (having(group, Facet.ALIASED, ("",)),), limit=few))
+        if len(aliased) < few:
+            return aliased + await draft.select(Entity, In("name_key", keys))
+    return await draft.select(Entity, having(group, Facet.NAME, keys)) if keys else []

@@ -1,0 +1,1 @@
+"""Merges entities, and undoes merges."""

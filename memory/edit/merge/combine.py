@@ -1,0 +1,74 @@
+"""What a merged entity or a folded fact adds to the one that is kept, and how to take it out again."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from memory.common.names import distinct
+from memory.edit.claims import entity_claims, entity_from_claims, entity_without, fact_claims, from_claims
+from store.instants import FOREVER
+from store.records import Entity, EntityClaim, Fact, FactClaim
+
+
+def pooled_entity(kept: Entity, merged: Sequence[Entity], episode: str | None) -> Entity:
+    """Where they disagree, the kept one wins."""
+    theirs = [replace(claim, via=entity.uuid) for entity in merged for claim in entity_claims(entity)]
+    names = [EntityClaim(episode=episode, via=entity.uuid, aliases=(entity.name,)) for entity in merged]
+    pooled = replace(
+        entity_from_claims(kept, (*theirs, *entity_claims(kept), *names)),
+        labels=distinct(label for entity in (kept, *merged) for label in entity.labels),
+        extracted=all(entity.extracted for entity in (kept, *merged)),
+    )
+    return _with_ids(pooled, _ids(kept, *merged))
+
+
+def unpooled_entity(kept: Entity, before: Entity, merged: Sequence[Entity], still_merged: Sequence[Entity]) -> Entity:
+    own_labels = [label for entity in (before, *still_merged) for label in entity.labels]
+    brought = distinct((label for entity in merged for label in entity.labels), without=own_labels)
+    unpooled = replace(entity_without(kept, {entity.uuid for entity in merged}), labels=distinct(kept.labels, brought))
+    return _with_ids(unpooled, [external_id for external_id in _ids(kept) if external_id not in _ids(*merged)])
+
+
+def pooled_claims(survivor: Fact, folded: Sequence[Fact]) -> list[FactClaim]:
+    """Their sources, and whatever they say on which the survivor is silent."""
+    is_open = survivor.own_end == FOREVER
+    return [
+        FactClaim(
+            episode=claim.episode,
+            supports=claim.supports,
+            sentence=claim.sentence if claim.episode else None,
+            attributes={key: value for key, value in claim.attributes.items() if key not in survivor.attributes},
+            implied_start=fact.start,
+            stated_end=claim.stated_end if is_open and claim.stated_end == fact.stated_end != FOREVER else None,
+            cut=claim.cut if is_open and claim.cut == fact.cut != FOREVER else None,
+        )
+        for fact in folded
+        for claim in fact_claims(fact)
+    ]
+
+
+def unpooled_fact(fact: Fact, pooled: Sequence[FactClaim], default_sentence: str) -> Fact:
+    if fact.claims:
+        claims = list(reversed(fact.claims))
+        for claim in pooled:
+            if claim in claims:
+                claims.remove(claim)
+        return from_claims(fact, claims[::-1], default_sentence)
+    # With no episode among them the claims were added up at once, so what still has the pooled value goes.
+    (own,) = fact_claims(fact)
+    brought = [item for claim in pooled for item in claim.attributes.items()]
+    own = replace(
+        own,
+        attributes=dict(item for item in fact.attributes.items() if item not in brought),
+        stated_end=None if any(claim.stated_end == fact.stated_end for claim in pooled) else fact.stated_end,
+        cut=None if any(claim.cut == fact.cut for claim in pooled) else fact.cut,
+    )
+    return from_claims(fact, (own,), default_sentence)
+
+
+def _ids(*entities: Entity) -> list[str]:
+    return [found for entity in entities for found in (entity.external_id, *entity.other_ids) if found is not None]
+
+
+def _with_ids(entity: Entity, ids: Sequence[str]) -> Entity:
+    return replace(entity, external_id=ids[0] if ids else None, other_ids=tuple(ids[1:]))

@@ -1,0 +1,194 @@
+"""Merges entities, and undoes a merge."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from memory.common.errors import BadInput, Conflict, ItemErrors, NotFound, quoted
+from memory.common.indexing import Facet, having
+from memory.common.names import new_uuid
+from memory.common.ontology import Rules
+from memory.edit.claims import with_claims
+from memory.edit.merge.combine import pooled_claims, pooled_entity, unpooled_entity, unpooled_fact
+from memory.edit.merge.repair_history import borrow_ends, return_ends
+from memory.edit.sentences import follow_names, load_ends, sentence_for
+from memory.edit.timelines import settle_around
+from memory.read.ownership import missing
+from memory.write.draft import Draft
+from memory.write.revisions import Why, revise
+from store.bookkeeping import Merge, Redirect
+from store.query import Compare, In, Touches
+from store.records import Community, Entity, Episode, Fact, Link, PastFact, RevisionCause
+
+Edge = TypeVar("Edge", Fact, PastFact, Link)
+
+
+async def merge_entities(draft: Draft, keep: str, merge: Sequence[str], episode: str | None = None) -> Merge:
+    """The record's `kept` is the entity that remains. With `episode`, the merged names are erased with it."""
+    kept, merged = await _load_entities(draft, keep, merge)
+    gone = {entity.uuid for entity in merged}
+    facts, links = await draft.select(Fact, Touches(gone)), await draft.select(Link, In("target", gone))
+    redirects = await draft.select(Redirect, In("target", gone))
+
+    Rules(draft.group.ontology).check_entity(draft.put(pooled_entity(kept, merged, episode)))
+    for entity in merged:
+        draft.remove(entity)
+        draft.put(Redirect(uuid=entity.uuid, group_id=draft.group_id, created_at=draft.now, target=keep))
+    for redirect in redirects:
+        draft.put(replace(redirect, target=keep))
+
+    def moved(edge: Edge) -> Edge:
+        source, target = (keep if end in gone else end for end in (edge.source, edge.target))
+        return draft.put(replace(edge, source=source, target=target))
+
+    linked = {(link.type, link.source) for link in await draft.select(Link, Compare("target", "=", keep))}
+    dropped_links = []
+    for link in links:
+        if (link.type, link.source) in linked:
+            dropped_links.append(link)
+            draft.remove(link)
+        else:
+            linked.add((link.type, link.source))
+            moved(link)
+    for past in await draft.select(PastFact, Touches(gone)):
+        moved(past)
+    arrived = [moved(fact) for fact in facts]
+    await follow_names(draft, (keep,))
+    folds, folded_history = await _fold(draft, keep)
+    await settle_around(draft, [*arrived, *(fold[0] for fold in folds)])
+
+    edges: list[Fact | Link] = [*facts, *links]
+    record = Merge(
+        uuid=new_uuid(),
+        group_id=draft.group_id,
+        created_at=draft.now,
+        kept=keep,
+        kept_before=kept,
+        merged=tuple(merged),
+        moved=tuple((edge.uuid, edge.source, edge.target) for edge in edges),
+        folds=folds,
+        folded_history=folded_history,
+        dropped_links=tuple(dropped_links),
+        redirected=tuple((redirect.uuid, redirect.target) for redirect in redirects),
+    )
+    return draft.put(record)
+
+
+async def undo_merge(draft: Draft, merge_id: str) -> list[Entity]:
+    """The kept entity, then those that come back. What was written to the kept one since stays with it."""
+    merge = (await draft.get(Merge, (merge_id,))).get(merge_id)
+    if merge is None:
+        raise NotFound(f"No merge has the id {quoted(merge_id)}. It may have been undone already.")
+    await _require_undoable(draft, merge)
+    draft.remove(merge)
+    back = {entity.uuid for entity in merge.merged}
+    others = [
+        entity for other in await draft.select(Merge, Compare("kept", "=", merge.kept)) for entity in other.merged
+    ]
+    kept = (await draft.get(Entity, (merge.kept,)))[merge.kept]
+    entities = [
+        draft.put(unpooled_entity(kept, merge.kept_before, merge.merged, others)),
+        *map(draft.put, merge.merged),
+    ]
+    earlier_targets = dict(merge.redirected)
+    for redirect in (await draft.get(Redirect, [*back, *earlier_targets])).values():
+        if redirect.uuid in back:
+            draft.remove(redirect)
+        else:
+            draft.put(replace(redirect, target=earlier_targets[redirect.uuid]))
+
+    unfolded = await _unfold(draft, merge)
+    await draft.get(Episode, [link.source for link in merge.dropped_links])
+    await draft.get(Community, [link.source for link in merge.dropped_links])
+    for link in merge.dropped_links:
+        if draft.peek(Episode, link.source) or draft.peek(Community, link.source):
+            draft.put(link)
+    ends = {uuid: pair for uuid, *pair in merge.moved}
+
+    def moved_back(edge: Edge, uuid: str) -> Edge:
+        source, target = (
+            old if old in back else now for old, now in zip(ends[uuid], (edge.source, edge.target), strict=True)
+        )
+        return draft.put(replace(edge, source=source, target=target))
+
+    facts = list((await draft.get(Fact, ends)).values())
+    returned = [moved_back(fact, fact.uuid) for fact in facts]
+    for link in (await draft.get(Link, ends)).values():
+        moved_back(link, link.uuid)
+    for past in await draft.select(PastFact, In("fact_uuid", ends)):
+        moved_back(past, past.fact_uuid)
+    await follow_names(draft, [merge.kept, *back])
+    await settle_around(draft, [*facts, *returned, *unfolded])
+    return entities
+
+
+async def _load_entities(draft: Draft, keep: str, merge: Sequence[str]) -> tuple[Entity, list[Entity]]:
+    draft.limits.batch("merge", merge)
+    entities = await draft.get(Entity, (keep, *merge))
+    if keep not in entities:
+        raise missing("entity", keep)
+    if not merge:
+        raise BadInput("merge is empty. Name at least one entity to merge into the kept one.")
+    errors = ItemErrors("merge")
+    for index, uuid in enumerate(merge):
+        if uuid == keep:
+            errors.add(index, BadInput("This is the entity to keep. Leave it out of merge."))
+        elif uuid not in entities:
+            errors.add(index, missing("entity", uuid))
+    errors.raise_any()
+    return entities.pop(keep), list(entities.values())
+
+
+async def _fold(draft: Draft, keep: str) -> tuple[tuple[tuple[Fact, ...], ...], tuple[PastFact, ...]]:
+    """Of facts that now coincide the oldest survives, so that the history of the fact has no gap."""
+    coinciding: defaultdict[tuple[str, str, str, int], list[Fact]] = defaultdict(list)
+    for fact in await draft.select(Fact, Touches((keep,))):
+        coinciding[fact.source, fact.name_key, fact.target, fact.start].append(fact)
+    folds = tuple(
+        tuple(sorted(facts, key=lambda fact: (fact.retracted, fact.created_at, fact.arrival)))
+        for facts in coinciding.values()
+        if len(facts) > 1
+    )
+    await load_ends(draft, [fold[0] for fold in folds])
+    for survivor, *folded in folds:
+        pooled = with_claims(survivor, pooled_claims(survivor, folded), sentence_for(draft, survivor))
+        revise(draft, pooled, Why(RevisionCause.UPDATED))
+        for fact in folded:
+            draft.remove(fact)
+    history = await draft.select(PastFact, In("fact_uuid", [fact.uuid for fold in folds for fact in fold[1:]]))
+    for past in history:
+        draft.remove(past)
+    return folds, (*history, *await borrow_ends(draft, folds, history))
+
+
+async def _unfold(draft: Draft, merge: Merge) -> list[Fact]:
+    await return_ends(draft, merge.folds, merge.folded_history)
+    survivors = await draft.get(Fact, [fold[0].uuid for fold in merge.folds])
+    await load_ends(draft, survivors.values())
+    for before, *folded in merge.folds:
+        if survivor := survivors.get(before.uuid):
+            own = unpooled_fact(survivor, pooled_claims(before, folded), sentence_for(draft, survivor))
+            revise(draft, own, Why(RevisionCause.UPDATED))
+        for fact in folded:
+            draft.put(fact)
+    for past in merge.folded_history:
+        draft.put(past)
+    return [fact for fold in merge.folds for fact in fold]
+
+
+async def _require_undoable(draft: Draft, merge: Merge) -> None:
+    """A later merge that took in one of this merge's entities or facts holds part of it, and must go first."""
+    facts = [fact for fold in merge.folds for fact in fold]
+    involved = {merge.kept, *(uuid for uuid, _, _ in merge.moved)}
+    involved.update(uuid for fact in facts for uuid in (fact.uuid, fact.source, fact.target))
+    candidates = await draft.select(Merge, having((draft.group_id,), Facet.SOURCE, involved))
+    for later in sorted(candidates, key=lambda other: -other.created_at):
+        taken_in = [*(entity.uuid for entity in later.merged), *(fact.uuid for fold in later.folds for fact in fold)]
+        if later.created_at > merge.created_at and not involved.isdisjoint(taken_in):
+            raise Conflict(f"The later merge {later.uuid} builds on this one. Undo that first.", mergeId=later.uuid)
+    if taken := await draft.taken(
+        [*(fact.uuid for fold in merge.folds for fact in fold[1:]), *(link.uuid for link in merge.dropped_links)]
+    ):
+        raise Conflict(f"The uuid {min(taken)}, which this merge freed, is in use again. Delete that record first.")

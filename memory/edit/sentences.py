@@ -1,0 +1,29 @@
+"""Keeps default sentences in step with the names at a fact's ends."""
+
+from collections.abc import Collection
+
+from msgspec.structs import replace
+
+from memory.common.names import default_sentence
+from memory.write.draft import Draft
+from store.query import Touches
+from store.records import AnyFact, Entity, Fact, FactVersion, PastFact
+
+
+async def load_ends(draft: Draft, facts: Collection[FactVersion]) -> None:
+    await draft.get(Entity, {end for fact in facts for end in (fact.source, fact.target)})
+
+
+def sentence_for(draft: Draft, fact: FactVersion) -> str:
+    """Its default sentence; its ends must have been read."""
+    return default_sentence(draft.held(Entity, fact.source).name, fact.name, draft.held(Entity, fact.target).name)
+
+
+async def follow_names(draft: Draft, entity_uuids: Collection[str]) -> None:
+    """Entities are not versioned, so this rewords past revisions too and adds none."""
+    touching = Touches(entity_uuids)
+    versions: list[AnyFact] = [*await draft.select(Fact, touching), *await draft.select(PastFact, touching)]
+    unworded = [version for version in versions if not version.worded]
+    await load_ends(draft, unworded)
+    for version in unworded:
+        draft.put(replace(version, sentence=sentence_for(draft, version)))

@@ -1,0 +1,184 @@
+"""What a group's relations are called, and what the entities at their ends look like, from a sample of each."""
+
+import asyncio
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from memory.common.direction import Direction
+from memory.common.names import fold, relation_words
+from memory.common.terms import stem, terms
+from memory.embedding.service import Embeddings
+from memory.embedding.vectors import Floats
+from memory.engines.local.ask.question_words import HAVE, PREPOSITIONS, SORT_OF_NOUN, UNKNOWN, Sort, is_past
+from memory.engines.local.ask.relation_words import Cue, everyday_cues, everyday_meaning, own_cues
+from memory.engines.local.ingest.lexicon.relations import Kind
+from memory.paths.adjacency import Adjacency
+from memory.read.reader import Reader
+from memory.views import Touched
+from memory.write.changesets import NODE_TYPES
+from store.bookkeeping import Group
+from store.ontology import RelationType
+from store.protocol import GraphStore
+from store.query import Compare, Select
+from store.records import Entity, Fact
+
+_SAMPLE = 32
+_NAMES_EMBEDDED = 10
+_NAME_CHARS = 40
+_MOST_VECTORS = 4096
+_RELATION_BYTES = 8000
+_SORTS = {
+    Kind.PERSON: Sort.PERSON,
+    Kind.ORGANIZATION: Sort.ORGANIZATION,
+    Kind.PLACE: Sort.PLACE,
+    Kind.ROLE: Sort.ROLE,
+    Kind.THING: Sort.THING,
+}
+_DATE = re.compile(r"[12]\d{3}([-/ ]\w{1,2}){0,2}")
+_NUMBER = re.compile(r"[-+$€£]?[\d.,]+%?")
+
+
+@dataclass(frozen=True, slots=True)
+class End:
+    """The entities at one end of a relation."""
+
+    sort: Sort
+    # The stems of their labels.
+    labels: frozenset[str]
+    # The share of them that are each noun by some relation, as the objects of "contains team" are teams.
+    roles: Mapping[str, float]
+    # A few of their names, as one text to embed.
+    names: str
+
+
+@dataclass(frozen=True, slots=True)
+class Relation:
+    name: str
+    own: Sequence[Cue]
+    borrowed: Sequence[Cue]
+    source: End
+    target: End
+    # Its two ends are different kinds of thing, so a question cannot mean it the wrong way round.
+    lopsided: bool
+    symmetric: bool
+    # It records an event, such as a birth, which is still so after its dates.
+    lasting: bool
+
+    def end(self, direction: Direction) -> End:
+        """The one that a hop in this direction arrives at."""
+        return self.target if direction is Direction.OUT else self.source
+
+
+class Relations:
+    """A view that fills as questions meet relations, and empties when the graph changes."""
+
+    def __init__(self) -> None:
+        self._by_key: dict[str, Relation] = {}
+        self._vectors: dict[str, Floats] = {}
+
+    @classmethod
+    async def load(cls, store: GraphStore, group: Group) -> Self:
+        return cls()
+
+    async def catch_up(self, store: GraphStore, group: Group, touched: Touched) -> None:
+        if any(touched.changed.get(NODE_TYPES[kind]) for kind in (Fact, Entity, Group)):
+            self._by_key = {}
+
+    @property
+    def size_bytes(self) -> int:
+        return _RELATION_BYTES * len(self._by_key) + sum(vector.nbytes for vector in self._vectors.values())
+
+    async def read(self, reader: Reader, group: Group, graph: Adjacency, keys: Iterable[str]) -> dict[str, Relation]:
+        async def one(key: str) -> None:
+            query = Select(Fact, (group.group_id,), (Compare("name_key", "=", key),), limit=_SAMPLE)
+            if facts := await reader.select(query):
+                entities = await reader.get(Entity, {end for fact in facts for end in (fact.source, fact.target)})
+                self._by_key[key] = await asyncio.to_thread(_profile, group, graph, facts, entities)
+
+        await asyncio.gather(*map(one, set(keys) - set(self._by_key)))
+        return self._by_key
+
+    async def vectors(self, embeddings: Embeddings, texts: Iterable[str]) -> dict[str, Floats]:
+        """Empty while there is no embedder."""
+        if len(self._vectors) > _MOST_VECTORS:
+            self._vectors = {}
+        known = self._vectors
+        missing = sorted(set(texts) - set(known))
+        if missing and (made := await embeddings.embed(missing)) is not None:
+            known.update(zip(missing, made, strict=True))
+        return known
+
+
+def _profile(group: Group, graph: Adjacency, facts: Sequence[Fact], entities: dict[str, Entity]) -> Relation:
+    name, key = facts[0].name, facts[0].name_key
+    types = group.ontology.relation_types if group.ontology else ()
+    declared = next((each for each in types if fold(each.name) == key), RelationType(name=name))
+    own = [cue for wording in (name, *declared.phrases) for cue in own_cues(wording)]
+    everyday, forward = everyday_meaning(name) or (None, True)
+    sorts = [UNKNOWN, UNKNOWN]
+    if everyday:
+        kinds = (everyday.subject, everyday.object) if forward else (everyday.object, everyday.subject)
+        sorts = [Sort(sum(sort.value for kind, sort in _SORTS.items() if kind & allowed)) for allowed in kinds]
+    sources = [entities[uuid] for uuid in dict.fromkeys(fact.source for fact in facts) if uuid in entities]
+    targets = [entities[uuid] for uuid in dict.fromkeys(fact.target for fact in facts) if uuid in entities]
+    parts = _parts_played(graph, sources), _parts_played(graph, targets)
+    source = _end(sources, declared.source_labels, sorts[0], parts[0])
+    target = _end(targets, declared.target_labels, sorts[1], parts[1])
+    unlike_labels = bool(source.labels and target.labels) and source.labels.isdisjoint(target.labels)
+    # In a small sample, two ends may differ by chance.
+    unlike_parts = not everyday and len(facts) == _SAMPLE and _differ(*parts, key)
+    words = relation_words(name).split()
+    return Relation(
+        name=name,
+        own=own,
+        borrowed=list(everyday_cues(everyday, forward)) if everyday else (),
+        source=source,
+        target=target,
+        lopsided=unlike_labels or unlike_parts or not source.sort & target.sort,
+        symmetric=everyday.symmetric if everyday else words[-1] == "with",
+        lasting=(everyday.lasting if everyday else _is_deed(words)) and not declared.single_valued,
+    )
+
+
+def _is_deed(words: Sequence[str]) -> bool:
+    """True of "created" and "has won prize", and not of "hosted on", which is a state that can end."""
+    verbs = [word for word in words if word not in HAVE]
+    return bool(verbs) and is_past(verbs[0]) and PREPOSITIONS.isdisjoint(words)
+
+
+def _parts_played(graph: Adjacency, entities: Sequence[Entity]) -> dict[tuple[str, bool], float]:
+    """For each relation and whether as its object: the share of the entities that are found there."""
+    keys, nodes = list(graph.relations), graph.nodes(entity.uuid for entity in entities)
+    arcs, places = graph.arcs(nodes, Direction.BOTH)
+    parts = graph.rows["relation"][arcs >> 1].astype(np.int64) * 2 + (arcs & 1)
+    counts = Counter((np.unique(parts * len(nodes) + places) // max(len(nodes), 1)).tolist())
+    return {(keys[part >> 1], bool(part & 1)): count / len(nodes) for part, count in counts.items()}
+
+
+def _differ(sources: dict[tuple[str, bool], float], targets: dict[tuple[str, bool], float], key: str) -> bool:
+    """Whether most entities at one end play some other part that hardly any at the other end do."""
+    shares = [(sources.get(part, 0), targets.get(part, 0)) for part in {*sources, *targets} if part[0] != key]
+    return any(max(pair) > 0.6 and min(pair) < 0.2 for pair in shares)
+
+
+def _end(entities: Sequence[Entity], declared: Sequence[str], sort: Sort, parts: dict[tuple[str, bool], float]) -> End:
+    names = [entity.name for entity in entities]
+    labels = {*declared, *(label for entity in entities for label in entity.labels)}
+    stems = frozenset(term for label in labels for term in terms(relation_words(label)))
+    roles = {
+        stem(cue.text): share
+        for (key, as_object), share in sorted(parts.items(), key=lambda part: part[1])
+        for cue in own_cues(key)
+        if cue.noun and cue.source_is_agent != as_object
+    }
+    if labelled := Sort(sum({SORT_OF_NOUN[term].value for term in stems if term in SORT_OF_NOUN})):
+        sort = labelled if sort is UNKNOWN else sort & labelled or sort | labelled
+    for pattern, written_as in ((_NUMBER, Sort.NUMBER), (_DATE, Sort.TIME)):
+        if 2 * sum(bool(pattern.fullmatch(name)) for name in names) > len(names):
+            sort = written_as
+    return End(sort, stems, roles, ", ".join(name[:_NAME_CHARS] for name in names[:_NAMES_EMBEDDED]))

@@ -1,0 +1,84 @@
+"""The time that a question asks about."""
+
+from collections.abc import Sequence
+from enum import Enum
+from itertools import pairwise
+from typing import NamedTuple
+
+from memory.common.when import Span
+from memory.engines.local.ask import question_words
+from memory.english.time_phrases import Bound, TimePhrase, read_time
+from store.instants import BEGINNING, FOREVER, Instant
+from store.records import AnyFact
+
+
+class Tense(Enum):
+    """Each with the facts that it wants, as a step tells it."""
+
+    PRESENT = "as things stand"
+    PAST = "at any time so far"
+    ENDED = "among the facts that have ended"
+    FUTURE = "from now on"
+    FIRST = "taking the earliest"
+    LAST = "taking the latest"
+
+
+class Timing(NamedTuple):
+    tense: Tense
+    # From a date in the question, and the tokens that gave it.
+    window: Span | None = None
+    places: range = range(0)
+
+
+def read_timing(keys: Sequence[str], now: Instant) -> Timing:
+    """`keys` are those of the question's tokens, with its names blanked."""
+    for place in range(len(keys)):
+        if keys[place] and (phrase := read_time(keys, place, now)):
+            return Timing(Tense.PAST, _window(phrase, now), range(place, phrase.stop))
+        if "年" in keys[place + 1 : place + 2] and (phrase := read_time(("in", keys[place]), 0, now)):
+            return Timing(Tense.PAST, _window(phrase, now), range(place, place + 2))
+    for place in range(len(keys) - 1):
+        if tuple(keys[place : place + 2]) in (("used", "to"), ("use", "to"), ("no", "longer")):
+            return Timing(Tense.ENDED, None, range(place, place + 2))
+        if tuple(keys[place : place + 2]) in (("these", "days"), ("the", "moment")):
+            return Timing(Tense.PRESENT, None, range(place, place + 2))
+    return Timing(_tense(keys))
+
+
+def stated_start(fact: AnyFact) -> Instant | None:
+    """None also for a fact whose start is only the time when an episode mentioned it."""
+    implied = all(claim.start is None for claim in fact.claims) and any(
+        claim.implied_start == fact.start for claim in fact.claims
+    )
+    return None if implied else fact.valid_at
+
+
+def _tense(keys: Sequence[str]) -> Tense:
+    said = {*keys, *map("".join, pairwise(keys))}
+    for words, tense in (
+        (question_words.NOW_WORDS, Tense.PRESENT),
+        (question_words.FIRST_WORDS, Tense.FIRST),
+        (question_words.LAST_WORDS, Tense.LAST),
+        (question_words.ENDED_WORDS, Tense.ENDED),
+        (question_words.PAST_WORDS | question_words.PAST_AUXILIARIES | {"when", "after", "过"}, Tense.PAST),
+        ({"will"}, Tense.FUTURE),
+    ):
+        if not said.isdisjoint(words):
+            return tense
+    # "Who worked at X?" and "Where has she lived?" look back. "Where is X located?" does not.
+    present = not said.isdisjoint(question_words.BE | question_words.DO | {"'s"}) and "been" not in said
+    return Tense.PAST if not present and any(map(question_words.is_past, filter(None, keys))) else Tense.PRESENT
+
+
+def _window(phrase: TimePhrase, now: Instant) -> Span:
+    start, end = phrase.moment.at, phrase.moment.period_end or phrase.moment.at + 1
+    match phrase.bound:
+        case Bound.BEFORE | Bound.UNTIL:
+            return Span(BEGINNING, start if phrase.bound is Bound.BEFORE else end)
+        case Bound.AFTER:
+            return Span(end, FOREVER)
+        case Bound.SINCE | Bound.FOR:
+            return Span(start, max(now, start) + 1)
+        case Bound.SPAN if phrase.last:
+            return Span(start, max(end, phrase.last.period_end or end))
+    return Span(start, end)

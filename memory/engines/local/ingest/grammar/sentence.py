@@ -1,0 +1,135 @@
+"""A sentence as the grammar sees it: each name is one item, and dates and adverbs are lifted out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from memory.engines.local.ingest.grammar.name_spans import NameFinder, Span
+from memory.engines.local.ingest.lexicon.name_parts import HONORIFICS, NAME_KINDS
+from memory.engines.local.ingest.lexicon.relations import Kind
+from memory.engines.local.ingest.mentions import Actor, Cast
+from memory.english.dates import MONTHS, WEEKDAYS, word_at
+from memory.english.time_phrases import TimePhrase, read_time
+from memory.english.tokenizer import Token
+from memory.english.words import ADVERB_PHRASES, ADVERBS, words
+from store.instants import Instant
+
+NAME = "<name>"
+END = ""
+_VAGUE_LENGTHS = words("a few several many some long while time days weeks months years ages decades")
+_IGNORED = frozenset('"*_`')
+
+
+@dataclass(slots=True)
+class Item:
+    key: str
+    text: str = ""
+    actor: Actor | None = None
+    quoted: bool = False
+    # What stood just before it.
+    times: list[TimePhrase] = field(default_factory=list)
+    adverbs: set[str] = field(default_factory=set)
+
+
+class Line:
+    """Its last item is END, and so is every item past that."""
+
+    def __init__(self, items: list[Item], text: str, asks: bool) -> None:
+        self.items = items
+        self.keys = [item.key for item in items]
+        self.text = text
+        self.asks = asks
+
+    def __getitem__(self, index: int) -> Item:
+        return self.items[index] if 0 <= index < len(self.items) else Item(END)
+
+    def key(self, index: int) -> str:
+        return word_at(self.keys, index)
+
+    def times(self, first: int, last: int) -> list[TimePhrase]:
+        return [time for item in self.items[first : last + 1] for time in item.times]
+
+    def adverbs(self, first: int, last: int) -> set[str]:
+        return {adverb for item in self.items[first : last + 1] for adverb in item.adverbs}
+
+    def ending(self, stop: int, word: str) -> "Line":
+        """Its first `stop` items, and then a word that the sentence leaves unsaid."""
+        return Line([*self.items[:stop], *([Item(word)] if word else []), Item(END)], self.text, self.asks)
+
+    def with_word(self, index: int, word: str) -> "Line":
+        return Line([*self.items[:index], Item(word), *self.items[index + 1 :]], self.text, self.asks)
+
+    def words(self, start: int, stop: int) -> str:
+        return " ".join(item.text for item in self.items[start:stop])
+
+
+def make_line(text: str, tokens: Sequence[Token], names: NameFinder, cast: Cast, now: Instant, quoted: bool) -> Line:
+    """`quoted` says that the sentence starts inside quotation marks."""
+    keys = [token.key for token in tokens]
+    items: list[Item] = []
+    item = Item(END)
+    index = 0
+    while index < len(tokens):
+        key, span, time = keys[index], names.at(index), read_time(keys, index, now)
+        quoted ^= key == '"'
+        stop = index + 1
+        if time and not _is_name(keys, index, time, span, names):
+            item.times.append(time)
+            stop = time.stop
+        elif span:
+            stop = span.stop
+            item.key, item.text = NAME, text[tokens[index].start : tokens[stop - 1].end]
+            item.actor = _actor(cast, " ".join(item.text.split()), span, word_at(keys, index - 1))
+        elif phrase := ADVERB_PHRASES.get((key, word_at(keys, index + 1))):
+            item.adverbs.add(phrase)
+            stop += 1
+        elif size := _vague_time(keys, index):
+            stop = index + size
+            item.adverbs.add("recently" if {"days", "weeks", "months"}.intersection(keys[index:stop]) else "ago")
+        elif key in ADVERBS and not (key == "once" and not items):
+            item.adverbs.add(key)
+        elif key == ")" and items and items[-1].key == "(":
+            item.times[:0] = items.pop().times
+        elif not _is_dropped(keys, index, items, names):
+            item.key, item.text = key, tokens[index].text
+        if item.key:
+            item.quoted = quoted
+            items.append(item)
+            item = Item(END)
+        index = stop
+    return Line([*items, item], " ".join(text[tokens[0].start : tokens[-1].end].split()), "?" in keys[-4:])
+
+
+def _vague_time(keys: Sequence[str], index: int) -> int:
+    """The number of words in an "a few years ago" at `index`, or 0."""
+    size = 0
+    while size < 4 and word_at(keys, index + size) in _VAGUE_LENGTHS:
+        size += 1
+    return size + 1 if size and word_at(keys, index + size) in ("ago", "back") else 0
+
+
+def _is_name(keys: Sequence[str], index: int, time: TimePhrase, span: Span | None, names: NameFinder) -> bool:
+    """There is no date in "Sunday Times" or "at May Industries", though there is in "In May Dana left"."""
+    last = time.stop - 1
+    if index == 0 or last > index + 1 or not (keys[last] in MONTHS or keys[last] in WEEKDAYS):
+        return False
+    name = span if last == index else names.at(last)
+    return name is not None and name.stop > time.stop and (keys[index] == "at" or keys[name.stop - 1] in NAME_KINDS)
+
+
+def _is_dropped(keys: Sequence[str], index: int, items: list[Item], names: NameFinder) -> bool:
+    key = keys[index]
+    if key in HONORIFICS and key not in ("aunt", "uncle", "miss") and index + 1 < len(keys):
+        return names.at(index + 1) is not None
+    if key == "," and items and items[-1].key == ",":
+        return True
+    return key in _IGNORED or (key in ".!?" and not any(later[0].isalnum() for later in keys[index:]))
+
+
+def _actor(cast: Cast, name: str, span: Span, before: str) -> Actor:
+    actor = cast.recalled(name, before) or cast.named(name, span.sure)
+    if before in HONORIFICS:
+        actor.narrow(Kind.PERSON)
+        actor.called(before)
+    elif before in ("in", "at", "the", "near"):
+        actor.suggest(~Kind.PERSON)
+    return actor

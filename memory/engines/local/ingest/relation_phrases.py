@@ -1,0 +1,175 @@
+"""Every wording that states a relation in one group, as a tree of words."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import lru_cache
+from itertools import product
+from typing import NamedTuple
+
+from memory.common.names import relation_words
+from memory.engines.local.ingest.lexicon.relations import DESCRIBING, Everyday
+from memory.engines.local.ingest.mentions import kind_of_labels
+from memory.engines.local.ingest.relations import Relation, everyday_relations, group_relations, listed
+from memory.english.dates import word_at
+from memory.english.tokenizer import keys_of
+from memory.english.verbs import Form, bases, forms
+from memory.english.words import ADVERBS, ARTICLES, BE, FUNCTION_WORDS, POSSESSIVES, PREPOSITIONS
+from store.ontology import Ontology, RelationType
+
+_SKIPPED = ARTICLES | POSSESSIVES
+_MAX_GAP = 3
+_MAX_PHRASE_WORDS = 12
+
+
+class Aspect(Enum):
+    HOLDS = auto()
+    BEGINS = auto()
+    MOVES = auto()
+    ENDS = auto()
+
+
+class Sense(NamedTuple):
+    """What a wording says. With no relation, a description follows and gives it."""
+
+    relation: Relation | None
+    aspect: Aspect = Aspect.HOLDS
+    inverse: bool = False
+    # What the wording's `!` asks for: "known", "time", "role" or the name of a kind.
+    needs: str = ""
+
+
+class Match(NamedTuple):
+    stop: int
+    senses: list[Sense]
+    # It skipped words, for a `*`.
+    loose: bool = False
+
+    @property
+    def rank(self) -> tuple[bool, int]:
+        return self.loose, -self.stop
+
+
+@dataclass(slots=True)
+class _Node:
+    following: dict[str, "_Node"] = field(default_factory=dict)
+    senses: list[Sense] = field(default_factory=list)
+
+
+class Phrasebook:
+    def __init__(self, ontology: Ontology, used: Iterable[str] = ()) -> None:
+        self._root = _Node()
+        self._verbs: defaultdict[str, dict[str, Form]] = defaultdict(dict)
+        self._nouns: defaultdict[str, list[Sense]] = defaultdict(list)
+        types = group_relations(ontology, used)
+        self.everyday = everyday_relations(types, len(ontology.relation_types))
+        self._add_everyday(DESCRIBING, None)
+        for relation in self.everyday.values():
+            assert relation.everyday
+            self._add_everyday(relation.everyday, relation)
+        standing_in = {relation.name: relation for relation in reversed(self.everyday.values())}
+        self.by_words: dict[str, Relation] = {}
+        # Each goes ahead of those before it, so the ontology's first relation is added last.
+        for declared in reversed(types):
+            ends = kind_of_labels(declared.source_labels), kind_of_labels(declared.target_labels)
+            relation = standing_in.get(declared.name) or Relation(declared.name, *ends)
+            self.by_words[relation_words(declared.name)] = relation
+            self._add_own(declared, relation)
+
+    def is_verb(self, word: str) -> bool:
+        return word in self._verbs
+
+    def verbs(self, word: str) -> dict[str, Form]:
+        """The verbs of which this is a form."""
+        return self._verbs.get(word, {})
+
+    def noun(self, word: str) -> list[Sense]:
+        return self._nouns.get(word) or self._nouns.get(word.removesuffix("s"), [])
+
+    def matches(self, verb: str, keys: Sequence[str], index: int) -> list[Match]:
+        """The wordings of a verb that go on as `keys` do from `index`, best first."""
+        node = self._root.following.get(verb)
+        return sorted(_walk(node, keys, index), key=lambda match: match.rank) if node else []
+
+    def _add_everyday(self, everyday: Everyday, relation: Relation | None) -> None:
+        for aspect in Aspect:
+            for wording in listed(getattr(everyday, aspect.name.lower())):
+                pattern, marked, needs = wording.lstrip("~").partition(" !")
+                sense = Sense(relation, aspect, wording.startswith("~"), needs or ("known" if marked else ""))
+                for words in _expanded(pattern):
+                    senses = self._node(words).senses
+                    senses.append(sense)
+                    # A wording with a condition is the more exact, so it is tried first.
+                    senses.sort(key=lambda sense: (not sense.needs, sense.needs != "team"))
+        for noun in listed(everyday.nouns):
+            self._nouns[noun.lstrip("~")].append(Sense(relation, inverse=noun.startswith("~")))
+
+    def _add_own(self, declared: RelationType, relation: Relation) -> None:
+        for phrase in (relation_words(declared.name), *declared.phrases):
+            words = [key for key in keys_of(phrase) if key not in _SKIPPED and key not in ADVERBS]
+            if not 0 < len(words) <= _MAX_PHRASE_WORDS:
+                continue
+            sense = Sense(relation, inverse=relation.flipped)
+            if words[0] in ("has", "have", "had") and words[1:2] == ["been"]:
+                words = words[1:]
+            for wording, own in _readings(words, sense):
+                senses = self._node(wording).senses
+                # The everyday reading knows more: that "joined" begins a job, and that "worked at" is over.
+                if all(other.relation != relation for other in senses):
+                    senses.insert(0, own)
+            noun = words[1:] if words[0] in BE else words
+            if len(noun) == 2 and (noun[1] == "of" or noun[0] == "has"):
+                inverse = (noun[0] == "has") != sense.inverse
+                self._nouns[noun[noun[0] == "has"]].insert(0, sense._replace(inverse=inverse))
+
+    def _node(self, words: Sequence[str]) -> _Node:
+        if words[0] != "be" and words[0] not in self._root.following:
+            for spelling, form in forms(words[0]).items():
+                self._verbs[spelling][words[0]] = form
+        node = self._root
+        for word in words:
+            node = node.following.get(word) or node.following.setdefault(word, _Node())
+        return node
+
+
+@lru_cache(maxsize=16)
+def phrasebook(ontology: Ontology, used: tuple[str, ...]) -> Phrasebook:
+    return Phrasebook(ontology, used)
+
+
+def _expanded(pattern: str) -> Iterator[list[str]]:
+    choices = [[*part.rstrip("?").split("|"), *[""] * part.endswith("?")] for part in pattern.split()]
+    return ([word for word in words if word] for words in product(*choices))
+
+
+def _readings(words: list[str], sense: Sense) -> Iterator[tuple[list[str], Sense]]:
+    """A group's phrase comes with no grammar, so it is read in each way that it could be meant."""
+    stated = words[1:] if words[0] in BE else words
+    if not stated:
+        return
+    if stated[1:] != ["by"] and (words[0] in BE or words[-1] in PREPOSITIONS):
+        yield ["be", *stated], sense._replace(aspect=Aspect.BEGINS) if words[0] in ("was", "were") else sense
+    for verb in bases(stated[0]):
+        # A phrase in the past tense names an event, which the past tense does not end.
+        form = forms(verb).get(stated[0], Form.BASE)
+        event = sense._replace(aspect=Aspect.BEGINS) if form in Form.PAST | Form.PARTICIPLE else sense
+        if stated[1:] == ["by"]:
+            yield [verb], event._replace(inverse=not sense.inverse)
+            yield ["be", *stated], event
+        elif words[0] not in BE and (verb == "have" or verb not in FUNCTION_WORDS):
+            yield [verb, *stated[1:]], event
+
+
+def _walk(node: _Node, keys: Sequence[str], index: int) -> Iterator[Match]:
+    if node.senses:
+        yield Match(index, node.senses)
+    index += word_at(keys, index) in _SKIPPED
+    if following := node.following.get(word_at(keys, index)):
+        yield from _walk(following, keys, index + 1)
+    if gap := node.following.get("*"):
+        for stop in range(index, index + _MAX_GAP + 1):
+            yield from (match._replace(loose=match.loose or stop > index) for match in _walk(gap, keys, stop))
+            word = word_at(keys, stop)
+            if not word or (word in FUNCTION_WORDS and word not in ("and", "in")) or word in (",", ";", ":", "("):
+                break

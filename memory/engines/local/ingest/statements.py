@@ -1,0 +1,111 @@
+"""What a text states, and how tense and dates decide when it holds."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple
+
+from memory.common.times import Moment
+from memory.engines.local.ingest.mentions import Actor
+from memory.engines.local.ingest.relation_phrases import Aspect
+from memory.engines.local.ingest.relations import Relation
+from memory.english.time_phrases import Bound, TimePhrase
+from store.instants import Instant
+
+
+class Tense(Enum):
+    PRESENT = auto()
+    PERFECT = auto()
+    PAST = auto()
+
+
+class Effect(Enum):
+    HOLDS = auto()
+    # It holds, in place of the subject's earlier facts of this relation.
+    REPLACES = auto()
+    ENDS = auto()
+    # It held at some time. That is no reason to end a fact that is known to hold.
+    HELD = auto()
+
+
+class Timing(NamedTuple):
+    effect: Effect
+    start: Moment | None = None
+    end: Moment | None = None
+
+
+@dataclass(slots=True)
+class Statement:
+    subject: Actor
+    relation: Relation
+    object: Actor
+    timing: Timing
+    sentence: str | None = None
+    attributes: dict[str, str] = field(default_factory=dict)
+    # From a bare "left", which ends whatever ties the subject to the object.
+    departure: bool = False
+    # Told in the past tense, so it does not say that the fact still holds.
+    past: bool = False
+
+    @property
+    def ends(self) -> tuple[Actor, Actor]:
+        """Source and target, in the direction in which the group stores the relation."""
+        return (self.object, self.subject) if self.relation.flipped else (self.subject, self.object)
+
+
+def end_after(start: Instant, end: Moment, now: Instant) -> Moment | None:
+    """Who joined in May 2019 and "left in 2019" did so by the end of that year. None if it cannot follow `start`."""
+    if start < end.at:
+        return end
+    latest = min(end.period_end or end.at, now)
+    return Moment(latest) if start <= latest and start != end.period_end else None
+
+
+def timing(aspect: Aspect, tense: Tense, times: Sequence[TimePhrase], lasting: bool, now: Instant) -> Timing | None:
+    """None for what has not happened yet, and for dates that contradict each other."""
+    by_bound = {time.bound: time for time in reversed(times)}
+    at = by_bound.get(Bound.AT) or by_bound.get(Bound.AS_OF)
+    start, end = _stretch(by_bound, tense, now)
+    if aspect is Aspect.HOLDS and not lasting:
+        found = _state(by_bound, tense, start, end, now)
+    elif at and tense is Tense.PRESENT and at.upcoming and aspect is not Aspect.HOLDS:
+        return None  # "She starts in August."
+    elif aspect is Aspect.ENDS:
+        found = Timing(Effect.ENDS, None, (at.moment if at else start) or Moment(now))
+        return found if found.end and found.end.at <= now else None
+    else:
+        effect = Effect.REPLACES if aspect is Aspect.MOVES else Effect.HOLDS
+        found = Timing(effect, at.moment if at else start, end)
+    if found.start and (found.start.at > now or not _in_order(found.start, found.end)):
+        return None
+    return found
+
+
+def _stretch(by_bound: dict[Bound, TimePhrase], tense: Tense, now: Instant) -> tuple[Moment | None, Moment | None]:
+    if span := by_bound.get(Bound.SPAN):
+        return span.moment, span.last
+    since, until = by_bound.get(Bound.SINCE), by_bound.get(Bound.UNTIL)
+    end = until.moment if until else None
+    if until and until.upcoming and tense is not Tense.PAST and until.moment.at <= now:
+        end = until.upcoming
+    return since.moment if since else None, end
+
+
+def _state(
+    by_bound: dict[Bound, TimePhrase], tense: Tense, start: Moment | None, end: Moment | None, now: Instant
+) -> Timing:
+    at, length, as_of = by_bound.get(Bound.AT), by_bound.get(Bound.FOR), by_bound.get(Bound.AS_OF)
+    if tense is Tense.PERFECT and (start or length):
+        return Timing(Effect.HOLDS, start or (length.moment if length else None), end)
+    if tense is Tense.PRESENT:
+        return Timing(Effect.HOLDS, start or (as_of.moment if as_of else None), end)
+    if end:
+        return Timing(Effect.HOLDS if start else Effect.ENDS, start, end)
+    if during := at or as_of:
+        return Timing(Effect.HELD, during.moment, Moment(min(during.moment.period_end or now, now)))
+    before = by_bound.get(Bound.BEFORE)
+    return Timing(Effect.HELD, start, before.moment if before and before.moment.at <= now else Moment(now))
+
+
+def _in_order(start: Moment, end: Moment | None) -> bool:
+    return end is None or start.at < end.at or (start == end and end.period_end is not None)

@@ -1,0 +1,48 @@
+"""The names of the relations that a group's facts have."""
+
+from typing import Self
+
+from memory.views import Touched
+from memory.write.changesets import NODE_TYPES
+from store.bookkeeping import Group
+from store.protocol import GraphStore
+from store.query import Compare, In, Select
+from store.records import Fact
+
+_MAX_RELATIONS = 2000
+
+
+class UsedRelations:
+    """A view, so that an episode does not cost a scan of the group's facts."""
+
+    def __init__(self) -> None:
+        # By folded name; the commonest first, as of when it was loaded.
+        self.names: dict[str, str] = {}
+
+    @classmethod
+    async def load(cls, store: GraphStore, group: Group) -> Self:
+        view = cls()
+        await view._add(store, group, await store.tally(Select(Fact, (group.group_id,)), "name_key"))
+        return view
+
+    async def catch_up(self, store: GraphStore, group: Group, touched: Touched) -> None:
+        if uuids := touched.changed.get(NODE_TYPES[Fact]):
+            counts = await store.tally(Select(Fact, (group.group_id,), (In("uuid", uuids),)), "name_key")
+            if sum(counts.values()) < len(uuids):
+                # An erased fact may have been the last of its relation.
+                self.names = (await self.load(store, group)).names
+            else:
+                await self._add(store, group, counts)
+
+    @property
+    def size_bytes(self) -> int:
+        return sum(2 * len(name) + 160 for name in self.names)
+
+    async def _add(self, store: GraphStore, group: Group, counts: dict[str, int]) -> None:
+        new = sorted(counts.keys() - self.names.keys(), key=lambda key: (-counts[key], key))
+        samples = [
+            Select(Fact, (group.group_id,), (Compare("name_key", "=", key),), limit=1)
+            for key in new[: _MAX_RELATIONS - len(self.names)]
+        ]
+        for facts in await store.select(samples) if samples else ():
+            self.names.update((fact.name_key, fact.name) for fact in facts)

@@ -1,0 +1,1 @@
+"""English tokens, dates and word lists, shared by search and the local engine."""

@@ -1,0 +1,171 @@
+"""Reads dates in prose: "3 May 2021", "last Friday", "two years ago". Days are counted in UTC."""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from memory.common.times import DAY, Moment, period
+from store.instants import Instant, to_datetime
+
+_MONTH_NAMES = "january february march april may june july august september october november december"
+MONTHS = {name[:size]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for size in (3, 9)} | {"sept": 9}
+WEEKDAYS = {
+    name: day for day, name in enumerate(["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"])
+}
+WEEKDAYS |= {"tue": 1, "tues": 1, "thurs": 3, "fri": 4}
+# The first month of each, in the northern hemisphere.
+_SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
+_QUARTERS = {"q1": 1, "q2": 4, "q3": 7, "q4": 10}
+_NUMBER_NAMES = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
+_NUMBERS = {name: n for n, name in enumerate(_NUMBER_NAMES.split(), 1)} | {"a": 1, "an": 1, "twenty": 20, "thirty": 30}
+_UNITS = ("day", "week", "fortnight", "month", "quarter", "year", "decade")
+_DAYS_FROM_NOW = {
+    ("the", "day", "before", "yesterday"): -2,
+    ("the", "day", "after", "tomorrow"): 2,
+    **dict.fromkeys((("yesterday", "morning"), ("yesterday", "evening"), ("yesterday",), ("last", "night")), -1),
+    **dict.fromkeys((("today",), ("tonight",), ("this", "morning"), ("this", "afternoon"), ("this", "evening")), 0),
+    ("tomorrow",): 1,
+}
+_STEPS = {"last": -1, "this": 0, "next": 1}
+_NUMERIC = re.compile(r"(\d{4})[-/](\d\d?)(?:[-/](\d\d?)(?:t.*)?)?", re.ASCII)
+_YEAR_LAST = re.compile(r"(\d\d?)[/.](\d\d?)[/.](\d{4})", re.ASCII)
+_DAY_NUMBER = re.compile(r"(\d\d?)(?:st|nd|rd|th)?", re.ASCII)
+_YEAR = re.compile(r"[12]\d{3}", re.ASCII)
+
+
+class Date(NamedTuple):
+    """`moment` always has its `period_end`. `stop` is the index after the date's last word."""
+
+    moment: Moment
+    stop: int
+    # "March" and "Friday" are read as the latest that has begun; this is the one after.
+    upcoming: Moment | None = None
+
+
+def word_at(keys: Sequence[str], index: int) -> str:
+    return keys[index] if 0 <= index < len(keys) else ""
+
+
+def read_date(keys: Sequence[str], index: int, now: Instant) -> Date | None:
+    """The date that starts at `keys[index]`, where `keys` are those of tokens."""
+    today = to_datetime(now)
+    try:
+        return _numeric(keys, index) or _relative(keys, index, today) or _calendar(keys, index, today)
+    except (ValueError, OverflowError):  # 31 February, or a year outside 1 to 9999
+        return None
+
+
+def read_duration(keys: Sequence[str], index: int, now: Instant) -> Date | None:
+    """For "three years": the year that was that long before `now`. Months give a month, and weeks a day."""
+    if word_at(keys, index) in ("about", "around", "almost", "nearly", "over", "roughly"):
+        index += 1
+    word = word_at(keys, index)
+    count = int(word) if word.isascii() and word.isdigit() and len(word) < 5 else _NUMBERS.get(word)
+    if word == "a" and word_at(keys, index + 1) == "couple":
+        count, index = 2, index + 1 + (word_at(keys, index + 2) == "of")
+    unit = word_at(keys, index + 1).removesuffix("s")
+    if count is None or unit not in _UNITS:
+        return None
+    try:
+        return Date(_shifted(to_datetime(now), unit, -count), index + 2)
+    except (ValueError, OverflowError):
+        return None
+
+
+def _numeric(keys: Sequence[str], index: int) -> Date | None:
+    word = word_at(keys, index)
+    if parts := _NUMERIC.fullmatch(word):
+        return Date(period(*(int(part) for part in parts.groups() if part)), index + 1)
+    if parts := _YEAR_LAST.fullmatch(word):
+        first, second, year = map(int, parts.groups())
+        # Which of 03/04 is the month depends on the writer's country, so only the year is sure.
+        sure = first == second or max(first, second) > 12
+        return Date(period(year, min(first, second), max(first, second)) if sure else period(year), index + 1)
+    return Date(period(int(word)), index + 1) if _YEAR.fullmatch(word) else None
+
+
+def _relative(keys: Sequence[str], index: int, today: datetime) -> Date | None:
+    for size in (4, 2, 1):
+        words = tuple(keys[index : index + size])
+        if words in _DAYS_FROM_NOW:
+            return Date(_shifted(today, "day", _DAYS_FROM_NOW[words]), index + len(words))
+    word = word_at(keys, index)
+    if word in WEEKDAYS:
+        if dated := _calendar(keys, index + 1 + (word_at(keys, index + 1) == ","), today):
+            return dated
+        back = (today.weekday() - WEEKDAYS[word]) % 7
+        return Date(_shifted(today, "day", -back), index + 1, _shifted(today, "day", 7 - back))
+    if word not in _STEPS:
+        return None
+    step = _STEPS[word]
+    if word_at(keys, index + 1) == "past":
+        step, index = -1, index + 1
+    moment = _stepped(today, word_at(keys, index + 1), step)
+    return Date(moment, index + 2) if moment else None
+
+
+def _stepped(today: datetime, unit: str, step: int) -> Moment | None:
+    """The last, this or next week, Friday, March or summer."""
+    if unit == "week":
+        monday = _shifted(today, "day", 7 * step - today.weekday()).at
+        return Moment(monday, monday + 7 * DAY)
+    if unit in ("month", "quarter", "year"):
+        return _shifted(today, unit, step)
+    if unit in WEEKDAYS or unit == "weekend":
+        ahead = WEEKDAYS.get(unit, 5) - today.weekday()
+        return _shifted(today, "day", ahead + 7 * step * (ahead * step <= 0))
+    if unit in MONTHS:
+        return period(today.year + step * ((MONTHS[unit] - today.month) * step <= 0), MONTHS[unit])
+    if unit in _SEASONS:
+        month = _SEASONS[unit]
+        into = (today.month - month) % 12
+        latest = today.year - (month > today.month)
+        year = {-1: latest - (into < 3), 0: latest if into < 3 else today.year, 1: latest + 1}[step]
+        return _three_months(year, month)
+    return None
+
+
+def _calendar(keys: Sequence[str], index: int, today: datetime) -> Date | None:
+    day_first = index + (word_at(keys, index) == "the")
+    day = _DAY_NUMBER.fullmatch(word_at(keys, day_first))
+    index = day_first + (1 + (word_at(keys, day_first + 1) == "of") if day else 0)
+    word = word_at(keys, index)
+    if not day and (month := _SEASONS.get(word) or _QUARTERS.get(word)):
+        year, stop = _year(keys, index + 1, today)
+        return Date(_three_months(year, month), stop) if year else None
+    if word not in MONTHS:
+        return None
+    if not day and (day := _DAY_NUMBER.fullmatch(word_at(keys, index + 1))):
+        index += 1
+    month, number = MONTHS[word], int(day[1]) if day else None
+    year, stop = _year(keys, index + 1, today)
+    if year:
+        return Date(period(year, month, number), stop)
+    year = today.year - ((month, number or 1) > (today.month, today.day))
+    return Date(period(year, month, number), stop, period(year + 1, month, number))
+
+
+def _year(keys: Sequence[str], index: int, today: datetime) -> tuple[int | None, int]:
+    at = index + (word_at(keys, index) in (",", "of"))
+    word = word_at(keys, at)
+    if _YEAR.fullmatch(word):
+        return int(word), at + 1
+    if word in _STEPS and word_at(keys, at + 1) == "year":
+        return today.year + _STEPS[word], at + 2
+    return None, index
+
+
+def _shifted(today: datetime, unit: str, count: int) -> Moment:
+    if unit in ("year", "decade"):
+        return period(today.year + count * (10 if unit == "decade" else 1))
+    if unit in ("month", "quarter"):
+        year, month = divmod(today.year * 12 + today.month - 1 + count * (3 if unit == "quarter" else 1), 12)
+        return period(year, month + 1) if unit == "month" else _three_months(year, month - month % 3 + 1)
+    day = today + timedelta(days=count * {"day": 1, "week": 7, "fortnight": 14}[unit])
+    return period(day.year, day.month, day.day)
+
+
+def _three_months(year: int, month: int) -> Moment:
+    last_year, last_month = divmod(year * 12 + month + 1, 12)
+    return Moment(period(year, month).at, period(last_year, last_month + 1).period_end)

@@ -1,0 +1,93 @@
+"""Reads a date together with the words that say what it bounds: "since 2019", "from May to July 2020"."""
+
+from collections.abc import Sequence
+from enum import Enum, auto
+from typing import NamedTuple
+
+from memory.common.times import Moment
+from memory.english.dates import MONTHS, Date, read_date, read_duration, word_at
+from store.instants import Instant
+
+
+class Bound(Enum):
+    AT = auto()
+    AS_OF = auto()
+    SINCE = auto()
+    UNTIL = auto()
+    BEFORE = auto()
+    AFTER = auto()
+    # From `moment` to `last`.
+    SPAN = auto()
+    # "for three years": `moment` is that long ago.
+    FOR = auto()
+
+
+class TimePhrase(NamedTuple):
+    """Its moments have a `period_end`. `stop` is the index after its last word."""
+
+    bound: Bound
+    moment: Moment
+    stop: int
+    last: Moment | None = None
+    # For a date with no year, the next such date; `moment` is the latest.
+    upcoming: Moment | None = None
+
+
+_LEADS = {
+    tuple(lead.split()): bound
+    for bound, leads in {
+        Bound.AT: "in, on, at, during, around, back in, throughout, earlier, just, over",
+        Bound.AS_OF: "as of, as at, by",
+        Bound.SINCE: "since, ever since, from, starting, starting in, starting from, beginning in, effective, between",
+        Bound.UNTIL: "until, till, up to, up until, through",
+        Bound.BEFORE: "before, prior to",
+        Bound.AFTER: "after",
+    }.items()
+    for lead in leads.split(", ")
+}
+_PARTS = [("the", part, "of") for part in ("start", "beginning", "middle", "end")] + [("early",), ("late",), ("mid",)]
+_SPAN_JOINS = ("to", "until", "till", "through", "-")
+
+
+def read_time(keys: Sequence[str], index: int, now: Instant) -> TimePhrase | None:
+    """The time phrase that starts at `keys[index]`. Get `keys` from `tokens.keys_of(text)`."""
+    if keys[index] == "for":
+        recent = tuple(keys[index + 1 : index + 3]) in (("the", "past"), ("the", "last"))
+        length = read_duration(keys, index + 1 + 2 * recent, now)
+        return TimePhrase(Bound.FOR, length.moment, length.stop) if length else None
+    size = next((size for size in (2, 1) if tuple(keys[index : index + size]) in _LEADS), 0)
+    bound = _LEADS.get(tuple(keys[index : index + size]), Bound.AT)
+    date = _date(keys, index + size, now)
+    if date is None:
+        return None
+    join = word_at(keys, date.stop)
+    if join == "-" or (bound is Bound.SINCE and join in (("and",) if keys[index] == "between" else _SPAN_JOINS)):
+        if word_at(keys, date.stop + 1) in ("present", "now", "date"):
+            return TimePhrase(Bound.SINCE, date.moment, date.stop + 2)
+        if last := _date(keys, date.stop + 1, now):
+            # In "from May to July 2020", May is the one before that July.
+            first = (date.upcoming and _date(keys, index + size, last.moment.at)) or date
+            return TimePhrase(Bound.SPAN, first.moment, last.stop, last.moment)
+    if not size and date.stop == index + 1 and _needs_lead(keys, index):
+        return None
+    return TimePhrase(bound, date.moment, date.stop, upcoming=date.upcoming)
+
+
+def _date(keys: Sequence[str], index: int, now: Instant) -> Date | None:
+    for part in _PARTS:
+        if tuple(keys[index : index + len(part)]) == part:
+            return read_date(keys, index + len(part), now)
+    if word_at(keys, index).startswith(("mid-", "early-", "late-")):
+        keys = [*keys[:index], keys[index].partition("-")[2], *keys[index + 1 : index + 4]]
+    length = read_duration(keys, index, now)
+    if length and word_at(keys, length.stop) in ("ago", "back"):
+        return length._replace(stop=length.stop + 1)
+    return read_date(keys, index, now)
+
+
+def _needs_lead(keys: Sequence[str], index: int) -> bool:
+    """Alone, "May" may be a person and "2019" an amount."""
+    word = keys[index]
+    if word.isdigit():
+        return (word_at(keys, index - 1), word_at(keys, index + 1)) not in (("(", ")"), ("", ":"))
+    return word in MONTHS

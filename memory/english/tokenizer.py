@@ -1,0 +1,116 @@
+"""Cuts text into tokens and sentences."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import regex
+
+from memory.common.names import fold
+from memory.english.given_names import GIVEN_NAMES
+from memory.english.words import words
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
+_LETTERS = rf"[[\p{{L}}\p{{N}}\p{{M}}_]--{_UNSPACED}]++"
+# Every repeat is possessive or bounded, so no text makes it backtrack.
+_TOKEN = regex.compile(
+    rf"""https?://\S++ | [\w.+\-]{{1,64}}+@\w[\w\-]*+(?:\.\w[\w\-]*+)++
+    | \d{{4}}-\d\d-\d\d(?:T[\d:.+\-]*+Z?)? | \d{{4}}-(?:0\d|1[0-2])\b | \d{{1,4}}/\d\d?/\d{{1,4}} | \d{{4}}(?=-\d)
+    | (?:\p{{Lu}}\.){{1,8}}\p{{Lu}}\b
+    | {_LETTERS}(?:(?:['’&\-]|\.(?=[\p{{Ll}}\d])|(?<=\d)[,:](?=\d)){_LETTERS})*+(?:\+\+|\#)?
+    | \n | \S""",
+    regex.VERBOSE | regex.V1,
+)
+_ENDING = regex.compile(r"(?i)(?:n['’]t|['’](?:s|m|re|ve|ll|d)|-(?:based|born|owned))$")
+_ENDING_KEYS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would"}
+_RESPELLED = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "。": "."}
+_CLIPPED = {"wo": "will", "ca": "can"}
+_LEADING_ABBREVIATIONS = words(
+    """mr mrs ms mx dr prof st mt ft sen rep gov gen capt lt col sgt rev fr hon vs approx e.g i.e jan feb mar apr jun
+    jul aug sep sept oct nov dec"""
+)
+_TRAILING_ABBREVIATIONS = words("inc ltd co corp bros jr sr etc dept univ")
+# After an initial, one of these shows that its dot also ended the sentence.
+_OPENERS = words("the he she it they we i his her their my our in on this that but and then there")
+MAX_SENTENCE_TOKENS = 250
+
+
+class Token(NamedTuple):
+    text: str
+    # Folded, with contractions spelled out: "n't" is "not".
+    key: str
+    start: int
+    end: int
+
+    @property
+    def capitalised(self) -> bool:
+        """Also true of "eBay" and "3M"."""
+        return self.text[0].isalnum() and self.text != self.text.lower()
+
+
+def tokenize(text: str) -> Iterator[Token]:
+    """Line breaks are tokens, and so is each character of a script that has no spaces."""
+    for found in _TOKEN.finditer(text):
+        word, (start, end) = found[0], found.span()
+        if word in ("im", "Im"):
+            yield from (Token(word[0], "i", start, start + 1), Token("m", "am", start + 1, end))
+        elif word.isalnum() or len(word) < 3:
+            yield _token(word, start)
+        elif word[:3].lower() == "ex-":
+            yield Token(word[:3], "former", start, start + 3)
+            yield _token(word[3:], start + 3)
+        elif (ending := _ENDING.search(word, max(1, len(word) - 6))) is None:
+            yield _token(word, start)
+        else:
+            stem, key = _token(word[: ending.start()], start), ending[0].lower().replace("’", "'")
+            yield stem._replace(key=_CLIPPED.get(stem.key, stem.key)) if key == "n't" else stem
+            yield Token(ending[0], _ENDING_KEYS.get(key, key), stem.end, end)
+
+
+def _token(word: str, start: int) -> Token:
+    key = word.lower() if word.isascii() else fold(word).replace("’", "'")
+    return Token(word, _RESPELLED.get(key, key), start, start + len(word))
+
+
+def keys_of(text: str) -> tuple[str, ...]:
+    """How a name or a phrase is looked up: without its dots, which writers add and drop."""
+    return tuple(token.key for token in tokenize(text) if token.key not in (".", "\n"))
+
+
+def sentences(text: str) -> Iterator[list[Token]]:
+    """An abbreviation keeps its dot. A run of MAX_SENTENCE_TOKENS with no end is cut there."""
+    tokens = list(tokenize(text))
+    sentence: list[Token] = []
+    for index, token in enumerate(tokens):
+        following = tokens[index + 1] if index + 1 < len(tokens) else None
+        if token.key == "\n":
+            ends = not (sentence and following and _wraps(sentence[-1], following))
+        elif token.key == "." and sentence and sentence[-1].end == token.start and _abbreviated(sentence[-1]):
+            word = sentence.pop()
+            sentence.append(word._replace(text=f"{word.text}.", end=token.end))
+            ends = following is not None and following.capitalised and _ends_sentence(word, following)
+        else:
+            sentence.append(token)
+            ends = token.key in (".", "!", "?") and not (following and following.key in (".", "!", "?"))
+        if sentence and (ends or len(sentence) == MAX_SENTENCE_TOKENS):
+            yield sentence
+            sentence = []
+    if sentence:
+        yield sentence
+
+
+def _wraps(before: Token, after: Token) -> bool:
+    """Whether a line break falls inside a sentence, as in hard-wrapped mail."""
+    return after.text[0].islower() or before.text in (",", "at", "to", "in", "of", "for", "by", "the", "and", "that")
+
+
+def _abbreviated(word: Token) -> bool:
+    if word.text.endswith("."):
+        return False
+    initials = word.text.isupper() and word.key != "i" and all(len(part) == 1 for part in word.key.split("."))
+    return initials or word.key in _LEADING_ABBREVIATIONS or word.key in _TRAILING_ABBREVIATIONS
+
+
+def _ends_sentence(word: Token, following: Token) -> bool:
+    if word.key in ("u.s", "u.k", "d.c") and following.key in GIVEN_NAMES:
+        return True
+    return following.key in _OPENERS or word.key in _TRAILING_ABBREVIATIONS or word.key == "jan"

@@ -1,0 +1,170 @@
+"""Finds the rows that the store or other rows would refuse, before any is stored, and which rows belong together."""
+
+import sys
+from dataclasses import dataclass, field
+from dataclasses import replace as with_fields
+
+from msgspec.structs import replace
+
+from memory.common.attributes import same_json
+from memory.common.errors import BadItems, EverwasError
+from memory.common.names import fold
+from memory.common.ontology import Rules
+from memory.core import Memory
+from memory.edit.entities import EntityUpsert, upsert_entities
+from memory.edit.episodes import add_episodes
+from memory.edit.facts import upsert_triples
+from memory.edit.identity import Identities
+from memory.edit.timelines import set_ontology
+from memory.files.batches import Key, by_dates, repeat_rival_ends
+from memory.files.report import Report
+from memory.files.rows import Contents
+from memory.read.selectors import ambiguous
+from memory.write.draft import Draft
+from memory.write.revisions import close_revisions
+from store.ontology import Ontology
+from store.records import Entity, Fact
+
+_NAMES_PER_READ = 5000
+
+
+@dataclass(slots=True)
+class Rehearsed:
+    # For each triple that is left.
+    keys: list[Key]
+    # Stored before the facts, since a row may rely on a type or an id that a row of a later batch gives.
+    entities: list[EntityUpsert] = field(default_factory=list)
+
+
+def needs_rehearsal(contents: Contents, rules: Rules) -> bool:
+    """Otherwise only a name that fits several stored entities can fail, and `look_up_names` finds those."""
+    return (
+        rules.strict
+        or any(kind.properties for kind in rules.entity_types.values())
+        or any(kind.properties or kind.source_labels or kind.target_labels for kind in rules.relation_types.values())
+        or bool(contents.entities)
+        or any(
+            (triple := row.value).subject_id or triple.object_id or triple.uuid or triple.episode_uuids
+            for row in contents.triples
+        )
+    )
+
+
+async def look_up_names(memory: Memory, group_id: str, contents: Contents) -> Rehearsed:
+    names = list({name for row in contents.triples for name in (row.value.subject, row.value.object)})
+    # An alias means its entity; any other name, in the one spelling that is left of it, stands for itself.
+    meant: dict[str, str] = {}
+    refused: dict[str, EverwasError] = {}
+    if await memory.reader().group(group_id):
+        for start in range(0, len(names), _NAMES_PER_READ):
+            some = names[start : start + _NAMES_PER_READ]
+            known = await Identities.load(await memory.writer.draft(group_id), some, ())
+            for name in some:
+                if len(namesakes := known.named(name)) > 1:
+                    refused[name] = ambiguous(name, namesakes)
+                elif namesakes:
+                    meant[name] = namesakes[0].uuid
+    _refuse_names(contents, refused)
+    triples = (row.value for row in contents.triples)
+    return Rehearsed(
+        [(meant.get(t.subject, t.subject), fold(t.relation), meant.get(t.object, t.object)) for t in triples]
+    )
+
+
+async def rehearse(
+    memory: Memory, group_id: str, contents: Contents, ontology: Ontology | None, report: Report
+) -> Rehearsed:
+    """Drafts it all as one write, which is never committed, and counts in the report what that would do."""
+    contents.triples.sort(key=lambda row: by_dates(row.value))
+    while True:
+        # A row that is left out may have given a type that others needed, so they are tried again without it.
+        found = len(contents.problems)
+        draft = await _draft(memory, group_id, len(contents.triples))
+        if ontology:
+            await set_ontology(draft, ontology)
+        uuids = await _try(draft, contents)
+        if len(contents.problems) == found:
+            break
+    uuids = await repeat_rival_ends(draft, [row.value for row in contents.triples], uuids)
+    close_revisions(draft)
+    report.count_facts(draft, uuids)
+    facts = (draft.held(Fact, uuid) for uuid in uuids)
+    return Rehearsed([(fact.source, fact.name_key, fact.target) for fact in facts], _entity_changes(draft))
+
+
+async def rehearse_episodes(memory: Memory, group_id: str, contents: Contents, report: Report) -> None:
+    while contents.episodes:
+        draft = await _draft(memory, group_id)
+        try:
+            report.count_episodes(draft, await add_episodes(draft, [row.value for row in contents.episodes]))
+        except BadItems as bad:
+            contents.episodes = contents.keep(contents.episodes, bad.errors)
+        else:
+            return
+
+
+async def _draft(memory: Memory, group_id: str, ticks: int = 1) -> Draft:
+    draft = await memory.writer.draft(group_id, ticks=ticks)
+    draft.limits = with_fields(draft.limits, max_batch_items=sys.maxsize)
+    return draft
+
+
+async def _try(draft: Draft, contents: Contents) -> list[str]:
+    """The uuid of each triple's fact, unless some rows have become problems."""
+    try:
+        await _upsert_nodes(draft, [row.value for row in contents.entities])
+    except BadItems as bad:
+        contents.entities = contents.keep(contents.entities, bad.errors)
+        return []
+    triples = [row.value for row in contents.triples]
+    try:
+        uuids = await upsert_triples(draft, triples, importing=True)
+    except BadItems as bad:
+        contents.triples = contents.keep(contents.triples, bad.errors)
+        return []
+    if any(triple.subject_id or triple.object_id for triple in triples):
+        # A bare name must fit one entity after the import too, or the file could not be imported again.
+        bare = {
+            name for t in triples for name, given in ((t.subject, t.subject_id), (t.object, t.object_id)) if not given
+        }
+        known = await Identities.load(draft, bare, ())
+        _refuse_names(contents, {name: ambiguous(name, found) for name in bare if len(found := known.named(name)) > 1})
+    return uuids
+
+
+async def _upsert_nodes(draft: Draft, nodes: list[EntityUpsert]) -> None:
+    """An import never renames: a node whose id is known may have been matched by an alias the first time."""
+    if nodes:
+        known = await Identities.load(draft, (), {node.external_id for node in nodes if node.external_id})
+        await upsert_entities(
+            draft,
+            [replace(node, name=None) if known.by_external_id(node.external_id or "") else node for node in nodes],
+        )
+
+
+def _refuse_names(contents: Contents, refused: dict[str, EverwasError]) -> None:
+    if refused:
+        errors = {
+            index: refused[name]
+            for index, row in enumerate(contents.triples)
+            for name, given_id in ((row.value.object, row.value.object_id), (row.value.subject, row.value.subject_id))
+            if not given_id and name in refused
+        }
+        contents.triples = contents.keep(contents.triples, errors)
+
+
+def _entity_changes(draft: Draft) -> list[EntityUpsert]:
+    """The stored ones come first, so that each takes its id before a new namesake can claim it."""
+    stored: list[EntityUpsert] = []
+    new: list[EntityUpsert] = []
+    for entity in draft.staged(Entity):
+        before = draft.stored(Entity, entity.uuid)
+        old, now = before.attributes if before else {}, entity.attributes
+        attributes = {key: now.get(key) for key in old | now if not same_json(old.get(key), now.get(key))}
+        upsert = EntityUpsert(external_id=entity.external_id, labels=entity.labels, attributes=attributes)
+        if before is None:
+            # By name, in case a live server creates it meanwhile.
+            new.append(replace(upsert, name=entity.name))
+        elif attributes or entity != before:
+            stored.append(replace(upsert, uuid=entity.uuid))
+    return stored + new

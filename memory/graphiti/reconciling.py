@@ -1,0 +1,126 @@
+"""Makes a side record say what Graphiti's says.
+
+What Graphiti changed is where its record differs from the one that we would write. So whatever the layout cannot
+carry, such as aliases, odd labels and nested attributes, is kept.
+"""
+
+import math
+from collections.abc import Sequence
+from typing import Any, TypeVar
+
+from msgspec.structs import replace
+
+from memory.common.names import distinct
+from memory.edit.claims import entity_from_claims, fact_claims, from_claims, with_entity_claim
+from memory.graphiti.reading import read_native
+from memory.graphiti.snapshot import Snapshot
+from store.graphiti import is_findable, native_label, to_native
+from store.instants import FOREVER, Instant
+from store.records import Attributes, Entity, EntityClaim, Episode, Fact, FactClaim, Link, Record
+
+R = TypeVar("R", bound=Record)
+
+
+def adopted(theirs: Record, snapshot: Snapshot, now: Instant) -> Record:
+    """Its text is credited to its episodes, so that erasing them erases it."""
+    # Graphiti takes the time from its caller, and here recorded time must not run ahead.
+    theirs = replace(theirs, created_at=min(theirs.created_at, now))
+    if isinstance(theirs, Fact):
+        return replace(theirs, recorded_at=theirs.created_at, claims=_first_claims(theirs))
+    if isinstance(theirs, Entity) and (episodes := snapshot.mentions.get(theirs.uuid)):
+        earlier = [EntityClaim(episode=uuid, summary="") for uuid in episodes[:-1] if theirs.summary]
+        latest = EntityClaim(episode=episodes[-1], summary=theirs.summary or None, attributes=theirs.attributes)
+        return entity_from_claims(replace(theirs, extracted=True), [*earlier, latest])
+    return theirs
+
+
+def reconciled(ours: Record, theirs: Record, snapshot: Snapshot) -> Record:
+    """Equal to `ours` if Graphiti has changed nothing."""
+    match ours, theirs:
+        case Fact() as fact, Fact() as their_fact:
+            return _fact(fact, their_fact, snapshot)
+        case Entity() as entity, Entity() as their_entity:
+            return _entity(entity, their_entity, snapshot.mentions.get(entity.uuid, ()))
+        case Episode() as episode, Episode() as their_episode:
+            fields = ("name", "name_key", "content", "valid_at", "source_type", "source_description")
+            is_hidden = episode.saga_uuid is not None and not is_findable(episode.saga_uuid)
+            saga_uuid = episode.saga_uuid if is_hidden else their_episode.saga_uuid
+            return replace(episode, saga_uuid=saga_uuid, **_changed(_as_written(ours), theirs, fields))
+        case Link(), _:
+            return replace(ours, **_changed(ours, theirs, ("type", "source", "target")))
+    return replace(ours, **_changed(_as_written(ours), theirs, ("name", "name_key", "summary")))
+
+
+def _first_claims(fact: Fact) -> tuple[FactClaim, ...]:
+    if not fact.episode_uuids:
+        return ()
+    first, *later = (_support(fact, uuid) for uuid in fact.episode_uuids)
+    # Graphiti does not record which episode ended a fact.
+    ending = [FactClaim(supports=False, cut=fact.cut)] if fact.cut != FOREVER else []
+    return replace(first, sentence=fact.sentence, attributes=fact.attributes), *later, *ending
+
+
+def _support(fact: Fact, episode_uuid: str) -> FactClaim:
+    return FactClaim(episode=episode_uuid, start=fact.start, stated_end=fact.stated_end)
+
+
+def _fact(ours: Fact, theirs: Fact, snapshot: Snapshot) -> Fact:
+    written = _as_written(ours)
+    fact = replace(ours, **_changed(written, theirs, ("name", "name_key", "source", "target")))
+    listed = snapshot.episodes_among(ours.episode_uuids)
+    claims = [claim for claim in fact_claims(ours) if claim.episode not in set(listed) - set(theirs.episode_uuids)]
+    if is_unlisted := len(claims) < len(fact_claims(ours)):
+        # It outlived those episodes in Graphiti, as it stood.
+        claims.append(replace(fact_claims(replace(ours, claims=()))[0], supports=not theirs.episode_uuids))
+    added = [FactClaim(episode=uuid, implied_start=ours.start) for uuid in theirs.episode_uuids if uuid not in listed]
+
+    said = _changed(written, theirs, ("sentence",))
+    if attributes := _changed_attributes(written.attributes, theirs.attributes):
+        said["attributes"] = attributes
+    if (written.start, written.end) != (theirs.start, theirs.end):
+        said |= {"start": theirs.start, "stated_end": theirs.stated_end, "cut": theirs.cut}
+        fact = replace(fact, end=theirs.end, superseded_by=None, retracted=False)
+    if said:
+        added.append(FactClaim(supports=False, **said))
+    return from_claims(fact, [*claims, *added], ours.sentence) if added or is_unlisted else fact
+
+
+def _entity(ours: Entity, theirs: Entity, episodes: Sequence[str]) -> Entity:
+    written = _as_written(ours)
+    dropped = set(written.labels) - set(theirs.labels)
+    labels = distinct(label for label in (*ours.labels, *theirs.labels) if label not in dropped)
+    entity = replace(ours, labels=labels, **_changed(written, theirs, ("name", "name_key")))
+    if entity.name_key != ours.name_key:
+        entity = with_entity_claim(entity, EntityClaim(aliases=(ours.name,)))
+    claim = EntityClaim(
+        episode=episodes[-1] if episodes else None,
+        attributes=_changed_attributes(written.attributes, theirs.attributes),
+        **_changed(written, theirs, ("summary",)),
+    )
+    return with_entity_claim(entity, claim)
+
+
+def _as_written(record: R) -> R:
+    written = read_native(str(native_label(record)), to_native(record))
+    assert isinstance(written, type(record))
+    return written
+
+
+def _changed(written: Record, theirs: Record, fields: Sequence[str]) -> dict[str, Any]:
+    return {name: getattr(theirs, name) for name in fields if not _same(getattr(written, name), getattr(theirs, name))}
+
+
+def _changed_attributes(written: Attributes, theirs: Attributes) -> Attributes:
+    """None for a key that is gone."""
+    return {key: theirs.get(key) for key in written | theirs if not _same(written.get(key), theirs.get(key))}
+
+
+def _same(written: Any, read: Any) -> bool:
+    """FalkorDB drops NUL characters, and returns 15 digits of a float."""
+    if isinstance(written, str) and isinstance(read, str):
+        return read in (written, written.replace("\0", ""))
+    if isinstance(written, float) and isinstance(read, float):
+        return math.isclose(written, read, rel_tol=1e-14)
+    if isinstance(written, list) and isinstance(read, list):
+        return len(written) == len(read) and all(map(_same, written, read))
+    return bool(written == read) and isinstance(written, bool) == isinstance(read, bool)

@@ -1,0 +1,178 @@
+"""Adopts a database a group at a time, in commits of a bounded size. A rerun finishes one that was interrupted."""
+
+import logging
+from collections import Counter
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from memory.common.errors import BadInput, Conflict, Unsupported
+from memory.common.names import check_group_id
+from memory.core import Memory
+from memory.edit.erase.erase import delete_edges, delete_nodes
+from memory.graphiti.reconciling import adopted, reconciled
+from memory.graphiti.snapshot import Snapshot
+from memory.write.draft import Draft
+from memory.write.revisions import Why, revise
+from memory.write.writer import Writer
+from store.bookkeeping import Group
+from store.graphiti import GraphitiStore, Holding, native_label
+from store.kinds import EDGE_KINDS, NODE_KINDS
+from store.protocol import GraphStore
+from store.query import Select
+from store.records import Episode, Fact, Link, Record, RevisionCause
+
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
+ACTOR = "graphiti"
+_RECORDS_IN_A_COMMIT = 2000
+_TRIES = 3
+
+
+@dataclass(slots=True)
+class Report:
+    """Side records by Graphiti's label, and why any of its records got none."""
+
+    group_id: str
+    added: Counter[str] = field(default_factory=Counter)
+    updated: Counter[str] = field(default_factory=Counter)
+    removed: Counter[str] = field(default_factory=Counter)
+    skipped: list[str] = field(default_factory=list)
+
+
+async def warn_if_unadopted(store: GraphStore) -> None:
+    if isinstance(store, GraphitiStore) and (count := await store.unadopted()):
+        log.warning(
+            "At least %d records that Graphiti wrote are not adopted, and not served. Run: everwas adopt", count
+        )
+
+
+async def adopt(memory: Memory, group_ids: Collection[str] = (), dry_run: bool = False) -> AsyncIterator[Report]:
+    """Adopts the groups that are named, or else all."""
+    store = memory.store
+    if not isinstance(store, GraphitiStore):
+        raise Unsupported("Graphiti keeps its graph in Neo4j or FalkorDB. Name that database with --store.")
+    holdings = await store.native_groups()
+    # Graphiti may have deleted all of a group that was adopted before.
+    known = [group_id for (group_id,) in await memory.store.project(Select(Group, None), ("uuid",))]
+    writer = Writer(store.side_only(), memory.limits, memory.clock, memory.feed)
+    for group_id in sorted(map(check_group_id, group_ids)) or sorted({*holdings, *known}, key=str):
+        report, holding = Report(str(group_id)), holdings.get(group_id, Holding(0))
+        if _is_group_id(group_id):
+            await _Adoption(store, writer, report, memory.limits.max_batch_items, dry_run).run()
+        else:
+            report.skipped.append(f"{holding.records} records have this group_id, which no group can have")
+        if holding.strays:
+            report.skipped.append(f"{holding.strays} records are in other graphs than the rest of the group")
+        yield report
+
+
+def _is_group_id(value: object) -> bool:
+    try:
+        return isinstance(value, str) and check_group_id(value) == value
+    except BadInput:
+        return False
+
+
+class _Overtaken(Exception):
+    """Everwas wrote to the group after the snapshot, which would now undo that write."""
+
+
+class _Adoption:
+    def __init__(self, store: GraphitiStore, writer: Writer, report: Report, most_items: int, dry_run: bool) -> None:
+        self._store = store
+        self._writer = writer
+        self._report = report
+        self._batch_size = min(_RECORDS_IN_A_COMMIT, most_items)
+        self._dry_run = dry_run
+        self._clock = 0
+
+    async def run(self) -> None:
+        for _ in range(_TRIES):
+            try:
+                return await self._attempt()
+            except _Overtaken:
+                continue
+        raise Conflict(f'The group "{self._report.group_id}" kept changing. Stop writing to it, and adopt again.')
+
+    async def _attempt(self) -> None:
+        report = self._report
+        reading = await self._writer.draft(report.group_id)
+        self._clock = reading.group.clock
+        snapshot = await Snapshot.load(self._store, report.group_id)
+        ours = await self._side_records(reading)
+
+        def gone(*kinds: type[Record]) -> list[Record]:
+            labelled = ((native_label(record), record) for record in ours.values() if type(record) in kinds)
+            return [record for label, record in labelled if label and (label, record.uuid) not in snapshot.present]
+
+        removed = gone(*NODE_KINDS, *EDGE_KINDS)
+        await self._in_commits(gone(*NODE_KINDS, Fact), _erase)
+        if removed and not self._dry_run:
+            # Erasing has its own rules for what depended on those records, and Graphiti's word must stand over them.
+            ours = await self._side_records(reading)
+        await self._in_commits(gone(Link), _remove)
+        report.removed.update(str(native_label(record)) for record in removed)
+
+        new = [uuid for uuid, record in snapshot.records.items() if type(ours.get(uuid)) is not type(record)]
+        snapshot.settle(taken={uuid for part in self._batches(new) for uuid in await reading.taken(part)})
+        changes = []
+        for uuid, theirs in snapshot.records.items():
+            if uuid not in ours:
+                changes.append(adopted(theirs, snapshot, reading.now - 1))
+            elif (record := reconciled(ours[uuid], theirs, snapshot)) != ours[uuid]:
+                changes.append(record)
+        changes.sort(key=lambda record: (type(record) in EDGE_KINDS, record.created_at, record.uuid))
+        await self._in_commits(changes, _put)
+        for record in changes:
+            (report.updated if record.uuid in ours else report.added)[str(native_label(record))] += 1
+        report.skipped += snapshot.skipped
+
+    async def _side_records(self, draft: Draft) -> dict[str, Record]:
+        found = await draft.store.select([Select(kind, (draft.group_id,)) for kind in (*NODE_KINDS, *EDGE_KINDS)])
+        return {record.uuid: record for records in found for record in records}
+
+    async def _in_commits(
+        self, records: Sequence[Record], change: Callable[[Draft, Sequence[Record]], Awaitable[None]]
+    ) -> None:
+        for part in () if self._dry_run else self._batches(records):
+
+            async def guarded(draft: Draft, part: Sequence[Record] = part) -> None:
+                if draft.group.clock != self._clock:
+                    raise _Overtaken
+                for kind in set(map(type, part)):
+                    await draft.get(kind, [record.uuid for record in part if type(record) is kind])
+                await change(draft, part)
+
+            _, committed = await self._writer.write(self._report.group_id, ACTOR, guarded)
+            self._clock = committed.group.clock
+
+    def _batches(self, items: Sequence[T]) -> list[Sequence[T]]:
+        return [items[first : first + self._batch_size] for first in range(0, len(items), self._batch_size)]
+
+
+async def _erase(draft: Draft, records: Sequence[Record]) -> None:
+    for kinds, delete in ((EDGE_KINDS, delete_edges), (NODE_KINDS, delete_nodes)):
+        # Some went with the ones before them.
+        if uuids := [each.uuid for each in records if type(each) in kinds and draft.peek(type(each), each.uuid)]:
+            await delete(draft, uuids)
+
+
+async def _remove(draft: Draft, records: Sequence[Record]) -> None:
+    for record in records:
+        draft.remove(record)
+
+
+async def _put(draft: Draft, records: Sequence[Record]) -> None:
+    for record, arrival in zip(records, draft.arrivals(len(records)), strict=True):
+        stored = draft.stored(type(record), record.uuid)
+        if isinstance(record, Fact) and isinstance(stored, Fact):
+            is_cut = record.end < stored.end
+            revise(draft, record, Why(RevisionCause.INVALIDATED if is_cut else RevisionCause.UPDATED))
+        elif isinstance(record, Fact | Episode) and not stored:
+            draft.put(replace(record, arrival=arrival))
+        else:
+            draft.put(record)

@@ -1,5 +1,0 @@
-"""Answers questions with no model: by reading them as paths through the graph, or else by quoting episodes."""
-
-from memory.local.ask.answering import answer
-
-__all__ = ["answer"]

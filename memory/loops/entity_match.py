@@ -1,0 +1,39 @@
+"""Decides whether a new name is another spelling of a known entity, by the similarity of their vectors."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+from math import isclose
+
+from memory.common.names import fold
+from memory.loops.writes import Naming
+from store.records import Entity
+
+_UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
+_TENS = "seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety hundred thousand zero"
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth jr sr"
+_NUMBER_WORDS = "|".join(f"{_UNITS} {_TENS} {_ORDINALS}".split())
+_ROMAN = r"(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})"
+_NUMBER = re.compile(rf"\d+|\b(?:{_NUMBER_WORDS}|{_ROMAN})\b")
+
+
+def best_match(naming: Naming, alike: Sequence[tuple[Entity, float]], apart: Collection[str]) -> Entity | None:
+    """`alike` passed the threshold, best first. `apart` are entities that the same episode calls something else."""
+    candidates = [(entity, score) for entity, score in alike if _numbers(entity.name) == _numbers(naming.name)]
+    # A tie is a pair of namesakes, or an embedder that tells nothing apart.
+    if len(candidates) > 1 and isclose(candidates[0][1], candidates[1][1], abs_tol=1e-5):
+        return None
+    return next((entity for entity, _ in candidates if entity.uuid not in apart and _fits(naming, entity)), None)
+
+
+def _fits(naming: Naming, entity: Entity) -> bool:
+    if naming.given_id is not None and entity.external_id is not None:
+        return False
+    labels, known = set(map(fold, naming.labels)), set(map(fold, entity.labels))
+    return not labels or not known or not labels.isdisjoint(known)
+
+
+def _numbers(name: str) -> list[str]:
+    key = fold(name)
+    numerals = [char for char in key if not char.isdecimal() and unicodedata.numeric(char, None) is not None]
+    return [*filter(None, _NUMBER.findall(key)), *numerals]

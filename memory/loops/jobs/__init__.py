@@ -1,0 +1,1 @@
+"""The durable queue of ingest jobs, and the worker that runs them."""

@@ -1,0 +1,170 @@
+"""One attempt at a job: run the engine under a lease, then commit its writes or record why not."""
+
+import asyncio
+import logging
+import time
+from contextlib import suppress
+from typing import NoReturn
+
+from msgspec.structs import replace
+
+from memory.common.errors import EverwasError
+from memory.common.names import new_uuid
+from memory.core import Memory
+from memory.loops.engine import PassingFailure
+from memory.loops.findings import counted
+from memory.loops.ingest_run import IngestRun
+from memory.loops.jobs.lease import Lease, LeaseLost, Outdated
+from memory.loops.staging import Forestalled
+from memory.loops.steps import StepLog, TextDelta
+from memory.write.draft import Draft
+from store.instants import SECOND
+from store.jobs import Engine, Job, JobError, JobStatus, Step, StepKind
+from store.protocol import StoreUnavailable
+from store.records import Episode, Fact
+
+logger = logging.getLogger(__name__)
+
+# Steps are saved this long after they happen, so a job that ends sooner costs one commit in all.
+_SAVE_AFTER_SECONDS = 0.25
+_LONGEST_PAUSE_SECONDS = 600
+_ABANDONED = JobError(code="INTERNAL", message="The server stopped during its last attempt. Try it with retryIngest.")
+
+
+class Attempt:
+    def __init__(self, memory: Memory, job: Job) -> None:
+        self._memory = memory
+        self._options = memory.options.loops
+        self._job = job
+        self._lease = Lease(memory, job)
+        # Set by a new step, and by any commit to the group.
+        self._news = asyncio.Event()
+
+    async def run(self) -> bool:
+        """False if the job was deleted meanwhile, or another process has it."""
+        try:
+            await self._run()
+        except LeaseLost:
+            return False
+        except asyncio.CancelledError:
+            with suppress(LeaseLost, StoreUnavailable):
+                await self._lease.hand_back()
+            raise
+        return True
+
+    async def _run(self) -> None:
+        memory, job = self._memory, self._job
+        if job.status is JobStatus.RUNNING and self._is_last(job.attempts):
+            await self._lease.give_up(_ABANDONED)
+            return
+        scratch = await memory.writer.draft(job.group_id)
+        if not (episode := (await scratch.get(Episode, (job.episode_uuid,))).get(job.episode_uuid)):
+            raise LeaseLost
+        run = IngestRun(memory, episode, scratch, StepLog(self._on_step))
+        try:
+            await self._commit(run, await self._extract(run))
+        except (LeaseLost, StoreUnavailable):
+            raise
+        except Exception as error:
+            await self._fail(run, error)
+
+    async def _extract(self, run: IngestRun) -> str | None:
+        driver = await self._memory.loops.driver()
+        if self._memory.loops.engine is Engine.CLAUDE:
+            # No two processes may pay for the same job.
+            await self._lease.renew(run)
+        work, keeper = asyncio.create_task(driver.extract(run)), asyncio.create_task(self._keep_lease(run))
+        try:
+            done, _ = await asyncio.wait((work, keeper), return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            work.cancel()
+            keeper.cancel()
+            await asyncio.gather(work, keeper, return_exceptions=True)
+        return (work if work in done else keeper).result()
+
+    async def _keep_lease(self, run: IngestRun) -> NoReturn:
+        """Ends only by raising, which is how deleting an episode cancels its job."""
+        memory, often = self._memory, self._options.job_lease_seconds / 4
+        renew_at = 0.0
+        with memory.feed.watch(self._job.group_id) as self._news:
+            while True:
+                await asyncio.sleep(min(_SAVE_AFTER_SECONDS, often))
+                self._news.clear()
+                with suppress(StoreUnavailable):
+                    if len(run.log.steps) > self._lease.saved_steps or time.monotonic() >= renew_at:
+                        renew_at = time.monotonic() + often
+                        await self._lease.renew(run)
+                    else:
+                        await self._lease.check()
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(renew_at - time.monotonic()):
+                        await self._news.wait()
+
+    def _on_step(self, event: Step | TextDelta) -> None:
+        if isinstance(event, Step):
+            self._news.set()
+
+    async def _commit(self, run: IngestRun, summary: str | None) -> None:
+        async def finish(draft: Draft, job: Job) -> Job:
+            written = await run.staging.replay(draft)
+            await written.link_mentions()
+            ended = [fact.uuid for fact in draft.staged(Fact) if fact.end < (draft.stored(Fact, fact.uuid) or fact).end]
+            text = summary or _plain_summary(len(written.facts.keys() - ended), len(ended))
+            last = run.log.make(StepKind.FINISH, text, nodes=written.entities, edges=(*written.facts, *ended))
+            return replace(
+                job,
+                status=JobStatus.SUCCEEDED,
+                finished_at=draft.now,
+                error=None,
+                summary=text,
+                entity_uuids=tuple(written.entities),
+                edge_uuids=tuple(written.facts),
+                invalidated_uuids=tuple(ended),
+                steps=(*job.steps, replace(last, index=len(job.steps))),
+                sources=tuple(dict.fromkeys((*job.sources, *written.entities, *written.facts, *ended))),
+            )
+
+        try:
+            while True:
+                with suppress(Forestalled):
+                    return await self._lease.release(run, finish)
+        except Outdated:
+            raise
+        except EverwasError as error:
+            raise Outdated("The group changed, and the job's writes no longer fit. Try it with retryIngest.") from error
+
+    async def _fail(self, run: IngestRun, error: Exception) -> None:
+        attempts = self._job.attempts + 1
+        is_final = self._is_last(attempts) or not isinstance(error, PassingFailure | Outdated)
+        pause = self._options.job_backoff_seconds * 2 ** ((attempts - 1) % self._options.job_attempts)
+        if isinstance(error, PassingFailure):
+            pause = max(pause, error.retry_after)
+        reason = _reason(error)
+
+        async def record(draft: Draft, job: Job) -> Job:
+            if is_final:
+                return replace(job, status=JobStatus.FAILED, error=reason, finished_at=draft.now)
+            due_at = draft.now + round(min(pause, _LONGEST_PAUSE_SECONDS) * SECOND)
+            return replace(job, status=JobStatus.QUEUED, error=reason, due_at=due_at)
+
+        await self._lease.release(run, record, even_if_outdated=True)
+
+    def _is_last(self, attempts: int) -> bool:
+        """The count runs on through `retryIngest`, and so each retry gets a round of its own."""
+        return attempts % self._options.job_attempts == 0
+
+
+def _reason(error: Exception) -> JobError:
+    if isinstance(error, EverwasError):
+        return JobError(code=error.code, message=error.message)
+    error_id = new_uuid()
+    logger.error("An ingest job failed. Error id: %s", error_id, exc_info=error)
+    return JobError(code="INTERNAL", message=f"The server failed. Its log has the id {error_id}.")
+
+
+def _plain_summary(stored: int, ended: int) -> str:
+    if not stored and not ended:
+        return "Found no fact to store. The text is searchable."
+    counts = (("stored", stored), ("ended", ended))
+    parts = [f"{verb} {counted(count, 'fact', 'facts')}" for verb, count in counts if count]
+    return f"{' and '.join(parts).capitalize()}."

@@ -1,0 +1,119 @@
+"""The right to write to one job. Every write checks it in the same commit, so it holds across processes."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import TypeAlias
+
+from msgspec.structs import replace
+
+from memory.common.errors import Conflict
+from memory.common.names import new_uuid
+from memory.core import Memory
+from memory.loops.ingest_run import IngestRun
+from memory.loops.usage import added
+from memory.write.draft import Draft
+from store.instants import SECOND
+from store.jobs import Job, JobError, JobStatus
+from store.query import Compare
+
+Update: TypeAlias = Callable[[Draft, Job], Awaitable[Job]]
+
+
+class LeaseLost(Exception):
+    """The job is gone, or another process has it."""
+
+
+class Outdated(Conflict):
+    """The run rests on something that has since changed. Another attempt may work."""
+
+
+class Lease:
+    """The first write takes the job, if it still is as the worker found it."""
+
+    def __init__(self, memory: Memory, job: Job) -> None:
+        self._memory = memory
+        self._found = job
+        self._token = new_uuid()
+        self.saved_steps = 0
+        self._writing: asyncio.Task[None] | None = None
+
+    async def renew(self, run: IngestRun) -> None:
+        """Also saves the run's new steps."""
+
+        async def extended(draft: Draft, job: Job) -> Job:
+            seconds = self._memory.options.loops.job_lease_seconds
+            return replace(job, lease=self._token, due_at=draft.now + round(seconds * SECOND))
+
+        await self._write(run, extended)
+
+    async def check(self) -> None:
+        job = await self._memory.reader().one(Job, self._found.uuid)
+        if job is None or job.lease != self._token:
+            raise LeaseLost
+
+    async def release(self, run: IngestRun, update: Update, even_if_outdated: bool = False) -> None:
+        """Ends the attempt with what `update` makes of the job."""
+        await self._write(run, update, even_if_outdated)
+
+    async def give_up(self, error: JobError) -> None:
+        """Fails the job without another attempt."""
+
+        async def failed(draft: Draft, job: Job) -> Job:
+            attempts = self._found.attempts
+            return replace(job, status=JobStatus.FAILED, error=error, finished_at=draft.now, attempts=attempts)
+
+        await self._write(None, failed)
+
+    async def hand_back(self) -> None:
+        """For a graceful stop, which does not count as an attempt."""
+
+        async def queued(draft: Draft, job: Job) -> Job:
+            return replace(job, status=JobStatus.QUEUED, attempts=self._found.attempts)
+
+        if self._writing:
+            await self._write(None, queued)
+
+    async def _write(self, run: IngestRun | None, update: Update, even_if_outdated: bool = False) -> None:
+        # A write outlives a cancelled caller, and the next waits for it, so `saved_steps` is always what is stored.
+        if self._writing:
+            await asyncio.wait((self._writing,))
+        self._writing = asyncio.create_task(self._commit(run, update, even_if_outdated))
+        await asyncio.shield(self._writing)
+
+    async def _commit(self, run: IngestRun | None, update: Update, even_if_outdated: bool) -> None:
+        async def change(draft: Draft) -> int:
+            job, saved = await self._held(draft), self.saved_steps
+            if run:
+                # Taken together, so that the sources cover the steps and the check covers the sources.
+                steps, sources = run.log.steps[saved:], (run.episode.uuid, *run.evidence.uuids)
+                job = replace(job, usage=added(self._found.usage, run.usage))
+                if not await run.saw_erased_text():
+                    # Earlier attempts' steps come first.
+                    numbered = (replace(step, index=index) for index, step in enumerate(steps, len(job.steps)))
+                    sources = tuple(dict.fromkeys((*job.sources, *sources)))
+                    job = replace(job, steps=(*job.steps, *numbered), sources=sources)
+                    saved += len(steps)
+                elif not even_if_outdated:
+                    raise Outdated("Something that the job had read was deleted while it ran. Try it with retryIngest.")
+            draft.put(await update(draft, job))
+            return saved
+
+        self.saved_steps, _ = await self._memory.writer.write(self._found.group_id, self._found.actor, change)
+
+    async def _held(self, draft: Draft) -> Job:
+        """The job as running, and with no lease unless the write gives it one."""
+        found = self._found
+        job = (await draft.get(Job, (found.uuid,))).get(found.uuid)
+        if job is None:
+            raise LeaseLost
+        if job.lease != self._token:
+            is_as_found = _state(job) == _state(found)
+            running = await draft.select(Job, Compare("status", "=", JobStatus.RUNNING))
+            if not is_as_found or any(other.uuid != job.uuid for other in running):
+                raise LeaseLost
+        engine = self._memory.loops.engine
+        return replace(job, status=JobStatus.RUNNING, attempts=found.attempts + 1, engine=engine, lease=None, due_at=0)
+
+
+def _state(job: Job) -> tuple[object, ...]:
+    return job.status, job.attempts, job.lease, job.due_at

@@ -1,0 +1,91 @@
+"""Takes up queued jobs: one at a time within a group, and several groups at once."""
+
+import asyncio
+import logging
+from contextlib import suppress
+
+from memory.core import Memory
+from memory.loops.jobs.attempt import Attempt
+from store.instants import SECOND
+from store.jobs import Job, JobStatus
+from store.protocol import StoreUnavailable
+from store.query import Compare, In, Select
+
+logger = logging.getLogger(__name__)
+
+# How soon the jobs that another process queued are noticed.
+_POLL_SECONDS = 0.5
+
+
+class Worker:
+    def __init__(self, memory: Memory) -> None:
+        self._memory = memory
+        # Taken for each job and handed on in turn, so that a long queue does not starve a short one.
+        self._slots = asyncio.Semaphore(max(memory.options.loops.job_concurrency, 1))
+        self._woken = asyncio.Event()
+        self._draining: dict[str, asyncio.Task[None]] = {}
+
+    def wake(self) -> None:
+        self._woken.set()
+
+    async def run(self) -> None:
+        pending = Select(Job, None, (In("status", (JobStatus.QUEUED, JobStatus.RUNNING)),))
+        try:
+            while True:
+                self._woken.clear()
+                with suppress(StoreUnavailable):
+                    for group_id in await self._memory.store.tally(pending, "group_id"):
+                        if group_id not in self._draining:
+                            self._draining[group_id] = asyncio.create_task(self._serve(group_id))
+                await _wait(self._woken, _POLL_SECONDS)
+        finally:
+            tasks = list(self._draining.values())
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+            self._draining.clear()
+
+    async def drain(self, group_id: str) -> None:
+        """Returns when the group has no job left to end, whichever process ends them."""
+        memory = self._memory
+        with memory.feed.watch(group_id) as changed:
+            while True:
+                async with self._slots:
+                    changed.clear()
+                    if (job := await self._next(group_id)) is None:
+                        return
+                    pause = (job.due_at - memory.clock.now()) / SECOND
+                    if pause <= 0 and await Attempt(memory, job).run():
+                        continue
+                if pause > 0:
+                    await _wait(changed, pause)
+                elif await self._next(group_id):
+                    # Another process is at this queue, and racing it for every job would only waste work.
+                    await asyncio.sleep(_POLL_SECONDS)
+
+    async def _serve(self, group_id: str) -> None:
+        try:
+            await self.drain(group_id)
+            # A job may have come in since the last look.
+            self.wake()
+        except StoreUnavailable:
+            pass
+        except Exception:
+            logger.exception("The job queue of a group stopped, and will be taken up again.")
+        finally:
+            del self._draining[group_id]
+
+    async def _next(self, group_id: str) -> Job | None:
+        running, queued = await self._memory.store.select(
+            [
+                Select(Job, (group_id,), (Compare("status", "=", status),), ("arrival",), limit=1)
+                for status in (JobStatus.RUNNING, JobStatus.QUEUED)
+            ]
+        )
+        return next(iter(running or queued), None)
+
+
+async def _wait(event: asyncio.Event, seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()

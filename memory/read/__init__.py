@@ -1,0 +1,1 @@
+"""Reads a group: look-ups, filters, pages and history."""

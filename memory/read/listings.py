@@ -1,0 +1,139 @@
+"""The lists that callers page through: what a group holds, and what surrounds one record."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import Any, Literal
+
+from memory.common.direction import Direction
+from memory.common.indexing import Facet, having
+from memory.common.when import When
+from memory.read import history, lookups
+from memory.read.filters import EntityFilter, EpisodeFilter, FactFilter
+from memory.read.paging import DEFAULT_ORDER, Listing, Order, OrderField, Page, decode_cursor, encode_cursor
+from memory.read.reader import Reader
+from store.bookkeeping import Group, Merge
+from store.instants import FOREVER, Instant
+from store.query import Compare, Condition, In, R, Select, Touches
+from store.records import AnyFact, Entity, Episode, Fact, Link, LinkType, PastFact, Record, Saga
+
+OLDEST_FIRST = Order(OrderField.VALID_AT)
+
+
+def _ordered(reader: Reader, query: Select[R], order: Order, *rest: Any) -> Listing[R]:
+    """Refuses an order that the kind lacks, even if the list is only counted."""
+    order.columns(query.kind)
+    return Listing(reader, query, order, *rest)
+
+
+def groups(reader: Reader) -> Listing[Group]:
+    return Listing(reader, Select(Group, reader.granted, (Compare("erased", "=", False),)), Order())
+
+
+def entities(reader: Reader, group_ids: Collection[str], wanted: EntityFilter, order: Order) -> Listing[Entity]:
+    return _ordered(reader, Select(Entity, group_ids, wanted.conditions(group_ids)), order, wanted.attributes)
+
+
+async def episodes(reader: Reader, group_ids: Collection[str], wanted: EpisodeFilter, order: Order) -> Listing[Episode]:
+    return _ordered(reader, Select(Episode, group_ids, await wanted.conditions(reader, group_ids)), order)
+
+
+async def facts(
+    reader: Reader,
+    group_ids: Collection[str],
+    wanted: FactFilter,
+    when: When | None,
+    now: Instant,
+    order: Order = DEFAULT_ORDER,
+    where: tuple[Condition, ...] = (),
+) -> Listing[Fact]:
+    when = wanted.time(when)
+    conditions = (*where, *await wanted.conditions(reader), *when.fact_conditions(now))
+    return _ordered(reader, Select(Fact, group_ids, conditions), order, wanted.attributes, when.known_at)
+
+
+def around(uuids: Collection[str], direction: Direction) -> Condition:
+    """The condition that a fact leads that way from one of the entities."""
+    if direction is Direction.BOTH:
+        return Touches(uuids)
+    return In("source" if direction is Direction.OUT else "target", uuids)
+
+
+def links(reader: Reader, group_ids: Collection[str], link_type: LinkType) -> Listing[Link]:
+    return Listing(reader, Select(Link, group_ids, (Compare("type", "=", link_type),)))
+
+
+def among(
+    reader: Reader, kind: type[R], group_id: str, uuids: Collection[str], order: Order = DEFAULT_ORDER
+) -> Listing[R]:
+    return _ordered(reader, Select(kind, (group_id,), (In("uuid", uuids),)), order)
+
+
+async def far_ends(reader: Reader, node: Record, end: Literal["source", "target"], link_type: LinkType) -> list[str]:
+    """The uuids at the other end of the links that have the node as that `end`, oldest link first."""
+    where = (Compare(end, "=", node.uuid), Compare("type", "=", link_type))
+    found = await reader.select(Select(Link, (node.group_id,), where))
+    found.sort(key=attrgetter("created_at", "uuid"))
+    return [link.target if end == "source" else link.source for link in found]
+
+
+async def chained(reader: Reader, episode: Episode, end: Literal["source", "target"]) -> Episode | None:
+    """The episode after it if it is the link's source, and the one before it if it is the target."""
+    uuids = await far_ends(reader, episode, end, LinkType.NEXT_EPISODE)
+    return await reader.one(Episode, uuids[0]) if uuids else None
+
+
+def saga_episodes(reader: Reader, saga: Saga) -> Listing[Episode]:
+    return Listing(reader, Select(Episode, (saga.group_id,), (Compare("saga_uuid", "=", saga.uuid),)), OLDEST_FIRST)
+
+
+def supported_facts(reader: Reader, episode: Episode) -> Listing[Fact]:
+    group_ids = (episode.group_id,)
+    return Listing(reader, Select(Fact, group_ids, (having(group_ids, Facet.SUPPORT, (episode.uuid,)),)))
+
+
+async def merges_into(reader: Reader, entity: Entity) -> list[Merge]:
+    found = await reader.select(Select(Merge, (entity.group_id,), (Compare("kept", "=", entity.uuid),)))
+    return sorted(found, key=attrgetter("created_at", "uuid"))
+
+
+def known_at(fact: AnyFact) -> Instant | None:
+    """The moment of recorded time that the fact was read at; None is the present."""
+    return fact.known_at if isinstance(fact, PastFact) else None
+
+
+async def fact_beside(reader: Reader, fact: AnyFact, uuid: str | None) -> AnyFact | None:
+    """Another fact, as known at the same moment as this one."""
+    return None if uuid is None else await lookups.fact(reader, uuid, known_at(fact))
+
+
+@dataclass(frozen=True, slots=True)
+class Revisions:
+    """A fact's revisions, oldest first, up to the one that was read."""
+
+    reader: Reader
+    fact: AnyFact
+
+    async def page(self, first: int, after: str | None) -> Page[AnyFact]:
+        start = -FOREVER if after is None else decode_cursor(self._scope, after, [int])[0]
+        found: Sequence[AnyFact] = []
+        if start < self.fact.recorded_at:
+            query = self._earlier(Compare("recorded_at", ">", max(start, -FOREVER)), limit=first + 1)
+            moment = known_at(self.fact)
+            earlier = await self.reader.select(query)
+            found = [*(past if moment is None else history.as_known(past, moment) for past in earlier), self.fact]
+        return Page(found[:first], len(found) > first, after is not None, self._cursor)
+
+    async def count(self) -> int:
+        return await self.reader.count(self._earlier()) + 1
+
+    def _earlier(self, *where: Condition, limit: int | None = None) -> Select[PastFact]:
+        own = (Compare("fact_uuid", "=", self.fact.fact_uuid), Compare("recorded_at", "<", self.fact.recorded_at))
+        return Select(PastFact, (self.fact.group_id,), (*own, *where), ("recorded_at",), limit=limit)
+
+    @property
+    def _scope(self) -> str:
+        return f"Revision {self.fact.fact_uuid}"
+
+    def _cursor(self, revision: Any) -> str:
+        return encode_cursor(self._scope, (revision.recorded_at,))

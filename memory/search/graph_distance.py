@@ -1,0 +1,69 @@
+"""How many hops lie between an entity and the records around it."""
+
+from dataclasses import dataclass, field
+from heapq import nsmallest
+
+import numpy as np
+
+from memory.common.when import When
+from memory.embedding.vectors import Floats
+from memory.read.history import known_queries
+from memory.read.reader import Reader
+from memory.search.index import Catalog
+from store.instants import Instant
+from store.query import Compare, In, Select, Touches
+from store.records import Community, Entity, Episode, Fact, Link, LinkType, Named
+
+# What a record keeps of its score at 0, 1 and 2 hops, and further off.
+_KEPT = (1.0, 0.7, 0.55)
+_KEPT_FAR_OFF = 0.4
+# These bound the walk through a hub. The entity's own facts are all taken.
+_MOST_EDGES_PER_HOP = 2000
+_MOST_ENTITIES_PER_HOP = 500
+_LINKS: dict[type[Named], LinkType] = {Episode: LinkType.MENTIONS, Community: LinkType.HAS_MEMBER}
+
+
+@dataclass(slots=True)
+class Surroundings:
+    """Uuids by hop. A fact is as near as its nearer end, and an episode or community as its nearest entity."""
+
+    group_id: str
+    entities: list[set[str]]
+    facts: list[set[str]] = field(default_factory=list)
+
+    async def factors(self, reader: Reader, catalog: Catalog) -> Floats:
+        factors = np.full(len(catalog.uuids), _KEPT_FAR_OFF, np.float32)
+        if catalog.group_id == self.group_id:
+            for kept, uuids in reversed(list(zip(_KEPT, await self._rings(reader, catalog.KIND), strict=False))):
+                factors[catalog.rows_of(uuids)] = kept
+        return factors
+
+    async def _rings(self, reader: Reader, kind: type[Named]) -> list[set[str]]:
+        if kind not in _LINKS:
+            return self.facts if kind is Fact else self.entities
+        rings = []
+        for hop, entities in enumerate(filter(None, self.entities[: len(_KEPT)])):
+            where = (Compare("type", "=", _LINKS[kind]), In("target", nsmallest(_MOST_ENTITIES_PER_HOP, entities)))
+            links = Select(Link, (self.group_id,), where, ("uuid",), limit=_MOST_EDGES_PER_HOP if hop else None)
+            rings.append({source for (source,) in await reader.store.project(links, ("source",))})
+        return rings
+
+
+async def surroundings(reader: Reader, centre: Entity, when: When, now: Instant) -> Surroundings:
+    """Along the facts that hold at the search's time."""
+    found, seen = Surroundings(centre.group_id, [{centre.uuid}]), {centre.uuid}
+    while found.entities[-1] and len(found.facts) < len(_KEPT):
+        where = (Touches(nsmallest(_MOST_ENTITIES_PER_HOP, found.entities[-1])), *when.fact_conditions(now))
+        query = Select(Fact, (centre.group_id,), where, ("uuid",), limit=_MOST_EDGES_PER_HOP if found.facts else None)
+        edges = await _edges(reader, query, when.known_at)
+        found.facts.append({uuid for uuid, _, _ in edges})
+        found.entities.append({end for _, *ends in edges for end in ends} - seen)
+        seen |= found.entities[-1]
+    return found
+
+
+async def _edges(reader: Reader, query: Select[Fact], known_at: Instant | None) -> list[tuple[str, ...]]:
+    if known_at is None:
+        return await reader.store.project(query, ("uuid", "source", "target"))
+    latest, earlier = known_queries(query, known_at)
+    return await _edges(reader, latest, None) + await reader.store.project(earlier, ("fact_uuid", "source", "target"))

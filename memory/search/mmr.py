@@ -1,0 +1,58 @@
+"""Maximal marginal relevance: each pick trades its score against its likeness to the picks before it."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from memory.common.indexing import searched_text
+from memory.common.terms import query_terms
+from memory.core import Memory
+from memory.embedding.vectors import Floats, stored_vectors, unit_rows
+from memory.search.hits import Hit
+from memory.search.relevance import Query
+from store.kinds import EMBEDDED_KINDS
+from store.query import R
+
+# So many more hits than were asked for are chosen among.
+DIVERSITY_SPARES = 100
+_COMPARED_CHARS = 4000
+
+
+async def diversified(memory: Memory, query: Query, hits: Sequence[Hit[R]], first: int, weight: float) -> list[Hit[R]]:
+    """`hits` are best first. They are compared by their vectors, or by their words if any has none."""
+    if len(hits) < 2:
+        return list(hits[:first])
+    stored = {}
+    kind = type(hits[0].record)
+    if kind in EMBEDDED_KINDS and all(hit.similarity is not None for hit in hits):
+        stored = await stored_vectors(memory.store, kind, [hit.record.uuid for hit in hits])
+
+    def choose() -> list[Hit[R]]:
+        if query.vector is not None and len(stored) == len(hits):
+            means = [stored[hit.record.uuid].reshape(-1, len(query.vector)).mean(axis=0) for hit in hits]
+            return _picks(hits, first, weight, _by_meaning(unit_rows(means), query.baseline))
+        return _picks(hits, first, weight, _by_words(hits))
+
+    return await asyncio.to_thread(choose)
+
+
+def _by_meaning(vectors: Floats, baseline: float) -> Callable[[int], Floats]:
+    return lambda pick: (vectors @ vectors[pick] - baseline) / (1 - baseline)
+
+
+def _by_words(hits: Sequence[Hit[R]]) -> Callable[[int], Floats]:
+    words = [set(query_terms(searched_text(hit.record)[:_COMPARED_CHARS])) for hit in hits]
+    return lambda pick: np.array([len(own & words[pick]) / (len(own | words[pick]) or 1) for own in words], np.float32)
+
+
+def _picks(hits: Sequence[Hit[R]], first: int, weight: float, likeness: Callable[[int], Floats]) -> list[Hit[R]]:
+    gains = (1 - weight) * np.array([hit.score for hit in hits]) / (hits[0].score or 1)
+    repeats = np.zeros(len(hits), np.float32)
+    picks = []
+    for _ in range(min(first, len(hits))):
+        pick = int(np.argmax(gains - weight * repeats))
+        picks.append(hits[pick])
+        gains[pick] = -np.inf
+        repeats = np.maximum(repeats, likeness(pick))
+    return picks

@@ -1,0 +1,58 @@
+"""What a query says beyond its words: who is speaking, which days it is about, and whether it asks for a date."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from memory.common.terms import STOP_TERMS, phrase_terms, terms
+from memory.common.when import Span
+from memory.english.dates import WEEKDAYS, read_date, word_at
+from memory.english.tokenizer import keys_of
+from store.instants import Instant
+
+# An episode with one of these probably says when something happened.
+TIME_TERMS = terms(
+    " ".join(("yesterday today tonight tomorrow ago last next recently week weekend month year", *WEEKDAYS))
+)
+_ASKS_WHEN = re.compile(r"\W*(when|how long|(in |on )?(what|which) (date|day|month|year))\b", re.IGNORECASE)
+# Without one of these before it, "may" or "march" is more likely a verb or a name.
+_BEFORE_MONTH = re.compile(r"in|on|of|during|since|until|from|by|before|after|around|between|and|to|early|late")
+_MOST_PERIODS = 4
+
+
+@dataclass(frozen=True)
+class Cues:
+    text: str
+    # What "yesterday" counts from.
+    asked_at: Instant
+
+    @property
+    def asks_when(self) -> bool:
+        return _ASKS_WHEN.match(self.text) is not None
+
+    def names(self, speaker: str) -> bool:
+        """A first name is enough."""
+        own = phrase_terms(speaker)
+        if own and own[0].isascii() and own[0] not in STOP_TERMS:
+            own = own[:1]
+        return bool(own) and f" {' '.join(own)} " in self._spaced_terms
+
+    def periods(self, latest: Instant) -> list[Span]:
+        """A date with no year is the last such date by the time of the `latest` episode."""
+        return list(dict.fromkeys(self._periods(min(latest, self.asked_at))))[:_MOST_PERIODS]
+
+    @cached_property
+    def _spaced_terms(self) -> str:
+        return f" {' '.join(phrase_terms(self.text))} "
+
+    def _periods(self, latest: Instant) -> Iterator[Span]:
+        keys, index = keys_of(self.text), 0
+        while index < len(keys):
+            date = read_date(keys, index, self.asked_at)
+            if date and date.upcoming:
+                is_date = date.stop > index + 1 or _BEFORE_MONTH.fullmatch(word_at(keys, index - 1))
+                date = read_date(keys, index, latest) if is_date else None
+            if date:
+                yield Span(date.moment.at, date.moment.period_end or date.moment.at)
+            index = date.stop if date else index + 1

@@ -1,0 +1,61 @@
+"""Takes the best rows of a catalog, and reads their records."""
+
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from memory.embedding.vectors import Floats, stored_vectors
+from memory.search.columns import Mask, Rows
+from memory.search.index import Catalog
+from memory.write.writer import off_loop
+from store.protocol import GraphStore
+
+T = TypeVar("T")
+# An int8 cosine is off by about 0.0005, which can move a record only so many places down a real ranking.
+RESCORED_SPARES = 20
+_MOST_PER_READ = 4000
+_SAMPLE_STEP = 64
+
+
+async def best_records(
+    catalog: Catalog,
+    scores: Floats,
+    candidates: Mask,
+    count: int,
+    read: Callable[[Sequence[str]], Awaitable[Mapping[str, T]]],
+) -> dict[int, T]:
+    """By row, best first. `read` leaves out the records that fail a filter, and the next best take their places."""
+    found: dict[int, T] = {}
+    left, size = candidates.copy(), count
+    while len(found) < count:
+        rows = await off_loop(catalog.effort, partial(_best_rows, catalog, scores, left, size))
+        uuids = {row: catalog.uuids[row] for row in rows.tolist()}
+        records = await read(list(uuids.values())) if uuids else {}
+        found |= {row: records[uuid] for row, uuid in uuids.items() if uuid in records}
+        if len(rows) < size:
+            break
+        left[rows] = False
+        size = min(size * 4, _MOST_PER_READ)
+    return dict(list(found.items())[:count])
+
+
+def _best_rows(catalog: Catalog, scores: Floats, candidates: Mask, count: int) -> Rows:
+    rows = np.flatnonzero(candidates)
+    # The best of a sample sets a bar that few rows pass, which spares sorting the rest.
+    for step in (_SAMPLE_STEP, 1):
+        if len(rows) > count * step:
+            own = scores[rows]
+            rows = rows[own >= np.partition(own[::step], -count)[-count]]
+    return rows[np.lexsort((-catalog.columns["precedence"][rows], -scores[rows]))[:count]]
+
+
+async def exact_cosines(store: GraphStore, catalog: Catalog, query: Floats, rows: Sequence[int]) -> dict[int, float]:
+    """From the stored vectors, for those rows that still have theirs."""
+    stored = await stored_vectors(store, catalog.KIND, [catalog.uuids[row] for row in rows])
+    return {
+        row: float((numbers.reshape(-1, len(query)) @ query).max().clip(-1, 1))
+        for row in rows
+        if (numbers := stored.get(catalog.uuids[row])) is not None and not len(numbers) % len(query)
+    }

@@ -1,0 +1,1 @@
+"""How any change is drafted and committed, whatever it changes."""

@@ -1,0 +1,112 @@
+"""A write in the making: what it has read of one group, and what it will change."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace as with_fields
+from operator import attrgetter
+from typing import Any
+
+from msgspec.structs import replace
+
+from memory.common.limits import Limits
+from memory.common.names import nearby_uuids
+from memory.write.conditions import matcher
+from store.bookkeeping import Group
+from store.instants import Instant
+from store.kinds import ADDRESSED_KINDS
+from store.protocol import GraphStore
+from store.query import Condition, In, R, Select
+from store.records import Record
+
+
+class Draft:
+    """Its reads see its own changes. To change a stored record, read it here first; any other record is new."""
+
+    def __init__(self, store: GraphStore, limits: Limits, group: Group, now: Instant, actor: str | None) -> None:
+        self.store = store
+        self.limits = limits
+        # Replace it to change the group's own state.
+        self.group = group
+        self.group_id = group.group_id
+        # The recorded time of everything in this write.
+        self.now = now
+        self.actor = actor
+        self.erases_group = False
+        self.fresh_uuids = nearby_uuids()
+        # Vectors that came with the write, by kind and uuid. None queues the record to be embedded again.
+        self.vectors: dict[tuple[type[Record], str], bytes | None] = {}
+        self._stored: defaultdict[type[Record], dict[str, Any]] = defaultdict(dict)
+        self._staged: defaultdict[type[Record], dict[str, Any]] = defaultdict(dict)
+
+    async def get(self, kind: type[R], uuids: Iterable[str]) -> dict[str, R]:
+        """Those that exist in this group."""
+        wanted = list(uuids)
+        stored, staged = self._stored[kind], self._staged[kind]
+        if unread := {uuid for uuid in wanted if uuid not in stored and uuid not in staged}:
+            await self._read(Select(kind, (self.group_id,), (In("uuid", unread),)))
+        return {uuid: record for uuid in wanted if (record := self.peek(kind, uuid))}
+
+    async def select(self, kind: type[R], *where: Condition) -> list[R]:
+        return await self.query(Select(kind, (self.group_id,), where))
+
+    async def query(self, query: Select[R]) -> list[R]:
+        staged = self._staged[query.kind]
+        # Each staged record may push a stored one out of the result.
+        read = await self._read(with_fields(query, limit=query.limit + len(staged)) if query.limit else query)
+        found = [record for record in read if record.uuid not in staged]
+        found += filter(matcher(query.where), filter(None, staged.values()))
+        if query.order:
+            found.sort(key=attrgetter(*query.order), reverse=query.descending)
+        return found[: query.limit]
+
+    async def taken(self, uuids: Collection[str]) -> set[str]:
+        """Those that any record has, in any group."""
+        if not uuids:
+            return set()
+        found = await self.store.select([Select(kind, None, (In("uuid", uuids),)) for kind in ADDRESSED_KINDS])
+        in_use = {record.uuid for records in found for record in records}
+        return in_use | {uuid for kind in ADDRESSED_KINDS for uuid in uuids if self._staged[kind].get(uuid)}
+
+    def peek(self, kind: type[R], uuid: str) -> R | None:
+        """A record that was read or put before, as it now stands."""
+        staged = self._staged[kind]
+        record: R | None = staged[uuid] if uuid in staged else self._stored[kind].get(uuid)
+        return record
+
+    def held(self, kind: type[R], uuid: str) -> R:
+        """Like `peek`, for a record that is known to be there."""
+        record = self.peek(kind, uuid)
+        assert record, f"{kind.__name__} {uuid} was not read"
+        return record
+
+    def stored(self, kind: type[R], uuid: str) -> R | None:
+        """A record that was read, as it was before this write."""
+        return self._stored[kind].get(uuid)
+
+    def put(self, record: R) -> R:
+        self._staged[type(record)][record.uuid] = record
+        return record
+
+    def remove(self, record: Record) -> None:
+        self._staged[type(record)][record.uuid] = None
+
+    def staged(self, kind: type[R]) -> list[R]:
+        return list(filter(None, self._staged[kind].values()))
+
+    def changes(self) -> Iterator[tuple[Record | None, Record | None]]:
+        """Each touched record, before and after."""
+        for kind, staged in self._staged.items():
+            stored = self._stored[kind]
+            for uuid, record in staged.items():
+                yield stored.get(uuid), record
+
+    def arrivals(self, count: int) -> range:
+        """Numbers that put this write's episodes or facts after all earlier ones."""
+        first = self.group.arrivals + 1
+        self.group = replace(self.group, arrivals=self.group.arrivals + count)
+        return range(first, first + count)
+
+    async def _read(self, query: Select[R]) -> list[R]:
+        (records,) = await self.store.select([query])
+        stored = self._stored[query.kind]
+        return [stored.setdefault(record.uuid, record) for record in records]

@@ -1,0 +1,82 @@
+"""Gives each changed fact one revision for each write, and none when the write's net effect is nothing."""
+
+from operator import attrgetter
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from memory.common.attributes import same_json
+from memory.read.history import as_past
+from memory.write.draft import Draft
+from store.records import Fact, FactVersion, PastFact, RevisionCause
+
+_state = attrgetter(
+    "sentence", "confidence", "start", "stated_end", "cut", "end", "retracted", "superseded_by", "episode_uuids"
+)
+_FROM_TIMELINE = (RevisionCause.SUPERSEDED, RevisionCause.REOPENED)
+
+
+class Why(NamedTuple):
+    cause: RevisionCause
+    reason: str | None = None
+    episode: str | None = None
+    caused_by: str | None = None
+
+
+def revise(draft: Draft, fact: Fact, why: Why) -> Fact:
+    """Stages the changed fact. `close_revisions` later drops the revision if nothing came of it."""
+    previous = draft.held(Fact, fact.uuid)
+    if previous.recorded_at != draft.now:
+        draft.put(as_past(previous, replaced_at=draft.now))
+    elif fact.created_at == draft.now or (why.cause in _FROM_TIMELINE and previous.cause not in _FROM_TIMELINE):
+        # What was done to the fact itself explains the revision better than what followed from it.
+        why = Why(previous.cause, previous.reason, previous.cause_episode, previous.caused_by)
+    return draft.put(_stamped(fact, draft.now, draft.actor, why))
+
+
+def close_revisions(draft: Draft) -> None:
+    replaced = {past.fact_uuid: past for past in draft.staged(PastFact) if past.replaced_at == draft.now}
+    for fact in draft.staged(Fact):
+        if fact.recorded_at != draft.now:
+            continue
+        past = replaced.get(fact.uuid)
+        if past and same_state(past, fact):
+            draft.remove(past)
+            why = Why(past.cause, past.reason, past.cause_episode, past.caused_by)
+            draft.put(_stamped(replace(fact, expired_at=past.expired_at), past.recorded_at, past.actor, why))
+        elif fact.end == fact.stated_end:
+            if fact.expired_at is not None:
+                draft.put(replace(fact, expired_at=None))
+        else:
+            known_since = past.expired_at if past and past.end == fact.end else None
+            draft.put(replace(fact, expired_at=known_since or draft.now))
+
+
+def same_state(left: FactVersion, right: FactVersion) -> bool:
+    return _state(left) == _state(right) and same_json(left.attributes, right.attributes)
+
+
+def revised(draft: Draft) -> list[Fact]:
+    """The stored facts that this write changes. Ask after `close_revisions`."""
+    return [fact for fact in draft.staged(Fact) if fact.recorded_at == draft.now != fact.created_at]
+
+
+def ended(draft: Draft) -> list[Fact]:
+    """The stored facts that this write cuts short."""
+    return [
+        fact
+        for fact in revised(draft)
+        if fact.expired_at == draft.now and (before := draft.stored(Fact, fact.uuid)) and fact.end < before.end
+    ]
+
+
+def _stamped(fact: Fact, recorded_at: int, actor: str | None, why: Why) -> Fact:
+    return replace(
+        fact,
+        recorded_at=recorded_at,
+        actor=actor,
+        cause=why.cause,
+        reason=why.reason,
+        cause_episode=why.episode,
+        caused_by=why.caused_by,
+    )

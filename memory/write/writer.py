@@ -1,0 +1,154 @@
+"""Runs a write: read the group's version, draft the change, and commit it or draft it again."""
+
+import asyncio
+import random
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TypeVar
+from weakref import WeakValueDictionary
+
+from msgspec.structs import replace
+
+from memory.common.errors import Conflict
+from memory.common.limits import Limits
+from memory.common.names import check_group_id
+from memory.common.times import Clock
+from memory.write.changesets import Plan, plan
+from memory.write.draft import Draft
+from memory.write.notifier import Feed
+from memory.write.revisions import close_revisions
+from store.bookkeeping import Group
+from store.instants import SECOND, Instant
+from store.protocol import ChangeSet, GraphStore, StaleVersion, StoreUnavailable
+from store.query import Compare, Select
+
+T = TypeVar("T")
+_PATIENCE_SECONDS = 60
+_WORTH_A_TURN_SECONDS = 0.1
+_LONGEST_TURN_SECONDS = 15
+_TURN_POLL_SECONDS = 0.02
+_RESERVING_TRIES = 20
+# Below this many records, a hop to another thread costs more than the work.
+INLINE_RECORDS = 50
+
+
+async def off_loop(size: int, work: Callable[[], T]) -> T:
+    return work() if size < INLINE_RECORDS else await asyncio.to_thread(work)
+
+
+class Writer:
+    def __init__(self, store: GraphStore, limits: Limits, clock: Clock, feed: Feed) -> None:
+        self._store = store
+        self._limits = limits
+        self._clock = clock
+        self._feed = feed
+        self._queues: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        # Each may add vectors to a plan's draft before it is committed.
+        self.before_commit: list[Callable[[Plan], Awaitable[None]]] = []
+
+    async def draft(self, group_id: str, actor: str | None = None, ticks: int = 1) -> Draft:
+        """A draft that is never committed by itself: for trying changes out.
+
+        The `ticks` instants up to its time are all later than the group's last commit.
+        """
+        group = await self._group(check_group_id(group_id))
+        now = self._clock.now(at_least=(group.clock if group else 0) + max(ticks, 1))
+        if group is None or group.erased:
+            fresh = Group(uuid=group_id, group_id=group_id, created_at=now)
+            group = replace(fresh, version=group.version, clock=group.clock) if group else fresh
+        return Draft(self._store, self._limits, group, now, actor)
+
+    async def write(
+        self, group_id: str, actor: str | None, change: Callable[[Draft], Awaitable[T]], ticks: int = 1
+    ) -> tuple[T, Draft]:
+        """`change` may run more than once, so it must do nothing but read and fill the draft.
+
+        Revisions are closed after it returns: take facts from the returned draft, as they were stored.
+        """
+        async with self._queues.setdefault(group_id, asyncio.Lock()):
+            started, reserved_until = time.monotonic(), 0
+            try:
+                while (began := time.monotonic()) - started < _PATIENCE_SECONDS:
+                    draft = await self.draft(group_id, actor, ticks)
+                    left = draft.group.reserved_until - self._clock.wall()
+                    if draft.group.reserved_until != reserved_until and 0 < left <= _LONGEST_TURN_SECONDS * SECOND:
+                        await asyncio.sleep(_TURN_POLL_SECONDS)
+                    elif done := await self._attempt(draft, change):
+                        return done
+                    elif (lost := time.monotonic() - began) > _WORTH_A_TURN_SECONDS:
+                        reserved_until = await self._reserve(group_id, min(3 * lost + 1, _LONGEST_TURN_SECONDS))
+                    else:
+                        await asyncio.sleep(random.uniform(0, min(began - started + lost, _WORTH_A_TURN_SECONDS)))
+            finally:
+                if reserved_until:
+                    await self._release(group_id, reserved_until)
+        raise Conflict("Other writers kept changing this group, and nothing was stored. Send it again, or in parts.")
+
+    async def _reserve(self, group_id: str, seconds: float) -> Instant:
+        """A long write would lose every race against a stream of short ones, so it has them wait. 0 if it may not."""
+        for _ in range(_RESERVING_TRIES):
+            group, now = await self._group(group_id), self._clock.wall()
+            if not group or group.erased or group.reserved_until > now:
+                break
+            if await self._mark(group, until := now + int(seconds * SECOND)):
+                return until
+        return 0
+
+    async def _release(self, group_id: str, reserved_until: Instant) -> None:
+        """For a write that committed nothing. Should this fail, the reservation soon runs out."""
+        with suppress(StoreUnavailable):
+            if (group := await self._group(group_id)) and group.reserved_until == reserved_until:
+                await self._mark(group, 0)
+
+    async def _mark(self, group: Group, reserved_until: Instant) -> bool:
+        marked = replace(group, version=group.version + 1, reserved_until=reserved_until)
+        try:
+            await self._store.commit(group.version, ChangeSet(marked))
+        except StaleVersion:
+            return False
+        return True
+
+    async def _attempt(self, draft: Draft, change: Callable[[Draft], Awaitable[T]]) -> tuple[T, Draft] | None:
+        base = draft.group
+        try:
+            result = await change(draft)
+        except Exception:
+            # What it read may have been torn by another process's commit.
+            if (current := await self._group(draft.group_id)) and current.clock != base.clock:
+                return None
+            raise
+
+        def finish() -> Plan:
+            close_revisions(draft)
+            return plan(draft, base)
+
+        planned = await off_loop(sum(1 for _ in draft.changes()), finish)
+        for prepare in self.before_commit:
+            await prepare(planned)
+        return (result, draft) if planned.is_empty or await self._commit(planned) else None
+
+    async def _commit(self, planned: Plan) -> bool:
+        version = planned.base.version
+        while True:
+            changes = planned.change_set(version + 1)
+            try:
+                await self._store.commit(version, changes)
+            except StaleVersion:
+                # Vectors that arrived meanwhile change nothing that the draft read, so it need not be made again.
+                current = await self._group(planned.draft.group_id)
+                if (
+                    not current
+                    or current.version == version
+                    or current != replace(planned.base, version=current.version)
+                ):
+                    return False
+                version = current.version
+            else:
+                planned.draft.group = changes.group
+                self._feed.announce(changes.group.group_id, changes.group.version)
+                return True
+
+    async def _group(self, group_id: str) -> Group | None:
+        (found,) = await self._store.select([Select(Group, None, (Compare("uuid", "=", group_id),))])
+        return found[0] if found else None
