@@ -9,8 +9,6 @@ from memory.common.errors import BadInput, quoted
 from memory.files.rows import BadFile
 
 _UNICODE = ["utf_8", "utf_16"]
-# How zip (.xlsx, .ods, .docx), older Office, PDF and gzip files begin.
-_PACKED = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0", b"%PDF-", b"\x1f\x8b")
 _OPENING_FENCE = re.compile(r"\A\s*```\w*[ \t]*$", re.MULTILINE)
 
 
@@ -23,23 +21,16 @@ def check_encoding(name: str | None) -> str | None:
 
 def decode(file: str, data: bytes, encoding: str | None = None) -> str:
     """Every line of the result ends in LF alone."""
-    if data.startswith(_PACKED):
-        raise BadFile(file, "It is a workbook, a document or an archive. Save it as CSV or plain text, or unpack it.")
     # Older code pages are never guessed: a few accented names are too little to tell them apart by.
     match = from_bytes(data, cp_isolation=[encoding] if encoding else _UNICODE, threshold=float("inf")).best()
     if match is None:
         raise BadFile(
             file,
             f"It is not text in the encoding {encoding or 'UTF-8 or UTF-16'}. "
-            "Save it as UTF-8, or name its encoding, as in --encoding cp1252.",
+            "Save it as UTF-8, or name its encoding, as in --encoding cp1252. "
+            "Save a workbook or a document as CSV or plain text, and unpack an archive.",
         )
-    text = str(match)
-    # UTF-16 with no byte-order mark passes for UTF-8 with a NUL beside each letter.
-    if text.count("\0") * 3 > len(text):
-        raise BadFile(
-            file, "It is full of NUL characters. Save it as UTF-8, or if it is UTF-16, add --encoding utf-16-le."
-        )
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return str(match).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def unfenced(text: str) -> str:

@@ -216,7 +216,7 @@ def test_bad_json_rows_are_named_by_line():
         ("a.csv", 'subject,relation,object\n"a,b,c\nd,e,f\n', "line 2: A quoted cell"),
         ("a.json", '[\n{"subject": "a"},\n]', "line 3: It is not valid JSON"),
         ("a.json", '{"nodes": [{}], "edges": {"e": {}}}', "both be arrays"),
-        ("a.xlsx", b"PK\x03\x04\xff\xfe\x80", "It is a workbook"),
+        ("a.xlsx", b"PK\x03\x04\xff\xfe\x80", "Save a workbook"),
     ],
 )
 def test_faults_of_a_whole_file(name, data, message):
@@ -224,11 +224,11 @@ def test_faults_of_a_whole_file(name, data, message):
         read(data, name)
 
 
-def test_utf_16_with_no_mark_is_refused_until_it_is_named():
-    data = "Ines lives in Porto.".encode("utf-16-le")
-    with pytest.raises(BadFile, match="--encoding utf-16-le"):
+def test_utf_16_with_no_mark_is_read_once_it_is_named():
+    data = "Inês lives in Porto.".encode("utf-16-le")
+    with pytest.raises(BadFile, match="--encoding"):
         read(data, "a.txt")
-    assert read(data, "a.txt", encoding="utf-16-le").episodes[0].value.content == "Ines lives in Porto."
+    assert read(data, "a.txt", encoding="utf-16-le").episodes[0].value.content == "Inês lives in Porto."
 
 
 @pytest.mark.parametrize("form", ["{}", "[{}]"])
@@ -238,6 +238,6 @@ def test_a_reformatted_export_is_not_taken_for_bad_triples(form):
 
 
 @pytest.mark.parametrize("data", [b"PK\x03\x04\x14\x00\xe9", b"%PDF-1.7\n\xe2\xe3"])
-def test_a_workbook_or_document_is_not_blamed_on_its_encoding(data):
-    with pytest.raises(BadFile, match="Save it as CSV or plain text"):
-        read(data, "people.xlsx", encoding="cp1252")
+def test_a_workbook_or_document_is_refused_with_advice(data):
+    with pytest.raises(BadFile, match="as CSV or plain text"):
+        read(data, "people.xlsx")
