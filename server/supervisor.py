@@ -1,4 +1,8 @@
-"""Keeps several workers running on one socket."""
+"""Keeps several workers running on one socket.
+
+uvicorn's own supervisor runs only its stock `Server`, which cannot end open streams as shutdown begins. It also leaves
+workers running when it is killed, and exits with 0 when one fails to start.
+"""
 
 import logging
 import multiprocessing
