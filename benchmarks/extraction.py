@@ -30,7 +30,8 @@ from memory.core import Memory
 from memory.edit.episodes import NewEpisode
 from memory.edit.timelines import set_ontology
 from memory.engines.local.ingest.lexicon.relations import EVERYDAY
-from memory.loops.jobs.queue import ingest
+from memory.engines.registry import choose_engine
+from memory.loops.service import Loops
 from memory.options import EmbeddingOptions, LoopOptions, Options
 from store.instants import Instant
 from store.jobs import JobStatus
@@ -77,16 +78,16 @@ def labelled(row: Row) -> list[Compared]:
     return [compared(label, *dates(label), parse_moment(row.said_at).at) for label in row.facts]
 
 
-async def extracted(memory: Memory, group_id: str, row: Row, ontology: Ontology | None) -> list[Compared]:
+async def extracted(loops: Loops, group_id: str, row: Row, ontology: Ontology | None) -> list[Compared]:
     if ontology:
-        await memory.writer.write(group_id, None, partial(set_ontology, ontology=ontology))
+        await loops.memory.writer.write(group_id, None, partial(set_ontology, ontology=ontology))
     said_at = parse_moment(row.said_at).at
     source_type = EpisodeSource.MESSAGE if row.speaker else EpisodeSource.TEXT
     episode = NewEpisode(content=row.text, speaker=row.speaker, source_type=source_type, valid_at=said_at)
-    (job,) = await ingest(memory, OPEN, group_id, [episode])
+    (job,) = await loops.jobs.ingest(OPEN, group_id, [episode])
     if job.status is not JobStatus.SUCCEEDED:
         raise SystemExit(f"The job for {row.text!r} is {job.status}: {job.error}")
-    reader = memory.reader()
+    reader = loops.memory.reader()
     names = {entity.uuid: entity.name for entity in await reader.select(Select(Entity, (group_id,)))}
     return [
         compared(Label(names[fact.source], fact.name, names[fact.target]), fact.valid_at, fact.invalid_at, said_at)
@@ -94,13 +95,13 @@ async def extracted(memory: Memory, group_id: str, row: Row, ontology: Ontology 
     ]
 
 
-async def measure(memory: Memory, path: Path, rows: list[Row], prefix: str, show_errors: bool) -> None:
+async def measure(loops: Loops, path: Path, rows: list[Row], prefix: str, show_errors: bool) -> None:
     names = sorted({label.relation for row in rows for label in row.facts})
     declared = Ontology(relation_types=tuple(RelationType(name=name) for name in names))
-    ontology = declared if memory.options.loops.engine == "claude" else None
+    ontology = declared if loops.engine.calls_model else None
     counts: Counter[str] = Counter()
     for number, row in enumerate(rows):
-        wanted, found = Counter(labelled(row)), Counter(await extracted(memory, f"{prefix}-{number}", row, ontology))
+        wanted, found = Counter(labelled(row)), Counter(await extracted(loops, f"{prefix}-{number}", row, ontology))
         triples = [Counter(fact.triple for fact in facts.elements()) for facts in (wanted, found)]
         counts.update(wanted=wanted.total(), found=found.total(), right=(wanted & found).total())
         counts.update(undated=(triples[0] & triples[1]).total(), empty=not wanted, spoiled=bool(found and not wanted))
@@ -118,11 +119,11 @@ async def measure(memory: Memory, path: Path, rows: list[Row], prefix: str, show
 
 async def measure_all(files: dict[Path, list[Row]], options: Options, scratch: Path, show_errors: bool) -> None:
     store = await open_store(str(scratch / "extraction.db"))
-    memory = Memory(store, options)
+    loops = Loops(Memory(store, options), choose_engine(options))
     try:
-        async with memory.working():
+        async with loops.memory.working(), loops.working():
             for number, (path, rows) in enumerate(files.items()):
-                await measure(memory, path, rows, f"file{number}", show_errors)
+                await measure(loops, path, rows, f"file{number}", show_errors)
     finally:
         await store.close()
 

@@ -19,7 +19,6 @@ import msgspec
 from memory.common.times import parse_moment
 from memory.core import Memory
 from memory.edit.episodes import NewEpisode, add_episodes
-from memory.embedding.backlog import pending_count
 from memory.options import EmbeddingOptions, Options
 from memory.search.request import SearchMode, SearchRequest
 from memory.search.searching import Search
@@ -57,7 +56,7 @@ async def remember(memory: Memory, turns: list[Turn]) -> None:
         )
     for group_id, episodes in conversations.items():
         await memory.writer.write(group_id, None, partial(add_episodes, items=episodes))
-        while await pending_count(memory, group_id):  # noqa: ASYNC110
+        while await memory.embedding_backlog.pending_count(group_id):  # noqa: ASYNC110
             await asyncio.sleep(0.2)
 
 

@@ -26,12 +26,13 @@ class Result(NamedTuple):
 
 async def measure(name: str, facts: str, cases: list[Case], engine: str, lower_case: bool) -> list[Result]:
     results = []
-    async with remembering(name, facts, engine=engine) as memory:
+    async with remembering(name, facts, engine=engine) as loops:
+        memory = loops.memory
         if not memory.embeddings.is_off:
             await memory.embeddings.required()
         print(f"Engine: {engine}. Embedder: {memory.embeddings.model}.")
         for case in cases:
-            answer = await ask(memory, OPEN, Question([GROUP], case.question.lower() if lower_case else case.question))
+            answer = await ask(loops, OPEN, Question([GROUP], case.question.lower() if lower_case else case.question))
             right = any(entity.name_key in map(fold, case.answers) for entity in answer.entities[:1])
             results.append(Result(case.hops, right, bool(answer.entities) and not right))
     return results

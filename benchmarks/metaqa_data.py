@@ -8,11 +8,11 @@ from tempfile import TemporaryDirectory
 
 import msgspec
 
-from memory.core import Memory
 from memory.files.importing import Import
 from memory.files.reading import add_file
 from memory.files.rows import Contents
-from server.opening import open_memory
+from memory.loops.service import Loops
+from server.opening import open_loops
 from server.settings import load_settings
 
 GROUP = "metaqa"
@@ -39,11 +39,11 @@ def read_cases(path: Path) -> list[Case]:
 
 
 @asynccontextmanager
-async def remembering(name: str, facts: str, **flags: object) -> AsyncIterator[Memory]:
+async def remembering(name: str, facts: str, **flags: object) -> AsyncIterator[Loops]:
     """A fresh store that holds the facts. No worker runs, so the facts themselves get no vectors."""
     contents = Contents()
     add_file(contents, name, facts)
     with TemporaryDirectory() as scratch:
-        async with open_memory(load_settings(store=f"{scratch}/metaqa.db", **flags)) as memory:
-            await Import(memory, GROUP).run(contents)
-            yield memory
+        async with open_loops(load_settings(store=f"{scratch}/metaqa.db", **flags)) as loops:
+            await Import(loops.memory, GROUP).run(contents)
+            yield loops

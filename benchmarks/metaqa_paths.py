@@ -37,7 +37,8 @@ def ends(neighbours: Neighbours, visited: Sequence[str], relations: Sequence[str
 
 async def compare(name: str, facts: str, cases: list[Case]) -> bool:
     neighbours, equal, entities = neighbours_in(facts), 0, 0
-    async with remembering(name, facts, engine="local") as memory:
+    async with remembering(name, facts, engine="local") as loops:
+        memory = loops.memory
         for case in cases:
             steps = [
                 PathStep([step.lstrip("^")], Direction.IN if step[0] == "^" else Direction.OUT) for step in case.path

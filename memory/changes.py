@@ -81,7 +81,7 @@ class ChangeListing:
 async def follow(memory: Memory, reader: Reader, group_id: str, after: str | None = None) -> AsyncIterator[Change]:
     """Every change after the cursor, or from now on. It holds one page at a time, however far behind it is."""
     listing = ChangeListing(reader, group_id)
-    with memory.feed.watch(group_id) as changed:
+    with memory.notifier.watch(group_id) as changed:
         group = await reader.one(Group, group_id)
         version = group.version if group else 0
         position = (version, _PAST_EVERY_ENTRY) if after is None else _position(group_id, after)
@@ -89,7 +89,7 @@ async def follow(memory: Memory, reader: Reader, group_id: str, after: str | Non
             raise BadInput("The cursor is ahead of this group's changes. Read the group again for a new changeCursor.")
         while True:
             changed.clear()
-            found = await memory.feed.shared(group_id, position, partial(listing.after, position, _FOLLOW_PAGE))
+            found = await memory.notifier.shared(group_id, position, partial(listing.after, position, _FOLLOW_PAGE))
             for change in found:
                 yield change
                 position = (change.version, change.place)

@@ -2,21 +2,23 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
 import graspologic_native
 
 from memory.common.community_text import LEADING_MEMBERS, plain_description
+from memory.common.concurrency import run_in_thread_if_large
 from memory.common.names import fold, new_uuid
 from memory.common.when import When
 from memory.core import Memory
 from memory.edit.sagas import new_link
 from memory.write.draft import Draft
-from memory.write.writer import off_loop
 from store.query import Select, Touches
 from store.records import Community, Entity, Fact, Link, LinkType
 
+# Given members' names and some of their facts, it gives a name and a summary, or None for the plain ones.
+Describe = Callable[[Sequence[str], Sequence[str]], Awaitable[tuple[str, str] | None]]
 _SEED = 1
 _LEADING_FACTS = 20
 _DESCRIBED_AT_ONCE = 4
@@ -37,7 +39,7 @@ class _Described:
     sources: tuple[Entity | Fact, ...]
 
 
-async def build_communities(memory: Memory, group_id: str, actor: str | None) -> None:
+async def build_communities(memory: Memory, group_id: str, actor: str | None, describe: Describe | None = None) -> None:
     """Replaces all of the group's communities in one commit. An entity with no current fact is in none."""
     reader = memory.reader((group_id,))
     facts = Select(Fact, (group_id,), When().fact_conditions(memory.clock.now()))
@@ -51,7 +53,7 @@ async def build_communities(memory: Memory, group_id: str, actor: str | None) ->
             members = await reader.many(Entity, cluster.members[:LEADING_MEMBERS])
             leading = await reader.many(Fact, cluster.facts[:_LEADING_FACTS])
             words = [member.name for member in members], [fact.sentence for fact in leading]
-            written = await memory.loops.describe_community(*words)
+            written = describe and await describe(*words)
             name, summary = written or plain_description(*words, len(cluster.members))
             return _Described(cluster, name, summary, (*members, *leading))
 
@@ -105,7 +107,7 @@ async def _replace(draft: Draft, communities: Sequence[_Described]) -> None:
             if members := [entities[uuid] for uuid in found.cluster.members if uuid in entities]:
                 _add(draft, found, members)
 
-    await off_loop(len(entities), add_all)
+    await run_in_thread_if_large(len(entities), add_all)
 
 
 def _add(draft: Draft, found: _Described, members: list[Entity]) -> None:

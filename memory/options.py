@@ -43,7 +43,7 @@ class LoopOptions:
         "default", "How hard the model thinks; `default` leaves it to the model."
     )
     model_reply_tokens: int = setting(16_000, "Tokens in one reply of the model, its thinking included.")
-    model_retries: int = setting(2, "Times that a model call is repeated at once after a passing failure.")
+    model_retries: int = setting(2, "Times that a model call is repeated at once after a retryable failure.")
 
     max_ask_steps: int = setting(50, "The largest `maxSteps` of a question.")
     ask_tokens: int = setting(500_000, "Tokens, in and out, after which a question gets no further model call.")
@@ -57,17 +57,17 @@ class LoopOptions:
     match_similarity: float = setting(0.92, "How alike an extracted name must be to a known one to merge with it.")
 
     job_concurrency: int = setting(4, "Groups whose ingest jobs one process runs at the same time.")
-    job_attempts: int = setting(5, "Times that a job is tried before a passing failure makes it FAILED.")
+    job_attempts: int = setting(5, "Times that a job is tried before a retryable failure makes it FAILED.")
     job_backoff_seconds: float = setting(1.0, "The pause after a job's first failed attempt; each later one doubles.")
     job_lease_seconds: float = setting(20.0, "Seconds after which the job of a process that died is taken over.")
 
 
 @dataclass(frozen=True, slots=True)
 class Credentials:
-    """Read by the server only when the engine is `claude`."""
+    """How to reach the chosen engine's language model."""
 
-    anthropic_api_key: str | None = field(default=None, repr=False)
-    anthropic_base_url: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    base_url: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -20,7 +20,7 @@ class Query:
         graphql_type=Answer | None, description="Answers a question from the memory, and cites what it drew on."
     )
     async def ask(self, info: Info, input: _Input) -> asking.Answer:
-        return await asking.ask(info.context.memory, info.context.require(Role.READ), to_question(input))
+        return await asking.ask(info.context.loops, info.context.require(Role.READ), to_question(input))
 
 
 @strawberry.type
@@ -31,4 +31,4 @@ class Subscription:
         "Unsubscribing cancels the work.",
     )
     def ask(self, info: Info, input: _Input) -> AsyncGenerator[Any, None]:
-        return asking.ask_live(info.context.memory, info.context.require(Role.READ), to_question(input))
+        return asking.ask_live(info.context.loops, info.context.require(Role.READ), to_question(input))

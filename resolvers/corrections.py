@@ -26,7 +26,7 @@ async def _correct(
     group_id = await info.context.group_of(named_in, uuids, (Fact,), "fact")
     _, draft = await info.context.write(group_id, change)
     touched = dict.fromkeys([*uuids, *(fact.uuid for fact in revised(draft))])
-    return EdgesPayload(edges=[draft.held(Fact, uuid) for uuid in touched])
+    return EdgesPayload(edges=[draft.loaded(Fact, uuid) for uuid in touched])
 
 
 @strawberry.type

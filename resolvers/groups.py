@@ -14,7 +14,6 @@ from schema.arguments import PAGE_SIZE, After, First, GroupId, GroupIds, WhichEn
 from schema.connections import Connection, Paged
 from schema.context import Info
 from schema.edits import CommunitiesPayload
-from schema.enums import Engine
 from schema.filters import to_entity_filter
 from schema.groups import Aggregate, Group, ServerInfo
 from schema.ontology import OntologyInput, to_ontology
@@ -29,13 +28,12 @@ _VERSION = version("everwas")
 class Query:
     @strawberry.field(description="The server's version, store and models.")
     def server_info(self, info: Info) -> ServerInfo:
-        memory = info.context.memory
-        engine = memory.loops.engine
+        memory, engine = info.context.memory, info.context.loops.engine
         return ServerInfo(
             version=_VERSION,
             store=memory.store.name,
-            engine=engine,
-            model=memory.options.loops.model if engine is Engine.CLAUDE else None,
+            engine=engine.kind,
+            model=engine.model,
             embedding_model=memory.embeddings.model,
         )
 
@@ -75,6 +73,6 @@ class Mutation:
     @strawberry.mutation(description="Clusters entities by their current facts, and replaces the group's communities.")
     async def build_communities(self, info: Info, group_id: GroupId) -> CommunitiesPayload:
         context = info.context
-        await build_communities(context.memory, group_id, context.actor)
+        await build_communities(context.memory, group_id, context.actor, context.loops.describe_community)
         built = Listing(context.reader, Select(Community, (group_id,)))
         return CommunitiesPayload(communities=Paged(built, PAGE_SIZE, None))

@@ -7,7 +7,6 @@ import strawberry
 from strawberry import ID, argument
 
 from memory.common.access import Role
-from memory.loops.jobs import queue as jobs
 from memory.read.paging import Listing
 from schema.arguments import PAGE_SIZE, After, First, GroupId, GroupIds
 from schema.connections import Connection, Paged
@@ -54,9 +53,9 @@ class Mutation:
         extract: Annotated[bool, argument("With false, they are only stored and made searchable.")] = True,
         wait: _Wait = True,
     ) -> IngestPayload:
-        memory, grant = info.context.memory, info.context.require(Role.WRITE)
+        jobs, grant = info.context.loops.jobs, info.context.require(Role.WRITE)
         items = [to_episode(episode) for episode in episodes]
-        return IngestPayload(jobs=await jobs.ingest(memory, grant, group_id, items, extract, wait))
+        return IngestPayload(jobs=await jobs.ingest(grant, group_id, items, extract, wait))
 
     @strawberry.mutation(
         description="Queues failed jobs again, and ends the pause of queued ones. Any other job is left as it is."
@@ -64,8 +63,8 @@ class Mutation:
     async def retry_ingest(
         self, info: Info, job_uuids: Annotated[list[ID], argument("The jobs, all of one group.")], wait: _Wait = True
     ) -> IngestPayload:
-        memory, grant = info.context.memory, info.context.require(Role.WRITE)
-        return IngestPayload(jobs=await jobs.retry(memory, grant, job_uuids, wait))
+        jobs, grant = info.context.loops.jobs, info.context.require(Role.WRITE)
+        return IngestPayload(jobs=await jobs.retry(grant, job_uuids, wait))
 
 
 @strawberry.type
@@ -74,4 +73,4 @@ class Subscription:
         graphql_type=IngestEvent, description="A job's steps, from its first, and then the job once it has ended."
     )
     def ingest_progress(self, info: Info, job_uuid: _JobUuid) -> AsyncGenerator[Any, None]:
-        return jobs.progress(info.context.memory, info.context.reader, job_uuid)
+        return info.context.loops.jobs.progress(info.context.reader, job_uuid)

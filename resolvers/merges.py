@@ -27,7 +27,7 @@ class Mutation:
         group_id = await info.context.group_of("keep", (keep,), (Entity,), "entity")
         merged, draft = await info.context.write(group_id, lambda draft: merge_entities(draft, keep, merge))
         return MergePayload(
-            entity=draft.held(Entity, merged.kept),
+            entity=draft.loaded(Entity, merged.kept),
             merge_id=merged.uuid,
             deleted_ids=list(map(global_id, deleted_records(draft))),
         )

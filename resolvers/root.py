@@ -1,17 +1,16 @@
 """Builds the schema from the classes named Query, Mutation and Subscription in this package's modules."""
 
 import pkgutil
-from collections.abc import Callable, Iterable
 from importlib import import_module
 from typing import Any
 
 import strawberry
 from graphql import GraphQLInputObjectType, GraphQLSchema
-from strawberry.extensions import SchemaExtension
 from strawberry.schema.config import StrawberryConfig
 from strawberry.schema.schema_converter import GraphQLCoreConverter
 
 import resolvers
+from resolvers.cursor_order import read_groups_first
 from resolvers.guard import guard_root_fields
 from schema.executor import Executor
 from schema.facts import EntityEdge
@@ -25,9 +24,7 @@ _ROOTS = {
 }
 
 
-def build_schema(
-    extensions: Iterable[Callable[[], SchemaExtension]] = (), executor: type[Executor] | None = Executor
-) -> strawberry.Schema:
+def build_schema(executor: type[Executor] | None = Executor) -> strawberry.Schema:
     """Run it with a `schema.context.Context`. With no `executor` it has Strawberry's own."""
     topics = [import_module(f"resolvers.{module.name}") for module in pkgutil.iter_modules(resolvers.__path__)]
     roots: dict[str, Any] = {}
@@ -37,11 +34,11 @@ def build_schema(
     schema = strawberry.Schema(
         **roots,
         types=(EntityEdge, EpisodicEdge, CommunityEdge, HasEpisodeEdge, NextEpisodeEdge),
-        extensions=extensions,
         config=StrawberryConfig(scalar_map=SCALARS),
         execution_context_class=executor,
     )
     _mark_one_of(schema._schema)
+    read_groups_first(schema._schema)
     guard_root_fields(schema._schema)
     return schema
 

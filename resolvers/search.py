@@ -91,4 +91,7 @@ class Mutation:
         group_id: GroupId,
         replace: Annotated[bool, argument("Drops every stored vector first, as a change of model needs.")] = False,
     ) -> bookkeeping.Group:
-        return await generate_embeddings(info.context.memory, group_id, info.context.actor, replace)
+        context, memory = info.context, info.context.memory
+        return await generate_embeddings(
+            memory.embeddings, memory.writer, context.reader, group_id, context.actor, replace
+        )

@@ -7,7 +7,7 @@ from strawberry import argument
 
 from memory.edit.containers import upsert_container
 from memory.edit.entities import upsert_entities
-from memory.edit.facts import Tally, upsert_triples
+from memory.edit.facts import UpsertCounts, upsert_triples
 from memory.edit.links import upsert_links
 from memory.write.revisions import ended
 from schema.arguments import GroupId
@@ -36,9 +36,9 @@ class Mutation:
     ) -> UpsertTriplesPayload:
         items = await to_triples(triples, info.context.memory.embeddings)
         uuids, draft = await info.context.write(group_id, lambda draft: upsert_triples(draft, items), ticks=len(items))
-        tally = Tally.of(draft, uuids)
+        tally = UpsertCounts.of(draft, uuids)
         return UpsertTriplesPayload(
-            edges=[draft.held(Fact, uuid) for uuid in uuids],
+            edges=[draft.loaded(Fact, uuid) for uuid in uuids],
             invalidated=ended(draft),
             created=tally.created,
             updated=tally.updated,

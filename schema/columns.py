@@ -89,6 +89,9 @@ class Table:
                 )
             )
             for (column, _, _, rows), wanted, records in zip(level, uuids, found, strict=True):
+                if not records.keys() >= set(wanted) - {None}:
+                    # It was merged or deleted since its holder was read, which the field's resolver deals with.
+                    raise Irregular
                 values = [None if uuid is None else records[uuid] for uuid in wanted]
                 for row, value in zip(rows, self.complete(column.type, column.plan, values), strict=True):
                     row[column.key] = value

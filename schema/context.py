@@ -1,14 +1,16 @@
 """What every resolver is handed: the memory, seen through the caller's grant."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from functools import cached_property
-from typing import TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar
 
 import strawberry
 
 from memory.common.access import Grant, Role
 from memory.common.errors import Unauthenticated
 from memory.core import Memory
+from memory.loops.service import Loops
 from memory.read.ownership import group_of
 from memory.read.reader import Reader
 from memory.write.draft import Draft
@@ -25,10 +27,13 @@ class Context:
     Every root field is checked against the grant before its resolver runs: see `resolvers.guard`.
     """
 
-    def __init__(self, memory: Memory, grant: Grant | None = None) -> None:
-        self._memory = memory
+    def __init__(self, loops: Loops, grant: Grant | None = None) -> None:
+        self._loops = loops
+        self._memory = loops.memory
         self.grant = grant
         self._reader: Reader | None = None
+        # This operation's `group` fields, which its other root fields wait for: see `resolvers.cursor_order`.
+        self.group_reads: list[asyncio.Future[Any]] = []
 
     def require(self, role: Role, at: Instant | None = None) -> Grant:
         if self.grant is None:
@@ -40,6 +45,11 @@ class Context:
     def memory(self) -> Memory:
         self.require(Role.READ)
         return self._memory
+
+    @property
+    def loops(self) -> Loops:
+        self.require(Role.READ)
+        return self._loops
 
     @property
     def reader(self) -> Reader:

@@ -1,32 +1,37 @@
 """The executor: graphql-core's, with shortcuts that change no result. It leans on that library's internals."""
 
+import logging
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any
 
 from graphql import (
+    GraphQLError,
     GraphQLObjectType,
     GraphQLOutputType,
-    OperationType,
     get_named_type,
     get_nullable_type,
     is_leaf_type,
 )
-from graphql.execution.collect_fields import FieldDetailsList, GroupedFieldSet
+from graphql.execution.collect_fields import FieldDetailsList
 from graphql.pyutils import Path, RefMap
 from strawberry.schema.schema import StrawberryGraphQLCoreExecutionContext
 from strawberry.utils.await_maybe import await_maybe
 
-from schema.columns import Column, Read, Table, shortcut
+from memory.common.errors import EverwasError
+from schema.columns import Column, Irregular, Read, Table, shortcut
 from schema.fields import Reference
+from store.protocol import StoreUnavailable
+
+log = logging.getLogger(__name__)
+# These are no fault of a shortcut: the stock executor meets the same thing, and reports or handles it.
+_LEFT_TO_STOCK = (Irregular, GraphQLError, EverwasError, StoreUnavailable)
 
 
 class Executor(StrawberryGraphQLCoreExecutionContext):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        # Middleware must see every field.
-        self._takes_shortcuts = not (self.middleware_manager and self.middleware_manager.middlewares)
+        self._takes_shortcuts = True
         # The selection is kept beside its plan, so that its id is not reused.
         self._plans: dict[int, tuple[FieldDetailsList, Sequence[Column] | None]] = {}
 
@@ -35,23 +40,6 @@ class Executor(StrawberryGraphQLCoreExecutionContext):
         executor: Any = super().build_per_event_executor(payload)
         executor._plans, executor._relevant_sub_fields, executor._stream_usages = {}, {}, RefMap()
         return executor
-
-    def execute_root_grouped_field_set(
-        self, root_type: GraphQLObjectType, root_value: Any, grouped_field_set: GroupedFieldSet, *rest: Any
-    ) -> Any:
-        """A `changeCursor` is read before the other fields. Read after them, it could skip a change that they lack."""
-        run = super().execute_root_grouped_field_set
-        cursors = {key: field for key, field in grouped_field_set.items() if self._reads_change_cursor(field)}
-        if len(cursors) in (0, len(grouped_field_set)):
-            return run(root_type, root_value, grouped_field_set, *rest)
-
-        async def in_turn() -> dict[str, Any]:
-            data: dict[str, Any] = dict.fromkeys(grouped_field_set)
-            for fields in (cursors, {key: field for key, field in grouped_field_set.items() if key not in cursors}):
-                data |= await await_maybe(run(root_type, root_value, fields, *rest))
-            return data
-
-        return in_turn()
 
     def execute_field(
         self,
@@ -63,9 +51,11 @@ class Executor(StrawberryGraphQLCoreExecutionContext):
     ) -> Any:
         # A root field is never skipped past, since its resolver checks the grant.
         if path.prev and self._takes_shortcuts and (read := _leaf(parent_type, field_details_list[0].node.name.value)):
-            with suppress(Exception):
+            try:
                 if (value := read(source)) is not None:
                     return value
+            except Exception as error:
+                self._shortcut_failed(error)
         return super().execute_field(parent_type, source, field_details_list, path, position_context)
 
     def complete_iterable_value(
@@ -81,18 +71,28 @@ class Executor(StrawberryGraphQLCoreExecutionContext):
             super().complete_iterable_value, item_type, field_details_list, info, path, items, position_context
         )
         if self._takes_shortcuts and isinstance(items, list | tuple):
-            with suppress(Exception):
+            try:
                 if (plan := self._plan(item_type, field_details_list)) is not None:
                     table = Table(info)
                     rows = table.complete(item_type, plan, items)
-                    return self._followed(table, rows, stock) if table.unfollowed else rows
+                    return self._with_references(table, rows, stock) if table.unfollowed else rows
+            except Exception as error:
+                self._shortcut_failed(error)
         return stock()
 
-    async def _followed(self, table: Table, rows: list[Any], stock: Callable[[], Awaitable[Any] | Any]) -> Any:
-        with suppress(Exception):
+    async def _with_references(self, table: Table, rows: list[Any], stock: Callable[[], Awaitable[Any] | Any]) -> Any:
+        try:
             await table.follow_references(self.context_value.reader)
-            return rows
-        return await await_maybe(stock())
+        except Exception as error:
+            self._shortcut_failed(error)
+            return await await_maybe(stock())
+        return rows
+
+    def _shortcut_failed(self, error: Exception) -> None:
+        """The stock executor then does the work again, and puts any error at its proper path."""
+        if self._takes_shortcuts and not isinstance(error, _LEFT_TO_STOCK):
+            log.error("A shortcut of the executor failed, and the operation goes on without any.", exc_info=error)
+            self._takes_shortcuts = False
 
     def _plan(self, kind: GraphQLOutputType, selection: FieldDetailsList) -> Sequence[Column] | None:
         """None if any field under it needs its resolver run."""
@@ -111,14 +111,6 @@ class Executor(StrawberryGraphQLCoreExecutionContext):
                 return None
             columns.append(Column(key, *found, below))
         return columns
-
-    def _reads_change_cursor(self, field: FieldDetailsList) -> bool:
-        if self.operation.operation is not OperationType.QUERY or field[0].node.name.value != "group":
-            return False
-        group = self.schema.type_map["Group"]
-        assert isinstance(group, GraphQLObjectType)
-        selected = self.collect_subfields(group, field)[0].values()
-        return any(details[0].node.name.value == "changeCursor" for details in selected)
 
 
 @lru_cache(maxsize=4096)

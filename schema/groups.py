@@ -4,7 +4,6 @@ import strawberry
 from strawberry import Parent
 
 from memory.changes import change_cursor
-from memory.embedding.backlog import pending_count
 from memory.read import counts
 from schema.context import Info
 from schema.enums import Engine
@@ -53,7 +52,7 @@ class Group(Node):
     @strawberry.field(description="How many records still wait for a vector; keyword search finds them meanwhile.")
     @staticmethod
     async def pending_embeddings(group: Parent[bookkeeping.Group], info: Info) -> int:
-        return await pending_count(info.context.memory, group.group_id)
+        return await info.context.memory.embedding_backlog.pending_count(group.group_id)
 
     @strawberry.field(
         description="Select it beside your data, and pass it to `graphChanged` as `after`: you get every change that "

@@ -10,7 +10,7 @@ from starlette.routing import Route, Router, WebSocketRoute
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from memory.common.errors import EverwasError, Forbidden
-from memory.core import Memory
+from memory.loops.service import Loops
 from resolvers.root import build_schema
 from server.auth import Authenticator
 from server.browsers import BrowserGuard
@@ -33,12 +33,12 @@ HEALTH_SECONDS = 3.0
 class App:
     """Whoever makes it opens and closes the memory, so it has no lifespan of its own."""
 
-    def __init__(self, memory: Memory, settings: Settings) -> None:
-        self._memory = memory
+    def __init__(self, loops: Loops, settings: Settings) -> None:
+        self._memory = loops.memory
         self._authenticator = Authenticator(settings.access)
-        self.metrics = Metrics(memory)
-        self.runner = Runner(build_schema(), memory, settings)
-        memory.loops.charge = ModelRate(settings.requests.model_calls_per_hour, settings.serve.workers).charge
+        self.metrics = Metrics(loops.memory, loops.engine.meter)
+        self.runner = Runner(build_schema(), loops, settings)
+        loops.engine.meter.rate_limit = ModelRate(settings.requests.model_calls_per_hour, settings.serve.workers).charge
         observer = Observer(self.metrics)
         http = HttpEndpoint(self.runner, self._authenticator, settings.requests, graphiql_page())
         app: ASGIApp = Router(

@@ -10,6 +10,7 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, gene
 from prometheus_client.multiprocess import MultiProcessCollector
 
 from memory.core import Memory
+from memory.loops.usage import ModelMeter
 from store.jobs import Job, JobStatus, Usage
 from store.kinds import EMBEDDED_KINDS
 from store.protocol import StoreUnavailable
@@ -22,8 +23,9 @@ _USAGE_SECONDS = 1.0
 
 
 class Metrics:
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: Memory, meter: ModelMeter) -> None:
         self._memory = memory
+        self._meter = meter
         self._counted = Usage()
         self._registry = CollectorRegistry()
         own = None if SHARED_FOLDER in os.environ else self._registry
@@ -67,7 +69,7 @@ class Metrics:
             await asyncio.sleep(_USAGE_SECONDS)
 
     def _count_usage(self) -> None:
-        before, self._counted = asdict(self._counted), self._memory.loops.usage
+        before, self._counted = asdict(self._counted), self._meter.usage
         added = {name: total - before[name] for name, total in asdict(self._counted).items()}
         self._calls.inc(added.pop("model_calls"))
         for name, tokens in added.items():

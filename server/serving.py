@@ -19,7 +19,7 @@ from memory.graphiti import warn_if_unadopted
 from server.demo import load_demo
 from server.listening import bind, listen, url_of
 from server.logs import configure_logging
-from server.opening import open_memory
+from server.opening import open_loops, open_memory
 from server.options import Settings
 from server.supervisor import supervise
 from server.worker import Worker
@@ -55,8 +55,8 @@ async def _load(settings: Settings) -> None:
 
 
 async def _work(settings: Settings, listener: socket.socket, on_ready: Callable[[], None]) -> None:
-    async with open_memory(settings) as memory:
-        worker = Worker(memory, settings, on_ready)
+    async with open_loops(settings) as loops:
+        worker = Worker(loops, settings, on_ready)
         # uvicorn raises the signal again after its shutdown, which would end the process with the store still open.
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, lambda *_: setattr(worker, "should_exit", True))

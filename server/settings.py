@@ -10,7 +10,7 @@ import pydantic
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict, SettingsError
 
 from memory.common.errors import BadInput
-from memory.options import Credentials
+from memory.engines.registry import read_credentials
 from server.options import Settings
 
 PREFIX = "EVERWAS_"
@@ -33,9 +33,8 @@ def load_settings(**flags: object) -> Settings:
     except SettingsError as error:
         raise BadInput(f"A setting cannot be read: {error}.") from None
     settings = _build(Settings, values)
-    if settings.memory.loops.engine == "claude":
-        return replace(settings, memory=replace(settings.memory, credentials=_anthropic_credentials()))
-    return settings
+    credentials = read_credentials(settings.memory.loops.engine, os.environ)
+    return replace(settings, memory=replace(settings.memory, credentials=credentials))
 
 
 def sections(options: Any = Settings) -> Iterator[tuple[type, list[tuple["Field[Any]", Any]]]]:
@@ -89,9 +88,3 @@ def _place(location: tuple[int | str, ...], flags: dict[str, Any]) -> str:
     name, *inner = location
     source = f"--{name}".replace("_", "-") if name in flags else variable(str(name))
     return source + "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in inner)
-
-
-def _anthropic_credentials() -> Credentials:
-    if not (key := os.environ.get("ANTHROPIC_API_KEY", "").strip()):
-        raise BadInput("The claude engine needs ANTHROPIC_API_KEY. Set it, or use --engine local, which needs no key.")
-    return Credentials(key, os.environ.get("ANTHROPIC_BASE_URL") or None)

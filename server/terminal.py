@@ -1,10 +1,6 @@
 """Shows the steps of `ask` and `ingest` in a terminal, as they happen."""
 
-import asyncio
 import re
-from collections.abc import AsyncIterator, Coroutine
-from contextlib import asynccontextmanager
-from typing import Any
 
 from rich.console import Console
 
@@ -37,15 +33,3 @@ class StepPrinter:
             margin = {StepKind.TOOL_CALL: "> ", StepKind.TOOL_RESULT: "  "}.get(event.kind, "")
             for line in printable(event.text).splitlines():
                 self._console.print(margin + line, style=_STYLES[event.kind])
-
-
-@asynccontextmanager
-async def alongside(*work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
-    """Runs the background work that one command needs, and none of a server's other work."""
-    tasks = [asyncio.create_task(part) for part in work]
-    try:
-        yield
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)

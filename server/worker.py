@@ -1,23 +1,23 @@
 """One process that answers requests and does background work."""
 
-import asyncio
 import socket
 from collections.abc import Callable
 
 import uvicorn
 
-from memory.core import Memory
+from memory.common.concurrency import in_background
+from memory.loops.service import Loops
 from server.app import App
 from server.options import Settings
 
 # Past the time that requests get, for their last replies to reach slow clients.
-_LAST_WORDS_SECONDS = 2
+_FLUSH_SECONDS = 2
 
 
 class Worker(uvicorn.Server):
-    def __init__(self, memory: Memory, settings: Settings, on_ready: Callable[[], None]) -> None:
-        self._memory = memory
-        self._app = App(memory, settings)
+    def __init__(self, loops: Loops, settings: Settings, on_ready: Callable[[], None]) -> None:
+        self._loops = loops
+        self._app = App(loops, settings)
         self._on_ready = on_ready
         config = uvicorn.Config(
             self._app,
@@ -28,7 +28,7 @@ class Worker(uvicorn.Server):
             server_header=False,
             # Longer than clients keep a connection idle, so that one is not closed just as it is used again.
             timeout_keep_alive=75,
-            timeout_graceful_shutdown=settings.serve.shutdown_seconds + _LAST_WORDS_SECONDS,
+            timeout_graceful_shutdown=settings.serve.shutdown_seconds + _FLUSH_SECONDS,
             ws_max_size=settings.requests.max_body_bytes,
             ws_per_message_deflate=False,
         )
@@ -36,12 +36,8 @@ class Worker(uvicorn.Server):
 
     async def work(self, listener: socket.socket) -> None:
         """Returns after SIGTERM, SIGINT or `should_exit`, once the requests under way have ended."""
-        counting = asyncio.create_task(self._app.metrics.run())
-        try:
-            async with self._memory.working():
-                await self.serve([listener])
-        finally:
-            counting.cancel()
+        async with in_background(self._app.metrics.run()), self._loops.memory.working(), self._loops.working():
+            await self.serve([listener])
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
         await super().startup(sockets)

@@ -1,9 +1,13 @@
+import logging
 import os
+from logging.handlers import BufferingHandler
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from memory.core import Memory
+from memory.engines.registry import choose_engine
+from memory.loops.service import Loops
 from memory.options import EmbeddingOptions, Options
 from store.registry import open_store
 from tests.support.scribe import Scribe
@@ -43,6 +47,23 @@ async def memory(store, options):
     memory = Memory(store, options)
     async with memory.working():
         yield memory
+
+
+@pytest.fixture
+async def loops(memory):
+    loops = Loops(memory, choose_engine(memory.options))
+    async with loops.working():
+        yield loops
+
+
+@pytest.fixture(autouse=True)
+def shortcut_failures():
+    """What the executor's shortcuts logged. A reply looks the same when one fails, so the test is failed here."""
+    handler, logger = BufferingHandler(capacity=1000), logging.getLogger("schema.executor")
+    logger.addHandler(handler)
+    yield handler.buffer
+    logger.removeHandler(handler)
+    assert not handler.buffer
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from unittest.mock import patch
 
 from benchmarks.speed.harness import Bench, Figure
 from memory.core import Memory
-from memory.engines.llm.anthropic import Model
+from memory.engines.llm.anthropic import AnthropicModel
 from memory.loops.tools.toolbox import Toolbox
 from store.registry import open_store
 from tests.support.api import Api
@@ -41,17 +41,20 @@ async def _overheads(bench: Bench) -> list[float]:
 
     overheads = []
     async with MessagesApi() as model:
-        memory = Memory(await open_store(str(bench.embedded)), model.options())
-        with patch.object(Model, "reply", timed(Model.reply)), patch.object(Toolbox, "answer", timed(Toolbox.answer)):
+        api = Api(Memory(await open_store(str(bench.embedded)), model.options()))
+        with (
+            patch.object(AnthropicModel, "reply", timed(AnthropicModel.reply)),
+            patch.object(Toolbox, "run_calls", timed(Toolbox.run_calls)),
+        ):
             for question in bench.queries[:20]:
                 model.script(*(calls(search={"query": query}) for query in bench.queries[:5]), says("Nothing."))
                 excluded.clear()
                 started = time.perf_counter()
-                async with Api(memory).subscribe(ASK, question=question) as events:
+                async with api.subscribe(ASK, question=question) as events:
                     steps = [event async for event in events if "kind" in event]
                 overheads.append((time.perf_counter() - started - sum(excluded)) * 1000 / len(steps))
-        await memory.loops.close()
-        await memory.store.close()
+        await api.loops.engine.close()
+        await api.memory.store.close()
     return overheads
 
 

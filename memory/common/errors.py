@@ -58,6 +58,15 @@ class ModelUnavailable(EverwasError):
     CODE = "MODEL_UNAVAILABLE"
 
 
+class RetryableModelError(ModelUnavailable):
+    """A model call failed, and the same call may work later."""
+
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        # The seconds that the model's server asked the client to wait.
+        self.retry_after = retry_after
+
+
 class BadItems(EverwasError):
     """Every bad item of a batch, by index. It takes the code and details of the first."""
 

@@ -30,7 +30,7 @@ _IS_KIND: dict[PropertyKind, Callable[[Any], bool]] = {
 }
 
 
-class Rules:
+class OntologyRules:
     """An ontology, by folded name. With none, everything passes."""
 
     def __init__(self, ontology: Ontology | None) -> None:
@@ -90,7 +90,7 @@ def check_ontology(ontology: Ontology, limits: Limits) -> None:
     _check_names("relation type", ontology.relation_types, limits, fold)
     for declared in types:
         _check_names(f"property of {quoted(declared.name)}", declared.properties, limits, str)
-    rules = Rules(ontology)
+    rules = OntologyRules(ontology)
     for relation in ontology.relation_types:
         for phrase in relation.phrases:
             limits.name(f"A phrase of {quoted(relation.name)}", phrase)

@@ -26,7 +26,7 @@ async def upsert_container(
         by_uuid = (await draft.get(kind, (draft.limits.identifier("uuid", uuid),))).get(uuid)
         if container and by_uuid not in namesakes:
             raise Conflict(f"{quoted(name)} is the name of {container.uuid}. Give that uuid, or another name.")
-        if not by_uuid and await draft.taken((uuid,)):
+        if not by_uuid and await draft.uuids_in_use((uuid,)):
             raise uuid_in_use(uuid)
         container = by_uuid and replace(by_uuid, name=name, name_key=fold(name))
     if container is None:

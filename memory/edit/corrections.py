@@ -8,15 +8,15 @@ from msgspec.structs import replace
 
 from memory.common.errors import ItemErrors
 from memory.common.limits import check_fraction
-from memory.common.ontology import Rules
+from memory.common.ontology import OntologyRules
 from memory.common.times import Moment, require_order, span
 from memory.edit.claims import with_claims
 from memory.edit.facts import start_in_use
-from memory.edit.sentences import load_ends, sentence_for
-from memory.edit.timelines import settle_around
-from memory.read.ownership import missing
+from memory.edit.sentences import default_sentence_of, load_ends
+from memory.edit.timelines import recompute_timelines
+from memory.read.ownership import not_found
 from memory.write.draft import Draft
-from memory.write.revisions import Why, revise
+from memory.write.revisions import RevisionNote, revise
 from store.instants import BEGINNING, FOREVER, Instant
 from store.query import RowIn
 from store.records import Entity, Fact, FactClaim, RevisionCause, Value
@@ -45,7 +45,7 @@ async def update_fact(draft: Draft, uuid: str, patch: Patch, reason: str | None 
         stated_end=FOREVER if patch.invalid_at is None else end,
         cut=None if patch.invalid_at is UNSET else FOREVER,
     )
-    changed = with_claims(fact, (claim,), sentence_for(draft, fact))
+    changed = with_claims(fact, (claim,), default_sentence_of(draft, fact))
     if patch.retracted not in (None, fact.retracted):
         changed = replace(changed, retracted=not fact.retracted)
     if changed is fact:
@@ -57,11 +57,11 @@ async def update_fact(draft: Draft, uuid: str, patch: Patch, reason: str | None 
         if others := await draft.select(Fact, RowIn(("source", "name_key", "target", "start"), [identity])):
             raise start_in_use(others[0])
     if not changed.retracted:
-        Rules(draft.group.ontology).check_fact(
-            changed, draft.held(Entity, fact.source), draft.held(Entity, fact.target)
+        OntologyRules(draft.group.ontology).check_fact(
+            changed, draft.loaded(Entity, fact.source), draft.loaded(Entity, fact.target)
         )
     cause = RevisionCause.RETRACTED if changed.retracted > fact.retracted else RevisionCause.UPDATED
-    await settle_around(draft, [revise(draft, changed, Why(cause, reason))])
+    await recompute_timelines(draft, [revise(draft, changed, RevisionNote(cause, reason))])
 
 
 async def invalidate_facts(
@@ -73,11 +73,11 @@ async def invalidate_facts(
         cut = max(draft.now if at is None else at, fact.start)
         if cut < fact.own_end:
             claim = FactClaim(episode=episode, supports=False, cut=cut)
-            ended = with_claims(fact, (claim,), sentence_for(draft, fact))
-            revise(draft, ended, Why(RevisionCause.INVALIDATED, reason, episode))
+            ended = with_claims(fact, (claim,), default_sentence_of(draft, fact))
+            revise(draft, ended, RevisionNote(RevisionCause.INVALIDATED, reason, episode))
         elif episode and fact.cut != FOREVER:
             _second_ending(draft, fact, FactClaim(episode=episode, supports=False, cut=cut))
-    await settle_around(draft, facts, episode)
+    await recompute_timelines(draft, facts, episode)
 
 
 def _second_ending(draft: Draft, fact: Fact, claim: FactClaim) -> None:
@@ -92,8 +92,8 @@ async def retract_facts(draft: Draft, uuids: Sequence[str], reason: str | None =
     facts = await _load(draft, uuids, reason)
     for fact in facts:
         if not fact.retracted:
-            revise(draft, replace(fact, retracted=True), Why(RevisionCause.RETRACTED, reason))
-    await settle_around(draft, facts)
+            revise(draft, replace(fact, retracted=True), RevisionNote(RevisionCause.RETRACTED, reason))
+    await recompute_timelines(draft, facts)
 
 
 async def _load(draft: Draft, uuids: Sequence[str], reason: str | None) -> list[Fact]:
@@ -102,7 +102,7 @@ async def _load(draft: Draft, uuids: Sequence[str], reason: str | None) -> list[
     errors = ItemErrors("uuids")
     for index, uuid in enumerate(uuids):
         if uuid not in facts:
-            errors.add(index, missing("fact", uuid))
+            errors.add(index, not_found("fact", uuid))
     errors.raise_any()
     await load_ends(draft, facts.values())
     return list(facts.values())

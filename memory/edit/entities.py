@@ -5,16 +5,16 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from memory.common.concurrency import run_in_thread_if_large
 from memory.common.errors import BadInput, Conflict, ItemErrors, NotFound, quoted
 from memory.common.limits import Limits
 from memory.common.names import distinct, fold
-from memory.common.ontology import Rules
+from memory.common.ontology import OntologyRules
 from memory.edit.claims import with_entity_claim, without_aliases
 from memory.edit.identity import Identities
-from memory.edit.sentences import follow_names, load_ends
+from memory.edit.sentences import load_ends, reword_default_sentences
 from memory.edit.vocabulary import Vocabulary
 from memory.write.draft import Draft
-from memory.write.writer import off_loop
 from store.query import Touches
 from store.records import Entity, EntityClaim, Fact, Value
 
@@ -49,7 +49,7 @@ async def upsert_entities(draft: Draft, items: Sequence[EntityUpsert], episode: 
     ids = uuids | {item.external_id for item in valid.values() if item.external_id}
     known = await Identities.load(draft, [item.name for item in valid.values() if item.name], ids, bool(episode))
     words = await Vocabulary.load(draft, (label for item in valid.values() for label in item.labels))
-    taken = await draft.taken([uuid for uuid in uuids if not known.by_uuid(uuid)])
+    taken = await draft.uuids_in_use([uuid for uuid in uuids if not known.by_uuid(uuid)])
     touched: dict[int, str] = {}
     renamed: set[str] = set()
 
@@ -62,12 +62,12 @@ async def upsert_entities(draft: Draft, items: Sequence[EntityUpsert], episode: 
                     renamed.add(entity.uuid)
                 touched[index] = known.put(_updated(entity, item, words, episode)).uuid
 
-    await off_loop(len(valid), apply_all)
+    await run_in_thread_if_large(len(valid), apply_all)
     await _check_rules(draft, touched, valid, errors)
     errors.raise_any()
     if renamed:
-        await follow_names(draft, renamed)
-    return [draft.held(Entity, uuid) for uuid in touched.values()]
+        await reword_default_sentences(draft, renamed)
+    return [draft.loaded(Entity, uuid) for uuid in touched.values()]
 
 
 def _checked(item: EntityUpsert, limits: Limits) -> EntityUpsert:
@@ -131,16 +131,16 @@ def _updated(entity: Entity, item: EntityUpsert, words: Vocabulary, episode: str
 async def _check_rules(
     draft: Draft, touched: dict[int, str], items: dict[int, EntityUpsert], errors: ItemErrors
 ) -> None:
-    rules = Rules(draft.group.ontology)
+    rules = OntologyRules(draft.group.ontology)
     if rules.is_empty:
         return
     for index, uuid in touched.items():
         with errors.at(index):
-            rules.check_entity(draft.held(Entity, uuid))
+            rules.check_entity(draft.loaded(Entity, uuid))
     # Taking a label away must not leave a fact with an end that its relation forbids.
     if relabelled := {uuid: index for index, uuid in touched.items() if items[index].remove_labels}:
         facts = await draft.select(Fact, Touches(relabelled))
         await load_ends(draft, facts)
         for fact in facts:
             with errors.at(relabelled[fact.source if fact.source in relabelled else fact.target]):
-                rules.check_ends(fact, draft.held(Entity, fact.source), draft.held(Entity, fact.target))
+                rules.check_ends(fact, draft.loaded(Entity, fact.source), draft.loaded(Entity, fact.target))

@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from memory.common.attributes import merged
+from memory.common.concurrency import run_in_thread_if_large
 from memory.common.errors import BadInput, Conflict, ItemErrors, quoted
 from memory.common.limits import Limits
 from memory.common.names import distinct, fold, new_uuid
@@ -15,7 +16,6 @@ from memory.edit.containers import upsert_container
 from memory.edit.entities import uuid_in_use
 from memory.edit.sagas import new_link, rechain
 from memory.write.draft import Draft
-from memory.write.writer import off_loop
 from store.instants import Instant
 from store.query import In
 from store.records import Episode, EpisodeSource, LinkType, Saga, Value
@@ -49,15 +49,15 @@ async def add_episodes(draft: Draft, items: Sequence[NewEpisode]) -> list[Episod
             with errors.at(index):
                 valid[index] = _checked(item, draft.limits)
 
-    await off_loop(len(items), check_all)
+    await run_in_thread_if_large(len(items), check_all)
     external_ids = {item.external_id for item in valid.values() if item.external_id}
     sent = await draft.select(Episode, In("external_id", external_ids)) if external_ids else []
     by_external_id = {episode.external_id: episode for episode in sent}
     uuids = {item.uuid for item in valid.values() if item.uuid}
-    taken = await draft.taken(uuids - (await draft.get(Episode, uuids)).keys())
+    taken = await draft.uuids_in_use(uuids - (await draft.get(Episode, uuids)).keys())
     episodes: list[Episode] = []
     new_in_sagas: dict[int, str] = {}
-    for (index, item), arrival in zip(valid.items(), draft.arrivals(len(valid)), strict=True):
+    for (index, item), arrival in zip(valid.items(), draft.next_arrivals(len(valid)), strict=True):
         with errors.at(index):
             episode = _sent_before(draft, item, by_external_id, taken)
             if episode is None:
@@ -75,7 +75,7 @@ async def add_episodes(draft: Draft, items: Sequence[NewEpisode]) -> list[Episod
         episodes[index] = draft.put(replace(episodes[index], saga_uuid=saga.uuid))
         new_link(draft, LinkType.HAS_EPISODE, saga.uuid, episodes[index].uuid)
     await rechain(draft, (episodes[index] for index in new_in_sagas))
-    return [draft.held(Episode, episode.uuid) for episode in episodes]
+    return [draft.loaded(Episode, episode.uuid) for episode in episodes]
 
 
 def speaker_in(message: str) -> str | None:

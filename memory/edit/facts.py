@@ -9,19 +9,19 @@ from msgspec.structs import replace
 
 from memory.common import triple as meaning
 from memory.common.attributes import merged
+from memory.common.concurrency import run_in_thread_if_large
 from memory.common.errors import Conflict, EverwasError, ItemErrors, NotFound, quoted
 from memory.common.names import default_sentence, fold
-from memory.common.ontology import Rules
+from memory.common.ontology import OntologyRules
 from memory.common.times import require_order
 from memory.common.triple import Triple
 from memory.edit.claims import from_claims, with_claims
 from memory.edit.entities import uuid_in_use
 from memory.edit.identity import Identities
-from memory.edit.timelines import settle
+from memory.edit.timelines import recompute_ends
 from memory.edit.vocabulary import Vocabulary
 from memory.write.draft import Draft
-from memory.write.revisions import Why, revise
-from memory.write.writer import off_loop
+from memory.write.revisions import RevisionNote, revise
 from store.instants import BEGINNING, FOREVER, Instant
 from store.query import RowIn
 from store.records import Entity, Episode, Fact, FactClaim, RevisionCause
@@ -36,16 +36,16 @@ async def upsert_triples(
     """
     draft.limits.batch("triples", triples)
     batch = _Batch(draft, len(triples), episode, importing)
-    await off_loop(len(triples), lambda: batch.check(triples))
+    await run_in_thread_if_large(len(triples), lambda: batch.check(triples))
     await batch.resolve_ends()
     await batch.load_facts()
-    await off_loop(len(triples), batch.apply)
+    await run_in_thread_if_large(len(triples), batch.apply)
     batch.errors.raise_any()
     return batch.uuids
 
 
 @dataclass(frozen=True, slots=True)
-class Tally:
+class UpsertCounts:
     """Adds up to the number of triples: a triple that names an earlier one's fact counts as unchanged."""
 
     created: int
@@ -53,8 +53,8 @@ class Tally:
     unchanged: int
 
     @classmethod
-    def of(cls, committed: Draft, uuids: Sequence[str]) -> "Tally":
-        facts = [committed.held(Fact, uuid) for uuid in set(uuids)]
+    def of(cls, committed: Draft, uuids: Sequence[str]) -> "UpsertCounts":
+        facts = [committed.loaded(Fact, uuid) for uuid in set(uuids)]
         created = sum(fact.created_at == committed.now for fact in facts)
         updated = sum(fact.recorded_at == committed.now and fact.cause is RevisionCause.UPDATED for fact in facts)
         return cls(created, updated, len(uuids) - created - updated)
@@ -78,10 +78,10 @@ class _Batch:
         self.episode = episode
         self.episode_uuid = episode.uuid if episode else None
         self.importing = importing
-        self.rules = Rules(draft.group.ontology)
+        self.rules = OntologyRules(draft.group.ontology)
         self.errors = ItemErrors("triples")
         self.uuids: list[str] = []
-        self._arrivals = draft.arrivals(size)
+        self._arrivals = draft.next_arrivals(size)
         # The last item's tick is the recorded time, so every fact holds as known at the moment that it was recorded.
         self._first_tick = draft.now - size + 1
         self._valid: dict[int, Triple] = {}
@@ -90,7 +90,7 @@ class _Batch:
         # The uuids of each triple's facts, by start.
         self._of_triple: defaultdict[tuple[str, str, str], dict[Instant, list[str]]] = defaultdict(dict)
         self._timelines: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
-        self._unsettled: set[tuple[str, str]] = set()
+        self._stale_timelines: set[tuple[str, str]] = set()
 
     def check(self, triples: Sequence[Triple]) -> None:
         for place, triple in enumerate(triples):
@@ -127,7 +127,7 @@ class _Batch:
                 else:
                     self._items.append(_Item(place, triple, source, fold(triple.relation), target))
 
-        await off_loop(len(triples), resolve_all)
+        await run_in_thread_if_large(len(triples), resolve_all)
 
     async def load_facts(self) -> None:
         draft, single_valued = self.draft, self.rules.single_valued
@@ -142,7 +142,7 @@ class _Batch:
         for fact in facts:
             self._register(fact)
         given = {item.triple.uuid for item in self._items if item.triple.uuid}
-        self._taken = await draft.taken(given - {fact.uuid for fact in facts})
+        self._taken = await draft.uuids_in_use(given - {fact.uuid for fact in facts})
         await draft.get(Episode, {uuid for item in self._items for uuid in item.triple.episode_uuids})
 
     def apply(self) -> None:
@@ -152,22 +152,22 @@ class _Batch:
             except EverwasError as error:
                 self.uuids.append("")
                 self.errors.add(item.place, error)
-        for line in list(self._unsettled):
-            self._settle(line)
+        for line in list(self._stale_timelines):
+            self._recompute_timeline(line)
         if not self.rules.is_empty:
             # Checked last, since a later item may give an entity its type.
             for item, uuid in zip(self._items, self.uuids, strict=True):
                 if uuid:
                     with self.errors.at(item.place):
-                        self._check_rules(self.draft.held(Fact, uuid))
+                        self._check_rules(self.draft.loaded(Fact, uuid))
 
     def _apply(self, item: _Item) -> str:
         draft, triple = self.draft, item.triple
         line = (item.source, item.relation)
         siblings = self._siblings(item)
         # Settling a timeline for every item would be quadratic, so it waits until an item depends on the result.
-        if line in self._unsettled and any(not triple.valid_at or fact.start == BEGINNING for fact in siblings):
-            self._settle(line)
+        if line in self._stale_timelines and any(not triple.valid_at or fact.start == BEGINNING for fact in siblings):
+            self._recompute_timeline(line)
             siblings = self._siblings(item)
         said_at = self.episode.valid_at if self.episode else self._first_tick + item.place
         fact = self._named(triple, siblings) or self._meant(triple, siblings, said_at)
@@ -178,9 +178,9 @@ class _Batch:
         else:
             fact = self._create(item, self._implied_start(item, siblings, said_at))
         if item.relation in self.rules.single_valued:
-            self._unsettled.add(line)
+            self._stale_timelines.add(line)
         elif fact.end != fact.own_end:
-            settle(draft, (fact,), single_valued=False)
+            recompute_ends(draft, (fact,), single_valued=False)
         if triple.vector:
             draft.vectors[Fact, fact.uuid] = triple.vector
         return fact.uuid
@@ -191,7 +191,7 @@ class _Batch:
         if not by_start:
             return []
         starts = (triple.valid_at.at, BEGINNING) if triple.valid_at and not triple.uuid else by_start
-        return [self.draft.held(Fact, uuid) for start in starts for uuid in by_start.get(start, ())]
+        return [self.draft.loaded(Fact, uuid) for start in starts for uuid in by_start.get(start, ())]
 
     def _named(self, triple: Triple, siblings: list[Fact]) -> Fact | None:
         if triple.uuid is None:
@@ -218,13 +218,13 @@ class _Batch:
         if self.episode or any(fact.retracted or fact.end <= said_at for fact in siblings):
             return said_at
         timeline = self._timelines.get((item.source, item.relation), ())
-        return said_at if any(not self.draft.held(Fact, uuid).retracted for uuid in timeline) else BEGINNING
+        return said_at if any(not self.draft.loaded(Fact, uuid).retracted for uuid in timeline) else BEGINNING
 
     def _create(self, item: _Item, implied_start: Instant) -> Fact:
         draft, triple = self.draft, item.triple
         relation = self._words.relations[item.relation]
         sentence = default_sentence(
-            draft.held(Entity, item.source).name, relation, draft.held(Entity, item.target).name
+            draft.loaded(Entity, item.source).name, relation, draft.loaded(Entity, item.target).name
         )
         end = triple.invalid_at.at if triple.invalid_at else FOREVER
         fact = Fact(
@@ -255,7 +255,7 @@ class _Batch:
     def _restate(self, fact: Fact, triple: Triple, siblings: list[Fact], said_at: Instant) -> Fact:
         draft = self.draft
         sentence = default_sentence(
-            draft.held(Entity, fact.source).name, fact.name, draft.held(Entity, fact.target).name
+            draft.loaded(Entity, fact.source).name, fact.name, draft.loaded(Entity, fact.target).name
         )
         # Should the fact's other sources be erased, this one still says that it held by then.
         implied_start = said_at if self.episode and not triple.invalid_at else fact.start
@@ -271,7 +271,7 @@ class _Batch:
             by_start = self._of_triple[fact.source, fact.name_key, fact.target]
             by_start[fact.start].remove(fact.uuid)
             by_start[changed.start] = [fact.uuid]
-        return revise(draft, changed, Why(RevisionCause.UPDATED, episode=self.episode_uuid))
+        return revise(draft, changed, RevisionNote(RevisionCause.UPDATED, episode=self.episode_uuid))
 
     def _claims(self, triple: Triple, implied_start: Instant) -> list[FactClaim]:
         for uuid in triple.episode_uuids:
@@ -293,13 +293,13 @@ class _Batch:
         if fact.name_key in self.rules.single_valued:
             self._timelines[fact.source, fact.name_key].append(fact.uuid)
 
-    def _settle(self, line: tuple[str, str]) -> None:
-        facts = [self.draft.held(Fact, uuid) for uuid in self._timelines[line]]
-        settle(self.draft, facts, single_valued=True, episode=self.episode_uuid)
-        self._unsettled.discard(line)
+    def _recompute_timeline(self, line: tuple[str, str]) -> None:
+        facts = [self.draft.loaded(Fact, uuid) for uuid in self._timelines[line]]
+        recompute_ends(self.draft, facts, single_valued=True, episode=self.episode_uuid)
+        self._stale_timelines.discard(line)
 
     def _check_rules(self, fact: Fact) -> None:
-        source, target = self.draft.held(Entity, fact.source), self.draft.held(Entity, fact.target)
+        source, target = self.draft.loaded(Entity, fact.source), self.draft.loaded(Entity, fact.target)
         for entity in (source, target):
             if entity != self.draft.stored(Entity, entity.uuid):
                 self.rules.check_entity(entity)

@@ -46,10 +46,10 @@ class Identities:
 
     def by_external_id(self, external_id: str) -> Entity | None:
         uuid = self._by_external_id.get(external_id)
-        return self._draft.held(Entity, uuid) if uuid else None
+        return self._draft.loaded(Entity, uuid) if uuid else None
 
     def named(self, name: str) -> list[Entity]:
-        return [self._draft.held(Entity, uuid) for uuid in self._by_name.get(fold(name), ())]
+        return [self._draft.loaded(Entity, uuid) for uuid in self._by_name.get(fold(name), ())]
 
     def resolve(self, name: str, given_id: str | None = None) -> Entity:
         """The entity meant, made if it is new."""
@@ -82,7 +82,7 @@ class Identities:
         return draft.put(entity)
 
     def put(self, entity: Entity) -> Entity:
-        before = self._draft.held(Entity, entity.uuid)
+        before = self._draft.loaded(Entity, entity.uuid)
         for name in (before.name, *before.aliases):
             self._by_name[fold(name)].discard(entity.uuid)
         if before.external_id is not None:

@@ -49,7 +49,7 @@ async def upsert_links(draft: Draft, items: Sequence[LinkUpsert]) -> list[Link]:
     keys = {index: (item.source, item.type, redirects.get(item.target, item.target)) for index, item in valid.items()}
     stored = await draft.select(Link, RowIn(("source", "type", "target"), set(keys.values())))
     known = {(link.source, link.type, link.target): link for link in stored}
-    taken = await draft.taken({item.uuid for item in valid.values() if item.uuid})
+    taken = await draft.uuids_in_use({item.uuid for item in valid.values() if item.uuid})
 
     joined: list[Episode] = []
     for index, item in valid.items():
@@ -63,7 +63,7 @@ async def upsert_links(draft: Draft, items: Sequence[LinkUpsert]) -> list[Link]:
             if item.uuid in taken:
                 raise uuid_in_use(item.uuid)
             if item.type is LinkType.HAS_EPISODE:
-                joined.append(_join(draft, source, draft.held(Episode, target)))
+                joined.append(_join(draft, source, draft.loaded(Episode, target)))
             elif item.type is LinkType.NEXT_EPISODE:
                 await _check_chain(draft, source, target)
             known[key] = new_link(draft, item.type, source, target, item.uuid)
@@ -71,13 +71,13 @@ async def upsert_links(draft: Draft, items: Sequence[LinkUpsert]) -> list[Link]:
     members = {episode.uuid for episode in joined}
     for index, item in valid.items():
         if item.type is LinkType.NEXT_EPISODE and not members.isdisjoint((item.source, item.target)):
-            errors.add(index, chain_is_kept())
+            errors.add(index, saga_chain_conflict())
     errors.raise_any()
     await rechain(draft, joined)
     return [known[key] for key in keys.values()]
 
 
-def chain_is_kept() -> Conflict:
+def saga_chain_conflict() -> Conflict:
     return Conflict("A saga's chain follows its episodes' times, and cannot be changed by hand.")
 
 
@@ -103,8 +103,8 @@ async def _check_chain(draft: Draft, source: str, target: str) -> None:
         links = await draft.select(Link, Compare(end, "=", uuid), Compare("type", "=", LinkType.NEXT_EPISODE))
         return links[0] if links else None
 
-    if draft.held(Episode, source).saga_uuid or draft.held(Episode, target).saga_uuid:
-        raise chain_is_kept()
+    if draft.loaded(Episode, source).saga_uuid or draft.loaded(Episode, target).saga_uuid:
+        raise saga_chain_conflict()
     if link := await link_at("source", source) or await link_at("target", target):
         raise Conflict(f"An episode has one next and one previous, and the link {link.uuid} is in the way. Delete it.")
     passed = {target}

@@ -14,16 +14,16 @@ async def load_ends(draft: Draft, facts: Collection[FactVersion]) -> None:
     await draft.get(Entity, {end for fact in facts for end in (fact.source, fact.target)})
 
 
-def sentence_for(draft: Draft, fact: FactVersion) -> str:
+def default_sentence_of(draft: Draft, fact: FactVersion) -> str:
     """Its default sentence; its ends must have been read."""
-    return default_sentence(draft.held(Entity, fact.source).name, fact.name, draft.held(Entity, fact.target).name)
+    return default_sentence(draft.loaded(Entity, fact.source).name, fact.name, draft.loaded(Entity, fact.target).name)
 
 
-async def follow_names(draft: Draft, entity_uuids: Collection[str]) -> None:
+async def reword_default_sentences(draft: Draft, entity_uuids: Collection[str]) -> None:
     """Entities are not versioned, so this rewords past revisions too and adds none."""
     touching = Touches(entity_uuids)
     versions: list[AnyFact] = [*await draft.select(Fact, touching), *await draft.select(PastFact, touching)]
     unworded = [version for version in versions if not version.worded]
     await load_ends(draft, unworded)
     for version in unworded:
-        draft.put(replace(version, sentence=sentence_for(draft, version)))
+        draft.put(replace(version, sentence=default_sentence_of(draft, version)))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from memory.common.indexing import Facet, having
 from memory.common.names import distinct, fold
-from memory.common.ontology import Rules
+from memory.common.ontology import OntologyRules
 from memory.write.draft import Draft
 from store.query import Compare, Select
 from store.records import Entity, Fact, Record
@@ -18,7 +18,7 @@ class Vocabulary:
 
     @classmethod
     async def load(cls, draft: Draft, labels: Iterable[str], relations: Iterable[str] = ()) -> "Vocabulary":
-        rules = Rules(draft.group.ontology)
+        rules = OntologyRules(draft.group.ontology)
         # Labels are stored a line each, so they keep no line break.
         words = cls(
             {fold(label): " ".join(label.split()) for label in distinct(labels)},

@@ -7,19 +7,18 @@ import time
 from collections import deque
 from collections.abc import Sequence
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
 from memory.common.errors import EverwasError
 from memory.common.indexing import embedded_text
+from memory.embedding.service import Embeddings
+from memory.read.reader import Reader
 from memory.write.draft import Draft
+from memory.write.writer import Writer
 from store.bookkeeping import Group
 from store.kinds import EMBEDDED_KINDS
-from store.protocol import StoreUnavailable
+from store.protocol import GraphStore, StoreUnavailable
 from store.query import Compare, In, Select
 from store.records import Record
-
-if TYPE_CHECKING:
-    from memory.core import Memory
 
 logger = logging.getLogger("everwas.embedding")
 
@@ -33,17 +32,14 @@ _DRAWN_FROM = 2048
 _LOOKING_SHARE = 0.02
 
 
-async def pending_count(memory: "Memory", group_id: str) -> int:
-    if memory.embeddings.is_off:
-        return 0
-    return sum(await memory.store.count([Select(kind, (group_id,), _PENDING) for kind in EMBEDDED_KINDS]))
-
-
 class Backlog:
     """Groups take turns, a batch at a time, so that a large import holds up no other group."""
 
-    def __init__(self, memory: "Memory") -> None:
-        self._memory = memory
+    def __init__(self, embeddings: Embeddings, store: GraphStore, writer: Writer) -> None:
+        self._embeddings = embeddings
+        self._store = store
+        self._reader = Reader(store)
+        self._writer = writer
         self._turns: deque[tuple[str, type[Record]]] = deque()
         self._look_at = 0.0
         self._batch_records = _BATCH_RECORDS
@@ -51,7 +47,18 @@ class Backlog:
         # They stay pending, and are tried again after a restart.
         self._refused: set[str] = set()
 
+    async def pending_count(self, group_id: str) -> int:
+        if self._embeddings.is_off:
+            return 0
+        return sum(await self._store.count([Select(kind, (group_id,), _PENDING) for kind in EMBEDDED_KINDS]))
+
     async def run(self) -> None:
+        """Loads the model, and embeds pending records until it is cancelled."""
+        if not self._embeddings.is_off:
+            async with self._embeddings.kept_loaded():
+                await self._work_forever()
+
+    async def _work_forever(self) -> None:
         while True:
             try:
                 if not await self._work():
@@ -63,7 +70,7 @@ class Backlog:
 
     async def _work(self) -> bool:
         """Whether it found anything that it could do."""
-        if not await self._memory.embeddings.available():
+        if not await self._embeddings.available():
             return False
         if (started := time.monotonic()) >= self._look_at:
             await self._look()
@@ -77,24 +84,24 @@ class Backlog:
         return True
 
     async def _look(self) -> None:
-        store, waiting = self._memory.store, set(self._turns)
+        store, waiting = self._store, set(self._turns)
         found = [(id_, k) for k in EMBEDDED_KINDS for id_ in await store.tally(Select(k, None, _PENDING), "group_id")]
         new = [turn for turn in found if turn not in waiting]
-        groups = await self._memory.reader().many(Group, list({group_id for group_id, _ in new}))
+        groups = await self._reader.many(Group, list({group_id for group_id, _ in new}))
         fitting = {group.group_id for group in groups if self._fits(group)}
         self._turns.extend(turn for turn in new if turn[0] in fitting)
 
     def _fits(self, group: Group) -> bool:
-        embeddings = self._memory.embeddings
+        embeddings = self._embeddings
         if not embeddings.fits(group) and group.group_id not in self._mismatched:
             self._mismatched.add(group.group_id)
             logger.warning("%s", embeddings.mismatch(group))
         return embeddings.fits(group)
 
     async def _batch(self, group_id: str, kind: type[Record]) -> list[Record]:
-        reader = self._memory.reader()
+        reader = self._reader
         group = await reader.group(group_id)
-        if not group or not self._memory.embeddings.fits(group):
+        if not group or not self._embeddings.fits(group):
             return []
         pending = await reader.store.project(Select(kind, (group_id,), _PENDING, limit=_DRAWN_FROM), ("uuid",))
         uuids = [uuid for (uuid,) in pending if uuid not in self._refused]
@@ -103,7 +110,7 @@ class Backlog:
         return [record for record, chars in zip(records, before, strict=False) if chars < _BATCH_CHARS]
 
     async def _embed(self, records: Sequence[Record]) -> None:
-        embeddings, kind = self._memory.embeddings, type(records[0])
+        embeddings, kind = self._embeddings, type(records[0])
         vectors = await embeddings.vectors_of(records, patience=None)
         # Starting small after a failure lets the others pass a text that the model refuses.
         self._batch_records = min(self._batch_records * 2, _BATCH_RECORDS) if vectors else 1
@@ -122,4 +129,4 @@ class Backlog:
                     if texts.get(record.uuid) == embedded_text(record):
                         draft.vectors[kind, record.uuid] = vector
 
-        await self._memory.writer.write(records[0].group_id, None, store_vectors)
+        await self._writer.write(records[0].group_id, None, store_vectors)

@@ -5,8 +5,10 @@ from functools import partial
 from msgspec.structs import replace
 
 from memory.common.errors import NotFound, quoted
-from memory.core import Memory
+from memory.embedding.service import Embeddings
+from memory.read.reader import Reader
 from memory.write.draft import Draft
+from memory.write.writer import Writer
 from store.bookkeeping import Group
 from store.kinds import EMBEDDED_KINDS
 from store.query import Compare, Select
@@ -17,18 +19,20 @@ _BETWEEN_MODELS = "an unfinished replacement"
 _RECORDS_PER_COMMIT = 5000
 
 
-async def generate_embeddings(memory: Memory, group_id: str, actor: str | None, replace_all: bool) -> Group:
+async def generate_embeddings(
+    embeddings: Embeddings, writer: Writer, reader: Reader, group_id: str, actor: str | None, replace_all: bool
+) -> Group:
     """Missing vectors are always queued, so without `replace_all` it only checks that they can be made."""
-    memory.embeddings.require_fit()
-    group = await memory.reader().group(group_id)
+    embeddings.require_fit()
+    group = await reader.group(group_id)
     if group is None:
         raise NotFound(f"The group {quoted(group_id)} holds nothing. Check its id.")
     if not replace_all:
-        memory.embeddings.require_fit(group)
+        embeddings.require_fit(group)
         return group
     # Vectors that work are never dropped for a model that does not.
-    await memory.embeddings.required()
-    write = partial(memory.writer.write, group_id, actor)
+    await embeddings.required()
+    write = partial(writer.write, group_id, actor)
     await write(partial(_name_model, _BETWEEN_MODELS))
     for kind in EMBEDDED_KINDS:
         after: str | None = ""

@@ -3,28 +3,26 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from memory.common.concurrency import run_in_thread_if_large
 from memory.common.errors import Conflict, ModelUnavailable, Unsupported, quoted
 from memory.common.indexing import embedded_text
-from memory.embedding.backlog import Backlog
 from memory.embedding.files import download, files_on_disk
 from memory.embedding.model import Encoder, Model, TextRefused
 from memory.embedding.onnx import shared_encoder
 from memory.embedding.passages import texts_to_embed
 from memory.embedding.vectors import Floats, checked_vector, packed
+from memory.options import EmbeddingOptions
 from memory.write.changesets import Plan
 from memory.write.draft import Draft
-from memory.write.writer import off_loop
+from memory.write.writer import Writer
 from store.bookkeeping import Group
 from store.records import Record
-
-if TYPE_CHECKING:
-    from memory.core import Memory
 
 logger = logging.getLogger("everwas.embedding")
 
@@ -39,8 +37,8 @@ _LAST_RETRY_SECONDS = 60.0
 
 
 class Embeddings:
-    def __init__(self, memory: "Memory") -> None:
-        self._options = memory.options.embedding
+    def __init__(self, options: EmbeddingOptions, writer: Writer) -> None:
+        self._options = options
         self.name = self._options.model_name
         self.is_off = self._options.is_off
         # Why there are no vectors just now; None when all is well, or they are turned off.
@@ -52,8 +50,7 @@ class Embeddings:
         self._working = False
         self._retry_seconds = FIRST_RETRY_SECONDS
         self._retry_at = 0.0
-        self.backlog = Backlog(memory)
-        memory.writer.before_commit.append(self._before_commit)
+        writer.before_commit.append(self._before_commit)
 
     @property
     def model(self) -> str | None:
@@ -114,7 +111,7 @@ class Embeddings:
         return vectors
 
     async def vectors_of(self, records: Sequence[Record], patience: float | None) -> list[bytes] | None:
-        texts = await off_loop(_characters(records) // 1000, lambda: list(map(texts_to_embed, records)))
+        texts = await run_in_thread_if_large(_characters(records) // 1000, lambda: list(map(texts_to_embed, records)))
         vectors = await self.embed([text for parts in texts for text in parts], patience=patience)
         if vectors is None:
             return None
@@ -126,16 +123,15 @@ class Embeddings:
         dimensions = (await self.required()).dimensions
         return lambda values: packed(checked_vector("factEmbedding", values, dimensions))
 
-    async def run(self) -> None:
-        """Loads the model, and fills in pending vectors until it is cancelled."""
-        if self.is_off:
-            return
+    @asynccontextmanager
+    async def kept_loaded(self) -> AsyncIterator[None]:
+        """Enters once the model has loaded, however many retries that takes, and closes the model afterwards."""
         self._working = True
         try:
             while not self._loaded:
                 await asyncio.sleep(self._retry_at - time.monotonic())
                 await self._begin_loading()
-            await self.backlog.run()
+            yield
         finally:
             self._working = False
             if self._loading:

@@ -36,7 +36,7 @@ async def repeat_rival_ends(draft: Draft, triples: Sequence[Triple], uuids: list
     """
 
     def key(uuid: str) -> Key:
-        fact = draft.held(Fact, uuid)
+        fact = draft.loaded(Fact, uuid)
         return fact.source, fact.name_key, fact.target
 
     ends = Counter(key(uuid) for triple, uuid in zip(triples, uuids, strict=True) if by_dates(triple) == _END_ONLY)

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from memory.common.errors import EverwasError
 from memory.common.limits import Limits
 from memory.common.names import fold
-from memory.common.ontology import Rules
+from memory.common.ontology import OntologyRules
 from memory.common.times import span
 from memory.common.triple import Triple, checked
 from memory.core import Memory
@@ -32,7 +32,7 @@ class _Spellings(dict[str, str]):
         return first
 
 
-def check_triples(contents: Contents, limits: Limits, rules: Rules) -> None:
+def check_triples(contents: Contents, limits: Limits, rules: OntologyRules) -> None:
     names, relations, labels = _Spellings(limits), _Spellings(limits), _Spellings(limits)
 
     def plain(triple: Triple) -> Triple | None:
@@ -84,7 +84,7 @@ async def pack_vectors(contents: Contents, memory: Memory) -> None:
     contents.triples = contents.keep(contents.triples, errors)
 
 
-def _check_labels(triple: Triple, rules: Rules) -> None:
+def _check_labels(triple: Triple, rules: OntologyRules) -> None:
     """Once on the entity, an undeclared label would be blamed on every row that names it."""
     for label in (triple.subject_type, triple.object_type):
         if label and fold(label) not in rules.entity_types:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from memory.common.attributes import same_json
 from memory.common.errors import BadItems, EverwasError
 from memory.common.names import fold
-from memory.common.ontology import Rules
+from memory.common.ontology import OntologyRules
 from memory.core import Memory
 from memory.edit.entities import EntityUpsert, upsert_entities
 from memory.edit.episodes import add_episodes
@@ -36,7 +36,7 @@ class Rehearsed:
     entities: list[EntityUpsert] = field(default_factory=list)
 
 
-def needs_rehearsal(contents: Contents, rules: Rules) -> bool:
+def needs_rehearsal(contents: Contents, rules: OntologyRules) -> bool:
     """Otherwise only a name that fits several stored entities can fail, and `look_up_names` finds those."""
     return (
         rules.strict
@@ -88,7 +88,7 @@ async def rehearse(
     uuids = await repeat_rival_ends(draft, [row.value for row in contents.triples], uuids)
     close_revisions(draft)
     report.count_facts(draft, uuids)
-    facts = (draft.held(Fact, uuid) for uuid in uuids)
+    facts = (draft.loaded(Fact, uuid) for uuid in uuids)
     return Rehearsed([(fact.source, fact.name_key, fact.target) for fact in facts], _entity_changes(draft))
 
 

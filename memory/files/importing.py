@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from memory.common.errors import BadItems, Conflict
 from memory.common.names import check_group_id
-from memory.common.ontology import Rules, check_ontology
+from memory.common.ontology import OntologyRules, check_ontology
 from memory.common.triple import Triple
 from memory.core import Memory
 from memory.edit.entities import upsert_entities
@@ -46,7 +46,7 @@ class Import:
         group = await self.memory.reader().group(check_group_id(self.group_id))
         if self.ontology:
             check_ontology(self.ontology, self.memory.limits)
-        rules = Rules(self.ontology or (group.ontology if group else None))
+        rules = OntologyRules(self.ontology or (group.ontology if group else None))
         forecast = Report()
         rehearsed = await self._check(contents, rules, forecast)
         if contents.problems and not self.skip_invalid:
@@ -61,7 +61,7 @@ class Import:
         report.nodes, report.skipped, report.notes = len(contents.entities), in_order(contents.problems), contents.notes
         return report
 
-    async def _check(self, contents: Contents, rules: Rules, forecast: Report) -> Rehearsed:
+    async def _check(self, contents: Contents, rules: OntologyRules, forecast: Report) -> Rehearsed:
         memory, group_id = self.memory, self.group_id
         self.progress("Checking", 0, None)
         await asyncio.to_thread(check_triples, contents, memory.limits, rules)
@@ -71,7 +71,7 @@ class Import:
             return await rehearse(memory, group_id, contents, self.ontology, forecast)
         return await look_up_names(memory, group_id, contents)
 
-    async def _store(self, contents: Contents, rehearsed: Rehearsed, rules: Rules) -> Report:
+    async def _store(self, contents: Contents, rehearsed: Rehearsed, rules: OntologyRules) -> Report:
         report = Report()
         if ontology := self.ontology:
             await self.memory.writer.write(self.group_id, ACTOR, lambda draft: set_ontology(draft, ontology))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TypeAlias
 
-from memory.edit.facts import Tally
+from memory.edit.facts import UpsertCounts
 from memory.files.rows import Problem, counted
 from memory.write.draft import Draft
 from store.records import Episode
@@ -35,7 +35,7 @@ class Report:
 
     def count_facts(self, draft: Draft, uuids: Sequence[str]) -> None:
         facts = list(set(uuids))
-        tally = Tally.of(draft, facts)
+        tally = UpsertCounts.of(draft, facts)
         self.created += tally.created
         self.updated += tally.updated
         self.unchanged += tally.unchanged

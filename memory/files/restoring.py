@@ -140,7 +140,7 @@ class Restore:
             except StaleVersion:
                 refused = group.version
             else:
-                self.memory.feed.announce(self.group_id, version)
+                self.memory.notifier.announce(self.group_id, version)
                 return
         raise Conflict(
             f"Another writer deleted the group {quoted(self.group_id)}, restored into it, or took one of the export's "

@@ -15,7 +15,7 @@ from memory.edit.erase.erase import delete_edges, delete_nodes
 from memory.graphiti.reconciling import adopted, reconciled
 from memory.graphiti.snapshot import Snapshot
 from memory.write.draft import Draft
-from memory.write.revisions import Why, revise
+from memory.write.revisions import RevisionNote, revise
 from memory.write.writer import Writer
 from store.bookkeeping import Group
 from store.graphiti import GraphitiStore, Holding, native_label
@@ -58,7 +58,7 @@ async def adopt(memory: Memory, group_ids: Collection[str] = (), dry_run: bool =
     holdings = await store.native_groups()
     # Graphiti may have deleted all of a group that was adopted before.
     known = [group_id for (group_id,) in await memory.store.project(Select(Group, None), ("uuid",))]
-    writer = Writer(store.side_only(), memory.limits, memory.clock, memory.feed)
+    writer = Writer(store.side_only(), memory.limits, memory.clock, memory.notifier)
     for group_id in sorted(map(check_group_id, group_ids)) or sorted({*holdings, *known}, key=str):
         report, holding = Report(str(group_id)), holdings.get(group_id, Holding(0))
         if _is_group_id(group_id):
@@ -118,7 +118,7 @@ class _Adoption:
         report.removed.update(str(native_label(record)) for record in removed)
 
         new = [uuid for uuid, record in snapshot.records.items() if type(ours.get(uuid)) is not type(record)]
-        snapshot.settle(taken={uuid for part in self._batches(new) for uuid in await reading.taken(part)})
+        snapshot.settle(taken={uuid for part in self._batches(new) for uuid in await reading.uuids_in_use(part)})
         changes = []
         for uuid, theirs in snapshot.records.items():
             if uuid not in ours:
@@ -167,11 +167,11 @@ async def _remove(draft: Draft, records: Sequence[Record]) -> None:
 
 
 async def _put(draft: Draft, records: Sequence[Record]) -> None:
-    for record, arrival in zip(records, draft.arrivals(len(records)), strict=True):
+    for record, arrival in zip(records, draft.next_arrivals(len(records)), strict=True):
         stored = draft.stored(type(record), record.uuid)
         if isinstance(record, Fact) and isinstance(stored, Fact):
             is_cut = record.end < stored.end
-            revise(draft, record, Why(RevisionCause.INVALIDATED if is_cut else RevisionCause.UPDATED))
+            revise(draft, record, RevisionNote(RevisionCause.INVALIDATED if is_cut else RevisionCause.UPDATED))
         elif isinstance(record, Fact | Episode) and not stored:
             draft.put(replace(record, arrival=arrival))
         else:

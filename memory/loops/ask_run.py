@@ -10,6 +10,7 @@ from memory.common.when import When
 from memory.core import Memory
 from memory.loops.run import Run
 from memory.loops.steps import StepLog
+from memory.loops.usage import ModelMeter
 
 
 class Turn(NamedTuple):
@@ -52,10 +53,10 @@ class Conclusion:
 class AskRun(Run):
     """An engine thinks aloud with `think`, and gathers evidence with `call` or `show`."""
 
-    def __init__(self, memory: Memory, grant: Grant, question: Question, log: StepLog) -> None:
-        super().__init__(memory, memory.reader(grant.groups).groups(question.group_ids), question.when, log)
+    def __init__(self, memory: Memory, meter: ModelMeter, grant: Grant, question: Question, log: StepLog) -> None:
+        super().__init__(memory, meter, memory.reader(grant.groups).groups(question.group_ids), question.when, log)
         self.grant = grant
         self.question = question
 
     async def before_model_call(self) -> None:
-        await self.memory.loops.admit(self.grant, 1)
+        await self.meter.charge(self.grant, 1)

@@ -9,6 +9,7 @@ from memory.common.errors import BadInput, LimitExceeded
 from memory.core import Memory
 from memory.loops.ask_run import AskRun, Conclusion, Outcome, Question
 from memory.loops.findings import sources_of
+from memory.loops.service import Loops
 from memory.loops.steps import StepLog, TextDelta
 from store.jobs import Engine, Step, StepKind, Usage
 from store.records import AnyFact, Entity, Episode
@@ -29,18 +30,18 @@ class Answer:
 
 
 async def ask(
-    memory: Memory, grant: Grant, question: Question, listener: Callable[[Step | TextDelta], None] = lambda _: None
+    loops: Loops, grant: Grant, question: Question, listener: Callable[[Step | TextDelta], None] = lambda _: None
 ) -> Answer:
-    _check(memory, question)
-    run = AskRun(memory, grant, question, StepLog(listener))
-    driver = await memory.loops.driver()
-    return await _checked(run, await driver.answer(run))
+    _check_question(loops.memory, question)
+    run = AskRun(loops.memory, loops.engine.meter, grant, question, StepLog(listener))
+    driver = await loops.engine.driver()
+    return await _with_checked_citations(run, await driver.answer(run), loops.engine.kind)
 
 
-async def ask_live(memory: Memory, grant: Grant, question: Question) -> AsyncGenerator[Step | TextDelta | Answer, None]:
+async def ask_live(loops: Loops, grant: Grant, question: Question) -> AsyncGenerator[Step | TextDelta | Answer, None]:
     """Each step as it happens, then the answer. Closing it cancels the run, and any model call with it."""
     events: asyncio.Queue[Step | TextDelta | None] = asyncio.Queue()
-    asking = asyncio.create_task(ask(memory, grant, question, events.put_nowait))
+    asking = asyncio.create_task(ask(loops, grant, question, events.put_nowait))
     asking.add_done_callback(lambda _: events.put_nowait(None))
     try:
         while event := await events.get():
@@ -51,7 +52,7 @@ async def ask_live(memory: Memory, grant: Grant, question: Question) -> AsyncGen
         await asyncio.gather(asking, return_exceptions=True)
 
 
-def _check(memory: Memory, question: Question) -> None:
+def _check_question(memory: Memory, question: Question) -> None:
     if not memory.limits.query("question", question.text).strip():
         raise BadInput("question is empty. Ask something.")
     most = memory.options.loops.max_ask_steps
@@ -65,7 +66,7 @@ def _check(memory: Memory, question: Question) -> None:
     memory.limits.text("The text of the answers in history", "".join(turn.answer for turn in question.history))
 
 
-async def _checked(run: AskRun, conclusion: Conclusion) -> Answer:
+async def _with_checked_citations(run: AskRun, conclusion: Conclusion, engine: Engine) -> Answer:
     evidence, outcome = run.evidence, conclusion.outcome
     if outcome is Outcome.ANSWERED and evidence.is_empty:
         outcome = Outcome.NO_EVIDENCE
@@ -75,5 +76,4 @@ async def _checked(run: AskRun, conclusion: Conclusion) -> Answer:
     episodes = await run.records(Episode, [*cited, *sources])
     nodes = [*(entity.uuid for entity in entities), *(episode.uuid for episode in episodes)]
     run.log.add(StepKind.FINISH, conclusion.text, nodes=nodes, edges=(fact.fact_uuid for fact in facts))
-    engine = run.memory.loops.engine
     return Answer(conclusion.text, outcome, engine, entities, facts, episodes, run.log.steps, run.usage)

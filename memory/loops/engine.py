@@ -1,31 +1,56 @@
-"""What an engine is."""
+"""What the loops need of an engine. They never ask which one it is."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from memory.common.errors import ModelUnavailable
 from memory.loops.ask_run import AskRun, Conclusion
 from memory.loops.ingest_run import IngestRun
-
-
-class PassingFailure(ModelUnavailable):
-    """The same call may work later."""
-
-    def __init__(self, message: str, retry_after: float = 0) -> None:
-        super().__init__(message)
-        # The seconds for which the model's server asked to be left alone.
-        self.retry_after = retry_after
+from memory.loops.run import Run
+from memory.loops.usage import ModelMeter
+from store.jobs import Engine
 
 
 class Driver(Protocol):
-    """Drives the tools of a run."""
+    """Chooses which tools a run calls, and when it is finished."""
 
     async def answer(self, run: AskRun) -> Conclusion: ...
 
     async def extract(self, run: IngestRun) -> str | None:
-        """Stages what the episode says, and gives the job's summary, or None for one that counts the writes."""
+        """Stages what the episode says. Gives the job's summary, or None for one that counts the writes."""
 
-    async def describe_community(self, names: Sequence[str], sentences: Sequence[str]) -> tuple[str, str] | None:
-        """A name and a summary, or None to have them made from the words as they are."""
+    async def describe_community(
+        self, run: Run, names: Sequence[str], sentences: Sequence[str]
+    ) -> tuple[str, str] | None:
+        """Gives a name and a summary for a community, or None to have them made from its members' names."""
 
     async def close(self) -> None: ...
+
+
+class ChosenEngine:
+    """The engine that a process runs on. Its driver is slow to import, so it is loaded when first needed."""
+
+    def __init__(self, kind: Engine, load_driver: Callable[[], Driver], model: str | None) -> None:
+        # What jobs and answers record as having made them.
+        self.kind = kind
+        # The language model that it calls, if any.
+        self.model = model
+        self.meter = ModelMeter()
+        self._load_driver = load_driver
+        self._driver: Driver | None = None
+        self._loading = asyncio.Lock()
+
+    @property
+    def calls_model(self) -> bool:
+        return self.model is not None
+
+    async def driver(self) -> Driver:
+        if self._driver is None:
+            async with self._loading:
+                self._driver = self._driver or await asyncio.to_thread(self._load_driver)
+        return self._driver
+
+    async def close(self) -> None:
+        driver, self._driver = self._driver, None
+        if driver:
+            await driver.close()

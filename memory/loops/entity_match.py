@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from math import isclose
 
 from memory.common.names import fold
-from memory.loops.writes import Naming
+from memory.loops.writes import EntityReference
 from store.records import Entity
 
 _UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
@@ -17,19 +17,21 @@ _ROMAN = r"(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})"
 _NUMBER = re.compile(rf"\d+|\b(?:{_NUMBER_WORDS}|{_ROMAN})\b")
 
 
-def best_match(naming: Naming, alike: Sequence[tuple[Entity, float]], apart: Collection[str]) -> Entity | None:
+def best_match(
+    reference: EntityReference, alike: Sequence[tuple[Entity, float]], apart: Collection[str]
+) -> Entity | None:
     """`alike` passed the threshold, best first. `apart` are entities that the same episode calls something else."""
-    candidates = [(entity, score) for entity, score in alike if _numbers(entity.name) == _numbers(naming.name)]
+    candidates = [(entity, score) for entity, score in alike if _numbers(entity.name) == _numbers(reference.name)]
     # A tie is a pair of namesakes, or an embedder that tells nothing apart.
     if len(candidates) > 1 and isclose(candidates[0][1], candidates[1][1], abs_tol=1e-5):
         return None
-    return next((entity for entity, _ in candidates if entity.uuid not in apart and _fits(naming, entity)), None)
+    return next((entity for entity, _ in candidates if entity.uuid not in apart and _fits(reference, entity)), None)
 
 
-def _fits(naming: Naming, entity: Entity) -> bool:
-    if naming.given_id is not None and entity.external_id is not None:
+def _fits(reference: EntityReference, entity: Entity) -> bool:
+    if reference.given_id is not None and entity.external_id is not None:
         return False
-    labels, known = set(map(fold, naming.labels)), set(map(fold, entity.labels))
+    labels, known = set(map(fold, reference.labels)), set(map(fold, entity.labels))
     return not labels or not known or not labels.isdisjoint(known)
 
 

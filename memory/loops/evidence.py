@@ -10,7 +10,7 @@ T = TypeVar("T")
 HANDLE = re.compile(r"[NFE][1-9][0-9]*")
 
 
-class Shown(Generic[T]):
+class ShownRecords(Generic[T]):
     def __init__(self, prefix: str) -> None:
         self.records: dict[str, T] = {}
         self._prefix = prefix
@@ -38,9 +38,9 @@ class Shown(Generic[T]):
 
 class Evidence:
     def __init__(self) -> None:
-        self.entities: Shown[Entity] = Shown("N")
-        self.facts: Shown[AnyFact] = Shown("F")
-        self.episodes: Shown[Episode] = Shown("E")
+        self.entities: ShownRecords[Entity] = ShownRecords("N")
+        self.facts: ShownRecords[AnyFact] = ShownRecords("F")
+        self.episodes: ShownRecords[Episode] = ShownRecords("E")
         self.has_figures = False
 
     @property

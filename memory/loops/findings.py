@@ -41,7 +41,7 @@ class Findings:
     def edge_uuids(self) -> list[str]:
         return [fact.fact_uuid for fact in self.facts]
 
-    def told(self) -> str:
+    def as_text(self) -> str:
         lines = [f"{fact.sentence}{_span(fact)}" for fact in self.facts[:_LISTED]]
         if self.entities and not self.facts:
             lines.append(", ".join(entity.name for entity in self.entities[: 2 * _LISTED]))

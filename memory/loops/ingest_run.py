@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
+from memory.common.concurrency import run_in_thread_if_large
 from memory.common.errors import EverwasError
 from memory.common.indexing import Facet, having
 from memory.common.names import fold
@@ -17,9 +18,9 @@ from memory.loops.mentions import possible_names
 from memory.loops.run import Run
 from memory.loops.staging import Staging
 from memory.loops.steps import StepLog
+from memory.loops.usage import ModelMeter
 from memory.loops.writes import Change, Ending, EntityChange, FactChange
 from memory.write.draft import Draft
-from memory.write.writer import off_loop
 from store.instants import Instant
 from store.ontology import Ontology
 from store.query import Compare, In, R, Select
@@ -35,8 +36,8 @@ class IngestRun(Run):
     made, and the episode MENTIONS them. By default, reads speak of the time when the episode was said.
     """
 
-    def __init__(self, memory: Memory, episode: Episode, scratch: Draft, log: StepLog) -> None:
-        super().__init__(memory, (episode.group_id,), When(valid_at=episode.valid_at), log)
+    def __init__(self, memory: Memory, meter: ModelMeter, episode: Episode, scratch: Draft, log: StepLog) -> None:
+        super().__init__(memory, meter, (episode.group_id,), When(valid_at=episode.valid_at), log)
         self.episode = episode
         self.ontology = scratch.group.ontology or Ontology()
         self.staging = Staging(memory, episode, scratch)
@@ -56,7 +57,7 @@ class IngestRun(Run):
 
     async def known_entities(self, text: str) -> list[Entity]:
         """Those with a name or alias that the text has as whole words, in any case, in order of appearance."""
-        named = await self.named(await off_loop(len(text) // 20, lambda: possible_names(text)))
+        named = await self.named(await run_in_thread_if_large(len(text) // 20, lambda: possible_names(text)))
         return list({entity.uuid: entity for entities in named.values() for entity in entities}.values())
 
     async def earlier_turns(self, count: int) -> list[Episode]:
@@ -66,7 +67,7 @@ class IngestRun(Run):
             return []
         in_saga, place = (Compare("saga_uuid", "=", episode.saga_uuid),), (episode.valid_at, episode.arrival)
         turns = await self.reader.select(Select(Episode, self.groups, in_saga, SAGA_ORDER, True, place, count))
-        await self.admit(Findings(episodes=turns[::-1]))
+        await self.add_evidence(Findings(episodes=turns[::-1]))
         return turns[::-1]
 
     async def add_entities(self, items: Sequence[EntityUpsert]) -> list[Entity]:
@@ -86,27 +87,27 @@ class IngestRun(Run):
 
     async def stage(self, change: Change, check: Callable[[Draft, list[str]], None] | None = None) -> Findings:
         uuids = await self.staging.add(change, check)
-        draft = self.staging.tried.draft
+        draft = self.staging.trial.draft
         if isinstance(change, EntityChange):
-            entities = [draft.held(Entity, uuid) for uuid in uuids]
+            entities = [draft.loaded(Entity, uuid) for uuid in uuids]
             return Findings(entities=entities, note=f"Noted {counted(len(set(uuids)), 'entity', 'entities')}.")
         verb = "Ended" if isinstance(change, Ending) else "Noted"
-        facts = [draft.held(Fact, uuid) for uuid in uuids]
+        facts = [draft.loaded(Fact, uuid) for uuid in uuids]
         return Findings(facts=facts, note=f"{verb} {counted(len(set(uuids)), 'fact', 'facts')}.")
 
-    async def admit(self, findings: Findings) -> None:
-        await super().admit(findings)
+    async def add_evidence(self, findings: Findings) -> None:
+        await super().add_evidence(findings)
         shown: list[Entity | AnyFact] = [*self.evidence.entities.among(findings.node_uuids), *findings.facts]
         self._contributors.update(claim.episode for record in shown for claim in record.claims if claim.episode)
 
     async def select(self, query: Select[R]) -> list[R]:
-        return await self.staging.tried.draft.query(query)
+        return await self.staging.trial.draft.query(query)
 
     async def records(self, kind: type[R], uuids: Collection[str]) -> list[R]:
-        return list((await self.staging.tried.draft.get(kind, uuids)).values())
+        return list((await self.staging.trial.draft.get(kind, uuids)).values())
 
     def staged(self, kind: type[R]) -> list[R]:
-        return self.staging.tried.draft.staged(kind)
+        return self.staging.trial.draft.staged(kind)
 
     async def saw_erased_text(self) -> bool:
         """Then its steps and summaries may repeat that text, and must not be stored."""

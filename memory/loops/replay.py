@@ -16,7 +16,7 @@ from memory.edit.identity import Identities
 from memory.edit.merge.merge import merge_entities
 from memory.edit.sagas import new_link
 from memory.loops.mentions import mentions
-from memory.loops.writes import Change, Ending, EntityChange, FactChange, Naming
+from memory.loops.writes import Change, Ending, EntityChange, EntityReference, FactChange
 from memory.write.draft import Draft
 from store.bookkeeping import Merge
 from store.query import Compare
@@ -24,8 +24,8 @@ from store.records import Entity, Episode, Fact, Link, LinkType
 
 
 @dataclass(slots=True)
-class Choices:
-    """What every replay of a run's writes decides the same way. The keys are those of `Naming`."""
+class EntityChoices:
+    """What every replay of a run's writes decides the same way. The keys are those of `EntityReference`."""
 
     # The uuid of the entity that a new name makes.
     uuids: defaultdict[tuple[str, str | None], str] = field(default_factory=lambda: defaultdict(new_uuid))
@@ -33,23 +33,23 @@ class Choices:
     matches: dict[tuple[str, str | None], str] = field(default_factory=dict)
 
 
-async def identities(draft: Draft, namings: Sequence[Naming]) -> Identities:
-    ids = {naming.given_id for naming in namings if naming.given_id}
-    return await Identities.load(draft, {naming.name for naming in namings}, ids, extracted=True)
+async def identities(draft: Draft, references: Sequence[EntityReference]) -> Identities:
+    ids = {reference.given_id for reference in references if reference.given_id}
+    return await Identities.load(draft, {reference.name for reference in references}, ids, extracted=True)
 
 
-def is_new(known: Identities, naming: Naming) -> bool:
+def is_new(known: Identities, reference: EntityReference) -> bool:
     """Whether `Identities.resolve` would make an entity for it."""
-    namesakes = known.named(naming.name)
-    if naming.given_id is None:
+    namesakes = known.named(reference.name)
+    if reference.given_id is None:
         return not namesakes
-    if known.by_uuid(naming.given_id) or known.by_external_id(naming.given_id):
+    if known.by_uuid(reference.given_id) or known.by_external_id(reference.given_id):
         return False
     return len(namesakes) != 1 or namesakes[0].external_id is not None
 
 
 class Replay:
-    def __init__(self, draft: Draft, episode: Episode, choices: Choices) -> None:
+    def __init__(self, draft: Draft, episode: Episode, choices: EntityChoices) -> None:
         self.draft = draft
         self._episode = episode
         self._choices = choices
@@ -60,7 +60,7 @@ class Replay:
         self._named: set[str] = set()
         self._merges: dict[tuple[str, str | None], str] = {}
         # Chosen uuids that were not needed after all, since another writer made the entity first.
-        self._forestalled: dict[str | None, str] = {}
+        self._made_elsewhere: dict[str | None, str] = {}
 
     async def apply(self, change: Change) -> list[str]:
         """The uuid of each item's record. After a failure the draft is of no more use."""
@@ -71,10 +71,10 @@ class Replay:
                 return await self._write_facts(change)
             case Ending(uuid, at, reason):
                 await invalidate_facts(self.draft, (uuid,), at, reason, self._episode.uuid)
-                fact = self.draft.held(Fact, uuid)
+                fact = self.draft.loaded(Fact, uuid)
                 for end in (fact.source, fact.target):
                     # A move need not name the old home, and a mention would keep that name from being erased.
-                    if mentions(self._episode, self.draft.held(Entity, end)):
+                    if mentions(self._episode, self.draft.loaded(Entity, end)):
                         self._mention(end, None)
                 return [uuid]
 
@@ -85,7 +85,7 @@ class Replay:
         linked = await draft.select(Link, Compare("source", "=", episode), Compare("type", "=", LinkType.MENTIONS))
         unlinked = self.entities.keys() - {link.target for link in linked}
         links = {uuid: new_link(draft, LinkType.MENTIONS, episode, uuid) for uuid in self.entities if uuid in unlinked}
-        for merge in (draft.held(Merge, uuid) for uuid in self._merges.values()):
+        for merge in (draft.loaded(Merge, uuid) for uuid in self._merges.values()):
             merged = merge.merged[0].uuid
             if link := links.get(merge.kept):
                 if merge.kept in self._named:
@@ -94,18 +94,18 @@ class Replay:
                     draft.put(replace(merge, moved=(*merge.moved, (link.uuid, episode, merged))))
 
     async def _write_entities(self, change: EntityChange) -> list[str]:
-        namings = change.namings
+        references = change.references
         # A uuid that no entity has is for the upsert to judge.
-        made = await self._introduce([n for n, item in zip(namings, change.items, strict=True) if not item.uuid])
+        made = await self._introduce([n for n, item in zip(references, change.items, strict=True) if not item.uuid])
         items = [replace(item, uuid=self._id(item.uuid)) for item in change.items]
         written = await upsert_entities(self.draft, items, self._episode.uuid)
         await self._merge(made)
-        return [self._mention(entity.uuid, naming) for entity, naming in zip(written, namings, strict=True)]
+        return [self._mention(entity.uuid, reference) for entity, reference in zip(written, references, strict=True)]
 
     async def _write_facts(self, change: FactChange) -> list[str]:
-        draft, namings = self.draft, change.namings
+        draft, references = self.draft, change.references
         # Merged before its facts are written, so that an undated one restates what the known entity has.
-        await self._merge(await self._introduce(namings))
+        await self._merge(await self._introduce(references))
         triples = [
             replace(
                 t,
@@ -116,8 +116,8 @@ class Replay:
             for place, t in enumerate(change.triples)
         ]
         uuids = await upsert_triples(draft, triples, self._episode)
-        for uuid, subject, object_ in zip(uuids, namings[::2], namings[1::2], strict=True):
-            fact = draft.held(Fact, uuid)
+        for uuid, subject, object_ in zip(uuids, references[::2], references[1::2], strict=True):
+            fact = draft.loaded(Fact, uuid)
             self._mention(fact.source, subject)
             self._mention(fact.target, object_)
             if uuid not in self.facts and not draft.stored(Fact, uuid):
@@ -125,46 +125,50 @@ class Replay:
             self.facts[uuid] = None
         return uuids
 
-    async def _introduce(self, namings: Sequence[Naming]) -> list[Naming]:
+    async def _introduce(self, references: Sequence[EntityReference]) -> list[EntityReference]:
         """Makes the entities of new names under their chosen uuids, and gives those names."""
-        namings = [naming for naming in namings if naming.name.strip() and naming.given_id not in self._forestalled]
-        known = await identities(self.draft, namings)
+        references = [
+            reference
+            for reference in references
+            if reference.name.strip() and reference.given_id not in self._made_elsewhere
+        ]
+        known = await identities(self.draft, references)
         made = []
-        for naming in namings:
-            if is_new(known, naming):
-                known.create(naming.name.strip(), self._choices.uuids[naming.key], naming.given_id)
-                made.append(naming)
-            elif chosen := self._choices.uuids.get(naming.key):
+        for reference in references:
+            if is_new(known, reference):
+                known.create(reference.name.strip(), self._choices.uuids[reference.key], reference.given_id)
+                made.append(reference)
+            elif chosen := self._choices.uuids.get(reference.key):
                 with suppress(Ambiguous):
-                    self._forestalled[chosen] = known.resolve(naming.name, naming.given_id).uuid
+                    self._made_elsewhere[chosen] = known.resolve(reference.name, reference.given_id).uuid
         return made
 
     def _id(self, given: str | None) -> str | None:
-        return self._forestalled.get(given, given)
+        return self._made_elsewhere.get(given, given)
 
-    async def _merge(self, made: Sequence[Naming]) -> None:
+    async def _merge(self, made: Sequence[EntityReference]) -> None:
         draft, episode = self.draft, self._episode.uuid
-        for naming in made:
-            kept = self._choices.matches.get(naming.key)
+        for reference in made:
+            kept = self._choices.matches.get(reference.key)
             if kept and await draft.get(Entity, (kept,)):
-                uuid = self._choices.uuids[naming.key]
-                await upsert_entities(draft, [EntityUpsert(uuid=uuid, labels=naming.labels)], episode)
-                self._merges[naming.key] = (await merge_entities(draft, kept, (uuid,), episode)).uuid
+                uuid = self._choices.uuids[reference.key]
+                await upsert_entities(draft, [EntityUpsert(uuid=uuid, labels=reference.labels)], episode)
+                self._merges[reference.key] = (await merge_entities(draft, kept, (uuid,), episode)).uuid
 
-    def _mention(self, uuid: str, naming: Naming | None) -> str:
-        if naming and naming.key in self._merges:
-            uuid = self._choices.matches[naming.key]
+    def _mention(self, uuid: str, reference: EntityReference | None) -> str:
+        if reference and reference.key in self._merges:
+            uuid = self._choices.matches[reference.key]
         else:
             self._named.add(uuid)
         self.entities[uuid] = None
         return uuid
 
-    def _record_as_moved(self, fact: Fact, subject: Naming, object_: Naming) -> None:
+    def _record_as_moved(self, fact: Fact, subject: EntityReference, object_: EntityReference) -> None:
         """So that undoing a merge gives the merged name the facts that were stated under it."""
         source, target = (
-            self._choices.uuids[naming.key] if naming.key in self._merges else end
-            for naming, end in ((subject, fact.source), (object_, fact.target))
+            self._choices.uuids[reference.key] if reference.key in self._merges else end
+            for reference, end in ((subject, fact.source), (object_, fact.target))
         )
         for key in {subject.key, object_.key} & self._merges.keys():
-            merge = self.draft.held(Merge, self._merges[key])
+            merge = self.draft.loaded(Merge, self._merges[key])
             self.draft.put(replace(merge, moved=(*merge.moved, (fact.uuid, source, target))))

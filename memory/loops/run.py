@@ -11,6 +11,7 @@ from memory.core import Memory
 from memory.loops.evidence import Evidence
 from memory.loops.findings import Findings, clipped
 from memory.loops.steps import StepLog
+from memory.loops.usage import ModelMeter, total_usage
 from memory.read import history
 from store.instants import Instant
 from store.jobs import StepKind, Usage
@@ -30,8 +31,11 @@ class Tool(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, forbid
 
 
 class Run:
-    def __init__(self, memory: Memory, groups: tuple[str, ...], when: When | None, log: StepLog) -> None:
+    def __init__(
+        self, memory: Memory, meter: ModelMeter, groups: tuple[str, ...], when: When | None, log: StepLog
+    ) -> None:
         self.memory = memory
+        self.meter = meter
         self.groups = groups
         # Sees `groups` and no others.
         self.reader = memory.reader(groups)
@@ -47,7 +51,11 @@ class Run:
         return self.memory.clock.now()
 
     async def before_model_call(self) -> None:
-        """May refuse it."""
+        """Raises LimitExceeded if the run may not call the model again."""
+
+    def count_usage(self, usage: Usage) -> None:
+        self.usage = total_usage(self.usage, usage)
+        self.meter.count(usage)
 
     def think(self, text: str) -> None:
         self.log.add(StepKind.THOUGHT, text)
@@ -71,14 +79,14 @@ class Run:
         self.log.add(StepKind.TOOL_CALL, text, tool, arguments)
 
     async def log_result(self, tool: str, findings: Findings) -> Findings:
-        await self.admit(findings)
-        self.log.add(StepKind.TOOL_RESULT, findings.told(), tool, None, findings.node_uuids, findings.edge_uuids)
+        await self.add_evidence(findings)
+        self.log.add(StepKind.TOOL_RESULT, findings.as_text(), tool, None, findings.node_uuids, findings.edge_uuids)
         return findings
 
     def log_failure(self, tool: str, error: EverwasError) -> None:
         self.log.add(StepKind.TOOL_RESULT, f"Failed: {error.message}", tool)
 
-    async def admit(self, findings: Findings) -> None:
+    async def add_evidence(self, findings: Findings) -> None:
         """Makes evidence of the findings, and of the entities at the ends of their facts."""
         evidence = self.evidence
         for entity in findings.entities:

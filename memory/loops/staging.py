@@ -6,14 +6,14 @@ from contextlib import suppress
 from memory.common.errors import BadItems
 from memory.core import Memory
 from memory.loops.entity_match import best_match
-from memory.loops.replay import Choices, Replay, identities, is_new
+from memory.loops.replay import EntityChoices, Replay, identities, is_new
 from memory.loops.writes import Change, FactChange
 from memory.search.similar import entities_like
 from memory.write.draft import Draft
 from store.records import Episode, Fact
 
 
-class Forestalled(Exception):
+class FactAlreadyStored(Exception):
     """Another writer has stored one of the new facts under a uuid of its own. A replay on a new draft restates it."""
 
 
@@ -22,8 +22,8 @@ class Staging:
         self._memory = memory
         self._episode = episode
         self._changes: list[Change] = []
-        self._choices = Choices()
-        self.tried = Replay(scratch, episode, self._choices)
+        self._choices = EntityChoices()
+        self.trial = Replay(scratch, episode, self._choices)
         # The entities and facts that exist nowhere but here.
         self.new_uuids: set[str] = set()
 
@@ -32,18 +32,18 @@ class Staging:
         matches = dict(self._choices.matches)
         try:
             await self._match(change)
-            uuids = await self.tried.apply(change)
+            uuids = await self.trial.apply(change)
             if check:
-                check(self.tried.draft, uuids)
+                check(self.trial.draft, uuids)
         except Exception:
             self._choices.matches = matches
-            self.tried = await self._tried_afresh()
+            self.trial = await self._fresh_trial()
             raise
         self._changes.append(change)
         self.new_uuids.update(self._choices.uuids.values())
         if isinstance(change, FactChange):
             for place, uuid in enumerate(uuids):
-                if uuid not in self.new_uuids and not self.tried.draft.stored(Fact, uuid):
+                if uuid not in self.new_uuids and not self.trial.draft.stored(Fact, uuid):
                     self.new_uuids.add(uuid)
                     change.uuids[place] = uuid
         return uuids
@@ -59,28 +59,32 @@ class Staging:
                     raise
                 for place in places:
                     del chosen[place]
-                raise Forestalled from None
+                raise FactAlreadyStored from None
         return replay
 
-    async def _tried_afresh(self) -> Replay:
+    async def _fresh_trial(self) -> Replay:
         while True:
-            with suppress(Forestalled):
+            with suppress(FactAlreadyStored):
                 return await self.replay(await self._memory.writer.draft(self._episode.group_id))
 
     async def _match(self, change: Change) -> None:
         memory, group_id = self._memory, self._episode.group_id
-        if memory.embeddings.model is None or not change.namings:
+        if memory.embeddings.model is None or not change.references:
             return
-        known = await identities(self.tried.draft, change.namings)
-        new = {naming.key: naming for naming in change.namings if naming.name.strip() and is_new(known, naming)}
+        known = await identities(self.trial.draft, change.references)
+        new = {
+            reference.key: reference
+            for reference in change.references
+            if reference.name.strip() and is_new(known, reference)
+        }
         if not new:
             return
-        apart = {*self.tried.entities}
-        for naming in change.namings:
-            apart.update((naming.given_id or "", *(entity.uuid for entity in known.named(naming.name))))
-        names, threshold = [naming.name for naming in new.values()], memory.options.loops.match_similarity
+        apart = {*self.trial.entities}
+        for reference in change.references:
+            apart.update((reference.given_id or "", *(entity.uuid for entity in known.named(reference.name))))
+        names, threshold = [reference.name for reference in new.values()], memory.options.loops.match_similarity
         found = await entities_like(memory, memory.reader(), group_id, names, threshold)
-        for naming, hits in zip(new.values(), found, strict=True):
-            if match := best_match(naming, [(hit.record, hit.score) for hit in hits], apart):
-                self._choices.matches[naming.key] = match.uuid
+        for reference, hits in zip(new.values(), found, strict=True):
+            if match := best_match(reference, [(hit.record, hit.score) for hit in hits], apart):
+                self._choices.matches[reference.key] = match.uuid
                 apart.add(match.uuid)

@@ -1,16 +1,36 @@
 """What model calls have cost, and how much more a run may spend."""
 
 import time
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from msgspec.structs import astuple
 
+from memory.common.access import Grant
 from store.jobs import Usage
 
 
-def added(left: Usage, right: Usage) -> Usage:
+def total_usage(left: Usage, right: Usage) -> Usage:
     sums = map(sum, zip(astuple(left), astuple(right), strict=True))
     return Usage(**dict(zip(Usage.__struct_fields__, sums, strict=True)))
+
+
+class ModelMeter:
+    """Counts a process's model calls, and holds each credential to its rate limit."""
+
+    def __init__(self) -> None:
+        # Since the process started.
+        self.usage = Usage()
+        # The server sets it. It is given a number of calls, and raises LimitExceeded to refuse them.
+        self.rate_limit: Callable[[Grant, int], Awaitable[None]] | None = None
+
+    async def charge(self, grant: Grant, calls: int) -> None:
+        """Call it before work that uses the model on a caller's behalf."""
+        if self.rate_limit and calls:
+            await self.rate_limit(grant, calls)
+
+    def count(self, usage: Usage) -> None:
+        self.usage = total_usage(self.usage, usage)
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,7 +44,7 @@ class Budget:
     def seconds_left(self) -> float:
         return self.started + self.seconds - time.monotonic()
 
-    def exhausted(self, spent: Usage) -> str | None:
+    def limit_reached(self, spent: Usage) -> str | None:
         """The limit that forbids another call, in words."""
         if spent.model_calls >= self.calls:
             return f"{self.calls} model call{'s' * (self.calls != 1)}"

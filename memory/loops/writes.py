@@ -10,7 +10,7 @@ from memory.edit.entities import EntityUpsert
 from store.instants import Instant
 
 
-class Naming(NamedTuple):
+class EntityReference(NamedTuple):
     """How a write refers to an entity."""
 
     name: str
@@ -28,8 +28,8 @@ class EntityChange:
     items: Sequence[EntityUpsert]
 
     @property
-    def namings(self) -> list[Naming]:
-        return [Naming(item.name or "", item.uuid or item.external_id, item.labels) for item in self.items]
+    def references(self) -> list[EntityReference]:
+        return [EntityReference(item.name or "", item.uuid or item.external_id, item.labels) for item in self.items]
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,10 +39,10 @@ class FactChange:
     uuids: dict[int, str] = field(default_factory=dict)
 
     @property
-    def namings(self) -> list[Naming]:
+    def references(self) -> list[EntityReference]:
         """Each triple's subject, then its object."""
         return [
-            Naming(name, given_id, (label,) if label else ())
+            EntityReference(name, given_id, (label,) if label else ())
             for triple in self.triples
             for name, given_id, label in (
                 (triple.subject, triple.subject_id, triple.subject_type),
@@ -58,7 +58,7 @@ class Ending:
     reason: str | None
 
     @property
-    def namings(self) -> list[Naming]:
+    def references(self) -> list[EntityReference]:
         return []
 
 

@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 
 from memory.common.limits import check_first
 from memory.common.names import fold
 from memory.common.when import Span, When
+from memory.core import Memory
 from memory.paths.adjacency import Adjacency, Mask
 from memory.paths.best import best_walks
 from memory.paths.filters import PathFilter
@@ -23,14 +24,11 @@ from memory.read.selectors import EntitySelector, select_entities
 from store.query import In, Select
 from store.records import Entity
 
-if TYPE_CHECKING:
-    from memory.core import Memory
-
 T = TypeVar("T")
 
 
 async def traverse(
-    memory: "Memory",
+    memory: Memory,
     reader: Reader,
     group_id: str,
     start: EntitySelector,
@@ -43,7 +41,7 @@ async def traverse(
 
 
 async def paths(
-    memory: "Memory",
+    memory: Memory,
     reader: Reader,
     group_id: str,
     start: EntitySelector,
@@ -57,7 +55,7 @@ async def paths(
 
 
 async def reachable(
-    memory: "Memory",
+    memory: Memory,
     reader: Reader,
     group_id: str,
     start: EntitySelector,
@@ -72,7 +70,7 @@ async def reachable(
 
 @dataclass(frozen=True, slots=True)
 class _Query:
-    memory: "Memory"
+    memory: Memory
     reader: Reader
     group_id: str
     start: EntitySelector

@@ -20,12 +20,12 @@ async def group_of(
     group_id = next((groups[uuid] for uuid in uuids if uuid in groups), "")
     for index, uuid in enumerate(uuids):
         if uuid not in groups:
-            errors.add(index, missing(noun, uuid))
+            errors.add(index, not_found(noun, uuid))
         elif groups[uuid] != group_id:
             errors.add(index, BadInput(f"This {noun} is in another group than the first. Send one group at a time."))
     errors.raise_any()
     return group_id
 
 
-def missing(noun: str, uuid: str) -> NotFound:
+def not_found(noun: str, uuid: str) -> NotFound:
     return NotFound(f"No {noun} has the uuid {quoted(uuid)}.")

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from memory.common.concurrency import run_in_thread_if_large
 from memory.common.times import DAY
 from memory.embedding.vectors import Floats
 from memory.search.columns import NO_CODE, Columns, Mask, Rows
 from memory.search.index import Catalog
 from memory.search.query_hints import Cues
 from memory.search.relevance import Relevance
-from memory.write.writer import off_loop
 from store.records import Episode, Named
 
 _NO_ROW = -1
@@ -41,7 +41,7 @@ class EpisodeCatalog(Catalog):
         return super()._values(records) | {"previous": _NO_ROW, "next": _NO_ROW}
 
     async def _rows_changed(self, rows: Rows) -> None:
-        await off_loop(self.effort, lambda: _chain(self.columns, rows))
+        await run_in_thread_if_large(self.effort, lambda: _chain(self.columns, rows))
 
 
 def _chain(columns: Columns, changed: Rows) -> None:

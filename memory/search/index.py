@@ -9,6 +9,7 @@ from zlib import crc32
 
 import numpy as np
 
+from memory.common.concurrency import run_in_thread_if_large
 from memory.common.indexing import searched_text, tokens_of
 from memory.embedding.passages import texts_to_embed
 from memory.embedding.vectors import Floats, stored_vectors
@@ -18,7 +19,6 @@ from memory.search.scanning import all_records, in_parts, records_among
 from memory.search.vector_index import NO_ENTRY, VectorIndex
 from memory.views import Touched
 from memory.write.changesets import NODE_TYPES
-from memory.write.writer import off_loop
 from store.bookkeeping import Group
 from store.protocol import GraphStore
 from store.query import Condition, HasToken, Select
@@ -80,7 +80,9 @@ class Catalog:
             # The size of a vector is learned from the first record that has one.
             changed, embedded = changed | embedded, set()
         for uuids in in_parts(self.KIND, embedded):
-            await off_loop(len(uuids), partial(self._set_vectors, uuids, await stored_vectors(store, self.KIND, uuids)))
+            await run_in_thread_if_large(
+                len(uuids), partial(self._set_vectors, uuids, await stored_vectors(store, self.KIND, uuids))
+            )
         if changed:
             dead = [self.rows.pop(uuid) for uuid in changed if uuid in self.rows]
             self.columns["alive"][dead] = False
@@ -96,7 +98,7 @@ class Catalog:
 
     @property
     def effort(self) -> int:
-        """Of one pass over it, as `off_loop` counts."""
+        """Of one pass over it, as `run_in_thread_if_large` counts."""
         return len(self.uuids) // _ROWS_PER_RECORD
 
     async def having(self, store: GraphStore, token: str) -> Rows:
@@ -137,7 +139,7 @@ class Catalog:
 
     async def _stored_rows(self, store: GraphStore, conditions: Sequence[Condition]) -> Rows:
         found = await store.project(Select(self.KIND, (self.group_id,), tuple(conditions)), ("uuid",))
-        return await off_loop(len(found) // 10, lambda: self.rows_of(uuid for (uuid,) in found))
+        return await run_in_thread_if_large(len(found) // 10, lambda: self.rows_of(uuid for (uuid,) in found))
 
     async def _read_all(self, store: GraphStore) -> None:
         async for records in all_records(store, self.KIND, self.group_id):

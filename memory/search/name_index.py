@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import LCSseq
 
+from memory.common.concurrency import run_in_thread_if_large
 from memory.common.names import fold
 from memory.search.columns import Columns, Rows
 from memory.search.scanning import all_records, records_among
 from memory.views import Touched
 from memory.write.changesets import NODE_TYPES
-from memory.write.writer import off_loop
 from store.bookkeeping import Group
 from store.protocol import GraphStore
 from store.records import Entity
@@ -45,7 +45,7 @@ class NameIndex:
         async for entities in all_records(store, Entity, group.group_id):
             await index._add(entities)
         # Copies that lie side by side in memory are scanned several times faster. No key has a line break.
-        index._keys = await off_loop(len(index) // 100, lambda: "\n".join(index._keys).splitlines())
+        index._keys = await run_in_thread_if_large(len(index) // 100, lambda: "\n".join(index._keys).splitlines())
         return index
 
     async def catch_up(self, store: GraphStore, group: Group, touched: Touched) -> None:
@@ -103,7 +103,7 @@ class NameIndex:
                 yield place, (LEAST_SUBSTRING_SCORE - 0.01) * likeness / 100
 
     async def _add(self, entities: Sequence[Entity]) -> None:
-        await off_loop(len(entities), lambda: self._add_now(entities))
+        await run_in_thread_if_large(len(entities), lambda: self._add_now(entities))
 
     def _add_now(self, entities: Sequence[Entity]) -> None:
         names = [(entity.uuid, key) for entity in entities for key in {entity.name_key, *map(fold, entity.aliases)}]

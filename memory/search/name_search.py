@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Sequence
 from functools import partial
 
+from memory.common.concurrency import run_in_thread_if_large
 from memory.common.indexing import Facet, having
 from memory.common.limits import check_first
 from memory.common.names import fold
@@ -13,7 +14,6 @@ from memory.read.reader import Reader
 from memory.search.hits import Hit
 from memory.search.name_index import LEAST_SUBSTRING_SCORE, NameIndex
 from memory.search.queries import stored_groups
-from memory.write.writer import off_loop
 from store.query import Select
 from store.records import Entity
 
@@ -38,7 +38,7 @@ async def search_entities(
     scores: dict[str, float] = {}
     for group in groups:
         async with memory.views.open(NameIndex, group) as index:
-            scores |= await off_loop(len(index) // 10, partial(index.like, key, first, among))
+            scores |= await run_in_thread_if_large(len(index) // 10, partial(index.like, key, first, among))
     best = sorted(scores, key=scores.__getitem__, reverse=True)[:first]
     named, by_external_id, by_uuid = await asyncio.gather(
         reader.many(Entity, best),

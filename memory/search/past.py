@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 
+from memory.common.concurrency import run_in_thread_if_large
 from memory.common.indexing import searched_text
 from memory.common.terms import terms
 from memory.core import Memory
@@ -11,7 +12,6 @@ from memory.read.history import known_queries
 from memory.search.columns import Mask
 from memory.search.index import Catalog
 from memory.search.relevance import Relevance
-from memory.write.writer import off_loop
 from store.instants import Instant
 from store.query import Condition, Select
 from store.records import Fact, PastFact
@@ -38,7 +38,7 @@ async def as_known(
                     relevance.restate_words(row, set(terms(text)))
         return reworded
 
-    if reworded := await off_loop(len(revisions), restate_words):
+    if reworded := await run_in_thread_if_large(len(revisions), restate_words):
         await _restate_meaning(memory, relevance, reworded)
     return admitted
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from memory.common.attributes import AttributeFilter
+from memory.common.concurrency import run_in_thread_if_large
 from memory.common.indexing import Facet, having, token
 from memory.common.names import fold
 from memory.core import Memory
@@ -25,7 +26,6 @@ from memory.search.query_hints import TIME_TERMS, Cues
 from memory.search.relevance import Query, Relevance
 from memory.search.top_k import RESCORED_SPARES, best_records, exact_cosines
 from memory.write.conditions import matcher
-from memory.write.writer import off_loop
 from store.bookkeeping import Group
 from store.instants import Instant
 from store.query import Condition, HasToken
@@ -88,8 +88,10 @@ class Ranker:
         if isinstance(catalog, EpisodeCatalog) and cues:
             time_terms = TIME_TERMS if cues.asks_when else ()
             says_when = await catalog.meeting(store, [having([group_id], Facet.WORD, time_terms)])
-            return await off_loop(catalog.effort, lambda: in_setting(catalog, relevance, admitted, cues, says_when))
-        return await off_loop(catalog.effort, relevance.fused)
+            return await run_in_thread_if_large(
+                catalog.effort, lambda: in_setting(catalog, relevance, admitted, cues, says_when)
+            )
+        return await run_in_thread_if_large(catalog.effort, relevance.fused)
 
     async def _read(self, scope: Scope, uuids: Sequence[str]) -> Mapping[str, Any]:
         found: Mapping[str, Any] = await (

@@ -8,12 +8,12 @@ from typing import Self
 
 import numpy as np
 
+from memory.common.concurrency import run_in_thread_if_large
 from memory.common.indexing import Facet, token
 from memory.embedding.passages import PASSAGE_BYTES
 from memory.embedding.vectors import Floats
 from memory.search.columns import Rows
 from memory.search.index import Catalog
-from memory.write.writer import off_loop
 from store.protocol import GraphStore
 
 _WORDS_SHARE = 0.5
@@ -62,7 +62,7 @@ class Relevance:
     async def measure(cls, store: GraphStore, catalog: Catalog, query: Query) -> Self:
         tokens = [token(catalog.group_id, Facet.WORD, term) for term in query.terms]
         postings = await asyncio.gather(*(catalog.having(store, one) for one in tokens))
-        return await off_loop(catalog.effort, lambda: cls._measured(catalog, query, postings))
+        return await run_in_thread_if_large(catalog.effort, lambda: cls._measured(catalog, query, postings))
 
     @classmethod
     def _measured(cls, catalog: Catalog, query: Query, postings: Sequence[Rows]) -> Self:

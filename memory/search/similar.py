@@ -8,7 +8,7 @@ from memory.common.limits import check_first
 from memory.core import Memory
 from memory.embedding.vectors import Floats, checked_vector, stored_vectors
 from memory.read.filters import EntityFilter
-from memory.read.ownership import missing
+from memory.read.ownership import not_found
 from memory.read.reader import Reader
 from memory.search.hits import Hit, best_first
 from memory.search.index import EntityCatalog
@@ -47,7 +47,7 @@ async def similar_entities(
     itself = None
     if to.uuid is not None:
         if not (itself := await reader.entity(memory.limits.identifier("uuid", to.uuid))):
-            raise missing("entity", to.uuid)
+            raise not_found("entity", to.uuid)
         vector = await _vector_of_entity(memory, reader, itself)
     elif to.embedding is not None:
         vector = checked_vector("embedding", to.embedding, model.dimensions)

@@ -6,10 +6,10 @@ from typing import TypeVar
 
 import numpy as np
 
+from memory.common.concurrency import run_in_thread_if_large
 from memory.embedding.vectors import Floats, stored_vectors
 from memory.search.columns import Mask, Rows
 from memory.search.index import Catalog
-from memory.write.writer import off_loop
 from store.protocol import GraphStore
 
 T = TypeVar("T")
@@ -30,7 +30,7 @@ async def best_records(
     found: dict[int, T] = {}
     left, size = candidates.copy(), count
     while len(found) < count:
-        rows = await off_loop(catalog.effort, partial(_best_rows, catalog, scores, left, size))
+        rows = await run_in_thread_if_large(catalog.effort, partial(_best_rows, catalog, scores, left, size))
         uuids = {row: catalog.uuids[row] for row in rows.tolist()}
         records = await read(list(uuids.values())) if uuids else {}
         found |= {row: records[uuid] for row, uuid in uuids.items() if uuid in records}

@@ -59,7 +59,7 @@ class Draft:
             found.sort(key=attrgetter(*query.order), reverse=query.descending)
         return found[: query.limit]
 
-    async def taken(self, uuids: Collection[str]) -> set[str]:
+    async def uuids_in_use(self, uuids: Collection[str]) -> set[str]:
         """Those that any record has, in any group."""
         if not uuids:
             return set()
@@ -73,7 +73,7 @@ class Draft:
         record: R | None = staged[uuid] if uuid in staged else self._stored[kind].get(uuid)
         return record
 
-    def held(self, kind: type[R], uuid: str) -> R:
+    def loaded(self, kind: type[R], uuid: str) -> R:
         """Like `peek`, for a record that is known to be there."""
         record = self.peek(kind, uuid)
         assert record, f"{kind.__name__} {uuid} was not read"
@@ -100,7 +100,7 @@ class Draft:
             for uuid, record in staged.items():
                 yield stored.get(uuid), record
 
-    def arrivals(self, count: int) -> range:
+    def next_arrivals(self, count: int) -> range:
         """Numbers that put this write's episodes or facts after all earlier ones."""
         first = self.group.arrivals + 1
         self.group = replace(self.group, arrivals=self.group.arrivals + count)

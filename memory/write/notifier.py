@@ -13,7 +13,7 @@ T = TypeVar("T")
 _POLL_SECONDS = 0.2
 
 
-class Feed:
+class ChangeNotifier:
     """A watcher holds only a flag, and reads the store at its own pace, so a slow one costs nobody anything."""
 
     def __init__(self, store: GraphStore) -> None:

@@ -16,21 +16,21 @@ _state = attrgetter(
 _FROM_TIMELINE = (RevisionCause.SUPERSEDED, RevisionCause.REOPENED)
 
 
-class Why(NamedTuple):
+class RevisionNote(NamedTuple):
     cause: RevisionCause
     reason: str | None = None
     episode: str | None = None
     caused_by: str | None = None
 
 
-def revise(draft: Draft, fact: Fact, why: Why) -> Fact:
+def revise(draft: Draft, fact: Fact, why: RevisionNote) -> Fact:
     """Stages the changed fact. `close_revisions` later drops the revision if nothing came of it."""
-    previous = draft.held(Fact, fact.uuid)
+    previous = draft.loaded(Fact, fact.uuid)
     if previous.recorded_at != draft.now:
         draft.put(as_past(previous, replaced_at=draft.now))
     elif fact.created_at == draft.now or (why.cause in _FROM_TIMELINE and previous.cause not in _FROM_TIMELINE):
         # What was done to the fact itself explains the revision better than what followed from it.
-        why = Why(previous.cause, previous.reason, previous.cause_episode, previous.caused_by)
+        why = RevisionNote(previous.cause, previous.reason, previous.cause_episode, previous.caused_by)
     return draft.put(_stamped(fact, draft.now, draft.actor, why))
 
 
@@ -42,7 +42,7 @@ def close_revisions(draft: Draft) -> None:
         past = replaced.get(fact.uuid)
         if past and same_state(past, fact):
             draft.remove(past)
-            why = Why(past.cause, past.reason, past.cause_episode, past.caused_by)
+            why = RevisionNote(past.cause, past.reason, past.cause_episode, past.caused_by)
             draft.put(_stamped(replace(fact, expired_at=past.expired_at), past.recorded_at, past.actor, why))
         elif fact.end == fact.stated_end:
             if fact.expired_at is not None:
@@ -70,7 +70,7 @@ def ended(draft: Draft) -> list[Fact]:
     ]
 
 
-def _stamped(fact: Fact, recorded_at: int, actor: str | None, why: Why) -> Fact:
+def _stamped(fact: Fact, recorded_at: int, actor: str | None, why: RevisionNote) -> Fact:
     return replace(
         fact,
         recorded_at=recorded_at,

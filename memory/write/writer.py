@@ -10,13 +10,14 @@ from weakref import WeakValueDictionary
 
 from msgspec.structs import replace
 
+from memory.common.concurrency import run_in_thread_if_large
 from memory.common.errors import Conflict
 from memory.common.limits import Limits
 from memory.common.names import check_group_id
 from memory.common.times import Clock
 from memory.write.changesets import Plan, plan
 from memory.write.draft import Draft
-from memory.write.notifier import Feed
+from memory.write.notifier import ChangeNotifier
 from memory.write.revisions import close_revisions
 from store.bookkeeping import Group
 from store.instants import SECOND, Instant
@@ -29,20 +30,14 @@ _WORTH_A_TURN_SECONDS = 0.1
 _LONGEST_TURN_SECONDS = 15
 _TURN_POLL_SECONDS = 0.02
 _RESERVING_TRIES = 20
-# Below this many records, a hop to another thread costs more than the work.
-INLINE_RECORDS = 50
-
-
-async def off_loop(size: int, work: Callable[[], T]) -> T:
-    return work() if size < INLINE_RECORDS else await asyncio.to_thread(work)
 
 
 class Writer:
-    def __init__(self, store: GraphStore, limits: Limits, clock: Clock, feed: Feed) -> None:
+    def __init__(self, store: GraphStore, limits: Limits, clock: Clock, notifier: ChangeNotifier) -> None:
         self._store = store
         self._limits = limits
         self._clock = clock
-        self._feed = feed
+        self._notifier = notifier
         self._queues: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         # Each may add vectors to a plan's draft before it is committed.
         self.before_commit: list[Callable[[Plan], Awaitable[None]]] = []
@@ -123,7 +118,7 @@ class Writer:
             close_revisions(draft)
             return plan(draft, base)
 
-        planned = await off_loop(sum(1 for _ in draft.changes()), finish)
+        planned = await run_in_thread_if_large(sum(1 for _ in draft.changes()), finish)
         for prepare in self.before_commit:
             await prepare(planned)
         return (result, draft) if planned.is_empty or await self._commit(planned) else None
@@ -146,7 +141,7 @@ class Writer:
                 version = current.version
             else:
                 planned.draft.group = changes.group
-                self._feed.announce(changes.group.group_id, changes.group.version)
+                self._notifier.announce(changes.group.group_id, changes.group.version)
                 return True
 
     async def _group(self, group_id: str) -> Group | None:

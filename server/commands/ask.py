@@ -49,23 +49,20 @@ def ask(
     answer = asyncio.run(_answer(settings, Question(groups or [""], question, when), quiet))
     typer.echo(printable(answer.text))
     if answer.facts or answer.episodes:
-        typer.echo(printable(Findings(facts=answer.facts, episodes=answer.episodes, note="\nSources:").told()))
+        typer.echo(printable(Findings(facts=answer.facts, episodes=answer.episodes, note="\nSources:").as_text()))
 
 
 async def _answer(settings: "Settings", question: "Question", quiet: bool) -> "Answer":
     from memory.common.access import OPEN
     from memory.files.snapshots import no_such_group
     from memory.loops import asking
-    from server.opening import open_memory, require_store
+    from server.opening import open_loops, require_store
     from server.terminal import StepPrinter
 
     require_store(settings)
-    async with open_memory(settings) as memory:
-        reader = memory.reader()
+    async with open_loops(settings) as loops:
+        reader = loops.memory.reader()
         for group_id in reader.groups(question.group_ids):
             if await reader.group(group_id) is None:
                 raise await no_such_group(reader, group_id)
-        try:
-            return await asking.ask(memory, OPEN, question, StepPrinter(quiet).show)
-        finally:
-            await memory.loops.close()
+        return await asking.ask(loops, OPEN, question, StepPrinter(quiet).show)

@@ -79,22 +79,20 @@ def _piped() -> str:
 
 async def _ingest(settings: "Settings", group_id: str, episode: "NewEpisode", quiet: bool) -> Job:
     from memory.common.access import OPEN
-    from memory.loops.jobs import queue as jobs
-    from server.opening import open_memory
-    from server.terminal import StepPrinter, alongside
+    from memory.common.concurrency import in_background
+    from server.opening import open_loops
+    from server.terminal import StepPrinter
 
     printer = StepPrinter(quiet)
-    async with open_memory(settings) as memory, alongside(memory.feed.run(), memory.embeddings.run()):
-        (job,) = await jobs.ingest(memory, OPEN, group_id, [episode], wait=False)
+    async with open_loops(settings) as loops, loops.memory.working():
+        (job,) = await loops.jobs.ingest(OPEN, group_id, [episode], wait=False)
         if job.error:
-            await jobs.retry(memory, OPEN, [job.uuid], wait=False)
-        try:
-            async with alongside(memory.loops.work_off(group_id)):
-                async for event in jobs.progress(memory, memory.reader(), job.uuid):
-                    if isinstance(event, Job):
-                        job = event
-                    else:
-                        printer.show(event)
-        finally:
-            await memory.loops.close()
+            await loops.jobs.retry(OPEN, [job.uuid], wait=False)
+        # Only this group's jobs: the others are for a server to run.
+        async with in_background(loops.jobs.worker.drain(group_id)):
+            async for event in loops.jobs.progress(loops.memory.reader(), job.uuid):
+                if isinstance(event, Job):
+                    job = event
+                else:
+                    printer.show(event)
     return job

@@ -36,7 +36,7 @@ class _ClockStoppedAt(Clock):
 async def load_demo(memory: Memory) -> None:
     """A chapter that is already there is left alone, and so is whatever was added since."""
     for chapter in CHAPTERS:
-        writer = Writer(memory.store, memory.limits, _ClockStoppedAt(parse_moment(chapter.written).at), memory.feed)
+        writer = Writer(memory.store, memory.limits, _ClockStoppedAt(parse_moment(chapter.written).at), memory.notifier)
         await writer.write(GROUP, GROUP, partial(_write, chapter), ticks=len(chapter.facts))
 
 

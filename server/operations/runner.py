@@ -13,7 +13,7 @@ from strawberry.utils.await_maybe import await_maybe
 
 from memory.common.access import Grant
 from memory.common.errors import LimitExceeded
-from memory.core import Memory
+from memory.loops.service import Loops
 from schema.context import Context
 from server.errors import Rejected, Reply, field_errors
 from server.logs import current_trace
@@ -38,28 +38,28 @@ class Operation(NamedTuple):
 
 
 class Runner:
-    def __init__(self, schema: strawberry.Schema, memory: Memory, settings: Settings) -> None:
+    def __init__(self, schema: strawberry.Schema, loops: Loops, settings: Settings) -> None:
         self._schema = schema
-        self._memory = memory
+        self._loops = loops
         self._limits = settings.requests
         self._grace = settings.serve.shutdown_seconds
         self._documents = Documents(schema._schema, settings.requests)
         self.deadlines = Deadlines()
-        loops = memory.options.loops
+        options = loops.memory.options.loops
         self._waits = {
-            "ask": loops.ask_seconds,
-            "ingest": loops.ingest_wait_seconds,
-            "retryIngest": loops.ingest_wait_seconds,
+            "ask": options.ask_seconds,
+            "ingest": options.ingest_wait_seconds,
+            "retryIngest": options.ingest_wait_seconds,
         }
 
     async def prepare(self, request: GraphQLRequest, grant: Grant, size: int) -> Operation:
         """Raises if the request cannot be run. `size` is the bytes that it came in."""
         document = await self._documents.get(request)
-        context = Context(self._memory, grant)
+        context = Context(self._loops, grant)
 
         def build() -> Operation:
             if request.variables:
-                check_batches(request.variables, self._memory.limits)
+                check_batches(request.variables, self._loops.memory.limits)
                 check_nesting(request.variables, self._limits.max_json_depth)
             executor = self._schema.execution_context_class.build(
                 self._schema._schema,

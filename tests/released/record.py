@@ -39,11 +39,11 @@ async def record_format(folder):
     shutil.copy(HERE / "questions.graphql", folder)
     with serving() as endpoint:
         memory = Memory(await open_store(str(folder / "store.db")), endpoint.options("words-8"))
-        async with memory.working():
+        async with Api(memory).working() as api:
             await load_demo(memory)
-            await Api(memory)(WRITES)
+            await api(WRITES)
             await embedded(memory, "demo")
-        answers = await Api(memory)((folder / "questions.graphql").read_text())
+        answers = await api((folder / "questions.graphql").read_text())
         (folder / "answers.json").write_text(json.dumps(answers, ensure_ascii=False) + "\n")
         (folder / "export.jsonl").write_bytes(await Files(memory, "demo").export())
         await memory.store.close()

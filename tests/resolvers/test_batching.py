@@ -3,6 +3,7 @@ from collections import Counter
 import pytest
 
 from memory.core import Memory
+from tests.support.api import Api
 from tests.support.graphs import link, single_valued, store_episodes
 
 SCREENS = {
@@ -40,9 +41,9 @@ def calls(store, monkeypatch):
 
 
 @pytest.fixture
-def memory(store, options):
+def api(store, options):
     """No background work, so that every call counted is the query's."""
-    return Memory(store, options)
+    return Api(Memory(store, options))
 
 
 async def fill(api, people):

@@ -185,6 +185,8 @@ async def test_text_that_no_store_can_hold_finds_nothing_and_breaks_nothing(api,
     await api.upsert("g", ("Tam", "Tam", "Heron"))
     for query in TEXT_ARGUMENTS:
         result = await api.execute(query, x=text)
-        assert {error.extensions.get("code") for error in result.errors or ()} <= {"BAD_USER_INPUT", "NOT_FOUND"}, query
-        assert "'id'" not in str(result.data), query
-        assert "'fact'" not in str(result.data), query
+        assert {error["extensions"]["code"] for error in result.get("errors", ())} <= {"BAD_USER_INPUT", "NOT_FOUND"}, (
+            query
+        )
+        assert "'id'" not in str(result.get("data")), query
+        assert "'fact'" not in str(result.get("data")), query

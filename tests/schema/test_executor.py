@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from functools import cache
 from random import Random
 
@@ -10,7 +11,6 @@ from graphql import get_named_type, is_abstract_type, is_leaf_type
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
-from strawberry.extensions import SchemaExtension
 
 from memory.core import Memory
 from resolvers.root import build_schema
@@ -50,8 +50,8 @@ def stock_schema():
 
 
 @pytest.fixture
-def memory(store, options):
-    return Memory(store, options)
+def api(store, options):
+    return Api(Memory(store, options))
 
 
 def selection(random, kind, depth, aliases):
@@ -78,11 +78,12 @@ def selection(random, kind, depth, aliases):
 async def assert_same(api, query):
     outcomes = []
     for side in (api, Api(api.memory, schema=stock_schema())):
-        result = await side.execute(query, yes=True)
-        errors = sorted(json.dumps(error.formatted) for error in result.errors or ())
-        outcomes.append((json.dumps(result.data), errors))
+        reply = await side.execute(query, yes=True)
+        # An internal error names its request, which is another each time.
+        errors = sorted(re.sub(r"\b[0-9a-f]{16}\b", "", json.dumps(error)) for error in reply.get("errors", ()))
+        outcomes.append((json.dumps(reply["data"]), errors))
     assert outcomes[0] == outcomes[1], query
-    return result
+    return reply
 
 
 def damage(monkeypatch, store, kind, fields):
@@ -110,11 +111,13 @@ async def test_any_selection_gives_what_the_stock_executor_gives(api, random):
     result = await assert_same(
         api, f"query($yes: Boolean!) {{ {root}({ROOTS[root]}) @include(if: $yes) {{ {body} }} }}"
     )
-    assert not result.errors
+    assert "errors" not in result
 
 
 @pytest.mark.parametrize(("kind", "fields"), FAULTS, ids=[next(iter(fields)) for _, fields in FAULTS])
-async def test_bad_values_give_the_stock_executors_errors_and_nulls(api, store, monkeypatch, kind, fields):
+async def test_bad_values_give_the_stock_executors_errors_and_nulls(
+    api, store, monkeypatch, shortcut_failures, kind, fields
+):
     graph = await harbour(api, "g")
     await api.upsert("g", *(("Tam", "knows", f"Friend {n}") for n in range(6)))
     entity = "name labels externalId"
@@ -129,6 +132,9 @@ async def test_bad_values_give_the_stock_executors_errors_and_nulls(api, store, 
     sound = [await assert_same(api, f"{{ {query} }}") for query in queries]
     damage(monkeypatch, store, kind, fields)
     assert [await assert_same(api, f"{{ {query} }}") for query in queries] != sound
+    # A value that makes a scalar's own code raise cannot be told from a fault of the shortcut, and is logged too.
+    assert bool(shortcut_failures) == ("expired_at" in fields)
+    shortcut_failures.clear()
 
 
 async def test_a_failing_read_under_a_list_is_reported_as_usual(api, store, monkeypatch):
@@ -142,7 +148,7 @@ async def test_a_failing_read_under_a_list_is_reported_as_usual(api, store, monk
 
     monkeypatch.setattr(store, "select", no_entities)
     result = await assert_same(api, '{ entityEdges(groupIds: ["g"]) { nodes { fact source { name } } } }')
-    assert [error.path for error in result.errors] == [["entityEdges", "nodes", 0, "source"]]
+    assert [error["path"] for error in result["errors"]] == [["entityEdges", "nodes", 0, "source"]]
 
 
 async def test_a_page_of_facts_with_their_ends_runs_no_field_on_its_own(api, monkeypatch):
@@ -158,14 +164,11 @@ async def test_a_page_of_facts_with_their_ends_runs_no_field_on_its_own(api, mon
     assert run == ["entityEdges", "edges"]
 
 
-async def test_an_extension_that_wraps_resolvers_sees_every_field(api):
-    seen = []
-
-    class Watching(SchemaExtension):
-        def resolve(self, resolve, root, info, *args, **kwargs):
-            seen.append(info.field_name)
-            return resolve(root, info, *args, **kwargs)
-
+@pytest.mark.parametrize("broken", ["schema.columns.Table.complete", "schema.columns.Table.follow_references"])
+async def test_a_broken_shortcut_is_logged_once_and_changes_no_reply(api, monkeypatch, shortcut_failures, broken):
     await harbour(api, "g")
-    await Api(api.memory, schema=build_schema([Watching]))('{ entityEdges(groupIds: ["g"]) { nodes { fact } } }')
-    assert seen == ["entityEdges", "nodes", "fact"]
+    monkeypatch.setattr(broken, lambda *_: 1 / 0)
+    page = 'entityEdges(groupIds: ["g"]) { nodes { fact source { name } } }'
+    assert "errors" not in await assert_same(api, f"{{ one: {page} two: {page} }}")
+    assert shortcut_failures.pop().exc_info[0] is ZeroDivisionError
+    assert shortcut_failures == []

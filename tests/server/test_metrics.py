@@ -1,6 +1,7 @@
 from prometheus_client.parser import text_string_to_metric_families
 
 from memory.core import Memory
+from memory.loops.usage import ModelMeter
 from server.metrics import Metrics
 from store.jobs import Usage
 from tests.support.api import Api
@@ -11,11 +12,11 @@ async def samples(client):
     return {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
 
 
-async def test_requests_errors_and_tokens_are_counted_once(client, memory):
+async def test_requests_errors_and_tokens_are_counted_once(client, loops):
     await client.reply("{ __typename }")
     await client.reply("{ nothing }")
     await client.http.get("/anything")
-    memory.loops.count(Usage(model_calls=2, input_tokens=300, output_tokens=40))
+    loops.engine.meter.count(Usage(model_calls=2, input_tokens=300, output_tokens=40))
     await samples(client)
     found = await samples(client)
     assert found["everwas_requests_total", "/graphql", "200"] == 2
@@ -32,5 +33,5 @@ async def test_the_backlogs_are_read_from_the_store(store):
         'mutation { ingest(groupId: "g", episodes: [{content: "a"}, {content: "b"}], wait: false) { __typename } }'
     )
     await Api(idle).upsert("g", ("Tam", "KNOWS", "Ivo"))
-    report = (await Metrics(idle).report()).decode().splitlines()
+    report = (await Metrics(idle, ModelMeter()).report()).decode().splitlines()
     assert {"everwas_queue_depth 2.0", "everwas_failed_jobs 0.0", "everwas_pending_embeddings 5.0"} <= set(report)

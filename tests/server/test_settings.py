@@ -35,10 +35,10 @@ def test_origins_are_written_with_commas(monkeypatch):
 def test_an_anthropic_key_is_read_only_for_the_claude_engine(monkeypatch):
     monkeypatch.setenv("ANTHROPIC_API_KEY", "dummy-key")
     monkeypatch.setenv("ANTHROPIC_BASE_URL", "http://models.invalid")
-    assert load_settings().memory.credentials.anthropic_api_key is None
+    assert load_settings().memory.credentials.api_key is None
     settings = load_settings(engine="claude")
-    assert settings.memory.credentials.anthropic_api_key == "dummy-key"
-    assert settings.memory.credentials.anthropic_base_url == "http://models.invalid"
+    assert settings.memory.credentials.api_key == "dummy-key"
+    assert settings.memory.credentials.base_url == "http://models.invalid"
     assert "dummy-key" not in repr(settings)
 
 

@@ -11,7 +11,6 @@ from zlib import crc32
 
 import numpy as np
 
-from memory.embedding.backlog import pending_count
 from memory.options import EmbeddingOptions, Options
 
 
@@ -79,5 +78,5 @@ def serving():
 async def embedded(memory, group_id):
     """Returns once the group has nothing pending."""
     async with asyncio.timeout(60):
-        while await pending_count(memory, group_id):  # noqa: ASYNC110
+        while await memory.embedding_backlog.pending_count(group_id):  # noqa: ASYNC110
             await asyncio.sleep(0.02)

@@ -38,7 +38,7 @@ class Scribe:
 
     async def upsert(self, *triples, episode=None):
         uuids = await self.write(upsert_triples, triples, episode)
-        return [self.draft.held(Fact, uuid) for uuid in uuids]
+        return [self.draft.loaded(Fact, uuid) for uuid in uuids]
 
     async def single_valued(self, *names):
         relations = tuple(RelationType(name=name, single_valued=True) for name in names)

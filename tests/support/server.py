@@ -111,7 +111,7 @@ async def client_of(url):
 
 
 @pytest.fixture
-async def serve(memory, monkeypatch):
+async def serve(loops, monkeypatch):
     """`await serve(max_depth=3)` serves the `memory` fixture with those settings, and gives a Client."""
     from server.listening import bind, url_of
     from server.settings import load_settings
@@ -122,9 +122,9 @@ async def serve(memory, monkeypatch):
     async with AsyncExitStack() as stack:
 
         async def start(**flags):
-            settings = replace(load_settings(port=0, **flags), memory=memory.options)
+            settings = replace(load_settings(port=0, **flags), memory=loops.memory.options)
             listener, ready = stack.enter_context(bind(settings)), asyncio.Event()
-            worker = Worker(memory, settings, ready.set)
+            worker = Worker(loops, settings, ready.set)
             serving = asyncio.create_task(worker.serve([listener]))
 
             async def stop():

@@ -9,15 +9,15 @@ from memory.common.errors import ItemErrors
 from memory.common.indexing import Facet, having
 from memory.edit.claims import entity_without, fact_without, is_supported_without
 from memory.edit.erase import scrub_text
-from memory.edit.erase.scrub_history import revision_without, withdraw_from_merges
-from memory.edit.links import chain_is_kept
+from memory.edit.erase.scrub_history import revision_without, scrub_merges
+from memory.edit.links import saga_chain_conflict
 from memory.edit.sagas import rechain
-from memory.edit.sentences import load_ends, sentence_for
-from memory.edit.timelines import settle_around
-from memory.read.ownership import missing
+from memory.edit.sentences import default_sentence_of, load_ends
+from memory.edit.timelines import recompute_timelines
+from memory.read.ownership import not_found
 from memory.write.changesets import node_type
 from memory.write.draft import Draft
-from memory.write.revisions import Why, revise, revised
+from memory.write.revisions import RevisionNote, revise, revised
 from store.bookkeeping import Group, Merge, Redirect
 from store.jobs import Job
 from store.kinds import EDGE_KINDS, NODE_KINDS
@@ -59,7 +59,7 @@ async def delete_edges(draft: Draft, uuids: Sequence[str], with_episodes: bool =
     errors = ItemErrors("uuids")
     for index, link in enumerate(records):
         if isinstance(link, Link) and link.type is LinkType.NEXT_EPISODE and chained[link.source].saga_uuid:
-            errors.add(index, chain_is_kept())
+            errors.add(index, saga_chain_conflict())
     errors.raise_any()
     if with_episodes:
         sources = [uuid for fact in records if isinstance(fact, Fact) for uuid in fact.episode_uuids]
@@ -87,7 +87,7 @@ async def _load(draft: Draft, uuids: Sequence[str], kinds: Sequence[type[Record]
     errors = ItemErrors("uuids")
     for index, uuid in enumerate(uuids):
         if uuid not in found:
-            errors.add(index, missing(noun, uuid))
+            errors.add(index, not_found(noun, uuid))
     errors.raise_any()
     return [found[uuid] for uuid in uuids]
 
@@ -100,7 +100,7 @@ class _Erasure:
         # Records that stay, but lost text that a deleted episode gave them.
         self.withdrawn: set[str] = set()
         self.sources: set[str] = set()
-        self.unsettled: list[Fact] = []
+        self.changed_facts: list[Fact] = []
 
     async def run(self, records: Sequence[Record]) -> Erased:
         draft = self.draft
@@ -110,8 +110,8 @@ class _Erasure:
         await self._sagas([record for record in records if isinstance(record, Saga)])
         await self._nodes([record for record in records if isinstance(record, Community)])
         named = await self._episodes([record for record in records if isinstance(record, Episode)])
-        await settle_around(draft, self.unsettled)
-        self.withdrawn |= await withdraw_from_merges(draft, self.gone, named)
+        await recompute_timelines(draft, self.changed_facts)
+        self.withdrawn |= await scrub_merges(draft, self.gone, named)
         await scrub_text.erase(draft, self.gone, self.withdrawn)
         remaining = (await draft.get(Episode, self.sources)).values()
         return Erased(draft, sorted(remaining, key=lambda episode: episode.arrival))
@@ -126,7 +126,7 @@ class _Erasure:
             self._remove(facts)
             self._remove(await self.draft.select(PastFact, In("fact_uuid", [fact.uuid for fact in facts])))
             self.sources.update(uuid for fact in facts for uuid in fact.episode_uuids)
-            self.unsettled += facts
+            self.changed_facts += facts
 
     async def _links(self, links: Collection[Link]) -> None:
         self._remove(links)
@@ -168,7 +168,7 @@ class _Erasure:
         for entity in await draft.select(Entity, having(self.group, Facet.SOURCE, uuids)):
             self.withdrawn.add(draft.put(entity_without(entity, uuids)).uuid)
             named.add(entity.uuid)
-        named.update(end for fact in self.unsettled for end in (fact.source, fact.target))
+        named.update(end for fact in self.changed_facts for end in (fact.source, fact.target))
         await self._entities(await self._unreferenced(named))
         return named
 
@@ -181,11 +181,11 @@ class _Erasure:
         for fact in staying:
             await self._withdraw_from(fact, episodes)
         for past in await draft.select(PastFact, In("fact_uuid", [fact.uuid for fact in staying])):
-            draft.put(revision_without(past, episodes, sentence_for(draft, past)))
+            draft.put(revision_without(past, episodes, default_sentence_of(draft, past)))
 
     async def _withdraw_from(self, fact: Fact, episodes: set[str]) -> None:
         draft = self.draft
-        changed = fact_without(fact, episodes, sentence_for(draft, fact))
+        changed = fact_without(fact, episodes, default_sentence_of(draft, fact))
         if changed.start != fact.start:
             identity = (fact.source, fact.name_key, fact.target, changed.start)
             twins = await draft.select(Fact, RowIn(("source", "name_key", "target", "start"), [identity]))
@@ -194,7 +194,7 @@ class _Erasure:
                 changed = replace(changed, start=fact.start)
         cause = RevisionCause.REOPENED if changed.own_end > fact.own_end else RevisionCause.UPDATED
         # The revision that this replaces is cleaned with the rest of its history.
-        self.unsettled.append(revise(draft, changed, Why(cause)))
+        self.changed_facts.append(revise(draft, changed, RevisionNote(cause)))
         self.withdrawn.add(fact.uuid)
 
     async def _unreferenced(self, uuids: Collection[str]) -> list[Entity]:

@@ -20,7 +20,7 @@ def revision_without(version: Version, episodes: Container[str | None], default_
     return replace(cleaned, start=version.start, stated_end=version.stated_end, cut=version.cut)
 
 
-async def withdraw_from_merges(draft: Draft, gone: set[str], entities: Collection[str]) -> set[str]:
+async def scrub_merges(draft: Draft, gone: set[str], entities: Collection[str]) -> set[str]:
     """So that no undo brings back what was erased. Gives the entities that lost a merged name."""
     merges = await draft.select(Merge, having((draft.group_id,), Facet.SOURCE, [*gone, *entities]))
     changed: set[str] = set()
@@ -44,7 +44,7 @@ async def withdraw_from_merges(draft: Draft, gone: set[str], entities: Collectio
     return changed
 
 
-async def withdraw_summaries_from_merges(draft: Draft, episodes: set[str]) -> None:
+async def scrub_summaries_in_merges(draft: Draft, episodes: set[str]) -> None:
     for merge in await draft.select(Merge, having((draft.group_id,), Facet.SOURCE, episodes)):
         merged = tuple(without_summary_by(entity, episodes) for entity in merge.merged)
         draft.put(replace(merge, kept_before=without_summary_by(merge.kept_before, episodes), merged=merged))

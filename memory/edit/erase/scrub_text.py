@@ -6,7 +6,7 @@ from memory.common.community_text import plain_description
 from memory.common.indexing import Facet, having
 from memory.common.names import fold
 from memory.edit.claims import without_summary_by
-from memory.edit.erase.scrub_history import withdraw_summaries_from_merges
+from memory.edit.erase.scrub_history import scrub_summaries_in_merges
 from memory.write.draft import Draft
 from store.jobs import Job
 from store.query import Compare
@@ -30,7 +30,7 @@ async def _erase_runs_that_saw(draft: Draft, uuids: set[str]) -> set[str]:
     for job in jobs:
         draft.put(replace(job, steps=(), summary=None))
     authors = {job.episode_uuid for job in jobs}
-    await withdraw_summaries_from_merges(draft, authors)
+    await scrub_summaries_in_merges(draft, authors)
     entities = await draft.select(Entity, having(group, Facet.SOURCE, authors))
     return {entity.uuid for entity in entities if draft.put(without_summary_by(entity, authors)) != entity}
 

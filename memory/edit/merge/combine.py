@@ -10,7 +10,7 @@ from store.instants import FOREVER
 from store.records import Entity, EntityClaim, Fact, FactClaim
 
 
-def pooled_entity(kept: Entity, merged: Sequence[Entity], episode: str | None) -> Entity:
+def combine_entities(kept: Entity, merged: Sequence[Entity], episode: str | None) -> Entity:
     """Where they disagree, the kept one wins."""
     theirs = [replace(claim, via=entity.uuid) for entity in merged for claim in entity_claims(entity)]
     names = [EntityClaim(episode=episode, via=entity.uuid, aliases=(entity.name,)) for entity in merged]
@@ -22,14 +22,14 @@ def pooled_entity(kept: Entity, merged: Sequence[Entity], episode: str | None) -
     return _with_ids(pooled, _ids(kept, *merged))
 
 
-def unpooled_entity(kept: Entity, before: Entity, merged: Sequence[Entity], still_merged: Sequence[Entity]) -> Entity:
+def separate_entity(kept: Entity, before: Entity, merged: Sequence[Entity], still_merged: Sequence[Entity]) -> Entity:
     own_labels = [label for entity in (before, *still_merged) for label in entity.labels]
     brought = distinct((label for entity in merged for label in entity.labels), without=own_labels)
     unpooled = replace(entity_without(kept, {entity.uuid for entity in merged}), labels=distinct(kept.labels, brought))
     return _with_ids(unpooled, [external_id for external_id in _ids(kept) if external_id not in _ids(*merged)])
 
 
-def pooled_claims(survivor: Fact, folded: Sequence[Fact]) -> list[FactClaim]:
+def claims_to_combine(survivor: Fact, folded: Sequence[Fact]) -> list[FactClaim]:
     """Their sources, and whatever they say on which the survivor is silent."""
     is_open = survivor.own_end == FOREVER
     return [
@@ -47,7 +47,7 @@ def pooled_claims(survivor: Fact, folded: Sequence[Fact]) -> list[FactClaim]:
     ]
 
 
-def unpooled_fact(fact: Fact, pooled: Sequence[FactClaim], default_sentence: str) -> Fact:
+def separate_fact(fact: Fact, pooled: Sequence[FactClaim], default_sentence: str) -> Fact:
     if fact.claims:
         claims = list(reversed(fact.claims))
         for claim in pooled:

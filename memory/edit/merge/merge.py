@@ -9,15 +9,15 @@ from msgspec.structs import replace
 from memory.common.errors import BadInput, Conflict, ItemErrors, NotFound, quoted
 from memory.common.indexing import Facet, having
 from memory.common.names import new_uuid
-from memory.common.ontology import Rules
+from memory.common.ontology import OntologyRules
 from memory.edit.claims import with_claims
-from memory.edit.merge.combine import pooled_claims, pooled_entity, unpooled_entity, unpooled_fact
-from memory.edit.merge.repair_history import borrow_ends, return_ends
-from memory.edit.sentences import follow_names, load_ends, sentence_for
-from memory.edit.timelines import settle_around
-from memory.read.ownership import missing
+from memory.edit.merge.combine import claims_to_combine, combine_entities, separate_entity, separate_fact
+from memory.edit.merge.repair_history import repair_tied_history, undo_tied_history_repair
+from memory.edit.sentences import default_sentence_of, load_ends, reword_default_sentences
+from memory.edit.timelines import recompute_timelines
+from memory.read.ownership import not_found
 from memory.write.draft import Draft
-from memory.write.revisions import Why, revise
+from memory.write.revisions import RevisionNote, revise
 from store.bookkeeping import Merge, Redirect
 from store.query import Compare, In, Touches
 from store.records import Community, Entity, Episode, Fact, Link, PastFact, RevisionCause
@@ -32,7 +32,7 @@ async def merge_entities(draft: Draft, keep: str, merge: Sequence[str], episode:
     facts, links = await draft.select(Fact, Touches(gone)), await draft.select(Link, In("target", gone))
     redirects = await draft.select(Redirect, In("target", gone))
 
-    Rules(draft.group.ontology).check_entity(draft.put(pooled_entity(kept, merged, episode)))
+    OntologyRules(draft.group.ontology).check_entity(draft.put(combine_entities(kept, merged, episode)))
     for entity in merged:
         draft.remove(entity)
         draft.put(Redirect(uuid=entity.uuid, group_id=draft.group_id, created_at=draft.now, target=keep))
@@ -55,9 +55,9 @@ async def merge_entities(draft: Draft, keep: str, merge: Sequence[str], episode:
     for past in await draft.select(PastFact, Touches(gone)):
         moved(past)
     arrived = [moved(fact) for fact in facts]
-    await follow_names(draft, (keep,))
+    await reword_default_sentences(draft, (keep,))
     folds, folded_history = await _fold(draft, keep)
-    await settle_around(draft, [*arrived, *(fold[0] for fold in folds)])
+    await recompute_timelines(draft, [*arrived, *(fold[0] for fold in folds)])
 
     edges: list[Fact | Link] = [*facts, *links]
     record = Merge(
@@ -89,7 +89,7 @@ async def undo_merge(draft: Draft, merge_id: str) -> list[Entity]:
     ]
     kept = (await draft.get(Entity, (merge.kept,)))[merge.kept]
     entities = [
-        draft.put(unpooled_entity(kept, merge.kept_before, merge.merged, others)),
+        draft.put(separate_entity(kept, merge.kept_before, merge.merged, others)),
         *map(draft.put, merge.merged),
     ]
     earlier_targets = dict(merge.redirected)
@@ -119,8 +119,8 @@ async def undo_merge(draft: Draft, merge_id: str) -> list[Entity]:
         moved_back(link, link.uuid)
     for past in await draft.select(PastFact, In("fact_uuid", ends)):
         moved_back(past, past.fact_uuid)
-    await follow_names(draft, [merge.kept, *back])
-    await settle_around(draft, [*facts, *returned, *unfolded])
+    await reword_default_sentences(draft, [merge.kept, *back])
+    await recompute_timelines(draft, [*facts, *returned, *unfolded])
     return entities
 
 
@@ -128,7 +128,7 @@ async def _load_entities(draft: Draft, keep: str, merge: Sequence[str]) -> tuple
     draft.limits.batch("merge", merge)
     entities = await draft.get(Entity, (keep, *merge))
     if keep not in entities:
-        raise missing("entity", keep)
+        raise not_found("entity", keep)
     if not merge:
         raise BadInput("merge is empty. Name at least one entity to merge into the kept one.")
     errors = ItemErrors("merge")
@@ -136,7 +136,7 @@ async def _load_entities(draft: Draft, keep: str, merge: Sequence[str]) -> tuple
         if uuid == keep:
             errors.add(index, BadInput("This is the entity to keep. Leave it out of merge."))
         elif uuid not in entities:
-            errors.add(index, missing("entity", uuid))
+            errors.add(index, not_found("entity", uuid))
     errors.raise_any()
     return entities.pop(keep), list(entities.values())
 
@@ -153,24 +153,24 @@ async def _fold(draft: Draft, keep: str) -> tuple[tuple[tuple[Fact, ...], ...], 
     )
     await load_ends(draft, [fold[0] for fold in folds])
     for survivor, *folded in folds:
-        pooled = with_claims(survivor, pooled_claims(survivor, folded), sentence_for(draft, survivor))
-        revise(draft, pooled, Why(RevisionCause.UPDATED))
+        pooled = with_claims(survivor, claims_to_combine(survivor, folded), default_sentence_of(draft, survivor))
+        revise(draft, pooled, RevisionNote(RevisionCause.UPDATED))
         for fact in folded:
             draft.remove(fact)
     history = await draft.select(PastFact, In("fact_uuid", [fact.uuid for fold in folds for fact in fold[1:]]))
     for past in history:
         draft.remove(past)
-    return folds, (*history, *await borrow_ends(draft, folds, history))
+    return folds, (*history, *await repair_tied_history(draft, folds, history))
 
 
 async def _unfold(draft: Draft, merge: Merge) -> list[Fact]:
-    await return_ends(draft, merge.folds, merge.folded_history)
+    await undo_tied_history_repair(draft, merge.folds, merge.folded_history)
     survivors = await draft.get(Fact, [fold[0].uuid for fold in merge.folds])
     await load_ends(draft, survivors.values())
     for before, *folded in merge.folds:
         if survivor := survivors.get(before.uuid):
-            own = unpooled_fact(survivor, pooled_claims(before, folded), sentence_for(draft, survivor))
-            revise(draft, own, Why(RevisionCause.UPDATED))
+            own = separate_fact(survivor, claims_to_combine(before, folded), default_sentence_of(draft, survivor))
+            revise(draft, own, RevisionNote(RevisionCause.UPDATED))
         for fact in folded:
             draft.put(fact)
     for past in merge.folded_history:
@@ -188,7 +188,7 @@ async def _require_undoable(draft: Draft, merge: Merge) -> None:
         taken_in = [*(entity.uuid for entity in later.merged), *(fact.uuid for fold in later.folds for fact in fold)]
         if later.created_at > merge.created_at and not involved.isdisjoint(taken_in):
             raise Conflict(f"The later merge {later.uuid} builds on this one. Undo that first.", mergeId=later.uuid)
-    if taken := await draft.taken(
+    if taken := await draft.uuids_in_use(
         [*(fact.uuid for fold in merge.folds for fact in fold[1:]), *(link.uuid for link in merge.dropped_links)]
     ):
         raise Conflict(f"The uuid {min(taken)}, which this merge freed, is in use again. Delete that record first.")

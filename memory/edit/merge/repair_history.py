@@ -18,7 +18,7 @@ from store.records import AnyFact, Fact, PastFact, RevisionCause
 Folds = Sequence[Sequence[Fact]]
 
 
-async def borrow_ends(draft: Draft, folds: Folds, folded_history: Sequence[PastFact]) -> list[PastFact]:
+async def repair_tied_history(draft: Draft, folds: Folds, folded_history: Sequence[PastFact]) -> list[PastFact]:
     """Gives the survivors' revisions that it rewrote, as they were."""
     survivor_of = {fact.uuid: fold[0].uuid for fold in folds for fact in fold[1:]}
     rivals: defaultdict[str, list[PastFact]] = defaultdict(list)
@@ -34,8 +34,8 @@ async def borrow_ends(draft: Draft, folds: Folds, folded_history: Sequence[PastF
     return rewritten
 
 
-async def return_ends(draft: Draft, folds: Folds, history: Sequence[PastFact]) -> None:
-    """Makes room for the survivors' own revisions among `history`, by removing what `borrow_ends` put there."""
+async def undo_tied_history_repair(draft: Draft, folds: Folds, history: Sequence[PastFact]) -> None:
+    """Makes room for the survivors' own revisions among `history`, by removing what `repair_tied_history` put there."""
     survivors = {fold[0].uuid for fold in folds}
     for original in (past for past in history if past.fact_uuid in survivors):
         own, until = (original.fact_uuid,), original.replaced_at

@@ -1,1 +1,1 @@
-"""The `claude` engine: a model drives the tools, through the Anthropic SDK."""
+"""The engines on which a language model drives the tools. Only a provider's adapter knows that provider."""

@@ -1,34 +1,43 @@
-"""One streamed call of the Messages API, with every way in which it fails told apart."""
+"""The `ChatModel` for Anthropic's Messages API. No other module imports that SDK."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import anthropic
 import httpx2
 from anthropic.lib.streaming import ParsedMessageStreamEvent
-from anthropic.types import Message, MessageParam, ToolParam
+from anthropic.types import Message as ApiMessage
+from anthropic.types import MessageParam, TextBlockParam, ToolParam, ToolResultBlockParam
 
-from memory.common.errors import ModelUnavailable
-from memory.loops.engine import PassingFailure
+from memory.common.errors import ModelUnavailable, RetryableModelError
+from memory.engines.llm.chat_model import AssistantMessage, Message, Reply, ReplyListener, StopReason, UserMessage
 from memory.loops.findings import clipped
-from memory.options import Options
+from memory.loops.tools.schemas import ToolSchema
+from memory.loops.tools.toolbox import ToolCall, ToolResult
+from memory.options import Credentials, LoopOptions
 from store.jobs import Usage
 
-_PASSING_STATUSES = (408, 409, 429)
+_STOP_REASONS = {
+    "end_turn": StopReason.FINISHED,
+    "stop_sequence": StopReason.FINISHED,
+    "tool_use": StopReason.TOOL_CALLS,
+    "max_tokens": StopReason.REPLY_TOO_LONG,
+    "model_context_window_exceeded": StopReason.CONTEXT_FULL,
+}
+_RETRYABLE_STATUSES = (408, 409, 429)
 _SILENCE_SECONDS = 90
 _CONNECT_SECONDS = 10
 _REASON_CHARS = 300
 
 
-class Model:
-    def __init__(self, options: Options) -> None:
-        loops, credentials = options.loops, options.credentials
-        if not credentials.anthropic_api_key:
+class AnthropicModel:
+    def __init__(self, loops: LoopOptions, credentials: Credentials) -> None:
+        if not credentials.api_key:
             # Given no key, the SDK would go looking for credentials on disk.
             raise ModelUnavailable("The claude engine has no key. Set ANTHROPIC_API_KEY, or use the local engine.")
         self._client = anthropic.AsyncAnthropic(
-            api_key=credentials.anthropic_api_key,
-            base_url=credentials.anthropic_base_url,
+            api_key=credentials.api_key,
+            base_url=credentials.base_url,
             timeout=httpx2.Timeout(_SILENCE_SECONDS, connect=_CONNECT_SECONDS),
             # The SDK would wait out any Retry-After, and would not repeat a call that failed in mid-stream.
             max_retries=0,
@@ -41,67 +50,109 @@ class Model:
             self._settings["output_config"] = {"effort": loops.effort}
 
     async def reply(
-        self,
-        system: str,
-        tools: Sequence[ToolParam],
-        messages: Sequence[MessageParam],
-        listener: Callable[["ParsedMessageStreamEvent[None]"], None],
-        count: Callable[[Usage], None],
-    ) -> Message:
-        """A whole reply. `count` is told the cost of any reply that began, whole or not."""
-        message: Message | None = None
+        self, system: str, tools: Sequence[ToolSchema], messages: Sequence[Message], listener: ReplyListener
+    ) -> Reply:
+        message: ApiMessage | None = None
         try:
             # One cache point serves every run of the task, and the other moves along with this conversation.
             async with self._client.messages.stream(
                 system=[{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}],
                 cache_control={"type": "ephemeral"},
-                tools=tools or anthropic.omit,
-                messages=messages,
+                tools=[_tool_param(tool) for tool in tools] or anthropic.omit,
+                messages=[_message_param(earlier) for earlier in messages],
                 **self._settings,
             ) as stream:
                 async for event in stream:
                     if event.type == "message_start":
                         message = stream.current_message_snapshot
-                    listener(event)
+                    _pass_on(event, listener)
         except anthropic.APIStatusError as error:
-            raise _refusal(error) from None
+            raise _status_error(error) from None
         except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
-            raise PassingFailure(
+            raise RetryableModelError(
                 f"The model could not be reached, or the connection broke ({type(error).__name__}). "
                 "Check the network and ANTHROPIC_BASE_URL, and try again."
             ) from None
         except ValueError:
-            raise PassingFailure("The model's reply was not well formed. Try again.") from None
+            raise RetryableModelError("The model's reply was not well formed. Try again.") from None
         finally:
             if message:
-                count(_usage(message))
-        return _whole(message)
+                listener.count_usage(_usage(message))
+        return _reply(message)
 
     async def close(self) -> None:
         await self._client.close()
 
 
-def _whole(message: Message | None) -> Message:
+def _tool_param(tool: ToolSchema) -> ToolParam:
+    param = ToolParam(name=tool.name, description=tool.description, input_schema=tool.parameters)
+    if _can_be_strict(tool.parameters):
+        param["strict"] = True
+    return param
+
+
+def _can_be_strict(schema: Any) -> bool:
+    """A strict schema has no value or object of free form."""
+    if schema.get("type") == "object":
+        return "properties" in schema and all(map(_can_be_strict, schema["properties"].values()))
+    return _can_be_strict(schema["items"]) if "items" in schema else "type" in schema
+
+
+def _message_param(message: Message) -> MessageParam:
+    match message:
+        case Reply():
+            native: MessageParam = message.native
+            return native
+        case AssistantMessage(text):
+            return {"role": "assistant", "content": text}
+        case UserMessage([text], []):
+            return {"role": "user", "content": text}
+    texts = [TextBlockParam(type="text", text=text) for text in message.texts]
+    return {"role": "user", "content": [*map(_result_param, message.results), *texts]}
+
+
+def _result_param(result: ToolResult) -> ToolResultBlockParam:
+    param = ToolResultBlockParam(type="tool_result", tool_use_id=result.call_id, content=result.content)
+    if result.is_error:
+        param["is_error"] = True
+    return param
+
+
+def _pass_on(event: "ParsedMessageStreamEvent[None]", listener: ReplyListener) -> None:
+    if event.type == "text":
+        listener.add_text(event.text)
+    elif event.type == "thinking":
+        listener.add_text(event.thinking)
+    elif event.type == "content_block_start" or event.type == "content_block_stop":
+        if event.content_block.type != "text":
+            # Thinking is reasoning, and so is any text that thinking or a tool call follows.
+            listener.end_thought()
+        elif event.type == "content_block_start":
+            listener.add_text(event.content_block.text)
+
+
+def _reply(message: ApiMessage | None) -> Reply:
     if message is None or message.stop_reason is None:
-        raise PassingFailure("The model's reply was cut short. Try again.")
+        raise RetryableModelError("The model's reply was cut short. Try again.")
     if message.stop_reason == "schema_enforcement_failed":
-        raise PassingFailure("The model could not fit a tool call to its schema. Try again.")
+        raise RetryableModelError("The model could not fit a tool call to its schema. Try again.")
     if message.stop_reason == "refusal":
         raise ModelUnavailable("The model refused this request. Reword it, or use the local engine.")
-    return message
+    calls = [ToolCall(block.id, block.name, block.input) for block in message.content if block.type == "tool_use"]
+    return Reply(_STOP_REASONS.get(message.stop_reason, StopReason.PAUSED), calls, message.to_param())
 
 
-def _refusal(error: anthropic.APIStatusError) -> ModelUnavailable:
+def _status_error(error: anthropic.APIStatusError) -> ModelUnavailable:
     status = error.status_code
     detail = error.body.get("error") if isinstance(error.body, dict) else None
     detail = detail if isinstance(detail, dict) else {}
     kind = clipped(str(detail.get("type", "no detail")), _REASON_CHARS)
     if status == httpx2.codes.OK:
-        return PassingFailure(f"The model failed in the middle of its reply ({kind}). Try again.")
-    if status in _PASSING_STATUSES or status >= httpx2.codes.INTERNAL_SERVER_ERROR:
+        return RetryableModelError(f"The model failed in the middle of its reply ({kind}). Try again.")
+    if status in _RETRYABLE_STATUSES or status >= httpx2.codes.INTERNAL_SERVER_ERROR:
         asked = error.response.headers.get("retry-after", "")
         retry_after = float(asked) if asked.replace(".", "", 1).isdecimal() else 0
-        return PassingFailure(f"The model is busy or down (HTTP {status}, {kind}). Try again later.", retry_after)
+        return RetryableModelError(f"The model is busy or down (HTTP {status}, {kind}). Try again later.", retry_after)
     if status in (httpx2.codes.UNAUTHORIZED, httpx2.codes.FORBIDDEN):
         return ModelUnavailable(f"The model's API refused the key (HTTP {status}). Check ANTHROPIC_API_KEY.")
     reason = clipped(str(detail.get("message", kind)), _REASON_CHARS)
@@ -110,7 +161,7 @@ def _refusal(error: anthropic.APIStatusError) -> ModelUnavailable:
     )
 
 
-def _usage(message: Message) -> Usage:
+def _usage(message: ApiMessage) -> Usage:
     usage = message.usage
     cached = usage.cache_read_input_tokens or 0
     return Usage(

@@ -4,18 +4,18 @@ from typing import Any
 
 import msgspec
 
+from memory.common.concurrency import run_in_thread_if_large
 from memory.common.errors import LimitExceeded
 from memory.engines.llm import ingest_context, prompts
-from memory.engines.llm.anthropic import Model
+from memory.engines.llm.chat_model import ChatModel, UserMessage
 from memory.engines.llm.chunks import chunks
-from memory.engines.llm.tool_loop import Conversation, Exhausted
+from memory.engines.llm.tool_loop import BudgetExceeded, ToolLoop
 from memory.loops.findings import Findings, clipped
 from memory.loops.ingest_run import IngestRun
 from memory.loops.tools.catalog import READS, WRITES
-from memory.loops.tools.rendering import as_json, given, rendered, time_of
+from memory.loops.tools.rendering import as_json, optional_time, render_findings, without_empty
 from memory.loops.tools.toolbox import Toolbox
 from memory.loops.usage import Budget
-from memory.write.writer import off_loop
 from store.instants import to_datetime
 
 _TOOLS = Toolbox(READS, WRITES)
@@ -23,24 +23,24 @@ _EARLIER_TURNS = 6
 _OVERLAP_CHARS = 500
 
 
-async def extract(model: Model, run: IngestRun) -> str | None:
+async def extract(model: ChatModel, run: IngestRun) -> str | None:
     options, episode = run.memory.options.loops, run.episode
-    parts = await off_loop(len(episode.content) // 1000, lambda: chunks(episode, options.ingest_chunk_chars))
+    parts = await run_in_thread_if_large(
+        len(episode.content) // 1000, lambda: chunks(episode, options.ingest_chunk_chars)
+    )
     for place in range(len(parts)):
         opening = as_json(await _message(run, parts, place))
         budget = Budget(options.ingest_calls, options.ingest_tokens, options.ingest_seconds)
         try:
-            said = await Conversation(model, run, prompts.INGEST, _TOOLS, budget).hold(
-                [{"role": "user", "content": opening}]
-            )
-        except Exhausted as limit:
+            reply = await ToolLoop(model, run, prompts.INGEST, _TOOLS, budget).run([UserMessage([opening])])
+        except BudgetExceeded as limit:
             raise LimitExceeded(
                 f"The model did not finish within the limit of {limit}, so nothing was extracted. "
                 "Raise that limit or lower EVERWAS_INGEST_CHUNK_CHARS, then use retryIngest."
             ) from None
         if len(parts) == 1:
-            return said.text or None
-        run.think(f"Part {place + 1} of {len(parts)} is done. {said.text}".strip())
+            return reply.text or None
+        run.think(f"Part {place + 1} of {len(parts)} is done. {reply.text}".strip())
     return None
 
 
@@ -48,18 +48,18 @@ async def _message(run: IngestRun, parts: list[str], place: int) -> dict[str, An
     episode = run.episode
     turns = await run.earlier_turns(_EARLIER_TURNS)
     text_before = parts[place - 1][-_OVERLAP_CHARS:] if place else ""
-    known = await ingest_context.known(run, f"{parts[place]}\n{text_before}", turns)
-    return given(
+    known = await ingest_context.known_records(run, f"{parts[place]}\n{text_before}", turns)
+    return without_empty(
         ontology=msgspec.to_builtins(run.ontology),
         relations_in_use=await ingest_context.relations_in_use(run),
-        known=rendered(run, known) if known.entities else None,
-        earlier_turns=rendered(run, Findings(episodes=turns)).get("episodes"),
-        episode=given(
+        known=render_findings(run, known) if known.entities else None,
+        earlier_turns=render_findings(run, Findings(episodes=turns)).get("episodes"),
+        episode=without_empty(
             form=episode.source_type,
             title=None if episode.content.lstrip().startswith(episode.name.removesuffix("…")) else episode.name,
             source=clipped(episode.source_description, _OVERLAP_CHARS),
             speaker=episode.speaker,
-            said_at=time_of(episode.valid_at),
+            said_at=optional_time(episode.valid_at),
             weekday=to_datetime(episode.valid_at).strftime("%A"),
             part=f"{place + 1} of {len(parts)}" if len(parts) > 1 else None,
             text_before=text_before,

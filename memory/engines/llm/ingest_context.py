@@ -23,7 +23,7 @@ _ENTITIES_A_WORD = 20
 _CAPITALIZED = regex.compile(r"\b\p{Lu}\w{2,}")
 
 
-async def known(run: IngestRun, text: str, turns: Sequence[Episode]) -> Findings:
+async def known_records(run: IngestRun, text: str, turns: Sequence[Episode]) -> Findings:
     """The entities that the text may refer to, likeliest first, and their facts that hold when it was said."""
     named = await run.known_entities(f"{run.episode.speaker or ''}\n{text}")
     candidates = [
@@ -33,7 +33,7 @@ async def known(run: IngestRun, text: str, turns: Sequence[Episode]) -> Findings
     ]
     entities = list({entity.uuid: entity for entity in candidates}.values())[:_MOST_ENTITIES]
     findings = Findings(entities=entities, facts=await _facts(run, [entity.uuid for entity in entities], text))
-    await run.admit(findings)
+    await run.add_evidence(findings)
     return findings
 
 

@@ -5,15 +5,13 @@ import random
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from anthropic.types import Message, MessageParam, TextBlockParam, ToolResultBlockParam
-
+from memory.common.errors import RetryableModelError
 from memory.engines.llm import prompts
-from memory.engines.llm.anthropic import Model
-from memory.engines.llm.stream_steps import Narrator
-from memory.loops.engine import PassingFailure
+from memory.engines.llm.chat_model import ChatModel, Message, Reply, StopReason, UserMessage
+from memory.engines.llm.stream_steps import StepStreamer
 from memory.loops.run import Run
-from memory.loops.tools.toolbox import Toolbox, failed
-from memory.loops.usage import Budget, added
+from memory.loops.tools.toolbox import Toolbox, ToolResult
+from memory.loops.usage import Budget, total_usage
 from store.jobs import Usage
 
 _FIRST_PAUSE_SECONDS = 0.5
@@ -21,32 +19,44 @@ _FIRST_PAUSE_SECONDS = 0.5
 _LONGEST_PAUSE_SECONDS = 15
 
 
-class Exhausted(Exception):
-    """Its text names the limit that was reached."""
+class BudgetExceeded(Exception):
+    """The model had not finished when a limit was reached. The text names the limit."""
 
 
 @dataclass(frozen=True, slots=True)
-class LastWord:
+class FinalReply:
     text: str
     # The handles that the text cited, unchecked.
     cited: Sequence[str]
 
 
-class Conversation:
-    """Only ever appends to its messages: the API refuses a history that was altered."""
+class _Listener(StepStreamer):
+    """Also adds up what this loop's calls cost, which its budget is held against."""
 
-    def __init__(self, model: Model, run: Run, system: str, toolbox: Toolbox, budget: Budget) -> None:
+    def __init__(self, run: Run) -> None:
+        super().__init__(run.log)
+        self._run = run
+        self.spent = Usage()
+
+    def count_usage(self, usage: Usage) -> None:
+        self.spent = total_usage(self.spent, usage)
+        self._run.count_usage(usage)
+
+
+class ToolLoop:
+    """One conversation with the model. Messages are only ever appended, since providers refuse an altered history."""
+
+    def __init__(self, model: ChatModel, run: Run, system: str, toolbox: Toolbox, budget: Budget) -> None:
         self._model = model
         self._run = run
         self._system = system
         self._toolbox = toolbox
         self._budget = budget
-        self._narrator = Narrator(run.log)
-        self._messages: list[MessageParam] = []
-        self._spent = Usage()
+        self._listener = _Listener(run)
+        self._messages: list[Message] = []
 
-    async def hold(self, opening: Sequence[MessageParam]) -> LastWord:
-        """Raises Exhausted, or ModelUnavailable."""
+    async def run(self, opening: Sequence[Message]) -> FinalReply:
+        """Goes on until a reply calls no tool. Raises BudgetExceeded, or ModelUnavailable."""
         self._messages += opening
         deadline = asyncio.timeout(self._budget.seconds_left)
         try:
@@ -56,61 +66,54 @@ class Conversation:
         except TimeoutError:
             if not deadline.expired():
                 raise
-            self._narrator.close_thought()
+            self._listener.end_thought()
             if len(self._messages) == len(opening):
-                raise PassingFailure(f"The model gave no reply in {self._budget.seconds:g} s. Try again.") from None
-            raise Exhausted(f"{self._budget.seconds:g} seconds") from None
-        return LastWord(*self._narrator.take())
+                raise RetryableModelError(
+                    f"The model gave no reply in {self._budget.seconds:g} s. Try again."
+                ) from None
+            raise BudgetExceeded(f"{self._budget.seconds:g} seconds") from None
+        return FinalReply(*self._listener.take_text())
 
     async def _take_turn(self) -> bool:
-        """False once the model has finished."""
-        reply = await self._reply()
-        calls = [block for block in reply.content if block.type == "tool_use"]
-        if reply.stop_reason in ("end_turn", "stop_sequence") or (reply.stop_reason == "tool_use" and not calls):
+        """Calls the model and runs the tools that it asks for. False once the model has finished."""
+        reply = await self._call_with_retries()
+        stop_reason, calls = reply.stop_reason, reply.calls
+        if stop_reason is StopReason.FINISHED or (stop_reason is StopReason.TOOL_CALLS and not calls):
             return False
-        self._narrator.close_thought()
-        if reply.stop_reason == "model_context_window_exceeded":
-            raise Exhausted("the model's context window")
-        if reply.stop_reason == "max_tokens" and not calls:
-            raise Exhausted("the length of one reply")
-        if limit := self._budget.exhausted(self._spent):
-            raise Exhausted(limit)
-        self._messages.append(reply.to_param())
+        self._listener.end_thought()
+        if stop_reason is StopReason.CONTEXT_FULL:
+            raise BudgetExceeded("the model's context window")
+        if stop_reason is StopReason.REPLY_TOO_LONG and not calls:
+            raise BudgetExceeded("the length of one reply")
+        if limit := self._budget.limit_reached(self._listener.spent):
+            raise BudgetExceeded(limit)
+        self._messages.append(reply)
         if not calls:
             return True
-        content: list[ToolResultBlockParam | TextBlockParam] = []
-        if reply.stop_reason == "tool_use":
-            content += await self._toolbox.answer(self._run, calls)
+        if stop_reason is StopReason.TOOL_CALLS:
+            results = await self._toolbox.run_calls(self._run, calls)
         else:
             # The last call's arguments may be only a part of what was meant.
-            content += (failed(call, prompts.CUT_OFF) for call in calls)
-        if self._budget.allows_one_more_only(self._spent):
-            content.append({"type": "text", "text": prompts.LAST_TURN})
-        self._messages.append({"role": "user", "content": content})
+            results = [ToolResult(call.id, prompts.CUT_OFF, is_error=True) for call in calls]
+        warning = [prompts.LAST_TURN] if self._budget.allows_one_more_only(self._listener.spent) else []
+        self._messages.append(UserMessage(warning, results))
         return True
 
-    async def _reply(self) -> Message:
+    async def _call_with_retries(self) -> Reply:
         await self._run.before_model_call()
         failures = 0
         while True:
             try:
-                return await self._model.reply(
-                    self._system, self._toolbox.definitions, self._messages, self._narrator.hear, self._count
-                )
-            except PassingFailure as failure:
-                self._narrator.close_thought()
+                return await self._model.reply(self._system, self._toolbox.schemas, self._messages, self._listener)
+            except RetryableModelError as failure:
+                self._listener.end_thought()
                 pause = max(failure.retry_after, _FIRST_PAUSE_SECONDS * 2**failures * random.uniform(0.5, 1))
                 failures += 1
                 if (
                     failures > self._run.memory.options.loops.model_retries
                     or pause > min(self._budget.seconds_left, _LONGEST_PAUSE_SECONDS)
-                    or self._budget.exhausted(self._spent)
+                    or self._budget.limit_reached(self._listener.spent)
                 ):
                     raise
                 self._run.think("The model call failed, and is made again.")
                 await asyncio.sleep(pause)
-
-    def _count(self, usage: Usage) -> None:
-        self._spent = added(self._spent, usage)
-        self._run.usage = added(self._run.usage, usage)
-        self._run.memory.loops.count(usage)

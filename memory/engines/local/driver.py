@@ -6,6 +6,7 @@ from memory.engines.local.ask import answer
 from memory.engines.local.ingest import extract
 from memory.loops.ask_run import AskRun, Conclusion
 from memory.loops.ingest_run import IngestRun
+from memory.loops.run import Run
 
 
 class LocalDriver:
@@ -15,7 +16,7 @@ class LocalDriver:
     async def extract(self, run: IngestRun) -> None:
         await extract(run)
 
-    async def describe_community(self, names: Sequence[str], sentences: Sequence[str]) -> None:
+    async def describe_community(self, run: Run, names: Sequence[str], sentences: Sequence[str]) -> None:
         return None
 
     async def close(self) -> None:

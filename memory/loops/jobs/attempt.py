@@ -8,18 +8,18 @@ from typing import NoReturn
 
 from msgspec.structs import replace
 
-from memory.common.errors import EverwasError
+from memory.common.errors import EverwasError, RetryableModelError
 from memory.common.names import new_uuid
 from memory.core import Memory
-from memory.loops.engine import PassingFailure
+from memory.loops.engine import ChosenEngine
 from memory.loops.findings import counted
 from memory.loops.ingest_run import IngestRun
-from memory.loops.jobs.lease import Lease, LeaseLost, Outdated
-from memory.loops.staging import Forestalled
+from memory.loops.jobs.lease import Lease, LeaseLost, StaleRun
+from memory.loops.staging import FactAlreadyStored
 from memory.loops.steps import StepLog, TextDelta
 from memory.write.draft import Draft
 from store.instants import SECOND
-from store.jobs import Engine, Job, JobError, JobStatus, Step, StepKind
+from store.jobs import Job, JobError, JobStatus, Step, StepKind
 from store.protocol import StoreUnavailable
 from store.records import Episode, Fact
 
@@ -32,11 +32,12 @@ _ABANDONED = JobError(code="INTERNAL", message="The server stopped during its la
 
 
 class Attempt:
-    def __init__(self, memory: Memory, job: Job) -> None:
+    def __init__(self, memory: Memory, engine: ChosenEngine, job: Job) -> None:
         self._memory = memory
+        self._engine = engine
         self._options = memory.options.loops
         self._job = job
-        self._lease = Lease(memory, job)
+        self._lease = Lease(memory, engine.kind, job)
         # Set by a new step, and by any commit to the group.
         self._news = asyncio.Event()
 
@@ -60,7 +61,7 @@ class Attempt:
         scratch = await memory.writer.draft(job.group_id)
         if not (episode := (await scratch.get(Episode, (job.episode_uuid,))).get(job.episode_uuid)):
             raise LeaseLost
-        run = IngestRun(memory, episode, scratch, StepLog(self._on_step))
+        run = IngestRun(memory, self._engine.meter, episode, scratch, StepLog(self._on_step))
         try:
             await self._commit(run, await self._extract(run))
         except (LeaseLost, StoreUnavailable):
@@ -69,8 +70,8 @@ class Attempt:
             await self._fail(run, error)
 
     async def _extract(self, run: IngestRun) -> str | None:
-        driver = await self._memory.loops.driver()
-        if self._memory.loops.engine is Engine.CLAUDE:
+        driver = await self._engine.driver()
+        if self._engine.calls_model:
             # No two processes may pay for the same job.
             await self._lease.renew(run)
         work, keeper = asyncio.create_task(driver.extract(run)), asyncio.create_task(self._keep_lease(run))
@@ -86,7 +87,7 @@ class Attempt:
         """Ends only by raising, which is how deleting an episode cancels its job."""
         memory, often = self._memory, self._options.job_lease_seconds / 4
         renew_at = 0.0
-        with memory.feed.watch(self._job.group_id) as self._news:
+        with memory.notifier.watch(self._job.group_id) as self._news:
             while True:
                 await asyncio.sleep(min(_SAVE_AFTER_SECONDS, often))
                 self._news.clear()
@@ -126,18 +127,18 @@ class Attempt:
 
         try:
             while True:
-                with suppress(Forestalled):
+                with suppress(FactAlreadyStored):
                     return await self._lease.release(run, finish)
-        except Outdated:
+        except StaleRun:
             raise
         except EverwasError as error:
-            raise Outdated("The group changed, and the job's writes no longer fit. Try it with retryIngest.") from error
+            raise StaleRun("The group changed, and the job's writes no longer fit. Try it with retryIngest.") from error
 
     async def _fail(self, run: IngestRun, error: Exception) -> None:
         attempts = self._job.attempts + 1
-        is_final = self._is_last(attempts) or not isinstance(error, PassingFailure | Outdated)
+        is_final = self._is_last(attempts) or not isinstance(error, RetryableModelError | StaleRun)
         pause = self._options.job_backoff_seconds * 2 ** ((attempts - 1) % self._options.job_attempts)
-        if isinstance(error, PassingFailure):
+        if isinstance(error, RetryableModelError):
             pause = max(pause, error.retry_after)
         reason = _reason(error)
 
@@ -147,7 +148,7 @@ class Attempt:
             due_at = draft.now + round(min(pause, _LONGEST_PAUSE_SECONDS) * SECOND)
             return replace(job, status=JobStatus.QUEUED, error=reason, due_at=due_at)
 
-        await self._lease.release(run, record, even_if_outdated=True)
+        await self._lease.release(run, record, even_if_stale=True)
 
     def _is_last(self, attempts: int) -> bool:
         """The count runs on through `retryIngest`, and so each retry gets a round of its own."""

@@ -10,10 +10,10 @@ from memory.common.errors import Conflict
 from memory.common.names import new_uuid
 from memory.core import Memory
 from memory.loops.ingest_run import IngestRun
-from memory.loops.usage import added
+from memory.loops.usage import total_usage
 from memory.write.draft import Draft
 from store.instants import SECOND
-from store.jobs import Job, JobError, JobStatus
+from store.jobs import Engine, Job, JobError, JobStatus
 from store.query import Compare
 
 Update: TypeAlias = Callable[[Draft, Job], Awaitable[Job]]
@@ -23,15 +23,16 @@ class LeaseLost(Exception):
     """The job is gone, or another process has it."""
 
 
-class Outdated(Conflict):
+class StaleRun(Conflict):
     """The run rests on something that has since changed. Another attempt may work."""
 
 
 class Lease:
     """The first write takes the job, if it still is as the worker found it."""
 
-    def __init__(self, memory: Memory, job: Job) -> None:
+    def __init__(self, memory: Memory, engine: Engine, job: Job) -> None:
         self._memory = memory
+        self._engine = engine
         self._found = job
         self._token = new_uuid()
         self.saved_steps = 0
@@ -51,9 +52,9 @@ class Lease:
         if job is None or job.lease != self._token:
             raise LeaseLost
 
-    async def release(self, run: IngestRun, update: Update, even_if_outdated: bool = False) -> None:
+    async def release(self, run: IngestRun, update: Update, even_if_stale: bool = False) -> None:
         """Ends the attempt with what `update` makes of the job."""
-        await self._write(run, update, even_if_outdated)
+        await self._write(run, update, even_if_stale)
 
     async def give_up(self, error: JobError) -> None:
         """Fails the job without another attempt."""
@@ -73,34 +74,34 @@ class Lease:
         if self._writing:
             await self._write(None, queued)
 
-    async def _write(self, run: IngestRun | None, update: Update, even_if_outdated: bool = False) -> None:
+    async def _write(self, run: IngestRun | None, update: Update, even_if_stale: bool = False) -> None:
         # A write outlives a cancelled caller, and the next waits for it, so `saved_steps` is always what is stored.
         if self._writing:
             await asyncio.wait((self._writing,))
-        self._writing = asyncio.create_task(self._commit(run, update, even_if_outdated))
+        self._writing = asyncio.create_task(self._commit(run, update, even_if_stale))
         await asyncio.shield(self._writing)
 
-    async def _commit(self, run: IngestRun | None, update: Update, even_if_outdated: bool) -> None:
+    async def _commit(self, run: IngestRun | None, update: Update, even_if_stale: bool) -> None:
         async def change(draft: Draft) -> int:
-            job, saved = await self._held(draft), self.saved_steps
+            job, saved = await self._as_running(draft), self.saved_steps
             if run:
                 # Taken together, so that the sources cover the steps and the check covers the sources.
                 steps, sources = run.log.steps[saved:], (run.episode.uuid, *run.evidence.uuids)
-                job = replace(job, usage=added(self._found.usage, run.usage))
+                job = replace(job, usage=total_usage(self._found.usage, run.usage))
                 if not await run.saw_erased_text():
                     # Earlier attempts' steps come first.
                     numbered = (replace(step, index=index) for index, step in enumerate(steps, len(job.steps)))
                     sources = tuple(dict.fromkeys((*job.sources, *sources)))
                     job = replace(job, steps=(*job.steps, *numbered), sources=sources)
                     saved += len(steps)
-                elif not even_if_outdated:
-                    raise Outdated("Something that the job had read was deleted while it ran. Try it with retryIngest.")
+                elif not even_if_stale:
+                    raise StaleRun("Something that the job had read was deleted while it ran. Try it with retryIngest.")
             draft.put(await update(draft, job))
             return saved
 
         self.saved_steps, _ = await self._memory.writer.write(self._found.group_id, self._found.actor, change)
 
-    async def _held(self, draft: Draft) -> Job:
+    async def _as_running(self, draft: Draft) -> Job:
         """The job as running, and with no lease unless the write gives it one."""
         found = self._found
         job = (await draft.get(Job, (found.uuid,))).get(found.uuid)
@@ -111,8 +112,9 @@ class Lease:
             running = await draft.select(Job, Compare("status", "=", JobStatus.RUNNING))
             if not is_as_found or any(other.uuid != job.uuid for other in running):
                 raise LeaseLost
-        engine = self._memory.loops.engine
-        return replace(job, status=JobStatus.RUNNING, attempts=found.attempts + 1, engine=engine, lease=None, due_at=0)
+        return replace(
+            job, status=JobStatus.RUNNING, attempts=found.attempts + 1, engine=self._engine, lease=None, due_at=0
+        )
 
 
 def _state(job: Job) -> tuple[object, ...]:

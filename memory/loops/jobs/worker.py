@@ -5,6 +5,7 @@ import logging
 from contextlib import suppress
 
 from memory.core import Memory
+from memory.loops.engine import ChosenEngine
 from memory.loops.jobs.attempt import Attempt
 from store.instants import SECOND
 from store.jobs import Job, JobStatus
@@ -18,8 +19,9 @@ _POLL_SECONDS = 0.5
 
 
 class Worker:
-    def __init__(self, memory: Memory) -> None:
+    def __init__(self, memory: Memory, engine: ChosenEngine) -> None:
         self._memory = memory
+        self._engine = engine
         # Taken for each job and handed on in turn, so that a long queue does not starve a short one.
         self._slots = asyncio.Semaphore(max(memory.options.loops.job_concurrency, 1))
         self._woken = asyncio.Event()
@@ -48,14 +50,14 @@ class Worker:
     async def drain(self, group_id: str) -> None:
         """Returns when the group has no job left to end, whichever process ends them."""
         memory = self._memory
-        with memory.feed.watch(group_id) as changed:
+        with memory.notifier.watch(group_id) as changed:
             while True:
                 async with self._slots:
                     changed.clear()
                     if (job := await self._next(group_id)) is None:
                         return
                     pause = (job.due_at - memory.clock.now()) / SECOND
-                    if pause <= 0 and await Attempt(memory, job).run():
+                    if pause <= 0 and await Attempt(memory, self._engine, job).run():
                         continue
                 if pause > 0:
                     await _wait(changed, pause)

@@ -27,27 +27,27 @@ def check_stated_ends(run: IngestRun, change: Change, draft: Draft, uuids: Seque
         return
     errors = ItemErrors("edges")
     for index, (uuid, triple) in enumerate(zip(uuids, change.triples, strict=True)):
-        before, end = draft.stored(Fact, uuid), draft.held(Fact, uuid).stated_end
+        before, end = draft.stored(Fact, uuid), draft.loaded(Fact, uuid).stated_end
         if before and triple.invalid_at and end < before.own_end:
             with errors.at(index):
                 if uuid not in run.evidence.facts.records:
                     raise BadInput(
                         "This would end a stored fact that you were not shown. Read it with get_edges first."
                     )
-                _end_of(run, draft.held(Fact, uuid), end)
+                _end_of(run, draft.loaded(Fact, uuid), end)
     errors.raise_any()
 
 
 def _end_of(run: IngestRun, fact: Fact, given_end: Instant | None) -> Instant:
-    tried, episode = run.staging.tried, run.episode
+    trial, episode = run.staging.trial, run.episode
     starts = [
         # A fact that the episode only restates became a replacement when the episode was said.
-        other.start if other.start > fact.start or not tried.draft.stored(Fact, other.uuid) else episode.valid_at
-        for other in (tried.draft.held(Fact, uuid) for uuid in tried.facts)
+        other.start if other.start > fact.start or not trial.draft.stored(Fact, other.uuid) else episode.valid_at
+        for other in (trial.draft.loaded(Fact, uuid) for uuid in trial.facts)
         if _replaces(other, fact)
     ]
     ends = [
-        tried.draft.peek(Entity, uuid) or run.evidence.entities.records[uuid] for uuid in (fact.source, fact.target)
+        trial.draft.peek(Entity, uuid) or run.evidence.entities.records[uuid] for uuid in (fact.source, fact.target)
     ]
     if not starts and not (given_end is not None and all(mentions(episode, entity) for entity in ends)):
         raise BadInput(

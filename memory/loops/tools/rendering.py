@@ -17,15 +17,15 @@ def as_json(value: Any) -> str:
     return msgspec.json.encode(value).decode()
 
 
-def given(**fields: Any) -> dict[str, Any]:
+def without_empty(**fields: Any) -> dict[str, Any]:
     """Without the fields that say nothing."""
     return {name: value for name, value in fields.items() if value not in (None, "", [], (), {}) and value is not False}
 
 
-def rendered(run: Run, findings: Findings) -> dict[str, Any]:
+def render_findings(run: Run, findings: Findings) -> dict[str, Any]:
     """The findings must have been admitted to the run's evidence."""
     facts = run.evidence.facts
-    return given(
+    return without_empty(
         entities=[_entity(run, entity) for entity in findings.entities],
         facts=[_fact(run, fact) for fact in findings.facts],
         paths=[list(map(facts.handle, path)) for path in findings.paths],
@@ -35,12 +35,12 @@ def rendered(run: Run, findings: Findings) -> dict[str, Any]:
     ) or {"found": "nothing"}
 
 
-def time_of(instant: Instant | None) -> str | None:
+def optional_time(instant: Instant | None) -> str | None:
     return None if instant is None else short_time(instant)
 
 
 def _entity(run: Run, entity: Entity) -> dict[str, Any]:
-    return given(
+    return without_empty(
         handle=run.evidence.entities.handle(entity.uuid),
         name=entity.name,
         labels=entity.labels[:_NAMES],
@@ -53,14 +53,14 @@ def _entity(run: Run, entity: Entity) -> dict[str, Any]:
 
 
 def _fact(run: Run, fact: AnyFact) -> dict[str, Any]:
-    return given(
+    return without_empty(
         handle=run.evidence.facts.handle(fact.fact_uuid),
         source=_end(run, fact.source),
         relation=fact.name,
         target=_end(run, fact.target),
         fact=clipped(fact.sentence, _TEXT_CHARS) if fact.worded else None,
-        valid_at=time_of(fact.valid_at),
-        invalid_at=time_of(fact.invalid_at),
+        valid_at=optional_time(fact.valid_at),
+        invalid_at=optional_time(fact.invalid_at),
         never_true=not fact.holds,
         confidence=fact.confidence if fact.confidence < 1 else None,
         attributes=_attributes(fact.attributes),
@@ -74,9 +74,9 @@ def _end(run: Run, uuid: str) -> list[str | None] | None:
 
 def _episode(run: Run, episode: Episode, excerpt: str | None) -> dict[str, Any]:
     is_short = len(episode.content) <= _TEXT_CHARS
-    return given(
+    return without_empty(
         handle=run.evidence.episodes.handle(episode.uuid),
-        said_at=time_of(episode.valid_at),
+        said_at=optional_time(episode.valid_at),
         speaker=episode.speaker,
         text=episode.content if is_short else clipped(excerpt or episode.content, _TEXT_CHARS),
     )

@@ -10,7 +10,6 @@ from memory.common.triple import Triple
 from memory.core import Memory
 from memory.edit.facts import upsert_triples
 from memory.embedding import backlog, replacing, service
-from memory.embedding.backlog import pending_count
 from memory.embedding.vectors import stored_vectors
 from store.records import Fact
 from tests.support.api import Api, ApiError
@@ -48,7 +47,11 @@ async def assert_vector(store, uuid, text, dimensions=64):
 async def test_a_small_write_is_embedded_in_its_own_commit(memory, store):
     first, second = await state(memory, "Ivo rows", "Ivo sails")
     group = await memory.reader().group("g")
-    assert (group.version, group.embedding_model, await pending_count(memory, "g")) == (1, "words-64", 0)
+    assert (group.version, group.embedding_model, await memory.embedding_backlog.pending_count("g")) == (
+        1,
+        "words-64",
+        0,
+    )
     await assert_vector(store, first, "Ivo rows")
     await assert_vector(store, second, "Ivo sails")
 
@@ -74,7 +77,7 @@ async def test_a_large_write_commits_first_and_is_embedded_later(memory, store):
 async def test_a_command_loads_no_model_and_a_server_embeds_what_it_wrote(store, options, endpoint):
     command = Memory(store, options)
     (uuid,) = await state(command, "Ivo rows")
-    assert (endpoint.requests, await pending_count(command, "g")) == ([], 3)
+    assert (endpoint.requests, await command.embedding_backlog.pending_count("g")) == ([], 3)
     server = Memory(store, options)
     async with server.working():
         await embedded(server, "g")
@@ -97,7 +100,7 @@ async def test_a_failing_model_fails_no_write_and_is_tried_again(api, memory, en
     await state(memory, "Ivo rows")
     endpoint.reply = lambda _: reply
     await state(memory, "Ivo sails")
-    assert await pending_count(memory, "g") == 1
+    assert await memory.embedding_backlog.pending_count("g") == 1
     result = await searched(api, "notices edges { node { fact } }", "sailing")
     assert result["edges"] == [{"node": {"fact": "Ivo sails"}}]
     assert "words-64" in result["notices"][0]
@@ -117,7 +120,7 @@ async def test_a_text_that_the_model_refuses_holds_up_no_other(store, options, e
     memory = Memory(store, options)
     uuids = await state(memory, "poison", "Ivo rows", "Ivo sails", "Ivo swims")
     async with memory.working(), asyncio.timeout(30):
-        while await pending_count(memory, "g") > 1 or "refuses" not in caplog.text:  # noqa: ASYNC110
+        while await memory.embedding_backlog.pending_count("g") > 1 or "refuses" not in caplog.text:  # noqa: ASYNC110
             await asyncio.sleep(0.02)
         assert await found(Api(memory), "edges", "swims", mode="SEMANTIC", first=1) == ["Ivo swims"]
     assert (await stored_vectors(store, Fact, uuids)).keys() == set(uuids[1:])
@@ -172,7 +175,7 @@ async def test_two_models_are_never_mixed(store, endpoint, monkeypatch):
             with pytest.raises(ApiError, match="words-32") as raised:
                 await refused
             assert raised.value.code == "CONFLICT"
-        assert await pending_count(after, "g") == 1
+        assert await after.embedding_backlog.pending_count("g") == 1
 
         await api(GENERATE, all=True)
         await embedded(after, "g")
@@ -189,7 +192,7 @@ async def test_vectors_are_kept_if_the_new_model_cannot_be_had(store, endpoint):
     after = Memory(store, endpoint.options("words-48"))
     async with after.working():
         assert (await Api(after).error(GENERATE, all=True)).code == "MODEL_UNAVAILABLE"
-    assert await pending_count(after, "g") == 0
+    assert await after.embedding_backlog.pending_count("g") == 0
 
 
 async def test_a_callers_vector_is_stored_at_unit_length_until_replaced(api, store):

@@ -51,7 +51,7 @@ async def test_a_subscription_needs_a_stream(client):
 
 async def test_a_silent_stream_has_heartbeats_and_ends_when_the_client_leaves(client, memory, monkeypatch):
     monkeypatch.setattr("server.transports.streams.HEARTBEAT_SECONDS", 0.01)
-    watched = memory.feed._watchers
+    watched = memory.notifier._watchers
     async with client.http.stream(
         "GET", "/graphql", params={"query": CHANGES}, headers={"accept": "text/event-stream"}
     ) as response:

@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
+from memory.common.concurrency import run_in_thread_if_large
 from memory.common.errors import BadItems
 from memory.common.indexing import Facet, having
 from memory.common.names import default_sentence, fold
-from memory.common.ontology import Rules
+from memory.common.ontology import OntologyRules
 from memory.common.terms import terms
 from memory.edit.entities import EntityUpsert
 from memory.engines.local.ingest.labels import implied_labels
@@ -18,12 +19,9 @@ from memory.engines.local.ingest.relation_phrases import Phrasebook, phrasebook
 from memory.engines.local.ingest.statements import Statement
 from memory.engines.local.ingest.used_relations import UsedRelations
 from memory.loops.findings import Findings, counted
-from memory.write.writer import off_loop
+from memory.loops.ingest_run import IngestRun
 from store.query import RowIn, Select
 from store.records import Entity, Fact
-
-if TYPE_CHECKING:
-    from memory.loops.ingest_run import IngestRun
 
 _REFUSALS_SHOWN = 10
 # With more entities than this to a word, it is no one's own name.
@@ -32,8 +30,8 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 
-async def extract(run: "IngestRun") -> None:
-    episode, rules = run.episode, Rules(run.ontology)
+async def extract(run: IngestRun) -> None:
+    episode, rules = run.episode, OntologyRules(run.ontology)
     book = await _phrasebook(run)
     statements, mentioned = await _read(run, book)
     found = counted(len(statements), "statement", "statements"), counted(len(mentioned), "name", "names")
@@ -44,13 +42,13 @@ async def extract(run: "IngestRun") -> None:
     statements = [statement for statement in statements if all(actor in entities for actor in statement.ends)]
     stored = await _stored_facts(run, statements, entities, book)
     plan = Reconciler(entities, stored, book, rules.single_valued, episode.valid_at)
-    await off_loop(len(statements) + len(stored), lambda: plan.take(statements))
+    await run_in_thread_if_large(len(statements) + len(stored), lambda: plan.take(statements))
     await _staged(run, run.add_facts, plan.triples, lambda one: default_sentence(one.subject, one.relation, one.object))
     for fact, at in plan.endings.values():
         await run.end_fact(fact, at)
 
 
-async def _read(run: "IngestRun", book: Phrasebook) -> Reading:
+async def _read(run: IngestRun, book: Phrasebook) -> Reading:
     """Reads a second time if a lone new name, such as "Dana", may be short for a known one."""
     episode = run.episode
     known = await run.known_entities(f"{episode.speaker or ''}\n{episode.content}")
@@ -68,13 +66,13 @@ async def _read(run: "IngestRun", book: Phrasebook) -> Reading:
     return await asyncio.to_thread(read_episode, episode, every.values(), book)
 
 
-async def _phrasebook(run: "IngestRun") -> Phrasebook:
-    async with run.memory.views.open(UsedRelations, run.staging.tried.draft.group) as used:
+async def _phrasebook(run: IngestRun) -> Phrasebook:
+    async with run.memory.views.open(UsedRelations, run.staging.trial.draft.group) as used:
         names = tuple(used.names.values())
     return await asyncio.to_thread(phrasebook, run.ontology, names)
 
 
-def _declared(run: "IngestRun", statements: list[Statement], rules: Rules) -> list[Statement]:
+def _declared(run: IngestRun, statements: list[Statement], rules: OntologyRules) -> list[Statement]:
     """Settled before any entity is made, so that a strict group gets none for the sake of a refused fact."""
     if not rules.strict:
         return statements
@@ -94,9 +92,9 @@ def _declared(run: "IngestRun", statements: list[Statement], rules: Rules) -> li
 
 
 async def _add_entities(
-    run: "IngestRun", statements: list[Statement], mentioned: list[Actor], rules: Rules
+    run: IngestRun, statements: list[Statement], mentioned: list[Actor], rules: OntologyRules
 ) -> dict[Actor, Entity]:
-    labels = await off_loop(len(statements), lambda: implied_labels(statements, rules))
+    labels = await run_in_thread_if_large(len(statements), lambda: implied_labels(statements, rules))
     actors = list(dict.fromkeys([*mentioned, *(actor for statement in statements for actor in statement.ends)]))
     items = [
         EntityUpsert(name=actor.name, uuid=actor.uuid, labels=[labels[actor]] if actor in labels else ())
@@ -107,7 +105,7 @@ async def _add_entities(
 
 
 async def _stored_facts(
-    run: "IngestRun", statements: list[Statement], entities: dict[Actor, Entity], book: Phrasebook
+    run: IngestRun, statements: list[Statement], entities: dict[Actor, Entity], book: Phrasebook
 ) -> list[Fact]:
     """Those, at any time, that the statements could restate or end."""
     lines: dict[str, set[tuple[str, str]]] = {"source": set(), "target": set()}
@@ -125,7 +123,7 @@ async def _stored_facts(
 
 
 async def _staged(
-    run: "IngestRun", add: Callable[[Sequence[T]], Awaitable[list[R]]], items: Sequence[T], name: Callable[[T], str]
+    run: IngestRun, add: Callable[[Sequence[T]], Awaitable[list[R]]], items: Sequence[T], name: Callable[[T], str]
 ) -> dict[int, R]:
     """The record of each item, by index. An item that breaks a rule is noted and left out."""
     added: dict[int, R] = {}
@@ -145,7 +143,7 @@ async def _staged(
     return added
 
 
-def _note(run: "IngestRun", refusals: list[str]) -> None:
+def _note(run: IngestRun, refusals: list[str]) -> None:
     for refusal in refusals[:_REFUSALS_SHOWN]:
         run.think(refusal)
     if len(refusals) > _REFUSALS_SHOWN:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from memory.common.names import fold
-from memory.common.ontology import Rules
+from memory.common.ontology import OntologyRules
 from memory.engines.local.ingest.lexicon.name_parts import LABELS
 from memory.engines.local.ingest.lexicon.relations import Kind
 from memory.engines.local.ingest.mentions import Actor, kind_of_labels
@@ -12,7 +12,7 @@ from memory.engines.local.ingest.statements import Statement
 _GENERAL_KINDS = (Kind.PERSON, Kind.ORGANIZATION, Kind.PLACE, Kind.ROLE)
 
 
-def implied_labels(statements: Iterable[Statement], rules: Rules) -> dict[Actor, str]:
+def implied_labels(statements: Iterable[Statement], rules: OntologyRules) -> dict[Actor, str]:
     """Only for those that have no label: a label that somebody chose is never second-guessed."""
     asked: dict[Actor, str | None] = {}
     for statement in statements:
@@ -33,7 +33,7 @@ def _one_of(labels: Sequence[str], actor: Actor) -> str | None:
     return labels[0] if labels else None
 
 
-def _general(actor: Actor, rules: Rules) -> str | None:
+def _general(actor: Actor, rules: OntologyRules) -> str | None:
     kind = next((kind for kind in _GENERAL_KINDS if actor.kind in kind), None)
     if kind is None:
         return None
@@ -42,6 +42,6 @@ def _general(actor: Actor, rules: Rules) -> str | None:
     return next((label for label in same if fold(label) in rules.entity_types), same[0])
 
 
-def _can_be_given(label: str, rules: Rules) -> bool:
+def _can_be_given(label: str, rules: OntologyRules) -> bool:
     declared = rules.entity_types.get(fold(label))
     return not any(needed.required for needed in declared.properties) if declared else not rules.strict

@@ -228,7 +228,7 @@ async def test_a_bad_question_never_reaches_the_model(api, model, given, code):
     assert model.requests == []
 
 
-async def test_each_call_is_charged_to_the_credential_and_counted(api, model, memory):
+async def test_each_call_is_charged_to_the_credential_and_counted(api, model, loops):
     charges = []
 
     async def charge(grant, count):
@@ -236,18 +236,19 @@ async def test_each_call_is_charged_to_the_credential_and_counted(api, model, me
         if len(charges) > 2:
             raise LimitExceeded("Too many calls.")
 
-    memory.loops.charge = charge
+    meter = loops.engine.meter
+    meter.rate_limit = charge
     model.otherwise = SEARCH
     error = await api.acting_as(Role.READ, credential_id="k1").error(ASK, input=question(WHERE))
     assert (error.code, charges) == ("LIMIT_EXCEEDED", [("k1", 1)] * 3)
-    assert (len(model.requests), memory.loops.usage.model_calls, memory.loops.usage.output_tokens) == (2, 2, 40)
+    assert (len(model.requests), meter.usage.model_calls, meter.usage.output_tokens) == (2, 2, 40)
 
 
-async def test_communities_are_described_by_the_model(model, memory):
+async def test_communities_are_described_by_the_model(model, loops):
     model.script(Reply([thinking("Hm."), text("Corvid staff\nThey work at Corvid.")]), says("Only a name"))
     words = ["Dana", "Corvid"], ["Dana works at Corvid"]
-    assert await memory.loops.describe_community(*words) == ("Corvid staff", "They work at Corvid.")
-    assert await memory.loops.describe_community(*words) is None
+    assert await loops.describe_community(*words) == ("Corvid staff", "They work at Corvid.")
+    assert await loops.describe_community(*words) is None
     assert model.requests[0].opening == {"members": words[0], "facts": words[1]}
 
 

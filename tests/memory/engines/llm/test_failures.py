@@ -11,7 +11,7 @@ from tests.support.api import Api
 from tests.support.loops import ASK, ASK_LIVE, DONE, ask, edge, facts, ingest, question, writes
 from tests.support.messages_api import KEY, Failure, Reply, calls, says, text, tool
 
-PASSING = {
+RETRYABLE = {
     "429": Failure(429, "rate_limit_error", retry_after=0),
     "500": Failure(500),
     "529": Failure(529, "overloaded_error"),
@@ -34,17 +34,17 @@ def each(failures):
     return pytest.mark.parametrize("failure", failures.values(), ids=failures.keys())
 
 
-@each(PASSING | LASTING | {"empty reply": Reply([])})
+@each(RETRYABLE | LASTING | {"empty reply": Reply([])})
 async def test_a_failure_is_an_error_and_never_an_answer(api, model, failure):
     model.script(failure)
     result = await api.execute(ASK, input=WHO)
-    assert result.data == {"ask": None}
-    assert result.errors[0].extensions["code"] == "MODEL_UNAVAILABLE"
-    assert KEY not in result.errors[0].message
+    assert result["data"] == {"ask": None}
+    assert result["errors"][0]["extensions"]["code"] == "MODEL_UNAVAILABLE"
+    assert KEY not in result["errors"][0]["message"]
 
 
-@each(PASSING)
-async def test_a_job_outlasts_a_passing_failure_and_keeps_nothing_of_the_failed_attempt(api, model, failure):
+@each(RETRYABLE)
+async def test_a_job_outlasts_a_retryable_failure_and_keeps_nothing_of_the_failed_attempt(api, model, failure):
     model.script(
         writes(edge("Odile", "OWNS", "Brinewick")), failure, writes(edge("Odile", "WORKS_AT", "Brinewick")), DONE
     )
@@ -67,7 +67,7 @@ class TestRepeatedCalls:
         return model.options(model_retries=1)
 
     async def test_a_broken_reply_is_asked_for_again_and_its_deltas_get_a_step(self, api, model):
-        model.script(PASSING["error in mid-stream"], says("Whole."))
+        model.script(RETRYABLE["error in mid-stream"], says("Whole."))
         async with api.subscribe(ASK_LIVE, input=WHO) as stream:
             *events, answer = [event async for event in stream]
         steps = answer["chainOfThought"]
@@ -76,7 +76,7 @@ class TestRepeatedCalls:
         assert model.requests[0] == model.requests[1]
 
     async def test_repeats_are_limited(self, api, model):
-        model.otherwise = PASSING["529"]
+        model.otherwise = RETRYABLE["529"]
         assert "529" in (await api.error(ASK, input=WHO)).message
         assert len(model.requests) == 2
 

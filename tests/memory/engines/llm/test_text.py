@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memory.engines.llm.chunks import chunks
-from memory.engines.llm.stream_steps import Narrator
+from memory.engines.llm.stream_steps import StepStreamer
 from memory.loops.steps import StepLog
 from store.records import EpisodeSource
 
@@ -15,12 +15,12 @@ def episode(content, source_type=EpisodeSource.TEXT):
     return SimpleNamespace(content=content, source_type=source_type)
 
 
-def narrated(parts):
+def streamed(parts):
     deltas = []
-    narrator = Narrator(StepLog(deltas.append))
+    streamer = StepStreamer(StepLog(deltas.append))
     for part in parts:
-        narrator.hear(SimpleNamespace(type="text", text=part))
-    text, cited = narrator.take()
+        streamer.add_text(part)
+    text, cited = streamer.take_text()
     assert "".join(delta.text for delta in deltas) == text
     return text, cited
 
@@ -28,8 +28,8 @@ def narrated(parts):
 @given(st.lists(st.sampled_from(["a", " ", "\n", "[F1]", "[N2, E30]", "[none]", "[1]", "[note]", "[F]", "."])))
 def test_citations_come_out_wherever_the_stream_is_split(pieces):
     whole = "".join(pieces)
-    text, cited = narrated(whole)
-    assert (text, cited) == narrated([whole])
+    text, cited = streamed(whole)
+    assert (text, cited) == streamed([whole])
     assert cited == re.findall(r"F1|N2|E30|none", whole)
     assert text == re.sub(r"\s*\[(F1|N2, E30|none)\]", "", whole).strip()
 

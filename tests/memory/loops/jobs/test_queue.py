@@ -38,17 +38,17 @@ def texts_read(model):
 
 @pytest.fixture
 def process(store, model):
-    """Another server on the same store, which works only inside `api.memory.working()`."""
+    """Another server on the same store, which works only inside `api.working()`."""
     return lambda **options: Api(Memory(store, model.options(**options)))
 
 
 async def test_with_the_model_down_the_text_stays_and_a_retry_after_a_restart_gives_one_fact(process, model):
     model.otherwise = Failure(529, "overloaded_error")
-    async with (api := process()).memory.working():
+    async with (api := process()).working():
         job = await ingest(api, NOTE)
     assert (job["status"], job["attempts"], len(model.requests)) == ("FAILED", 5, 5)
 
-    async with (api := process()).memory.working():
+    async with (api := process()).working():
         job = await job_of(api, job)
         assert (job["episode"]["content"], job["error"]["code"]) == (NOTE, "MODEL_UNAVAILABLE")
         model.script(Failure(500), *extracts(JOINED))
@@ -85,7 +85,7 @@ async def test_a_groups_jobs_run_in_order_through_a_back_off_and_past_a_failure(
 async def test_groups_run_at_once_up_to_the_limit(process, model):
     gates = [Gate(DONE) for _ in range(3)]
     model.script(*gates)
-    async with (api := process(job_concurrency=2)).memory.working():
+    async with (api := process(job_concurrency=2)).working():
         jobs = [await ingest(api, NOTE, group, wait=False) for group in "abc"]
         await gates[1].reached.wait()
         assert sorted([(await job_of(api, job))["status"] for job in jobs]) == ["QUEUED", "RUNNING", "RUNNING"]
@@ -96,7 +96,7 @@ async def test_groups_run_at_once_up_to_the_limit(process, model):
 
 async def test_the_back_off_heeds_retry_after_and_waiting_has_a_limit(process, model):
     model.script(Failure(429, retry_after=300), DONE)
-    async with (api := process(ingest_wait_seconds=0.1)).memory.working():
+    async with (api := process(ingest_wait_seconds=0.1)).working():
         job = await ingest(api, NOTE)
         while not job["error"]:
             job = await job_of(api, job)
@@ -121,12 +121,12 @@ async def test_progress_streams_steps_while_the_job_runs_and_replays_them_later(
 
 async def test_a_graceful_stop_hands_the_job_back(process, model):
     model.script(writes(JOINED), gate := Gate(DONE), *extracts(JOINED))
-    async with (api := process()).memory.working():
+    async with (api := process()).working():
         job = await ingest(api, NOTE, wait=False)
         await gate.reached.wait()
     job = await job_of(api, job)
     assert (job["status"], job["attempts"]) == ("QUEUED", 0)
-    async with (api := process()).memory.working():
+    async with (api := process()).working():
         assert len((await ended(api, job))["edges"]) == 1
 
 
@@ -134,16 +134,16 @@ async def test_a_lease_that_ran_out_is_taken_over_and_its_holder_cannot_commit(p
     model.script(writes(edge("Odile", "OWNS", "Brinewick")), gate := Gate(DONE), *extracts(JOINED))
     stalled, other = process(job_lease_seconds=600), process()
     job = await ingest(stalled, NOTE, wait=False)
-    working = asyncio.create_task(stalled.memory.loops.work_off("g"))
+    working = asyncio.create_task(stalled.loops.jobs.worker.drain("g"))
     await gate.reached.wait()
     async with stalled.subscribe(PROGRESS, uuid=job["uuid"]) as steps:
         assert [(await anext(steps))["kind"] for _ in range(2)] == ["TOOL_CALL", "TOOL_RESULT"]
     other.memory.clock.wall = lambda: stalled.memory.clock.wall() + 700_000_000
-    async with other.memory.working():
+    async with other.working():
         assert (await ended(other, job))["attempts"] == 2
     gate.open.set()
     await working
-    await stalled.memory.loops.close()
+    await stalled.loops.engine.close()
     assert await facts(other) == ["Odile WORKS_AT Brinewick"]
 
 
@@ -152,7 +152,7 @@ async def test_two_processes_run_each_job_once_and_in_order(process, model):
     one, other = process(), process()
     notes = [f"Note {number}" for number in range(12)]
     jobs = (await one.one(INGEST, g="g", episodes=[{"content": note} for note in notes], wait=False))["jobs"]
-    async with one.memory.working(), other.memory.working():
+    async with one.working(), other.working():
         await ended(one, jobs[-1])
     assert texts_read(model) == notes
 
@@ -205,14 +205,14 @@ async def test_a_job_of_another_tenant_does_not_exist(api):
         await ended(stranger, job)
 
 
-async def test_new_jobs_are_charged_before_anything_is_stored(api, memory, model):
+async def test_new_jobs_are_charged_before_anything_is_stored(api, model):
     charges = []
 
     async def charge(_, count):
         charges.append(count)
         raise LimitExceeded("Too many calls.")
 
-    memory.loops.charge = charge
+    api.loops.engine.meter.rate_limit = charge
     await ingest(api, NOTE, extract=False, externalId="n-1")
     episodes = [{"content": NOTE, "externalId": "n-1"}, {"content": "a"}, {"content": "b"}]
     assert (await api.error(INGEST, g="g", episodes=episodes)).code == "LIMIT_EXCEEDED"
@@ -228,7 +228,7 @@ async def test_a_job_that_kills_its_server_every_time_still_ends(process, model)
         draft.put(replace(stored, status=JobStatus.RUNNING, attempts=2, lease="theirs", due_at=draft.now))
 
     await api.memory.writer.write("g", None, as_a_dead_server_left_it)
-    async with api.memory.working():
+    async with api.working():
         job = await ended(api, job)
     assert (job["status"], job["attempts"], model.requests) == ("FAILED", 2, [])
 

@@ -9,6 +9,7 @@ from memory.loops.tools.querying import Query
 from memory.loops.tools.querying import Test as Has
 from memory.loops.tools.searching import FindSimilarNodes, GetNodeByProperty, Search
 from memory.loops.tools.walking import GetConnectedNodes, GetEdges, Hop, Traverse
+from memory.loops.usage import ModelMeter
 from memory.paths import Direction
 
 
@@ -33,7 +34,7 @@ async def stored(api):
 @pytest.fixture
 def call(memory):
     def call(tool, when=None, groups=("g",)):
-        return AskRun(memory, OPEN, Question(groups, "?", when), StepLog(lambda _: None)).call(tool)
+        return AskRun(memory, ModelMeter(), OPEN, Question(groups, "?", when), StepLog(lambda _: None)).call(tool)
 
     return call
 

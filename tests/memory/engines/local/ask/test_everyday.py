@@ -167,10 +167,10 @@ def options(request):
 
 
 @pytest.fixture
-async def asked(api, memory):
+async def asked(api, loops, memory):
     rows = [line.split(" | ") for line in FACTS.strip().splitlines()]
     await api.upsert("g", *((*row[:3], dict(zip(("validAt", "invalidAt"), row[3:], strict=False))) for row in rows))
-    return lambda text, **more: ask(memory, OPEN, Question(["g"], text, **more))
+    return lambda text, **more: ask(loops, OPEN, Question(["g"], text, **more))
 
 
 def names(answer):

@@ -14,7 +14,6 @@ from memory.edit.episodes import NewEpisode
 from memory.edit.erase.erase import delete_nodes
 from memory.edit.facts import upsert_triples
 from memory.edit.timelines import set_ontology
-from memory.loops.jobs.queue import ingest
 from store.jobs import JobStatus, StepKind
 from store.ontology import EntityType, Ontology, Property, RelationType
 from store.query import Select
@@ -24,12 +23,13 @@ SAID = "2024-06-12"
 
 
 class Group:
-    def __init__(self, memory):
-        self.memory = memory
+    def __init__(self, loops):
+        self.loops = loops
+        self.memory = loops.memory
 
     async def tell(self, content, said=SAID, **fields):
         episode = NewEpisode(content=content, valid_at=parse_moment(said).at, **fields)
-        (job,) = await ingest(self.memory, OPEN, "g", [episode])
+        (job,) = await self.loops.jobs.ingest(OPEN, "g", [episode])
         assert job.status is JobStatus.SUCCEEDED, job.error
         return job
 
@@ -65,8 +65,8 @@ def thoughts(job):
 
 
 @pytest.fixture
-def group(memory):
-    return Group(memory)
+def group(loops):
+    return Group(loops)
 
 
 async def test_a_sentence_gives_a_dated_fact_with_its_source_and_labels(group):

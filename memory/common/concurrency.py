@@ -1,0 +1,27 @@
+"""Runs work beside the event loop's other tasks: in a thread, or in the background."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine
+from contextlib import asynccontextmanager
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+# Below this many records, a hop to another thread costs more than the work.
+INLINE_RECORDS = 50
+
+
+async def run_in_thread_if_large(records: int, work: Callable[[], T]) -> T:
+    """Keeps CPU-bound work on that many records from blocking the event loop."""
+    return work() if records < INLINE_RECORDS else await asyncio.to_thread(work)
+
+
+@asynccontextmanager
+async def in_background(*work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
+    """Runs the coroutines until the block ends, then cancels them and waits for them to stop."""
+    tasks = [asyncio.create_task(part) for part in work]
+    try:
+        yield
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)

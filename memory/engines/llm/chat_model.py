@@ -1,0 +1,71 @@
+"""What the tool loop needs of a language model, in terms that no provider owns. Each has an adapter."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, Protocol, TypeAlias
+
+from memory.loops.tools.schemas import ToolSchema
+from memory.loops.tools.toolbox import ToolCall, ToolResult
+from store.jobs import Usage
+
+
+class StopReason(Enum):
+    FINISHED = auto()
+    TOOL_CALLS = auto()
+    # The provider broke off, and goes on if it is sent the reply so far.
+    PAUSED = auto()
+    REPLY_TOO_LONG = auto()
+    CONTEXT_FULL = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class UserMessage:
+    texts: Sequence[str] = ()
+    # One for each call of the reply before it.
+    results: Sequence[ToolResult] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class AssistantMessage:
+    """An earlier answer, of which only the text is known."""
+
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    """What a model call returned. Its text has gone to the listener."""
+
+    stop_reason: StopReason
+    calls: Sequence[ToolCall]
+    # The provider's own form, which only its adapter reads. Providers sign reasoning, and want it back unchanged.
+    native: Any
+
+
+Message: TypeAlias = UserMessage | AssistantMessage | Reply
+
+
+class ReplyListener(Protocol):
+    """Is told of a reply while it streams."""
+
+    def add_text(self, part: str) -> None:
+        """Takes the next part of the model's reasoning or of its answer."""
+
+    def end_thought(self) -> None:
+        """Marks the text since the last thought as reasoning, and not as the answer."""
+
+    def count_usage(self, usage: Usage) -> None:
+        """Takes the cost of a reply that began, whether or not it arrived whole."""
+
+
+class ChatModel(Protocol):
+    async def reply(
+        self, system: str, tools: Sequence[ToolSchema], messages: Sequence[Message], listener: ReplyListener
+    ) -> Reply:
+        """Makes one call, and never retries it.
+
+        Raises RetryableModelError if the same call may work later, and ModelUnavailable if it will not.
+        """
+
+    async def close(self) -> None: ...
