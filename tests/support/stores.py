@@ -1,4 +1,10 @@
-"""Runs each test of a store on every backend that `--stores` names."""
+"""Chooses the stores that each test runs on.
+
+A test that uses a store runs on every one that `--stores` names, unless it is marked:
+
+    stores("neo4j")     it is about those stores alone
+    any_store           its result cannot depend on the store, so SQLite stands for all, except with `--matrix`
+"""
 
 import os
 from contextlib import ExitStack, closing
@@ -15,10 +21,12 @@ BACKENDS = ("sqlite", *SERVERS)
 
 def pytest_addoption(parser):
     parser.addoption("--stores", default="sqlite", help=f"all, or some of {','.join(BACKENDS)}")
+    parser.addoption("--matrix", action="store_true", help="run the tests marked any_store on each of the stores too")
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "stores(*names): the test is for these backends alone")
+    config.addinivalue_line("markers", "any_store: the test's result cannot depend on the store")
     if unknown := set(asked_for(config)) - set(BACKENDS):
         raise pytest.UsageError(f"--stores has {', '.join(unknown)}. Give all, or some of {','.join(BACKENDS)}.")
 
@@ -34,14 +42,25 @@ def pytest_generate_tests(metafunc):
         names = [name for name in asked_for(metafunc.config) if not marker or name in marker.args]
         needed = " or ".join(marker.args) if marker else ""
         skipped = pytest.param(None, id="none", marks=pytest.mark.skip(reason=f"needs --stores with {needed}"))
-        metafunc.parametrize("backend", names or [skipped])
+        metafunc.parametrize("backend", [_param(name) for name in names] or [skipped])
+
+
+def _param(name):
+    """A test empties its server, so all tests of one server go to one worker, and only that one starts it."""
+    return pytest.param(name, marks=[pytest.mark.xdist_group(name)] if name in SERVERS else [])
 
 
 def pytest_collection_modifyitems(config, items):
-    """A run without SQLite is about the other stores, so it leaves out the tests that use none."""
-    if "sqlite" not in asked_for(config):
-        config.hook.pytest_deselected(items=[item for item in items if "backend" not in item.fixturenames])
-        items[:] = [item for item in items if "backend" in item.fixturenames]
+    config.hook.pytest_deselected(items=[item for item in items if not _is_wanted(config, item)])
+    items[:] = [item for item in items if _is_wanted(config, item)]
+
+
+def _is_wanted(config, item):
+    if "backend" not in item.fixturenames:
+        # A run without SQLite is about the other stores.
+        return "sqlite" in asked_for(config)
+    is_repeat = item.callspec.params["backend"] in SERVERS and item.get_closest_marker("any_store")
+    return config.getoption("--matrix") or not is_repeat or bool(item.get_closest_marker("stores"))
 
 
 def pytest_terminal_summary(terminalreporter, config):
