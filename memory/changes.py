@@ -35,13 +35,13 @@ class Change:
 
 
 def change_cursor(group: Group) -> str:
-    """The place after everything that this state of the group includes."""
+    """Gives the cursor that follows every change in this state of the group."""
     return _cursor(group.group_id, group.version, _PAST_EVERY_ENTRY)
 
 
 @dataclass(frozen=True, slots=True)
 class ChangeListing:
-    """Oldest first."""
+    """A group's changes, oldest first."""
 
     reader: Reader
     group_id: str
@@ -79,7 +79,7 @@ class ChangeListing:
 
 
 async def follow(memory: Memory, reader: Reader, group_id: str, after: str | None = None) -> AsyncIterator[Change]:
-    """Every change after the cursor, or from now on. It holds one page at a time, however far behind it is."""
+    """Yields every change after the cursor, or from now on. It holds one page at a time, however far behind it is."""
     listing = ChangeListing(reader, group_id)
     with memory.notifier.watch(group_id) as changed:
         group = await reader.one(Group, group_id)

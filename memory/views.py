@@ -21,7 +21,7 @@ _OVERHEAD_BYTES = 4096
 
 @dataclass(frozen=True, slots=True)
 class Touched:
-    """Uuids by their type in the change feed. A view reads each again, and drops those that are gone."""
+    """What changed since a view's version, as uuids by type. The view reads each again, and drops deleted ones."""
 
     changed: Mapping[str, set[str]]
     # Only their vectors changed.
@@ -33,7 +33,7 @@ class View(Protocol):
     async def load(cls, store: GraphStore, group: Group) -> Self: ...
 
     async def catch_up(self, store: GraphStore, group: Group, touched: Touched) -> None:
-        """Nobody reads the view meanwhile. It may be told of a change that it has seen."""
+        """Applies the changes, some of which it may have seen already. Nobody reads the view meanwhile."""
 
     @property
     def size_bytes(self) -> int: ...
@@ -67,7 +67,7 @@ class Views:
 
     @asynccontextmanager
     async def open(self, kind: type[V], group: Group) -> AsyncIterator[V]:
-        """The view, at least as new as `group`, and unchanging inside the block. Never nest two of one kind."""
+        """Gives the view, at least as new as `group` and unchanging inside the block. Never nest two of one kind."""
         key = (kind, group.group_id)
         slot = self._slots.get(key) or self._slots.setdefault(key, _Slot(group))
         self._slots.move_to_end(key)

@@ -37,7 +37,7 @@ class Revision:
     )
     @staticmethod
     async def caused_by(revision: Parent[AnyFact], info: Info) -> AnyFact | None:
-        return await listings.fact_beside(info.context.reader, revision, revision.caused_by)
+        return await listings.fact_as_known_with(info.context.reader, revision, revision.caused_by)
 
 
 @strawberry.type(
@@ -66,7 +66,7 @@ class EntityEdge(GraphEdge):
     @strawberry.field(graphql_type=_EntityEdge | None, description="The later fact that ended it.")
     @staticmethod
     async def superseded_by(fact: Parent[AnyFact], info: Info) -> AnyFact | None:
-        return await listings.fact_beside(info.context.reader, fact, fact.superseded_by)
+        return await listings.fact_as_known_with(info.context.reader, fact, fact.superseded_by)
 
     @strawberry.field(graphql_type=Connection[EpisodicNode], description="The episodes that are its sources.")
     @staticmethod

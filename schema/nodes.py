@@ -78,14 +78,14 @@ class EntityNode(GraphNode):
         entity: Parent[Entity], info: Info, order_by: OrderBy = None, first: First = PAGE_SIZE, after: After = None
     ) -> Paged:
         reader = info.context.reader
-        uuids = await listings.far_ends(reader, entity, "target", LinkType.MENTIONS)
+        uuids = await listings.linked_uuids(reader, entity, "target", LinkType.MENTIONS)
         return Paged(listings.among(reader, Episode, entity.group_id, uuids, to_order(order_by)), first, after)
 
     @strawberry.field(graphql_type=list[_CommunityNode], description="The communities that it is a member of.")
     @staticmethod
     async def communities(entity: Parent[Entity], info: Info) -> list[Community]:
         reader = info.context.reader
-        return await reader.many(Community, await listings.far_ends(reader, entity, "target", LinkType.HAS_MEMBER))
+        return await reader.many(Community, await listings.linked_uuids(reader, entity, "target", LinkType.HAS_MEMBER))
 
     @strawberry.field(
         graphql_type=list[Merge], description="The merges into it that can be undone, automatic ones too, oldest first."
@@ -125,7 +125,7 @@ class EpisodicNode(GraphNode):
     @staticmethod
     async def mentions(episode: Parent[Episode], info: Info, first: First = PAGE_SIZE, after: After = None) -> Paged:
         reader = info.context.reader
-        uuids = await listings.far_ends(reader, episode, "source", LinkType.MENTIONS)
+        uuids = await listings.linked_uuids(reader, episode, "source", LinkType.MENTIONS)
         return Paged(listings.among(reader, Entity, episode.group_id, uuids), first, after)
 
     @strawberry.field(
@@ -159,5 +159,5 @@ class CommunityNode(GraphNode):
     @staticmethod
     async def members(community: Parent[Community], info: Info, first: First = PAGE_SIZE, after: After = None) -> Paged:
         reader = info.context.reader
-        uuids = await listings.far_ends(reader, community, "source", LinkType.HAS_MEMBER)
+        uuids = await listings.linked_uuids(reader, community, "source", LinkType.HAS_MEMBER)
         return Paged(listings.among(reader, Entity, community.group_id, uuids), first, after)

@@ -1,4 +1,4 @@
-"""What a caller may do."""
+"""Roles and grants: what a caller may do, and in which groups."""
 
 from dataclasses import dataclass
 from enum import IntEnum

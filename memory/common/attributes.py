@@ -34,7 +34,7 @@ _ORDERINGS: dict[Operator, Callable[[Any, Any], bool]] = {
 
 
 def merged(stored: Attributes, sent: Attributes) -> Attributes:
-    """By top-level key; null removes a key."""
+    """Merges the sent attributes into the stored ones by top-level key. A null removes its key."""
     return {key: value for key, value in (stored | sent).items() if value is not None} if sent else stored
 
 
@@ -43,7 +43,7 @@ def is_number(value: Any) -> bool:
 
 
 def same_json(left: Any, right: Any) -> bool:
-    """Python's equality, except that true is not 1."""
+    """Compares as Python does, except that true is not equal to 1."""
     if isinstance(left, dict) and isinstance(right, dict):
         return left.keys() == right.keys() and all(same_json(value, right[key]) for key, value in left.items())
     if isinstance(left, list) and isinstance(right, list):
@@ -53,7 +53,7 @@ def same_json(left: Any, right: Any) -> bool:
 
 @dataclass(frozen=True, slots=True)
 class AttributeFilter:
-    """A record without the key passes only `EXISTS` with false."""
+    """A test of one attribute. A record without the key passes only `EXISTS` with false."""
 
     key: str
     operator: Operator = Operator.EQ
@@ -97,7 +97,7 @@ class AttributeFilter:
 
 
 def sort_key(value: Any, descending: bool) -> tuple[int, float, str]:
-    """Numbers, then strings, then booleans. Anything else, or nothing, comes last in either direction."""
+    """Sorts numbers, then strings, then booleans. Any other value comes last in either direction."""
     if is_number(value):
         return 1, float(max(-sys.float_info.max, min(value, sys.float_info.max))), ""
     if isinstance(value, str):

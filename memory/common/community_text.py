@@ -8,7 +8,7 @@ _FACTS_IN_SUMMARY = 5
 
 
 def plain_description(names: Sequence[str], sentences: Sequence[str], size: int) -> tuple[str, str]:
-    """`names` has the best connected members first."""
+    """Gives a name and a summary for a community of `size` members. `names` has the best connected first."""
     name = ", ".join(names[:_NAMES_IN_TITLE]) or "Community"
     others = size - len(names[:LEADING_MEMBERS])
     members = ", ".join(names[:LEADING_MEMBERS]) + (f" and {others:,} more" if others > 0 else "")

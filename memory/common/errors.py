@@ -68,7 +68,7 @@ class RetryableModelError(ModelUnavailable):
 
 
 class BadItems(EverwasError):
-    """Every bad item of a batch, by index. It takes the code and details of the first."""
+    """The errors of a batch's items, by index. It takes the code and details of the first."""
 
     def __init__(self, argument: str, errors: dict[int, EverwasError]) -> None:
         self.errors = dict(sorted(errors.items()))
@@ -104,6 +104,6 @@ class ItemErrors:
 
 
 def quoted(value: object) -> str:
-    """A caller's value as a message shows it: short, and safe to encode."""
+    """Quotes a caller's value for a message, cut short and safe to encode."""
     text = str(value).encode(errors="backslashreplace").decode()
     return f'"{text}"' if len(text) <= _QUOTED_CHARACTERS else f'"{text[:_QUOTED_CHARACTERS]}…"'

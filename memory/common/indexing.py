@@ -43,7 +43,7 @@ def token(group_id: str, facet: Facet, value: str) -> str:
 
 
 def having(group_ids: Iterable[str], facet: Facet, values: Iterable[str]) -> HasToken:
-    """The condition that a record has any of the values."""
+    """Gives the query condition that a record has the token of any of the values."""
     unique = set(values)
     return HasToken([token(group_id, facet, value) for group_id in group_ids for value in unique])
 
@@ -65,7 +65,7 @@ def searched_text(record: Record) -> str:
 
 
 def embedded_text(record: Record) -> str | None:
-    """None for the kinds that have no vector."""
+    """Gives the text that the record's vector is made from, or None for a kind that has no vector."""
     match record:
         case FactVersion():
             return record.sentence
@@ -86,7 +86,7 @@ def tokens_of(record: Record) -> str:
 
 
 def attribute_texts(value: Any) -> Iterator[str]:
-    """Every string and number in an attribute, however deep."""
+    """Yields every string and number in an attribute, however deeply nested."""
     if isinstance(value, dict | list):
         for part in value.values() if isinstance(value, dict) else value:
             yield from attribute_texts(part)

@@ -26,7 +26,7 @@ class Limits:
             )
 
     def name(self, field: str, value: str) -> str:
-        """A name, label or relation, without the white space around it."""
+        """Checks a name, label or relation, and gives it without the white space around it."""
         return self.identifier(field, value).strip()
 
     def identifier(self, field: str, value: str) -> str:
@@ -41,7 +41,7 @@ class Limits:
         return _check_text(field, value, self.max_text_chars)
 
     def query(self, field: str, value: str) -> str:
-        """A search or a question."""
+        """Checks the text of a search or a question."""
         return _check_text(field, value, self.max_query_chars)
 
     def attributes(self, value: Any) -> dict[str, Any]:

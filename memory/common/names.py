@@ -14,13 +14,13 @@ _GROUP_ID = re.compile(r"[A-Za-z0-9_-]{0,128}")
 
 @lru_cache(maxsize=65536)
 def fold(name: str) -> str:
-    """The key under which a name matches: case, width and white space do not count, and accents do."""
+    """Gives the key under which a name matches: " ANA  Pérez" is "ana pérez". Width is ignored, and accents count."""
     # Case folding can undo normalization, so it is normalized on both sides.
     return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).split())
 
 
 def distinct(names: Iterable[str], without: Iterable[str] = ()) -> tuple[str, ...]:
-    """The first spelling of each name."""
+    """Gives the first spelling of each name, leaving out those in `without`."""
     excluded = {fold(name) for name in without}
     spellings: dict[str, str] = {}
     for name in names:
@@ -44,7 +44,7 @@ def new_uuid() -> str:
 
 
 def nearby_uuids() -> Iterator[str]:
-    """Random UUID4s that share their first byte, so that a large write changes few pages of an index on them."""
+    """Yields random UUID4s that share their first byte, so that a large write changes few pages of an index."""
     first, count = token_hex(1), 4
     while True:
         digits = token_hex(15 * count)

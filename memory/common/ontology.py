@@ -1,4 +1,4 @@
-"""Holds entities and facts to the types that their group declares."""
+"""Checks entities and facts against the types that their group declares."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
@@ -31,7 +31,7 @@ _IS_KIND: dict[PropertyKind, Callable[[Any], bool]] = {
 
 
 class OntologyRules:
-    """An ontology, by folded name. With none, everything passes."""
+    """An ontology, indexed by folded name. Without an ontology, every check passes."""
 
     def __init__(self, ontology: Ontology | None) -> None:
         ontology = ontology or Ontology()
@@ -82,7 +82,7 @@ class OntologyRules:
 
 
 def check_ontology(ontology: Ontology, limits: Limits) -> None:
-    """That it makes sense in itself."""
+    """Checks that the ontology is within the limits, declares nothing twice, and has the labels that it uses."""
     types: tuple[EntityType | RelationType, ...] = (*ontology.entity_types, *ontology.relation_types)
     limits.batch("The ontology", types)
     limits.text("instructions", ontology.instructions or "")

@@ -25,7 +25,7 @@ def stem(word: str) -> str:
 
 
 def terms(text: str) -> list[str]:
-    """Stems in order, stop words included. Scripts written without spaces give their characters and pairs of them."""
+    """Gives the text's stems in order, stop words included. Scripts with no spaces give characters and bigrams."""
     if text.isascii():
         return list(map(stem, _ASCII_WORD.findall(text.lower())))
     found: list[str] = []
@@ -39,7 +39,7 @@ def terms(text: str) -> list[str]:
 
 
 def phrase_terms(text: str) -> list[str]:
-    """Like `terms` without the pairs, so that a phrase's terms stand together in those of any text that has it."""
+    """Gives `terms` without the bigrams, so that a phrase's terms are adjacent in any text that has the phrase."""
     parts = _WORD_OR_RUN.findall(unicodedata.normalize("NFKC", text).casefold())
     return [term for word, run in parts for term in ([stem(word)] if word else run)]
 
@@ -58,7 +58,7 @@ _GRAMMAR = regex.compile(r"[\p{Hiragana}的了在是吗呢吧和与有哪里谁�
 
 
 def query_terms(text: str) -> list[str]:
-    """The distinct terms to look for. Stop words count only when there is nothing else."""
+    """Gives the distinct terms to search for. Stop words count only when there is nothing else."""
     telling: list[str] = []
     for word, run in _WORD_OR_RUN.findall(unicodedata.normalize("NFKC", text).casefold()):
         if word:

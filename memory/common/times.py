@@ -52,7 +52,7 @@ def format_instant(instant: Instant) -> str:
 
 
 def span(start: Moment | None, end: Moment | None) -> tuple[Instant | None, Instant | None]:
-    """Both ends as instants. The same year, month or day at both ends means that whole period."""
+    """Gives both ends as instants. The same year, month or day at both ends means that whole period."""
     if start and end:
         if start == end and end.period_end is not None:
             return start.at, end.period_end
@@ -69,7 +69,7 @@ def require_order(start: Instant, end: Instant) -> None:
 
 
 class Clock:
-    """The wall clock, held back from ever running backward. Tests replace `wall`."""
+    """The wall clock, except that it never runs backward. Tests replace `wall`."""
 
     def __init__(self) -> None:
         self._latest: Instant = 0

@@ -12,7 +12,7 @@ from store.records import Fact, Value
 
 
 class Triple(Value, frozen=True, kw_only=True):
-    """What is left out stays as it was."""
+    """A fact as a caller sends it. A field that is left out stays as it was."""
 
     subject: str
     relation: str
@@ -32,7 +32,7 @@ class Triple(Value, frozen=True, kw_only=True):
 
 
 def checked(triple: Triple, limits: Limits) -> Triple:
-    """Everything that can be checked without the store. The result has trimmed names and exact instants."""
+    """Checks all that needs no store, and gives the triple with trimmed names and exact instants."""
     start, end = span(triple.valid_at, triple.invalid_at)
     for field, value in (("subjectId", triple.subject_id), ("objectId", triple.object_id), ("uuid", triple.uuid)):
         if value is not None:
@@ -55,7 +55,7 @@ def checked(triple: Triple, limits: Limits) -> Triple:
 
 
 def meant_by_start(facts: Sequence[Fact], start: Instant) -> Fact | None:
-    """Of one triple's facts: that with this start, else one with no dates, which the start then fills in."""
+    """Picks the triple's fact with this start, or else one with no dates, which the start then fills in."""
     return _latest([fact for fact in facts if fact.start == start]) or _latest(
         # One that a later value has ended by then is history, and is not moved.
         [f for f in facts if f.start == BEGINNING and f.own_end == FOREVER and start < f.end and not f.retracted]
@@ -73,7 +73,7 @@ def holding_at(facts: Sequence[Fact], at: Instant) -> Fact | None:
 
 
 def meant_by_import(facts: Sequence[Fact]) -> Fact | None:
-    """An undated row means any fact of its triple, so that a file imported again adds nothing."""
+    """Picks any fact of the triple for an undated row, so that a file imported again adds nothing."""
     return _latest(facts)
 
 

@@ -11,7 +11,7 @@ from store.records import FactVersion
 
 @dataclass(frozen=True, slots=True)
 class Span:
-    """From `start` up to but not including `end`."""
+    """The time from `start` up to, but not including, `end`."""
 
     start: Instant = BEGINNING
     end: Instant = FOREVER
@@ -22,7 +22,7 @@ class Span:
         return cls(BEGINNING if first is None else first, FOREVER if last is None else last)
 
     def contains(self, column: str) -> tuple[Condition, ...]:
-        """An open start or end is no date, and so lies in no span."""
+        """Gives the conditions that the column's date is in the span. An open start or end is in no span."""
         return Compare(column, ">=", max(self.start, BEGINNING + 1)), Compare(column, "<", self.end)
 
 
@@ -40,14 +40,14 @@ class When:
             raise BadInput("time has more than one of validAt, validDuring and allTime. Keep one.")
 
     def window(self, now: Instant) -> Span | None:
-        """A fact must hold at some moment of it. None takes every fact, retracted ones too."""
+        """Gives the span in which a fact must hold at some moment. None takes every fact, retracted ones too."""
         if self.all_time or self.valid_during:
             return self.valid_during
         at = next(moment for moment in (self.valid_at, self.known_at, now) if moment is not None)
         return Span(at, at + 1)
 
     def fact_conditions(self, now: Instant) -> tuple[Condition, ...]:
-        """Of valid time alone; `memory.read.history.versions` adds recorded time."""
+        """Gives the conditions on valid time. `memory.read.history.versions` adds those on recorded time."""
         if (window := self.window(now)) is None:
             return ()
         return Compare("holds", "=", True), Compare("start", "<", window.end), Compare("end", ">", window.start)

@@ -1,4 +1,16 @@
-"""Keeps what each source said of a record apart, so that an erased source takes its part with it."""
+"""Keeps what each source said of a record apart, so that erasing a source removes exactly its part.
+
+A claim is what one episode, or one direct write, said of a fact or an entity. The record's fields are its claims added
+up. Take three notes about one fact, Ana WORKS_AT Acme:
+
+    note                                its claim                  the fact after it
+    A  "Ana joined Acme in 2019."       start: 2019                from 2019
+    B  "Ana is at Acme." (May 2023)     implied_start: May 2023    from 2019, with two sources
+    C  "Ana left Acme in 2024."         cut: 2024, no support      2019 to 2024
+
+Without A's claim, the fact starts in May 2023. Without C's, it has no end. Without both A's and B's, nothing supports
+it, and it is deleted.
+"""
 
 from collections.abc import Container, Iterable, Sequence
 from typing import TypeVar
@@ -16,7 +28,7 @@ Version = TypeVar("Version", bound=FactVersion)
 
 
 def fact_claims(fact: FactVersion) -> tuple[FactClaim, ...]:
-    """A fact that only callers have written stores no claims: it is its own."""
+    """Gives the fact's claims. One that no episode has touched stores none, so its fields make one claim."""
     return fact.claims or (
         FactClaim(
             sentence=fact.sentence if fact.worded else None,
@@ -30,7 +42,7 @@ def fact_claims(fact: FactVersion) -> tuple[FactClaim, ...]:
 
 
 def with_claims(fact: Version, added: Sequence[FactClaim], default_sentence: str) -> Version:
-    """The very same object if the claims bring nothing new. `end` is left for the timeline to settle."""
+    """Adds claims, and gives the same object if they change nothing. The caller must then recompute `end`."""
     claims = fact_claims(fact)
     changed = from_claims(fact, (*claims, *added), default_sentence)
     supporters = {claim.episode for claim in claims if claim.supports}
@@ -39,16 +51,19 @@ def with_claims(fact: Version, added: Sequence[FactClaim], default_sentence: str
 
 
 def from_claims(fact: Version, claims: Sequence[FactClaim], default_sentence: str) -> Version:
-    """A later claim overrides an earlier one, except that an episode never rewords what it only restates."""
+    """Sets the fact's fields from its claims, of which a later one overrides an earlier one.
+
+    Wording and confidence come only from the first source and from direct writes: a restatement does not reword a fact.
+    """
     supporting = [claim for claim in claims if claim.supports]
-    voices = [*supporting[:1], *(claim for claim in claims if claim.episode is None)]
-    sentence = _last((claim.sentence for claim in voices), "")
+    wording_claims = [*supporting[:1], *(claim for claim in claims if claim.episode is None)]
+    sentence = _last((claim.sentence for claim in wording_claims), "")
     implied_start = _last((claim.implied_start for claim in reversed(claims)), BEGINNING)
     return replace(
         fact,
         sentence=sentence or default_sentence,
         worded=bool(sentence),
-        confidence=_last((claim.confidence for claim in voices), 1.0),
+        confidence=_last((claim.confidence for claim in wording_claims), 1.0),
         attributes=_all_merged(claim.attributes for claim in claims),
         start=_last((claim.start for claim in claims), implied_start),
         stated_end=_last((claim.stated_end for claim in claims), FOREVER),
@@ -79,19 +94,19 @@ def with_entity_claim(entity: Entity, claim: EntityClaim) -> Entity:
         return entity
     if claim.summary is not None:
         # A caller's summary stands alone; a model's was written from the ones before it.
-        spent = "" if claim.episode else None
-        claims = tuple(replace(old, summary=spent) if _wrote_summary(old) else old for old in claims)
+        replaced = "" if claim.episode else None
+        claims = tuple(replace(old, summary=replaced) if _wrote_summary(old) else old for old in claims)
     return entity_from_claims(entity, (*claims, claim))
 
 
 def entity_from_claims(entity: Entity, claims: Sequence[EntityClaim]) -> Entity:
-    said = tuple(filter(_says_something, claims))
+    claims_left = tuple(filter(_says_something, claims))
     return replace(
         entity,
-        aliases=distinct((alias for claim in said for alias in claim.aliases), without=(entity.name,)),
-        summary=_last((claim.summary for claim in said), ""),
-        attributes=_all_merged(claim.attributes for claim in said),
-        claims=said if any(claim.episode or claim.via for claim in said) else (),
+        aliases=distinct((alias for claim in claims_left for alias in claim.aliases), without=(entity.name,)),
+        summary=_last((claim.summary for claim in claims_left), ""),
+        attributes=_all_merged(claim.attributes for claim in claims_left),
+        claims=claims_left if any(claim.episode or claim.via for claim in claims_left) else (),
     )
 
 
@@ -101,13 +116,13 @@ def without_aliases(entity: Entity, aliases: Sequence[str]) -> Entity:
 
 
 def entity_without(entity: Entity, sources: Container[str | None]) -> Entity:
-    """`sources` are episodes and merged entities."""
+    """Drops the claims that came from these episodes or merged entities."""
     claims = entity_claims(without_summary_by(entity, sources))
     return entity_from_claims(entity, [c for c in claims if c.episode not in sources and c.via not in sources])
 
 
 def without_summary_by(entity: Entity, episodes: Container[str | None]) -> Entity:
-    """If one of the episodes had a hand in the summary, only a caller's own summary is left."""
+    """Drops every summary that a model wrote, if one of them drew on these episodes. A caller's own stays."""
     if not any(_wrote_summary(claim) and claim.episode in episodes for claim in entity.claims):
         return entity
     return entity_from_claims(entity, [replace(c, summary=None) if c.episode else c for c in entity.claims])

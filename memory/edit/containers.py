@@ -17,7 +17,7 @@ Container = TypeVar("Container", Saga, Community)
 async def upsert_container(
     draft: Draft, kind: type[Container], name: str, uuid: str | None = None, summary: str | None = None
 ) -> Container:
-    """With the uuid of a stored one, this renames it."""
+    """Finds or creates the saga or community of that name. Given the uuid of a stored one, it renames that one."""
     name = draft.limits.name("name", name)
     draft.limits.text("summary", summary or "")
     namesakes = await draft.select(kind, Compare("name_key", "=", fold(name)))

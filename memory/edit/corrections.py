@@ -23,7 +23,7 @@ from store.records import Entity, Fact, FactClaim, RevisionCause, Value
 
 
 class Patch(Value, frozen=True, kw_only=True):
-    """What is left out stays. None clears a date, and an empty sentence brings back the default one."""
+    """A correction to a fact. What is left out stays; None clears a date, and an empty sentence resets it."""
 
     sentence: str | None = None
     confidence: float | None = None
@@ -67,7 +67,7 @@ async def update_fact(draft: Draft, uuid: str, patch: Patch, reason: str | None 
 async def invalidate_facts(
     draft: Draft, uuids: Sequence[str], at: Instant | None = None, reason: str | None = None, episode: str | None = None
 ) -> None:
-    """Only ever shortens a fact, and at most to its start. An `episode` that is erased takes its ending back."""
+    """Ends facts at `at`, or now. It never lengthens one. Erasing `episode` later takes the ending back."""
     facts = await _load(draft, uuids, reason)
     for fact in facts:
         cut = max(draft.now if at is None else at, fact.start)
@@ -81,7 +81,7 @@ async def invalidate_facts(
 
 
 def _second_ending(draft: Draft, fact: Fact, claim: FactClaim) -> None:
-    """Kept behind the ending in force, so that the fact stays ended if that one's episode is erased."""
+    """Files a second episode's ending behind the one in force, so that erasing the first leaves the fact ended."""
     claims = fact.claims
     last = max((place for place, other in enumerate(claims) if other.cut is not None), default=None)
     if last is not None and claims[last].episode not in (None, claim.episode) and claim not in claims:

@@ -20,7 +20,7 @@ from store.records import Entity, EntityClaim, Fact, Value
 
 
 class EntityUpsert(Value, frozen=True, kw_only=True):
-    """What is left out stays as it was."""
+    """An entity as a caller sends it. A field that is left out stays as it was."""
 
     name: str | None = None
     uuid: str | None = None
@@ -38,7 +38,7 @@ def uuid_in_use(uuid: str) -> Conflict:
 
 
 async def upsert_entities(draft: Draft, items: Sequence[EntityUpsert], episode: str | None = None) -> list[Entity]:
-    """One for each item. With `episode`, what they say is that episode's, and is erased with it."""
+    """Gives an entity for each item. With `episode`, what the items say is erased with that episode."""
     draft.limits.batch("entities", items)
     errors = ItemErrors("entities")
     valid: dict[int, EntityUpsert] = {}
@@ -48,7 +48,7 @@ async def upsert_entities(draft: Draft, items: Sequence[EntityUpsert], episode: 
     uuids = {item.uuid for item in valid.values() if item.uuid}
     ids = uuids | {item.external_id for item in valid.values() if item.external_id}
     known = await Identities.load(draft, [item.name for item in valid.values() if item.name], ids, bool(episode))
-    words = await Vocabulary.load(draft, (label for item in valid.values() for label in item.labels))
+    vocabulary = await Vocabulary.load(draft, (label for item in valid.values() for label in item.labels))
     taken = await draft.uuids_in_use([uuid for uuid in uuids if not known.by_uuid(uuid)])
     touched: dict[int, str] = {}
     renamed: set[str] = set()
@@ -60,7 +60,7 @@ async def upsert_entities(draft: Draft, items: Sequence[EntityUpsert], episode: 
                 if by_id and item.name is not None and item.name != entity.name and not episode:
                     entity = _renamed(known, entity, item.name)
                     renamed.add(entity.uuid)
-                touched[index] = known.put(_updated(entity, item, words, episode)).uuid
+                touched[index] = known.put(_updated(entity, item, vocabulary, episode)).uuid
 
     await run_in_thread_if_large(len(valid), apply_all)
     await _check_rules(draft, touched, valid, errors)
@@ -89,7 +89,7 @@ def _checked(item: EntityUpsert, limits: Limits) -> EntityUpsert:
 
 
 def _identify(known: Identities, item: EntityUpsert, taken: set[str]) -> tuple[Entity, bool]:
-    """The entity, and whether it was found by an id of its own rather than by name or through a merge."""
+    """Gives the item's entity, and whether it was found by its own id rather than by name or through a merge."""
     by_uuid = known.by_uuid(item.uuid) if item.uuid else None
     by_external_id = known.by_external_id(item.external_id) if item.external_id else None
     if item.uuid in taken:
@@ -119,12 +119,12 @@ def _renamed(known: Identities, entity: Entity, name: str) -> Entity:
     return with_entity_claim(replace(entity, name=name, name_key=key), EntityClaim(aliases=(entity.name,)))
 
 
-def _updated(entity: Entity, item: EntityUpsert, words: Vocabulary, episode: str | None) -> Entity:
+def _updated(entity: Entity, item: EntityUpsert, vocabulary: Vocabulary, episode: str | None) -> Entity:
     claim = EntityClaim(episode=episode, aliases=tuple(item.aliases), summary=item.summary, attributes=item.attributes)
     entity = with_entity_claim(entity, claim)
     if item.remove_aliases:
         entity = without_aliases(entity, item.remove_aliases)
-    labels = distinct(words.labelled(entity, item.labels), without=item.remove_labels)
+    labels = distinct(vocabulary.labelled(entity, item.labels), without=item.remove_labels)
     return replace(entity, labels=labels, extracted=entity.extracted and bool(episode))
 
 

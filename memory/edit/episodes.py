@@ -39,7 +39,7 @@ class NewEpisode(Value, frozen=True, kw_only=True):
 
 
 async def add_episodes(draft: Draft, items: Sequence[NewEpisode]) -> list[Episode]:
-    """One for each item. An item that was sent before gives the stored episode, whose `created_at` is earlier."""
+    """Gives an episode for each item. One that was sent before gives the stored episode, and adds nothing."""
     draft.limits.batch("episodes", items)
     errors = ItemErrors("episodes")
     valid: dict[int, NewEpisode] = {}
@@ -79,7 +79,7 @@ async def add_episodes(draft: Draft, items: Sequence[NewEpisode]) -> list[Episod
 
 
 def speaker_in(message: str) -> str | None:
-    """The name before the first colon."""
+    """Gives the name before the first colon: "Ana" for "Ana: hello"."""
     named = _SPEAKER.match(message)
     return (named[1].strip() or None) if named else None
 

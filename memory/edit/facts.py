@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from memory.common import triple as meaning
+from memory.common import triple as triple_rules
 from memory.common.attributes import merged
 from memory.common.concurrency import run_in_thread_if_large
 from memory.common.errors import Conflict, EverwasError, ItemErrors, NotFound, quoted
@@ -30,9 +30,9 @@ from store.records import Entity, Episode, Fact, FactClaim, RevisionCause
 async def upsert_triples(
     draft: Draft, triples: Sequence[Triple], episode: Episode | None = None, importing: bool = False
 ) -> list[str]:
-    """The uuid of each triple's fact. Open the draft with a tick for each triple.
+    """Stores the triples, and gives the uuid of each one's fact. Open the draft with a tick for each triple.
 
-    With `episode` the triples are that episode's claims, and undated ones speak of the time when it was said.
+    With `episode`, the triples are that episode's claims, and undated ones are about the time when it was said.
     """
     draft.limits.batch("triples", triples)
     batch = _Batch(draft, len(triples), episode, importing)
@@ -46,7 +46,7 @@ async def upsert_triples(
 
 @dataclass(frozen=True, slots=True)
 class UpsertCounts:
-    """Adds up to the number of triples: a triple that names an earlier one's fact counts as unchanged."""
+    """What an upsert did, by triple. A triple that repeats an earlier one of its batch counts as unchanged."""
 
     created: int
     updated: int
@@ -95,7 +95,7 @@ class _Batch:
     def check(self, triples: Sequence[Triple]) -> None:
         for place, triple in enumerate(triples):
             try:
-                self._valid[place] = meaning.checked(triple, self.draft.limits)
+                self._valid[place] = triple_rules.checked(triple, self.draft.limits)
             except EverwasError as error:
                 self.errors.add(place, error)
 
@@ -107,12 +107,14 @@ class _Batch:
             label for triple in triples for label in (triple.subject_type, triple.object_type) if label
         )
         known = await Identities.load(self.draft, names, ids, extracted=bool(self.episode))
-        self._words = await Vocabulary.load(self.draft, labels, dict.fromkeys(triple.relation for triple in triples))
+        self._vocabulary = await Vocabulary.load(
+            self.draft, labels, dict.fromkeys(triple.relation for triple in triples)
+        )
 
         def end(name: str, given_id: str | None, label: str | None) -> str:
             entity = known.resolve(name, given_id)
             if label and label not in entity.labels:
-                entity = self.draft.put(replace(entity, labels=self._words.labelled(entity, (label,))))
+                entity = self.draft.put(replace(entity, labels=self._vocabulary.labelled(entity, (label,))))
             if entity.extracted and not self.episode:
                 self.draft.put(replace(entity, extracted=False))
             return entity.uuid
@@ -135,8 +137,8 @@ class _Batch:
         staged = bool(draft.staged(Fact))
         old = [item for item in self._items if staged or draft.stored(Entity, item.source)]
         facts: list[Fact] = []
-        if lines := {(item.source, item.relation) for item in old if item.relation in single_valued}:
-            facts += await draft.select(Fact, RowIn(("source", "name_key"), lines))
+        if timeline_keys := {(item.source, item.relation) for item in old if item.relation in single_valued}:
+            facts += await draft.select(Fact, RowIn(("source", "name_key"), timeline_keys))
         if triples := {item[2:] for item in old if item.relation not in single_valued}:
             facts += await draft.select(Fact, RowIn(("source", "name_key", "target"), triples))
         for fact in facts:
@@ -152,8 +154,8 @@ class _Batch:
             except EverwasError as error:
                 self.uuids.append("")
                 self.errors.add(item.place, error)
-        for line in list(self._stale_timelines):
-            self._recompute_timeline(line)
+        for timeline_key in list(self._stale_timelines):
+            self._recompute_timeline(timeline_key)
         if not self.rules.is_empty:
             # Checked last, since a later item may give an entity its type.
             for item, uuid in zip(self._items, self.uuids, strict=True):
@@ -163,14 +165,16 @@ class _Batch:
 
     def _apply(self, item: _Item) -> str:
         draft, triple = self.draft, item.triple
-        line = (item.source, item.relation)
+        timeline_key = (item.source, item.relation)
         siblings = self._siblings(item)
-        # Settling a timeline for every item would be quadratic, so it waits until an item depends on the result.
-        if line in self._stale_timelines and any(not triple.valid_at or fact.start == BEGINNING for fact in siblings):
-            self._recompute_timeline(line)
+        # Recomputing a timeline for every item would be quadratic, so it waits until an item depends on the result.
+        if timeline_key in self._stale_timelines and any(
+            not triple.valid_at or fact.start == BEGINNING for fact in siblings
+        ):
+            self._recompute_timeline(timeline_key)
             siblings = self._siblings(item)
         said_at = self.episode.valid_at if self.episode else self._first_tick + item.place
-        fact = self._named(triple, siblings) or self._meant(triple, siblings, said_at)
+        fact = self._fact_with_uuid(triple, siblings) or self._fact_meant(triple, siblings, said_at)
         if fact and triple.uuid not in (None, fact.uuid):
             raise start_in_use(fact)
         if fact:
@@ -178,7 +182,7 @@ class _Batch:
         else:
             fact = self._create(item, self._implied_start(item, siblings, said_at))
         if item.relation in self.rules.single_valued:
-            self._stale_timelines.add(line)
+            self._stale_timelines.add(timeline_key)
         elif fact.end != fact.own_end:
             recompute_ends(draft, (fact,), single_valued=False)
         if triple.vector:
@@ -186,14 +190,14 @@ class _Batch:
         return fact.uuid
 
     def _siblings(self, item: _Item) -> list[Fact]:
-        """The facts of the item's triple that it could mean."""
+        """Gives the facts with the item's subject, relation and object that it could mean."""
         by_start, triple = self._of_triple.get(item[2:]), item.triple
         if not by_start:
             return []
         starts = (triple.valid_at.at, BEGINNING) if triple.valid_at and not triple.uuid else by_start
         return [self.draft.loaded(Fact, uuid) for start in starts for uuid in by_start.get(start, ())]
 
-    def _named(self, triple: Triple, siblings: list[Fact]) -> Fact | None:
+    def _fact_with_uuid(self, triple: Triple, siblings: list[Fact]) -> Fact | None:
         if triple.uuid is None:
             return None
         fact = next((fact for fact in siblings if fact.uuid == triple.uuid), None)
@@ -201,16 +205,16 @@ class _Batch:
             raise uuid_in_use(triple.uuid)
         return fact
 
-    def _meant(self, triple: Triple, siblings: list[Fact], said_at: Instant) -> Fact | None:
+    def _fact_meant(self, triple: Triple, siblings: list[Fact], said_at: Instant) -> Fact | None:
         if not siblings:
             return None
         if triple.valid_at:
-            return meaning.meant_by_start(siblings, triple.valid_at.at)
+            return triple_rules.meant_by_start(siblings, triple.valid_at.at)
         if triple.invalid_at:
-            return meaning.meant_by_end(siblings, triple.invalid_at.at)
+            return triple_rules.meant_by_end(siblings, triple.invalid_at.at)
         if self.importing:
-            return meaning.meant_by_import(siblings)
-        return meaning.holding_at(siblings, said_at) or next((f for f in siblings if f.start == said_at), None)
+            return triple_rules.meant_by_import(siblings)
+        return triple_rules.holding_at(siblings, said_at) or next((f for f in siblings if f.start == said_at), None)
 
     def _implied_start(self, item: _Item, siblings: list[Fact], said_at: Instant) -> Instant:
         if item.triple.valid_at or item.triple.invalid_at or self.importing:
@@ -222,7 +226,7 @@ class _Batch:
 
     def _create(self, item: _Item, implied_start: Instant) -> Fact:
         draft, triple = self.draft, item.triple
-        relation = self._words.relations[item.relation]
+        relation = self._vocabulary.relations[item.relation]
         sentence = default_sentence(
             draft.loaded(Entity, item.source).name, relation, draft.loaded(Entity, item.target).name
         )
@@ -293,10 +297,10 @@ class _Batch:
         if fact.name_key in self.rules.single_valued:
             self._timelines[fact.source, fact.name_key].append(fact.uuid)
 
-    def _recompute_timeline(self, line: tuple[str, str]) -> None:
-        facts = [self.draft.loaded(Fact, uuid) for uuid in self._timelines[line]]
+    def _recompute_timeline(self, timeline_key: tuple[str, str]) -> None:
+        facts = [self.draft.loaded(Fact, uuid) for uuid in self._timelines[timeline_key]]
         recompute_ends(self.draft, facts, single_valued=True, episode=self.episode_uuid)
-        self._stale_timelines.discard(line)
+        self._stale_timelines.discard(timeline_key)
 
     def _check_rules(self, fact: Fact) -> None:
         source, target = self.draft.loaded(Entity, fact.source), self.draft.loaded(Entity, fact.target)

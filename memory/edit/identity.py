@@ -17,7 +17,7 @@ _MANY_NAMES = 500
 
 
 class Identities:
-    """The entities that some names and ids lead to. Stage changes through `put`, so that it stays true."""
+    """An index of the entities that some names and ids lead to. Change them through `put`, which updates it."""
 
     def __init__(self, draft: Draft, extracted: bool) -> None:
         self._draft = draft
@@ -30,7 +30,7 @@ class Identities:
     async def load(
         cls, draft: Draft, names: Collection[str], ids: Collection[str], extracted: bool = False
     ) -> "Identities":
-        """`ids` are uuids or external ids. `extracted` marks the entities that it makes as named only by episodes."""
+        """Reads the entities with these names, uuids or external ids. New ones are marked with `extracted`."""
         known = cls(draft, extracted)
         entities = await _named(draft, set(map(fold, names)))
         if ids:
@@ -52,7 +52,7 @@ class Identities:
         return [self._draft.loaded(Entity, uuid) for uuid in self._by_name.get(fold(name), ())]
 
     def resolve(self, name: str, given_id: str | None = None) -> Entity:
-        """The entity meant, made if it is new."""
+        """Gives the entity that has the id, or else the name, and creates it if there is none."""
         if given_id is not None and (entity := self.by_uuid(given_id) or self.by_external_id(given_id)):
             return entity
         return self.resolve_name(name, given_id)
@@ -100,7 +100,7 @@ class Identities:
 
 
 async def _named(draft: Draft, keys: set[str]) -> list[Entity]:
-    """At least the entities that have one of the folded names or aliases."""
+    """Gives every entity that has one of the folded names or aliases, and perhaps some others."""
     group = (draft.group_id,)
     if len(keys) >= _MANY_NAMES:
         # A name costs a quarter as much by column as by token, but the column has no aliases. Usually few have any.

@@ -31,7 +31,7 @@ class LinkUpsert:
 
 
 async def upsert_links(draft: Draft, items: Sequence[LinkUpsert]) -> list[Link]:
-    """One for each item; a link is identified by its type and its ends."""
+    """Gives a link for each item. A link is identified by its type and its ends."""
     draft.limits.batch("links", items)
     errors = ItemErrors("links")
     valid: dict[int, LinkUpsert] = {}

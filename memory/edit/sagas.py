@@ -20,7 +20,7 @@ def new_link(draft: Draft, kind: LinkType, source: str, target: str, uuid: str |
 
 
 async def rechain(draft: Draft, moved: Iterable[Episode]) -> None:
-    """After these episodes joined or left the saga that each names. Only the stretch around them is read."""
+    """Repairs the NEXT_EPISODE chain where these episodes joined or left a saga. It reads only that stretch."""
     by_saga: defaultdict[str, list[Episode]] = defaultdict(list)
     for episode in moved:
         if episode.saga_uuid:

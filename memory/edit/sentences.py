@@ -15,12 +15,12 @@ async def load_ends(draft: Draft, facts: Collection[FactVersion]) -> None:
 
 
 def default_sentence_of(draft: Draft, fact: FactVersion) -> str:
-    """Its default sentence; its ends must have been read."""
+    """Gives the sentence made of the fact's three names. Call `load_ends` first."""
     return default_sentence(draft.loaded(Entity, fact.source).name, fact.name, draft.loaded(Entity, fact.target).name)
 
 
 async def reword_default_sentences(draft: Draft, entity_uuids: Collection[str]) -> None:
-    """Entities are not versioned, so this rewords past revisions too and adds none."""
+    """Rewords default sentences after a rename. Names have no history, so past revisions change too."""
     touching = Touches(entity_uuids)
     versions: list[AnyFact] = [*await draft.select(Fact, touching), *await draft.select(PastFact, touching)]
     unworded = [version for version in versions if not version.worded]

@@ -20,24 +20,24 @@ class Vocabulary:
     async def load(cls, draft: Draft, labels: Iterable[str], relations: Iterable[str] = ()) -> "Vocabulary":
         rules = OntologyRules(draft.group.ontology)
         # Labels are stored a line each, so they keep no line break.
-        words = cls(
+        vocabulary = cls(
             {fold(label): " ".join(label.split()) for label in distinct(labels)},
             {fold(relation): relation for relation in distinct(relations)},
         )
         group = (draft.group_id,)
         queries: list[Select[Record]] = [
-            *(Select(Entity, group, (having(group, Facet.LABEL, (key,)),), limit=1) for key in words.labels),
-            *(Select(Fact, group, (Compare("name_key", "=", key),), limit=1) for key in words.relations),
+            *(Select(Entity, group, (having(group, Facet.LABEL, (key,)),), limit=1) for key in vocabulary.labels),
+            *(Select(Fact, group, (Compare("name_key", "=", key),), limit=1) for key in vocabulary.relations),
         ]
-        words.labels.update((key, " ".join(declared.name.split())) for key, declared in rules.entity_types.items())
-        words.relations.update((key, declared.name.strip()) for key, declared in rules.relation_types.items())
+        vocabulary.labels.update((key, " ".join(declared.name.split())) for key, declared in rules.entity_types.items())
+        vocabulary.relations.update((key, declared.name.strip()) for key, declared in rules.relation_types.items())
         stored = [record for found in (await draft.store.select(queries) if queries else ()) for record in found]
         for record in (*draft.staged(Entity), *draft.staged(Fact), *stored):
             if isinstance(record, Entity):
-                words.labels.update((fold(label), label) for label in record.labels)
+                vocabulary.labels.update((fold(label), label) for label in record.labels)
             elif isinstance(record, Fact):
-                words.relations[record.name_key] = record.name
-        return words
+                vocabulary.relations[record.name_key] = record.name
+        return vocabulary
 
     def labelled(self, entity: Entity, labels: Iterable[str]) -> tuple[str, ...]:
         return distinct((*entity.labels, *(self.labels[fold(label)] for label in labels)))

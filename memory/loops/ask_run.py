@@ -37,7 +37,7 @@ class Outcome(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Conclusion:
-    """An engine's last word, which becomes the FINISH step. It cites by uuid (`fact_uuid`) or handle, best first.
+    """An engine's answer, which becomes the FINISH step. It cites by uuid (`fact_uuid`) or handle, best first.
 
     A citation of anything that no tool returned in this run is dropped. The episodes that support a cited fact are
     cited with it. ANSWERED becomes NO_EVIDENCE if no tool returned anything.
@@ -51,7 +51,7 @@ class Conclusion:
 
 
 class AskRun(Run):
-    """An engine thinks aloud with `think`, and gathers evidence with `call` or `show`."""
+    """The run of one question. An engine reports reasoning with `think`, and gathers evidence with `call` or `show`."""
 
     def __init__(self, memory: Memory, meter: ModelMeter, grant: Grant, question: Question, log: StepLog) -> None:
         super().__init__(memory, meter, memory.reader(grant.groups).groups(question.group_ids), question.when, log)

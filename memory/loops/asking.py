@@ -39,7 +39,7 @@ async def ask(
 
 
 async def ask_live(loops: Loops, grant: Grant, question: Question) -> AsyncGenerator[Step | TextDelta | Answer, None]:
-    """Each step as it happens, then the answer. Closing it cancels the run, and any model call with it."""
+    """Yields each step as it happens, then the answer. Closing it cancels the run, and any model call with it."""
     events: asyncio.Queue[Step | TextDelta | None] = asyncio.Queue()
     asking = asyncio.create_task(ask(loops, grant, question, events.put_nowait))
     asking.add_done_callback(lambda _: events.put_nowait(None))

@@ -20,7 +20,11 @@ _NUMBER = re.compile(rf"\d+|\b(?:{_NUMBER_WORDS}|{_ROMAN})\b")
 def best_match(
     reference: EntityReference, alike: Sequence[tuple[Entity, float]], apart: Collection[str]
 ) -> Entity | None:
-    """`alike` passed the threshold, best first. `apart` are entities that the same episode calls something else."""
+    """Picks the known entity that a new name should merge with, if any.
+
+    `alike` are those that passed the similarity threshold, best first. `apart` are those that the same episode calls
+    something else.
+    """
     candidates = [(entity, score) for entity, score in alike if _numbers(entity.name) == _numbers(reference.name)]
     # A tie is a pair of namesakes, or an embedder that tells nothing apart.
     if len(candidates) > 1 and isclose(candidates[0][1], candidates[1][1], abs_tol=1e-5):

@@ -27,11 +27,11 @@ class ShownRecords(Generic[T]):
         return self._handles.get(uuid)
 
     def find(self, reference: str) -> T | None:
-        """By handle or by uuid."""
+        """Finds a shown record by its handle or its uuid."""
         return self.records.get(self._uuids.get(reference, reference))
 
     def among(self, references: Iterable[str]) -> list[T]:
-        """Those that were shown, once each."""
+        """Gives the records of those handles and uuids that were shown, once each."""
         uuids = dict.fromkeys(self._uuids.get(reference, reference) for reference in references)
         return [self.records[uuid] for uuid in uuids if uuid in self.records]
 

@@ -1,4 +1,4 @@
-"""What a tool found or wrote, and how a step tells it to people."""
+"""What a tool found or wrote, and its text in a step."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +15,7 @@ _SOURCES_A_FACT = 3
 
 @dataclass(frozen=True, slots=True)
 class Findings:
-    """Each list is best first. A fact's uuid is its `fact_uuid`."""
+    """The result of one tool call. Each list is best first, and a fact's uuid is its `fact_uuid`."""
 
     entities: Sequence[Entity] = ()
     facts: Sequence[AnyFact] = ()
@@ -66,7 +66,7 @@ class Findings:
 
 
 def sources_of(facts: Sequence[AnyFact]) -> list[str]:
-    """The episodes that come with these facts wherever they are shown or cited: the first few of each."""
+    """Gives the first few source episodes of each fact, which go with it wherever it is shown or cited."""
     return [uuid for fact in facts for uuid in fact.episode_uuids[:_SOURCES_A_FACT]]
 
 

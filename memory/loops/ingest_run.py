@@ -30,10 +30,10 @@ _NAMES_A_QUERY = 2000
 
 
 class IngestRun(Run):
-    """Writes are staged: reads see them, and they commit together once the engine returns.
+    """The run of one ingest job. Its writes are staged: its reads see them, and they commit together at the end.
 
-    Each write is stored whole or raises an EverwasError and leaves nothing. The entities that it names are matched or
-    made, and the episode MENTIONS them. By default, reads speak of the time when the episode was said.
+    Each write is staged whole, or raises an EverwasError and leaves nothing. The entities that it names are matched or
+    made, and the episode MENTIONS them. By default, reads are about the time when the episode was said.
     """
 
     def __init__(self, memory: Memory, meter: ModelMeter, episode: Episode, scratch: Draft, log: StepLog) -> None:
@@ -45,7 +45,7 @@ class IngestRun(Run):
         self._contributors = {episode.uuid}
 
     async def named(self, names: Iterable[str]) -> dict[str, list[Entity]]:
-        """The entities that have each name or alias, by its folded form, in the order asked."""
+        """Gives the entities that have each name or alias, by its folded form, in the order asked."""
         found: dict[str, dict[str, Entity]] = {fold(name): {} for name in names}
         keys = list(found)
         for start in range(0, len(keys), _NAMES_A_QUERY):
@@ -56,12 +56,12 @@ class IngestRun(Run):
         return {key: list(entities.values()) for key, entities in found.items() if entities}
 
     async def known_entities(self, text: str) -> list[Entity]:
-        """Those with a name or alias that the text has as whole words, in any case, in order of appearance."""
+        """Gives the entities whose name or alias is in the text as whole words, in order of appearance."""
         named = await self.named(await run_in_thread_if_large(len(text) // 20, lambda: possible_names(text)))
         return list({entity.uuid: entity for entities in named.values() for entity in entities}.values())
 
     async def earlier_turns(self, count: int) -> list[Episode]:
-        """The last episodes of its saga before this one, oldest first."""
+        """Gives the last episodes of its saga before this one, oldest first."""
         episode = self.episode
         if episode.saga_uuid is None:
             return []
@@ -71,12 +71,12 @@ class IngestRun(Run):
         return turns[::-1]
 
     async def add_entities(self, items: Sequence[EntityUpsert]) -> list[Entity]:
-        """One for each item. An item with only a name or a uuid is a plain mention."""
+        """Stages entities, and gives one for each item. An item with only a name or a uuid is a plain mention."""
         arguments = {"nodes": [{"name": item.name or item.uuid, "labels": list(item.labels)} for item in items]}
         return list((await self._logged("batch_create_nodes", arguments, EntityChange(items))).entities)
 
     async def add_facts(self, triples: Sequence[Triple]) -> list[Fact]:
-        """One for each triple. An undated one restates the fact that holds when the episode is said, or starts then."""
+        """Stages a fact for each triple. An undated one restates the fact that holds when said, or starts then."""
         edges = [{"source": triple.subject, "relation": triple.relation, "target": triple.object} for triple in triples]
         written = await self._logged("batch_create_edges", {"edges": edges}, FactChange(triples))
         return [fact for fact in written.facts if isinstance(fact, Fact)]
@@ -110,7 +110,7 @@ class IngestRun(Run):
         return self.staging.trial.draft.staged(kind)
 
     async def saw_erased_text(self) -> bool:
-        """Then its steps and summaries may repeat that text, and must not be stored."""
+        """Tells whether a record that the run read has been erased since. If so, its steps must not be stored."""
         evidence, new = self.evidence, self.staging.new_uuids
         shown: dict[type[Record], set[str]] = {
             Entity: evidence.entities.records.keys() - new,

@@ -16,7 +16,7 @@ _SHORTEST_FIRST_NAME = 3
 
 
 def possible_names(text: str) -> list[str]:
-    """Every short stretch of the text, folded, that starts and ends at the edge of a word; in order."""
+    """Gives every short run of words in the text, folded and in order, as candidates for a name look-up."""
     folded = fold(text)
     pieces = list(_PIECE.finditer(folded))
     found: dict[str, None] = {}
@@ -34,7 +34,7 @@ def names_in(folded_text: str, entity: Entity) -> bool:
 
 
 def mentions(episode: Episode, entity: Entity) -> bool:
-    """As its speaker, by a name or an alias, or by the name's first word alone: "Dana" but not "Dana Okoro"."""
+    """Tells whether the episode names the entity, as its speaker or in its text. "Dana" alone names Dana Pike."""
     if names_in(fold(f"{episode.speaker or ''}\n{episode.content}"), entity):
         return True
     first = entity.name.split()[0]

@@ -1,4 +1,4 @@
-"""Applies an episode's writes to one draft."""
+"""Applies an episode's staged writes to a draft: first to a trial draft, and again to the one that commits."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -25,7 +25,7 @@ from store.records import Entity, Episode, Fact, Link, LinkType
 
 @dataclass(slots=True)
 class EntityChoices:
-    """What every replay of a run's writes decides the same way. The keys are those of `EntityReference`."""
+    """The uuids and matches that every replay of a run must share. The keys are `EntityReference.key`."""
 
     # The uuid of the entity that a new name makes.
     uuids: defaultdict[tuple[str, str | None], str] = field(default_factory=lambda: defaultdict(new_uuid))
@@ -39,7 +39,7 @@ async def identities(draft: Draft, references: Sequence[EntityReference]) -> Ide
 
 
 def is_new(known: Identities, reference: EntityReference) -> bool:
-    """Whether `Identities.resolve` would make an entity for it."""
+    """Tells whether `Identities.resolve` would create an entity for the reference."""
     namesakes = known.named(reference.name)
     if reference.given_id is None:
         return not namesakes
@@ -63,7 +63,7 @@ class Replay:
         self._made_elsewhere: dict[str | None, str] = {}
 
     async def apply(self, change: Change) -> list[str]:
-        """The uuid of each item's record. After a failure the draft is of no more use."""
+        """Applies one write, and gives the uuid of each item's record. After a failure the draft is unusable."""
         match change:
             case EntityChange():
                 return await self._write_entities(change)
@@ -96,7 +96,9 @@ class Replay:
     async def _write_entities(self, change: EntityChange) -> list[str]:
         references = change.references
         # A uuid that no entity has is for the upsert to judge.
-        made = await self._introduce([n for n, item in zip(references, change.items, strict=True) if not item.uuid])
+        made = await self._create_new_entities(
+            [n for n, item in zip(references, change.items, strict=True) if not item.uuid]
+        )
         items = [replace(item, uuid=self._id(item.uuid)) for item in change.items]
         written = await upsert_entities(self.draft, items, self._episode.uuid)
         await self._merge(made)
@@ -105,7 +107,7 @@ class Replay:
     async def _write_facts(self, change: FactChange) -> list[str]:
         draft, references = self.draft, change.references
         # Merged before its facts are written, so that an undated one restates what the known entity has.
-        await self._merge(await self._introduce(references))
+        await self._merge(await self._create_new_entities(references))
         triples = [
             replace(
                 t,
@@ -125,8 +127,8 @@ class Replay:
             self.facts[uuid] = None
         return uuids
 
-    async def _introduce(self, references: Sequence[EntityReference]) -> list[EntityReference]:
-        """Makes the entities of new names under their chosen uuids, and gives those names."""
+    async def _create_new_entities(self, references: Sequence[EntityReference]) -> list[EntityReference]:
+        """Creates the entities of new names under their chosen uuids, and gives those references."""
         references = [
             reference
             for reference in references
@@ -164,7 +166,7 @@ class Replay:
         return uuid
 
     def _record_as_moved(self, fact: Fact, subject: EntityReference, object_: EntityReference) -> None:
-        """So that undoing a merge gives the merged name the facts that were stated under it."""
+        """Notes the fact in the merge, so that an undo gives it to the name that it was stated under."""
         source, target = (
             self._choices.uuids[reference.key] if reference.key in self._merges else end
             for reference, end in ((subject, fact.source), (object_, fact.target))

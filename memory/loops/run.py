@@ -70,7 +70,7 @@ class Run:
             raise
 
     async def show(self, tool: str, arguments: dict[str, Any], findings: Findings) -> Findings:
-        """Like `call`, for what the engine found by reads of its own. `tool` names the nearest tool."""
+        """Logs what the engine found by its own reads as if it were a call. `tool` names the nearest tool."""
         self.log_call(tool, arguments)
         return await self.log_result(tool, findings)
 
@@ -87,7 +87,7 @@ class Run:
         self.log.add(StepKind.TOOL_RESULT, f"Failed: {error.message}", tool)
 
     async def add_evidence(self, findings: Findings) -> None:
-        """Makes evidence of the findings, and of the entities at the ends of their facts."""
+        """Makes the findings citable, and the entities at the ends of their facts too."""
         evidence = self.evidence
         for entity in findings.entities:
             evidence.entities.add(entity.uuid, entity)
@@ -104,17 +104,17 @@ class Run:
         return await self.reader.select(query)
 
     async def versions(self, query: Select[Fact]) -> Sequence[AnyFact]:
-        """The facts that the query finds, as known at `known_at`."""
+        """Gives the facts that the query finds, as they were known at `known_at`."""
         if self.known_at is None:
             return await self.select(query)
         return await history.versions(self.reader, query, self.known_at)
 
     async def records(self, kind: type[R], uuids: Collection[str]) -> list[R]:
-        """In the order asked, once each, without those that do not exist."""
+        """Gives the records in the order asked, once each, without those that do not exist."""
         found = await self.select(Select(kind, self.groups, (In("uuid", set(uuids)),))) if uuids else []
         by_uuid = {record.uuid: record for record in found}
         return [by_uuid[uuid] for uuid in dict.fromkeys(uuids) if uuid in by_uuid]
 
     def staged(self, kind: type[R]) -> list[R]:
-        """What the run has written and not committed, which the search and path indexes cannot know."""
+        """Gives what the run has written and not committed, which the search and path indexes cannot know."""
         return []

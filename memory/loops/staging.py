@@ -28,7 +28,7 @@ class Staging:
         self.new_uuids: set[str] = set()
 
     async def add(self, change: Change, check: Callable[[Draft, list[str]], None] | None = None) -> list[str]:
-        """The uuid of each item's record. If it breaks a rule, or `check` raises, nothing of it is left."""
+        """Stages a write, and gives each item's uuid. If it breaks a rule or `check` raises, none of it is staged."""
         matches = dict(self._choices.matches)
         try:
             await self._match(change)

@@ -1,4 +1,4 @@
-"""The stream of steps that a run leaves, the same for both engines."""
+"""The stream of steps that a run leaves, the same on every engine."""
 
 import time
 from collections.abc import Callable, Iterable
@@ -24,7 +24,7 @@ class StepLog:
         self._started = time.monotonic()
 
     def make(self, kind: StepKind, text: str, nodes: Iterable[str] = (), edges: Iterable[str] = ()) -> Step:
-        """The step that would come next."""
+        """Builds the step that would come next, without adding it."""
         return Step(
             index=len(self.steps),
             kind=kind,

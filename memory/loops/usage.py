@@ -45,7 +45,7 @@ class Budget:
         return self.started + self.seconds - time.monotonic()
 
     def limit_reached(self, spent: Usage) -> str | None:
-        """The limit that forbids another call, in words."""
+        """Names the limit that forbids another call, or gives None."""
         if spent.model_calls >= self.calls:
             return f"{self.calls} model call{'s' * (self.calls != 1)}"
         if spent.input_tokens + spent.output_tokens >= self.tokens:
@@ -53,6 +53,6 @@ class Budget:
         return None
 
     def allows_one_more_only(self, spent: Usage) -> bool:
-        """A call costs at least the mean of those before it, since each sends the whole conversation again."""
+        """Tells whether the next call is the last. Each resends the conversation, so it costs at least the mean."""
         tokens = spent.input_tokens + spent.output_tokens
         return spent.model_calls + 1 >= self.calls or tokens + tokens / max(spent.model_calls, 1) >= self.tokens

@@ -40,7 +40,7 @@ class FactChange:
 
     @property
     def references(self) -> list[EntityReference]:
-        """Each triple's subject, then its object."""
+        """Gives each triple's subject, then its object."""
         return [
             EntityReference(name, given_id, (label,) if label else ())
             for triple in self.triples

@@ -56,7 +56,7 @@ async def relations(reader: Reader, group_id: str) -> list[NameCount]:
 async def aggregate(
     reader: Reader, group_ids: Collection[str], wanted: EntityFilter, attribute: str | None
 ) -> Aggregate:
-    """Every matching entity is counted; the other figures are of those whose attribute is a number."""
+    """Counts the matching entities, and sums up `attribute` over those in which it is a number."""
     matching = listings.entities(reader, group_ids, wanted, DEFAULT_ORDER)
     if attribute is None:
         return Aggregate(await matching.count())

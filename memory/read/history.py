@@ -18,14 +18,14 @@ def as_past(fact: Fact, replaced_at: Instant = FOREVER) -> PastFact:
 
 
 def as_known(version: AnyFact, known_at: Instant) -> PastFact:
-    """Even the latest revision becomes a PastFact, so that it never passes for the fact as it will be."""
+    """Marks a revision as read at `known_at`. Even the latest becomes a PastFact, so it cannot pass for today's."""
     return replace(as_past(version) if isinstance(version, Fact) else version, known_at=known_at)
 
 
 def known_queries(query: Select[Fact], known_at: Instant) -> tuple[Select[Fact], Select[PastFact]]:
-    """Between them they find each fact's last revision at that moment. Run them in this order.
+    """Gives two queries that together find each fact's last revision at that moment. Run them in this order.
 
-    A commit moves a revision from the first to the second, so one between them repeats a fact and loses none.
+    A commit moves a revision from the first's results to the second's, so one in between repeats a fact and loses none.
     """
     recorded = Compare("recorded_at", "<=", known_at)
     where = (*map(_of_past, query.where), recorded, Compare("replaced_at", ">", known_at))
@@ -37,7 +37,7 @@ def known_queries(query: Select[Fact], known_at: Instant) -> tuple[Select[Fact],
 
 
 async def versions(reader: Reader, query: Select[Fact], known_at: Instant | None) -> Sequence[AnyFact]:
-    """The facts that the query finds: as they are, or as they were known then."""
+    """Gives the facts that the query finds: as they are, or as they were known at `known_at`."""
     if known_at is None:
         return await reader.select(query)
     latest, earlier = known_queries(query, known_at)

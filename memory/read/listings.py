@@ -53,7 +53,7 @@ async def facts(
 
 
 def around(uuids: Collection[str], direction: Direction) -> Condition:
-    """The condition that a fact leads that way from one of the entities."""
+    """Gives the condition that a fact leads in that direction from one of the entities."""
     if direction is Direction.BOTH:
         return Touches(uuids)
     return In("source" if direction is Direction.OUT else "target", uuids)
@@ -69,8 +69,10 @@ def among(
     return _ordered(reader, Select(kind, (group_id,), (In("uuid", uuids),)), order)
 
 
-async def far_ends(reader: Reader, node: Record, end: Literal["source", "target"], link_type: LinkType) -> list[str]:
-    """The uuids at the other end of the links that have the node as that `end`, oldest link first."""
+async def linked_uuids(
+    reader: Reader, node: Record, end: Literal["source", "target"], link_type: LinkType
+) -> list[str]:
+    """Gives the uuids at the other end of the links that have the node as that `end`, oldest link first."""
     where = (Compare(end, "=", node.uuid), Compare("type", "=", link_type))
     found = await reader.select(Select(Link, (node.group_id,), where))
     found.sort(key=attrgetter("created_at", "uuid"))
@@ -78,8 +80,8 @@ async def far_ends(reader: Reader, node: Record, end: Literal["source", "target"
 
 
 async def chained(reader: Reader, episode: Episode, end: Literal["source", "target"]) -> Episode | None:
-    """The episode after it if it is the link's source, and the one before it if it is the target."""
-    uuids = await far_ends(reader, episode, end, LinkType.NEXT_EPISODE)
+    """Gives the next episode of the chain if `end` is "source", and the previous one if it is "target"."""
+    uuids = await linked_uuids(reader, episode, end, LinkType.NEXT_EPISODE)
     return await reader.one(Episode, uuids[0]) if uuids else None
 
 
@@ -98,12 +100,12 @@ async def merges_into(reader: Reader, entity: Entity) -> list[Merge]:
 
 
 def known_at(fact: AnyFact) -> Instant | None:
-    """The moment of recorded time that the fact was read at; None is the present."""
+    """Gives the recorded time that the fact was read at. None is the present."""
     return fact.known_at if isinstance(fact, PastFact) else None
 
 
-async def fact_beside(reader: Reader, fact: AnyFact, uuid: str | None) -> AnyFact | None:
-    """Another fact, as known at the same moment as this one."""
+async def fact_as_known_with(reader: Reader, fact: AnyFact, uuid: str | None) -> AnyFact | None:
+    """Reads another fact as it was known at the moment that this one was read at."""
     return None if uuid is None else await lookups.fact(reader, uuid, known_at(fact))
 
 

@@ -15,7 +15,7 @@ from store.records import AnyFact, Entity, Episode, Link, LinkType, Record, Saga
 
 
 async def nodes(reader: Reader, uuids: Sequence[str]) -> list[Record | None]:
-    """One for each uuid. That of a merged entity leads to the one that was kept."""
+    """Gives a node or None for each uuid. The uuid of a merged entity leads to the one that was kept."""
     found = await _of_kinds(reader, (*NODE_KINDS, Redirect), uuids)
     targets = [record.target for record in found if isinstance(record, Redirect)]
     kept = await reader.get(Entity, targets) if targets else {}
@@ -51,7 +51,7 @@ async def job_of(reader: Reader, episode: Episode) -> Job | None:
 
 
 async def in_group(reader: Reader, kind: type[Record], group_id: str, uuid: str) -> Record | None:
-    """A uuid is free again once its record is deleted, so another group may have it now."""
+    """Reads a record only if it is in that group. After a delete, another group may have taken its uuid."""
     found = await (reader.group(uuid) if kind is Group else reader.one(kind, uuid))
     return found if found and found.group_id == group_id else None
 

@@ -11,7 +11,7 @@ from store.records import Record
 async def group_of(
     reader: Reader, argument: str, uuids: Sequence[str], kinds: Sequence[type[Record]], noun: str
 ) -> str:
-    """Every uuid must be that of a record of one of the kinds, which errors call `noun`, and all in one group."""
+    """Gives the one group that all the uuids are in. Each must be of one of the `kinds`, which errors call `noun`."""
     if not uuids:
         raise BadInput(f"{argument} is empty. Name at least one {noun}.")
     found = await asyncio.gather(*(reader.many(kind, uuids) for kind in kinds))

@@ -1,4 +1,4 @@
-"""Keyset pages over a query."""
+"""Keyset pagination over a query."""
 
 import base64
 import re
@@ -81,7 +81,7 @@ class Page(Generic[T_co]):
 
 
 class Pages(Protocol[T_co]):
-    """Anything that a connection can show."""
+    """Anything that a GraphQL connection can page through and count."""
 
     async def page(self, first: int, after: str | None) -> Page[T_co]: ...
 
@@ -93,7 +93,7 @@ def encode_cursor(scope: str, key: Sequence[Scalar]) -> str:
 
 
 def decode_cursor(scope: str, cursor: str, types: Sequence[type | tuple[type, ...]]) -> tuple[Any, ...]:
-    """`scope` names the list and its order, so that a cursor from another list is refused."""
+    """Gives the sort key in a cursor. `scope` names the list and its order, so another list's cursor is refused."""
     try:
         found, *key = msgspec.json.decode(base64.urlsafe_b64decode(cursor + "=="), type=list[str | int | float])
     except ValueError:
@@ -106,7 +106,7 @@ def decode_cursor(scope: str, cursor: str, types: Sequence[type | tuple[type, ..
 
 @dataclass(frozen=True, slots=True)
 class Listing(Generic[R_co]):
-    """What a query finds. With `known_at` the query is of facts, and gives their revisions of that moment."""
+    """A query's results, read in pages. With `known_at`, it gives facts as they were known at that moment."""
 
     reader: Reader
     query: Select[R_co]
@@ -137,7 +137,7 @@ class Listing(Generic[R_co]):
         return await self.reader.count(latest) + await self.reader.count(earlier)
 
     def scan(self) -> AsyncIterator[R_co]:
-        """Every record, read a part at a time."""
+        """Yields every record, reading a part at a time."""
         return self._scan(None, _SCAN_SIZE, None)
 
     async def _scan(self, after: tuple[Scalar, ...] | None, size: int, most: int | None) -> AsyncIterator[R_co]:

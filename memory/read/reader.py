@@ -45,7 +45,7 @@ class _Batcher(Generic[Question, Reply]):
 
 
 class Reader:
-    """Keeps nothing between calls, so it never gives a stale record.
+    """Batches reads and caches nothing, so it never gives a stale record.
 
     `granted` is the groups that it may read, or None for all. Records of other groups do not exist for it.
     """
@@ -58,7 +58,7 @@ class Reader:
         self._lookups: _Batcher[tuple[type[Record], Collection[str]], dict[str, Any]] = _Batcher(self._look_up)
 
     def groups(self, group_ids: Iterable[str]) -> tuple[str, ...]:
-        """The groups that a caller named, once each, checked for form and against the grant."""
+        """Checks the group ids for form and against the grant, and gives each once."""
         unique = tuple(dict.fromkeys(map(check_group_id, group_ids)))
         if not unique:
             raise BadInput('groupIds is empty. Name at least one group; the default group is "".')
@@ -74,19 +74,19 @@ class Reader:
         return self._counts.ask(query)
 
     def get(self, kind: type[R], uuids: Collection[str]) -> Awaitable[dict[str, R]]:
-        """Holds those of the uuids that exist, and may hold others from the same batch."""
+        """Gives the records that exist, by uuid. The result may hold others from the same batch."""
         return self._lookups.ask((kind, uuids))
 
     async def one(self, kind: type[R], uuid: str | None) -> R | None:
         return None if uuid is None else (await self.get(kind, (uuid,))).get(uuid)
 
     async def many(self, kind: type[R], uuids: Sequence[str]) -> list[R]:
-        """In the order asked, without those that do not exist."""
+        """Gives the records in the order asked, without those that do not exist."""
         found = await self.get(kind, uuids) if uuids else {}
         return [found[uuid] for uuid in uuids if uuid in found]
 
     async def entity(self, uuid: str) -> Entity | None:
-        """The uuid of a merged entity leads to the one that was kept."""
+        """Reads an entity. The uuid of a merged one leads to the one that was kept."""
         if entity := await self.one(Entity, uuid):
             return entity
         redirect = await self.one(Redirect, uuid)

@@ -19,7 +19,7 @@ _SUGGESTION_CUTOFF = 60
 
 @dataclass(frozen=True, slots=True)
 class EntitySelector:
-    """Exactly one field is set."""
+    """A caller's way of pointing at entities. Exactly one field is set."""
 
     uuid: str | None = None
     external_id: str | None = None
@@ -39,7 +39,7 @@ def ambiguous(name: str, entities: Sequence[Entity]) -> Ambiguous:
 async def find_entity(
     reader: Reader, group_id: str, name: str | None = None, external_id: str | None = None
 ) -> Entity | None:
-    """By external id if there is one, else by name or alias."""
+    """Finds an entity by its external id if one is given, or else by name or alias."""
     facet, value = (Facet.NAME, fold(name or "")) if external_id is None else (Facet.EXTERNAL_ID, external_id)
     found = await reader.select(Select(Entity, (group_id,), (having((group_id,), facet, (value,)),)))
     if len(found) > 1:
@@ -48,7 +48,7 @@ async def find_entity(
 
 
 async def select_entities(reader: Reader, group_id: str, selector: EntitySelector) -> list[str]:
-    """Their uuids; only a label gives more than one."""
+    """Gives the uuids of the selected entities. Only a label gives more than one."""
     if selector.label is not None:
         labelled = Select(Entity, (group_id,), (having((group_id,), Facet.LABEL, (fold(selector.label),)),))
         if uuids := await reader.store.project(labelled, ("uuid",)):

@@ -40,7 +40,7 @@ _ENDINGS = (RevisionCause.SUPERSEDED, RevisionCause.INVALIDATED, RevisionCause.R
 
 
 def node_type(record: Record) -> str | None:
-    """The record's type in the change feed; None for bookkeeping, which the feed leaves out."""
+    """Gives the record's type in the change feed, or None for bookkeeping, which the feed leaves out."""
     return LINK_TYPES[record.type] if isinstance(record, Link) else NODE_TYPES.get(type(record))
 
 
@@ -95,11 +95,11 @@ def plan(draft: Draft, base: Group) -> Plan:
     for before, after in draft.changes():
         if after and not (before and _same(before, after)):
             (made.updates if before else made.inserts).append(Put(after, tokens_of(after)))
-            _enter(made, _kind_of_update(draft, after) if before else ChangeKind.CREATED, after)
+            _add_feed_entry(made, _kind_of_update(draft, after) if before else ChangeKind.CREATED, after)
             _renew_vector(made, before, after)
         elif before and not after:
             made.deletes.append(before)
-            _enter(made, ChangeKind.DELETED, before)
+            _add_feed_entry(made, ChangeKind.DELETED, before)
     return made
 
 
@@ -112,7 +112,7 @@ def _kind_of_update(draft: Draft, record: Record) -> ChangeKind:
     return ChangeKind.INVALIDATED if ends else ChangeKind.UPDATED
 
 
-def _enter(made: Plan, kind: ChangeKind, record: Record) -> None:
+def _add_feed_entry(made: Plan, kind: ChangeKind, record: Record) -> None:
     if type_name := node_type(record):
         made.entries.append(Entry(kind, type_name, record.uuid))
 

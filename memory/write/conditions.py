@@ -1,4 +1,4 @@
-"""A query's conditions, tried on a record in hand."""
+"""Tests a query's conditions on a record in memory, as a store would."""
 
 import operator
 from collections.abc import Callable, Iterable

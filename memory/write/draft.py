@@ -20,7 +20,10 @@ from store.records import Record
 
 
 class Draft:
-    """Its reads see its own changes. To change a stored record, read it here first; any other record is new."""
+    """The staged changes of one write. Its reads see them.
+
+    To change a stored record, read it through the draft first: any other record that is `put` counts as new.
+    """
 
     def __init__(self, store: GraphStore, limits: Limits, group: Group, now: Instant, actor: str | None) -> None:
         self.store = store
@@ -39,7 +42,7 @@ class Draft:
         self._staged: defaultdict[type[Record], dict[str, Any]] = defaultdict(dict)
 
     async def get(self, kind: type[R], uuids: Iterable[str]) -> dict[str, R]:
-        """Those that exist in this group."""
+        """Gives the records that exist in this group, by uuid."""
         wanted = list(uuids)
         stored, staged = self._stored[kind], self._staged[kind]
         if unread := {uuid for uuid in wanted if uuid not in stored and uuid not in staged}:
@@ -60,7 +63,7 @@ class Draft:
         return found[: query.limit]
 
     async def uuids_in_use(self, uuids: Collection[str]) -> set[str]:
-        """Those that any record has, in any group."""
+        """Gives those of the uuids that a record of any kind has, in any group."""
         if not uuids:
             return set()
         found = await self.store.select([Select(kind, None, (In("uuid", uuids),)) for kind in ADDRESSED_KINDS])
@@ -68,19 +71,19 @@ class Draft:
         return in_use | {uuid for kind in ADDRESSED_KINDS for uuid in uuids if self._staged[kind].get(uuid)}
 
     def peek(self, kind: type[R], uuid: str) -> R | None:
-        """A record that was read or put before, as it now stands."""
+        """Gives a record that was read or put before, as it now stands. It does not ask the store."""
         staged = self._staged[kind]
         record: R | None = staged[uuid] if uuid in staged else self._stored[kind].get(uuid)
         return record
 
     def loaded(self, kind: type[R], uuid: str) -> R:
-        """Like `peek`, for a record that is known to be there."""
+        """Like `peek`, for a record that is known to be in the draft."""
         record = self.peek(kind, uuid)
         assert record, f"{kind.__name__} {uuid} was not read"
         return record
 
     def stored(self, kind: type[R], uuid: str) -> R | None:
-        """A record that was read, as it was before this write."""
+        """Gives a record that was read, as it was before this write."""
         return self._stored[kind].get(uuid)
 
     def put(self, record: R) -> R:
@@ -94,14 +97,14 @@ class Draft:
         return list(filter(None, self._staged[kind].values()))
 
     def changes(self) -> Iterator[tuple[Record | None, Record | None]]:
-        """Each touched record, before and after."""
+        """Yields each touched record as it was before and is now. None means that it did not or does not exist."""
         for kind, staged in self._staged.items():
             stored = self._stored[kind]
             for uuid, record in staged.items():
                 yield stored.get(uuid), record
 
     def next_arrivals(self, count: int) -> range:
-        """Numbers that put this write's episodes or facts after all earlier ones."""
+        """Takes the next numbers of the group's arrival order, for this write's episodes or facts."""
         first = self.group.arrivals + 1
         self.group = replace(self.group, arrivals=self.group.arrivals + count)
         return range(first, first + count)

@@ -14,7 +14,7 @@ _POLL_SECONDS = 0.2
 
 
 class ChangeNotifier:
-    """A watcher holds only a flag, and reads the store at its own pace, so a slow one costs nobody anything."""
+    """Wakes a group's watchers. Each then reads the store at its own pace, so a slow one holds up no other."""
 
     def __init__(self, store: GraphStore) -> None:
         self._store = store
@@ -24,7 +24,7 @@ class ChangeNotifier:
 
     @contextmanager
     def watch(self, group_id: str) -> Iterator[asyncio.Event]:
-        """The event is set after each commit. Clear it, read, and then wait, to miss nothing."""
+        """Gives an event that is set after each commit. Clear it, read, and then wait, to miss nothing."""
         changed = asyncio.Event()
         self._watchers.setdefault(group_id, set()).add(changed)
         try:
@@ -42,7 +42,7 @@ class ChangeNotifier:
                 changed.set()
 
     async def shared(self, group_id: str, key: Hashable, read: Callable[[], Awaitable[T]]) -> T:
-        """Watchers that want the same thing share one read, if it began after the last commit that was announced."""
+        """Runs one `read` for all watchers with the same key, if it began after the last commit that was announced."""
         key = (group_id, self._versions.get(group_id), key)
         if key not in self._reads:
             self._reads[key] = asyncio.ensure_future(read())
@@ -51,7 +51,7 @@ class ChangeNotifier:
         return result
 
     async def run(self) -> None:
-        """Notices the commits of other processes."""
+        """Polls for the commits of other processes, until it is cancelled."""
         while True:
             await asyncio.sleep(_POLL_SECONDS)
             if self._watchers:

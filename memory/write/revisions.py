@@ -17,6 +17,8 @@ _FROM_TIMELINE = (RevisionCause.SUPERSEDED, RevisionCause.REOPENED)
 
 
 class RevisionNote(NamedTuple):
+    """Why a fact changed, as its revision records it."""
+
     cause: RevisionCause
     reason: str | None = None
     episode: str | None = None
@@ -35,6 +37,7 @@ def revise(draft: Draft, fact: Fact, why: RevisionNote) -> Fact:
 
 
 def close_revisions(draft: Draft) -> None:
+    """Finishes a write's revisions: drops those that changed nothing, and sets `expired_at` on the rest."""
     replaced = {past.fact_uuid: past for past in draft.staged(PastFact) if past.replaced_at == draft.now}
     for fact in draft.staged(Fact):
         if fact.recorded_at != draft.now:
@@ -57,12 +60,12 @@ def same_state(left: FactVersion, right: FactVersion) -> bool:
 
 
 def revised(draft: Draft) -> list[Fact]:
-    """The stored facts that this write changes. Ask after `close_revisions`."""
+    """Gives the stored facts that this write changes. Call it after `close_revisions`."""
     return [fact for fact in draft.staged(Fact) if fact.recorded_at == draft.now != fact.created_at]
 
 
 def ended(draft: Draft) -> list[Fact]:
-    """The stored facts that this write cuts short."""
+    """Gives the stored facts that this write cuts short."""
     return [
         fact
         for fact in revised(draft)

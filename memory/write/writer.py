@@ -25,10 +25,10 @@ from store.protocol import ChangeSet, GraphStore, StaleVersion, StoreUnavailable
 from store.query import Compare, Select
 
 T = TypeVar("T")
-_PATIENCE_SECONDS = 60
-_WORTH_A_TURN_SECONDS = 0.1
-_LONGEST_TURN_SECONDS = 15
-_TURN_POLL_SECONDS = 0.02
+_GIVE_UP_SECONDS = 60
+_LONG_WRITE_SECONDS = 0.1
+_LONGEST_RESERVATION_SECONDS = 15
+_RESERVATION_POLL_SECONDS = 0.02
 _RESERVING_TRIES = 20
 
 
@@ -43,9 +43,10 @@ class Writer:
         self.before_commit: list[Callable[[Plan], Awaitable[None]]] = []
 
     async def draft(self, group_id: str, actor: str | None = None, ticks: int = 1) -> Draft:
-        """A draft that is never committed by itself: for trying changes out.
+        """Opens a draft. Only `write` commits one, so any other caller can use it to try changes out.
 
-        The `ticks` instants up to its time are all later than the group's last commit.
+        `ticks` is how many distinct instants the write needs, one for each item that may take its start from the clock.
+        They end at the draft's time, and are all later than the group's last commit.
         """
         group = await self._group(check_group_id(group_id))
         now = self._clock.now(at_least=(group.clock if group else 0) + max(ticks, 1))
@@ -57,46 +58,53 @@ class Writer:
     async def write(
         self, group_id: str, actor: str | None, change: Callable[[Draft], Awaitable[T]], ticks: int = 1
     ) -> tuple[T, Draft]:
-        """`change` may run more than once, so it must do nothing but read and fill the draft.
+        """Runs `change` on a draft and commits it. If another process commits first, it starts again on a new draft.
 
-        Revisions are closed after it returns: take facts from the returned draft, as they were stored.
+        So `change` must do nothing but read and fill the draft. Revisions are closed after it returns: take facts from
+        the returned draft, which has them as they were stored.
         """
         async with self._queues.setdefault(group_id, asyncio.Lock()):
             started, reserved_until = time.monotonic(), 0
             try:
-                while (began := time.monotonic()) - started < _PATIENCE_SECONDS:
+                while (began := time.monotonic()) - started < _GIVE_UP_SECONDS:
                     draft = await self.draft(group_id, actor, ticks)
                     left = draft.group.reserved_until - self._clock.wall()
-                    if draft.group.reserved_until != reserved_until and 0 < left <= _LONGEST_TURN_SECONDS * SECOND:
-                        await asyncio.sleep(_TURN_POLL_SECONDS)
+                    if (
+                        draft.group.reserved_until != reserved_until
+                        and 0 < left <= _LONGEST_RESERVATION_SECONDS * SECOND
+                    ):
+                        await asyncio.sleep(_RESERVATION_POLL_SECONDS)
                     elif done := await self._attempt(draft, change):
                         return done
-                    elif (lost := time.monotonic() - began) > _WORTH_A_TURN_SECONDS:
-                        reserved_until = await self._reserve(group_id, min(3 * lost + 1, _LONGEST_TURN_SECONDS))
+                    elif (lost := time.monotonic() - began) > _LONG_WRITE_SECONDS:
+                        reserved_until = await self._reserve(group_id, min(3 * lost + 1, _LONGEST_RESERVATION_SECONDS))
                     else:
-                        await asyncio.sleep(random.uniform(0, min(began - started + lost, _WORTH_A_TURN_SECONDS)))
+                        await asyncio.sleep(random.uniform(0, min(began - started + lost, _LONG_WRITE_SECONDS)))
             finally:
                 if reserved_until:
                     await self._release(group_id, reserved_until)
         raise Conflict("Other writers kept changing this group, and nothing was stored. Send it again, or in parts.")
 
     async def _reserve(self, group_id: str, seconds: float) -> Instant:
-        """A long write would lose every race against a stream of short ones, so it has them wait. 0 if it may not."""
+        """Has other processes hold their writes back, since a long write would lose every race against short ones.
+
+        Gives the time at which the reservation ends, or 0 if it could not be made.
+        """
         for _ in range(_RESERVING_TRIES):
             group, now = await self._group(group_id), self._clock.wall()
             if not group or group.erased or group.reserved_until > now:
                 break
-            if await self._mark(group, until := now + int(seconds * SECOND)):
+            if await self._set_reservation(group, until := now + int(seconds * SECOND)):
                 return until
         return 0
 
     async def _release(self, group_id: str, reserved_until: Instant) -> None:
-        """For a write that committed nothing. Should this fail, the reservation soon runs out."""
+        """Ends the reservation of a write that committed nothing. If this fails, the reservation soon runs out."""
         with suppress(StoreUnavailable):
             if (group := await self._group(group_id)) and group.reserved_until == reserved_until:
-                await self._mark(group, 0)
+                await self._set_reservation(group, 0)
 
-    async def _mark(self, group: Group, reserved_until: Instant) -> bool:
+    async def _set_reservation(self, group: Group, reserved_until: Instant) -> bool:
         marked = replace(group, version=group.version + 1, reserved_until=reserved_until)
         try:
             await self._store.commit(group.version, ChangeSet(marked))

@@ -1,4 +1,17 @@
-"""Deletes nodes, edges and groups, with all that depends on them."""
+"""Deletes nodes, edges and groups, with everything that depends on them.
+
+Say that `lives_in` is single-valued, and that note B is deleted:
+
+    A  "Ana has lived in Oslo since 2018, and works at Acme."
+    B  "Ana moved to Rome in 2022, and works at Acme."
+
+1. Ana LIVES_IN Rome had no other source, so it goes, with its revisions.
+2. Ana WORKS_AT Acme stays, and loses B's claim, in its earlier revisions too.
+3. Nothing refers to Rome any more, and only a note had named it, so it goes.
+4. Ana's timeline is recomputed, and Oslo holds again.
+5. `scrub_history` removes B's text from the copies that merges keep. `scrub_text` removes the job steps, summaries and
+   community names that were written from anything erased.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -8,8 +21,8 @@ from msgspec.structs import replace
 from memory.common.errors import ItemErrors
 from memory.common.indexing import Facet, having
 from memory.edit.claims import entity_without, fact_without, is_supported_without
-from memory.edit.erase import scrub_text
 from memory.edit.erase.scrub_history import revision_without, scrub_merges
+from memory.edit.erase.scrub_text import scrub_derived_text
 from memory.edit.links import saga_chain_conflict
 from memory.edit.sagas import rechain
 from memory.edit.sentences import default_sentence_of, load_ends
@@ -27,7 +40,7 @@ from store.records import Community, Entity, Episode, Fact, Link, LinkType, Past
 
 @dataclass(frozen=True, slots=True)
 class Erased:
-    """Read it once the draft is committed."""
+    """What a delete did. Its properties are right only once the draft is committed."""
 
     draft: Draft
     # Sources of what was deleted, which are still stored.
@@ -44,7 +57,7 @@ class Erased:
 
 
 def deleted_records(draft: Draft) -> list[Record]:
-    """Those that a client may hold: nodes, edges and jobs."""
+    """Gives the deleted records that a client may have cached: nodes, edges and jobs."""
     gone = (before for before, after in draft.changes() if before and not after)
     return [record for record in gone if node_type(record) or isinstance(record, Job)]
 
@@ -69,7 +82,7 @@ async def delete_edges(draft: Draft, uuids: Sequence[str], with_episodes: bool =
 
 
 async def delete_group(draft: Draft) -> int:
-    """How many nodes and edges it had."""
+    """Erases the draft's group, and gives the number of nodes and edges that it had."""
     group = draft.group
     if group.created_at == draft.now:
         return 0
@@ -104,15 +117,15 @@ class _Erasure:
 
     async def run(self, records: Sequence[Record]) -> Erased:
         draft = self.draft
-        await self._facts([record for record in records if isinstance(record, Fact)])
-        await self._links([record for record in records if isinstance(record, Link)])
-        await self._entities([record for record in records if isinstance(record, Entity)])
-        await self._sagas([record for record in records if isinstance(record, Saga)])
-        await self._nodes([record for record in records if isinstance(record, Community)])
-        named = await self._episodes([record for record in records if isinstance(record, Episode)])
+        await self._erase_facts([record for record in records if isinstance(record, Fact)])
+        await self._erase_links([record for record in records if isinstance(record, Link)])
+        await self._erase_entities([record for record in records if isinstance(record, Entity)])
+        await self._erase_sagas([record for record in records if isinstance(record, Saga)])
+        await self._erase_nodes([record for record in records if isinstance(record, Community)])
+        named = await self._erase_episodes([record for record in records if isinstance(record, Episode)])
         await recompute_timelines(draft, self.changed_facts)
         self.withdrawn |= await scrub_merges(draft, self.gone, named)
-        await scrub_text.erase(draft, self.gone, self.withdrawn)
+        await scrub_derived_text(draft, self.gone, self.withdrawn)
         remaining = (await draft.get(Episode, self.sources)).values()
         return Erased(draft, sorted(remaining, key=lambda episode: episode.arrival))
 
@@ -121,47 +134,47 @@ class _Erasure:
             self.draft.remove(record)
             self.gone.add(record.uuid)
 
-    async def _facts(self, facts: Collection[Fact]) -> None:
+    async def _erase_facts(self, facts: Collection[Fact]) -> None:
         if facts:
             self._remove(facts)
             self._remove(await self.draft.select(PastFact, In("fact_uuid", [fact.uuid for fact in facts])))
             self.sources.update(uuid for fact in facts for uuid in fact.episode_uuids)
             self.changed_facts += facts
 
-    async def _links(self, links: Collection[Link]) -> None:
+    async def _erase_links(self, links: Collection[Link]) -> None:
         self._remove(links)
         leaving = await self.draft.get(Episode, [link.target for link in links if link.type is LinkType.HAS_EPISODE])
         for episode in leaving.values():
             self.draft.put(replace(episode, saga_uuid=None))
         await rechain(self.draft, leaving.values())
 
-    async def _nodes(self, nodes: Collection[Record]) -> list[Link]:
-        """Removes them, and gives the links that went with them."""
+    async def _erase_nodes(self, nodes: Collection[Record]) -> list[Link]:
+        """Removes the nodes, and gives the links that were removed with them."""
         links = await self.draft.select(Link, Touches([node.uuid for node in nodes])) if nodes else []
         self._remove([*nodes, *links])
         return links
 
-    async def _sagas(self, sagas: Collection[Saga]) -> None:
-        members = [link.target for link in await self._nodes(sagas)]
+    async def _erase_sagas(self, sagas: Collection[Saga]) -> None:
+        members = [link.target for link in await self._erase_nodes(sagas)]
         for episode in (await self.draft.get(Episode, members)).values():
             self.draft.put(replace(episode, saga_uuid=None))
 
-    async def _entities(self, entities: Collection[Entity]) -> None:
+    async def _erase_entities(self, entities: Collection[Entity]) -> None:
         if not entities:
             return
         draft, uuids = self.draft, [entity.uuid for entity in entities]
-        await self._facts(await draft.select(Fact, Touches(uuids)))
-        self.sources.update(link.source for link in await self._nodes(entities) if link.type is LinkType.MENTIONS)
+        await self._erase_facts(await draft.select(Fact, Touches(uuids)))
+        self.sources.update(link.source for link in await self._erase_nodes(entities) if link.type is LinkType.MENTIONS)
         redirects = await draft.select(Redirect, In("target", uuids))
         self._remove(redirects)
         self._remove(await draft.select(Merge, In("kept", [*uuids, *(redirect.uuid for redirect in redirects)])))
 
-    async def _episodes(self, episodes: Collection[Episode]) -> set[str]:
-        """Gives the entities that they named."""
+    async def _erase_episodes(self, episodes: Collection[Episode]) -> set[str]:
+        """Removes the episodes and their claims, and gives the entities that they named."""
         if not episodes:
             return set()
         draft, uuids = self.draft, {episode.uuid for episode in episodes}
-        named = {link.target for link in await self._nodes(episodes) if link.type is LinkType.MENTIONS}
+        named = {link.target for link in await self._erase_nodes(episodes) if link.type is LinkType.MENTIONS}
         await rechain(draft, episodes)
         self._remove(await draft.select(Job, In("episode_uuid", uuids)))
         await self._withdraw_from_facts(uuids)
@@ -169,14 +182,14 @@ class _Erasure:
             self.withdrawn.add(draft.put(entity_without(entity, uuids)).uuid)
             named.add(entity.uuid)
         named.update(end for fact in self.changed_facts for end in (fact.source, fact.target))
-        await self._entities(await self._unreferenced(named))
+        await self._erase_entities(await self._unreferenced(named))
         return named
 
     async def _withdraw_from_facts(self, episodes: set[str]) -> None:
         draft = self.draft
         facts = await draft.select(Fact, having(self.group, Facet.SOURCE, episodes))
         await load_ends(draft, facts)
-        await self._facts([fact for fact in facts if not is_supported_without(fact, episodes)])
+        await self._erase_facts([fact for fact in facts if not is_supported_without(fact, episodes)])
         staying = [fact for fact in facts if fact.uuid not in self.gone]
         for fact in staying:
             await self._withdraw_from(fact, episodes)

@@ -13,7 +13,7 @@ from store.records import Entity, Episode, Fact, Link
 
 
 def revision_without(version: Version, episodes: Container[str | None], default_sentence: str) -> Version:
-    """The text goes. The dates stay, since they are the record of what the server held to be true at the time."""
+    """Removes the episodes' text from a revision. Its dates stay, as the record of what the server believed then."""
     cleaned = fact_without(version, episodes, default_sentence)
     if version.cause_episode in episodes:
         cleaned = replace(cleaned, cause_episode=None, reason=None)
@@ -21,26 +21,26 @@ def revision_without(version: Version, episodes: Container[str | None], default_
 
 
 async def scrub_merges(draft: Draft, gone: set[str], entities: Collection[str]) -> set[str]:
-    """So that no undo brings back what was erased. Gives the entities that lost a merged name."""
+    """Removes erased records from merges, so that no undo restores them. Gives the entities that lost a name."""
     merges = await draft.select(Merge, having((draft.group_id,), Facet.SOURCE, [*gone, *entities]))
     changed: set[str] = set()
     for merge in merges:
         cleaned = _cleaned(merge, gone)
-        unfounded = await _unfounded(draft, cleaned) if merge.kept in entities else set()
-        if len(unfounded) == len(merge.merged):
+        unsupported = await _unsupported_entities(draft, cleaned) if merge.kept in entities else set()
+        if len(unsupported) == len(merge.merged):
             draft.remove(merge)
         else:
             draft.put(
-                replace(cleaned, merged=tuple(entity for entity in cleaned.merged if entity.uuid not in unfounded))
+                replace(cleaned, merged=tuple(entity for entity in cleaned.merged if entity.uuid not in unsupported))
             )
-        for redirect in (await draft.get(Redirect, unfounded)).values():
+        for redirect in (await draft.get(Redirect, unsupported)).values():
             draft.remove(redirect)
             for kept in (await draft.get(Entity, (redirect.target,))).values():
-                changed.add(draft.put(entity_without(kept, unfounded)).uuid)
-        if unfounded:
-            changed |= unfounded
+                changed.add(draft.put(entity_without(kept, unsupported)).uuid)
+        if unsupported:
+            changed |= unsupported
             for other in await draft.select(Merge, In("kept", (merge.kept,))):
-                draft.put(replace(other, kept_before=entity_without(other.kept_before, unfounded)))
+                draft.put(replace(other, kept_before=entity_without(other.kept_before, unsupported)))
     return changed
 
 
@@ -71,8 +71,8 @@ def _copy_without(version: Version, gone: set[str]) -> Version:
     return revision_without(version, gone, "")
 
 
-async def _unfounded(draft: Draft, merge: Merge) -> set[str]:
-    """Merged entities that only episodes named, and of which no fact or mention is left."""
+async def _unsupported_entities(draft: Draft, merge: Merge) -> set[str]:
+    """Gives the merged entities that only episodes named, and of which no fact or mention is left."""
     extracted = {entity.uuid for entity in merge.merged if entity.extracted}
     if not extracted:
         return set()

@@ -13,8 +13,8 @@ from store.query import Compare
 from store.records import Community, Entity, Link
 
 
-async def erase(draft: Draft, gone: set[str], withdrawn: set[str]) -> None:
-    """`withdrawn` are the records that stay, but lost some of their text."""
+async def scrub_derived_text(draft: Draft, gone: set[str], withdrawn: set[str]) -> None:
+    """Erases what was written from the records that are `gone`, or `withdrawn`: kept, but with less text."""
     tainted = gone | withdrawn
     newly = tainted
     # A run that read a summary may have repeated it, so what it wrote goes when that summary does.
@@ -24,7 +24,7 @@ async def erase(draft: Draft, gone: set[str], withdrawn: set[str]) -> None:
 
 
 async def _erase_runs_that_saw(draft: Draft, uuids: set[str]) -> set[str]:
-    """Gives the entities that lost a summary."""
+    """Erases the steps and summaries of the jobs that read these records. Gives the entities that lost a summary."""
     group = (draft.group_id,)
     jobs = await draft.select(Job, having(group, Facet.SOURCE, uuids))
     for job in jobs:

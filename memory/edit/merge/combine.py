@@ -1,4 +1,4 @@
-"""What a merged entity or a folded fact adds to the one that is kept, and how to take it out again."""
+"""Adds a merged entity or a folded fact to the one that is kept, and takes it out again for an undo."""
 
 from collections.abc import Sequence
 
@@ -11,26 +11,26 @@ from store.records import Entity, EntityClaim, Fact, FactClaim
 
 
 def combine_entities(kept: Entity, merged: Sequence[Entity], episode: str | None) -> Entity:
-    """Where they disagree, the kept one wins."""
+    """Gives the kept entity the others' names, labels, ids and claims. Where they disagree, the kept one wins."""
     theirs = [replace(claim, via=entity.uuid) for entity in merged for claim in entity_claims(entity)]
     names = [EntityClaim(episode=episode, via=entity.uuid, aliases=(entity.name,)) for entity in merged]
-    pooled = replace(
+    combined = replace(
         entity_from_claims(kept, (*theirs, *entity_claims(kept), *names)),
         labels=distinct(label for entity in (kept, *merged) for label in entity.labels),
         extracted=all(entity.extracted for entity in (kept, *merged)),
     )
-    return _with_ids(pooled, _ids(kept, *merged))
+    return _with_ids(combined, _ids(kept, *merged))
 
 
 def separate_entity(kept: Entity, before: Entity, merged: Sequence[Entity], still_merged: Sequence[Entity]) -> Entity:
     own_labels = [label for entity in (before, *still_merged) for label in entity.labels]
     brought = distinct((label for entity in merged for label in entity.labels), without=own_labels)
-    unpooled = replace(entity_without(kept, {entity.uuid for entity in merged}), labels=distinct(kept.labels, brought))
-    return _with_ids(unpooled, [external_id for external_id in _ids(kept) if external_id not in _ids(*merged)])
+    separated = replace(entity_without(kept, {entity.uuid for entity in merged}), labels=distinct(kept.labels, brought))
+    return _with_ids(separated, [external_id for external_id in _ids(kept) if external_id not in _ids(*merged)])
 
 
 def claims_to_combine(survivor: Fact, folded: Sequence[Fact]) -> list[FactClaim]:
-    """Their sources, and whatever they say on which the survivor is silent."""
+    """Gives the folded facts' claims, cut down to their sources and to what the survivor does not say itself."""
     is_open = survivor.own_end == FOREVER
     return [
         FactClaim(
@@ -47,21 +47,21 @@ def claims_to_combine(survivor: Fact, folded: Sequence[Fact]) -> list[FactClaim]
     ]
 
 
-def separate_fact(fact: Fact, pooled: Sequence[FactClaim], default_sentence: str) -> Fact:
+def separate_fact(fact: Fact, combined: Sequence[FactClaim], default_sentence: str) -> Fact:
     if fact.claims:
         claims = list(reversed(fact.claims))
-        for claim in pooled:
+        for claim in combined:
             if claim in claims:
                 claims.remove(claim)
         return from_claims(fact, claims[::-1], default_sentence)
     # With no episode among them the claims were added up at once, so what still has the pooled value goes.
     (own,) = fact_claims(fact)
-    brought = [item for claim in pooled for item in claim.attributes.items()]
+    brought = [item for claim in combined for item in claim.attributes.items()]
     own = replace(
         own,
         attributes=dict(item for item in fact.attributes.items() if item not in brought),
-        stated_end=None if any(claim.stated_end == fact.stated_end for claim in pooled) else fact.stated_end,
-        cut=None if any(claim.cut == fact.cut for claim in pooled) else fact.cut,
+        stated_end=None if any(claim.stated_end == fact.stated_end for claim in combined) else fact.stated_end,
+        cut=None if any(claim.cut == fact.cut for claim in combined) else fact.cut,
     )
     return from_claims(fact, (own,), default_sentence)
 

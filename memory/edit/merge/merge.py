@@ -1,4 +1,16 @@
-"""Merges entities, and undoes a merge."""
+"""Merges entities, and undoes a merge.
+
+Say that "Dana W." is merged into "Dana Whitlock":
+
+    before                                   after
+    Dana Whitlock WORKS_AT Acme, from 2021   Dana Whitlock WORKS_AT Acme, from 2021, with the sources of both
+    Dana W.       WORKS_AT Acme, from 2021
+    Dana W.       KNOWS    Ivo               Dana Whitlock KNOWS Ivo
+
+"Dana W." becomes an alias, and a `Redirect` leads from its uuid. Its facts move to the kept entity. The two WORKS_AT
+facts then have the same triple and start, so they are folded: the older one stays, and takes in the other's claims.
+A `Merge` record keeps all of this as it was before, and `undo_merge` restores it from there.
+"""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -26,7 +38,7 @@ Edge = TypeVar("Edge", Fact, PastFact, Link)
 
 
 async def merge_entities(draft: Draft, keep: str, merge: Sequence[str], episode: str | None = None) -> Merge:
-    """The record's `kept` is the entity that remains. With `episode`, the merged names are erased with it."""
+    """Merges the `merge` entities into `keep`. With `episode`, erasing that episode also erases the merged names."""
     kept, merged = await _load_entities(draft, keep, merge)
     gone = {entity.uuid for entity in merged}
     facts, links = await draft.select(Fact, Touches(gone)), await draft.select(Link, In("target", gone))
@@ -77,7 +89,7 @@ async def merge_entities(draft: Draft, keep: str, merge: Sequence[str], episode:
 
 
 async def undo_merge(draft: Draft, merge_id: str) -> list[Entity]:
-    """The kept entity, then those that come back. What was written to the kept one since stays with it."""
+    """Gives the kept entity, then the restored ones. What was written to the kept one since stays with it."""
     merge = (await draft.get(Merge, (merge_id,))).get(merge_id)
     if merge is None:
         raise NotFound(f"No merge has the id {quoted(merge_id)}. It may have been undone already.")
@@ -142,7 +154,10 @@ async def _load_entities(draft: Draft, keep: str, merge: Sequence[str]) -> tuple
 
 
 async def _fold(draft: Draft, keep: str) -> tuple[tuple[tuple[Fact, ...], ...], tuple[PastFact, ...]]:
-    """Of facts that now coincide the oldest survives, so that the history of the fact has no gap."""
+    """Folds the kept entity's facts that have the same triple and start. The oldest stays, so its history has no gap.
+
+    Gives the facts of each fold, and the revisions that an undo must put back.
+    """
     coinciding: defaultdict[tuple[str, str, str, int], list[Fact]] = defaultdict(list)
     for fact in await draft.select(Fact, Touches((keep,))):
         coinciding[fact.source, fact.name_key, fact.target, fact.start].append(fact)
@@ -153,8 +168,8 @@ async def _fold(draft: Draft, keep: str) -> tuple[tuple[tuple[Fact, ...], ...], 
     )
     await load_ends(draft, [fold[0] for fold in folds])
     for survivor, *folded in folds:
-        pooled = with_claims(survivor, claims_to_combine(survivor, folded), default_sentence_of(draft, survivor))
-        revise(draft, pooled, RevisionNote(RevisionCause.UPDATED))
+        combined = with_claims(survivor, claims_to_combine(survivor, folded), default_sentence_of(draft, survivor))
+        revise(draft, combined, RevisionNote(RevisionCause.UPDATED))
         for fact in folded:
             draft.remove(fact)
     history = await draft.select(PastFact, In("fact_uuid", [fact.uuid for fold in folds for fact in fold[1:]]))
@@ -179,7 +194,7 @@ async def _unfold(draft: Draft, merge: Merge) -> list[Fact]:
 
 
 async def _require_undoable(draft: Draft, merge: Merge) -> None:
-    """A later merge that took in one of this merge's entities or facts holds part of it, and must go first."""
+    """Refuses the undo if a later merge took in one of this merge's entities or facts, or a freed uuid is in use."""
     facts = [fact for fold in merge.folds for fact in fold]
     involved = {merge.kept, *(uuid for uuid, _, _ in merge.moved)}
     involved.update(uuid for fact in facts for uuid in (fact.uuid, fact.source, fact.target))

@@ -1,6 +1,8 @@
-"""Keeps the past true when a fact takes in a duplicate that had won their common start from it.
+"""Keeps `knownAt` reads right when a fold joins two facts that had tied on one timeline.
 
-Only the survivor's history outlives a fold. While it was the loser it held at no time, so it borrows the winner's ends.
+Of two facts with the same start, the later-created one wins, and the other holds at no time. If a merge makes them
+duplicates, the fold keeps the older one and only its history, in which it never held. So those revisions are rewritten
+with the ends that the winner had at the time.
 """
 
 from collections import defaultdict
@@ -19,7 +21,7 @@ Folds = Sequence[Sequence[Fact]]
 
 
 async def repair_tied_history(draft: Draft, folds: Folds, folded_history: Sequence[PastFact]) -> list[PastFact]:
-    """Gives the survivors' revisions that it rewrote, as they were."""
+    """Rewrites the survivors' revisions, and gives them as they were, for an undo."""
     survivor_of = {fact.uuid: fold[0].uuid for fold in folds for fact in fold[1:]}
     rivals: defaultdict[str, list[PastFact]] = defaultdict(list)
     for version in (*folded_history, *(as_past(fact) for fold in folds for fact in fold[1:])):
@@ -35,7 +37,7 @@ async def repair_tied_history(draft: Draft, folds: Folds, folded_history: Sequen
 
 
 async def undo_tied_history_repair(draft: Draft, folds: Folds, history: Sequence[PastFact]) -> None:
-    """Makes room for the survivors' own revisions among `history`, by removing what `repair_tied_history` put there."""
+    """Removes the revisions that `repair_tied_history` wrote, so that the originals in `history` can be put back."""
     survivors = {fold[0].uuid for fold in folds}
     for original in (past for past in history if past.fact_uuid in survivors):
         own, until = (original.fact_uuid,), original.replaced_at
@@ -53,7 +55,7 @@ async def undo_tied_history_repair(draft: Draft, folds: Folds, history: Sequence
 
 
 def _parts(past: PastFact, rivals: Sequence[PastFact]) -> Iterator[PastFact]:
-    """The revision, split wherever the winner changed while it stood."""
+    """Splits the revision at each moment when the winner changed, and gives each part the winner's ends."""
 
     def winner_at(moment: Instant) -> PastFact | None:
         known = (rival for rival in rivals if rival.recorded_at <= moment < rival.replaced_at)

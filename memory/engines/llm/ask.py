@@ -69,7 +69,7 @@ def _conclusion(run: AskRun, reply: FinalReply) -> Conclusion:
 
 
 def _uncited(run: AskRun, text: str, entities: Sequence[str]) -> Conclusion:
-    """An answer with no good citation gets the shown facts that join what it names to what was asked about."""
+    """Cites for an answer that cited nothing valid: the shown facts that join what it names to what was asked."""
     shown = run.evidence.entities.records
     asked, answered = (
         [uuid for uuid, entity in shown.items() if names_in(folded, entity)]

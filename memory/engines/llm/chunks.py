@@ -32,7 +32,7 @@ def _text_parts(text: str, size: int) -> Iterator[str]:
 
 
 def _json_lines(text: str, path: str, size: int, depth: int) -> Iterator[str]:
-    """Each is a whole value after the path that leads to it, so that no record is cut in two if it fits."""
+    """Yields lines such as `$.people[3] = {…}`, so that no record is cut in two if it fits in a chunk."""
     label = f"{path[-_PATH_CHARS:]} = "
     parts: dict[str, msgspec.Raw] | list[msgspec.Raw] = []
     if len(label) + len(text) > size and depth:

@@ -24,7 +24,7 @@ _CAPITALIZED = regex.compile(r"\b\p{Lu}\w{2,}")
 
 
 async def known_records(run: IngestRun, text: str, turns: Sequence[Episode]) -> Findings:
-    """The entities that the text may refer to, likeliest first, and their facts that hold when it was said."""
+    """Finds the entities that the text may refer to, likeliest first, and their facts that hold when it was said."""
     named = await run.known_entities(f"{run.episode.speaker or ''}\n{text}")
     candidates = [
         *sorted(named, key=lambda entity: set(terms(entity.name)) <= STOP_TERMS),
@@ -44,7 +44,7 @@ async def relations_in_use(run: IngestRun) -> list[str]:
 
 
 async def _partly_named(run: IngestRun, text: str, named: Sequence[Entity]) -> list[Entity]:
-    """Dana Whitlock, for a text that says only "Dana"."""
+    """Finds entities by one word of their name: Dana Whitlock, for a text that says only "Dana"."""
     accounted_for = STOP_TERMS.union(*(terms(entity.name) for entity in named))
     capitalized = dict.fromkeys(terms(" ".join(_CAPITALIZED.findall(f"{run.episode.speaker or ''} {text}"))))
     words = [word for word in capitalized if word not in accounted_for][:_MOST_ENTITIES]

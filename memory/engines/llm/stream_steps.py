@@ -13,7 +13,7 @@ _UNDECIDED = re.compile(r"\s*(?:\[(?:[NFE0-9,; ]*|n(?:o(?:ne?)?)?))?\Z")
 
 
 class StepStreamer:
-    """The deltas that it sends for a step add up to exactly that step's text."""
+    """Streams a reply's text to the step log. The deltas of a step add up to exactly that step's text."""
 
     def __init__(self, log: StepLog) -> None:
         self._log = log

@@ -42,7 +42,7 @@ class Attempt:
         self._news = asyncio.Event()
 
     async def run(self) -> bool:
-        """False if the job was deleted meanwhile, or another process has it."""
+        """Runs the attempt. Gives False if the job was deleted meanwhile, or another process has it."""
         try:
             await self._run()
         except LeaseLost:
@@ -84,7 +84,7 @@ class Attempt:
         return (work if work in done else keeper).result()
 
     async def _keep_lease(self, run: IngestRun) -> NoReturn:
-        """Ends only by raising, which is how deleting an episode cancels its job."""
+        """Renews the lease and saves new steps. It ends only by raising, which is how a delete cancels the job."""
         memory, often = self._memory, self._options.job_lease_seconds / 4
         renew_at = 0.0
         with memory.notifier.watch(self._job.group_id) as self._news:
@@ -151,7 +151,7 @@ class Attempt:
         await self._lease.release(run, record, even_if_stale=True)
 
     def _is_last(self, attempts: int) -> bool:
-        """The count runs on through `retryIngest`, and so each retry gets a round of its own."""
+        """Tells whether that attempt is the last of its round. Each `retryIngest` starts another round."""
         return attempts % self._options.job_attempts == 0
 
 

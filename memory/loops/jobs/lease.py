@@ -24,11 +24,11 @@ class LeaseLost(Exception):
 
 
 class StaleRun(Conflict):
-    """The run rests on something that has since changed. Another attempt may work."""
+    """The run read something that has since changed. Another attempt may work."""
 
 
 class Lease:
-    """The first write takes the job, if it still is as the worker found it."""
+    """One attempt's hold on a job. Its first write takes the job, if that is still as the worker found it."""
 
     def __init__(self, memory: Memory, engine: Engine, job: Job) -> None:
         self._memory = memory
@@ -39,7 +39,7 @@ class Lease:
         self._writing: asyncio.Task[None] | None = None
 
     async def renew(self, run: IngestRun) -> None:
-        """Also saves the run's new steps."""
+        """Extends the lease, and saves the run's new steps."""
 
         async def extended(draft: Draft, job: Job) -> Job:
             seconds = self._memory.options.loops.job_lease_seconds
@@ -66,7 +66,7 @@ class Lease:
         await self._write(None, failed)
 
     async def hand_back(self) -> None:
-        """For a graceful stop, which does not count as an attempt."""
+        """Queues the job again at a graceful stop, without counting this attempt."""
 
         async def queued(draft: Draft, job: Job) -> Job:
             return replace(job, status=JobStatus.QUEUED, attempts=self._found.attempts)
@@ -102,7 +102,7 @@ class Lease:
         self.saved_steps, _ = await self._memory.writer.write(self._found.group_id, self._found.actor, change)
 
     async def _as_running(self, draft: Draft) -> Job:
-        """The job as running, and with no lease unless the write gives it one."""
+        """Checks the lease, and gives the job as running. It has no lease until the write gives it one."""
         found = self._found
         job = (await draft.get(Job, (found.uuid,))).get(found.uuid)
         if job is None:

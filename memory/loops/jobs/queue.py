@@ -33,7 +33,7 @@ class JobQueue:
     async def ingest(
         self, grant: Grant, group_id: str, items: Sequence[NewEpisode], extract: bool = True, wait: bool = True
     ) -> list[Job]:
-        """One job for each item. An item that was sent before gives its first job."""
+        """Stores the episodes, and gives a job for each. An episode that was sent before gives its first job."""
         self._memory.reader(grant.groups).groups((group_id,))
         is_charged = not extract
 
@@ -67,7 +67,7 @@ class JobQueue:
         return await self._start(jobs, wait)
 
     async def progress(self, reader: Reader, uuid: str) -> AsyncGenerator[Step | Job, None]:
-        """The job's steps from the first, then the job once it has ended."""
+        """Yields the job's steps from the first, then the job once it has ended."""
         if (job := await reader.one(Job, uuid)) is None:
             raise not_found("job", uuid)
         sent = 0
@@ -112,7 +112,7 @@ class JobQueue:
 
 
 async def add_jobs(draft: Draft, episodes: Sequence[Episode], extract: bool) -> list[Job]:
-    """One for each episode. With nothing to extract, a job has succeeded already."""
+    """Gives a job for each episode. With nothing to extract, a new job has succeeded already."""
     sent_before = {episode.uuid for episode in episodes if draft.stored(Episode, episode.uuid)}
     earlier = await draft.select(Job, In("episode_uuid", sent_before)) if sent_before else []
     jobs = {job.episode_uuid: job for job in earlier}

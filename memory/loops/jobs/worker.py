@@ -48,7 +48,7 @@ class Worker:
             self._draining.clear()
 
     async def drain(self, group_id: str) -> None:
-        """Returns when the group has no job left to end, whichever process ends them."""
+        """Runs the group's jobs in order until none is left. Another process may run some of them."""
         memory = self._memory
         with memory.notifier.watch(group_id) as changed:
             while True:

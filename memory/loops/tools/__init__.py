@@ -1,1 +1,1 @@
-"""The tools that both engines drive. Each is a Struct of its arguments, and its docstring is what a model is told."""
+"""The tools that engines call. Each is a Struct of its arguments, and its docstring is what a model is told."""

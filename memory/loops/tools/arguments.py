@@ -36,7 +36,7 @@ def bounded(limit: int) -> int:
 
 
 def when_of(run: Run, time: str) -> When | None:
-    """A year, month or day means all of it, at the end of a span too. The run's `known_at` always binds."""
+    """Reads a tool's `time` argument. A year, month or day means all of it. The run's `known_at` always applies."""
     written = time.strip().lower()
     if not written:
         return run.when
@@ -57,7 +57,7 @@ def when_of(run: Run, time: str) -> When | None:
 
 
 async def entities_of(run: Run, node: str) -> list[Entity]:
-    """More than one only for a name that namesakes, or several of the run's groups, share."""
+    """Finds the entity of a handle or a name. A name that namesakes or several groups share gives them all."""
     if shown := run.evidence.entities.find(node):
         return [shown]
     if named := await run.select(Select(Entity, run.groups, (having(run.groups, Facet.NAME, (fold(node),)),))):

@@ -1,4 +1,4 @@
-"""Which tools there are."""
+"""The lists of tools that read and that write."""
 
 from memory.loops.run import Tool
 from memory.loops.tools.querying import Query

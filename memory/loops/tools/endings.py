@@ -1,4 +1,4 @@
-"""When a model may end a fact. It never retires one merely because it sees a conflict."""
+"""The rules for when a model may end a fact. That it sees a conflict is never enough."""
 
 from collections.abc import Sequence
 
@@ -13,8 +13,8 @@ from store.instants import Instant
 from store.records import Entity, Fact
 
 
-def allowed(run: IngestRun, uuid: str, given_end: Moment | None, reason: str) -> Ending:
-    """The ending of a fact that the model was shown, if the episode gives grounds for one."""
+def checked_ending(run: IngestRun, uuid: str, given_end: Moment | None, reason: str) -> Ending:
+    """Gives the ending of a fact that the model was shown. Raises unless the episode gives grounds for it."""
     fact = run.evidence.facts.records[uuid]
     assert isinstance(fact, Fact)
     at = _end_of(run, fact, given_end.at if given_end else None)
@@ -22,7 +22,7 @@ def allowed(run: IngestRun, uuid: str, given_end: Moment | None, reason: str) ->
 
 
 def check_stated_ends(run: IngestRun, change: Change, draft: Draft, uuids: Sequence[str]) -> None:
-    """Restating a stored fact with an earlier end is a way of ending it, and the same rule holds."""
+    """Applies the same rules to a triple that restates a stored fact with an earlier end."""
     if not isinstance(change, FactChange):
         return
     errors = ItemErrors("edges")

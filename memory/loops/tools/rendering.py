@@ -1,4 +1,4 @@
-"""Records as the model reads them: JSON, in which stored text can only ever be a string, with handles for uuids."""
+"""Renders tool results for a model: as JSON, so that stored text is only ever a string, with handles for uuids."""
 
 from typing import Any
 
@@ -18,12 +18,12 @@ def as_json(value: Any) -> str:
 
 
 def without_empty(**fields: Any) -> dict[str, Any]:
-    """Without the fields that say nothing."""
+    """Gives the fields as a dict, without those that are empty or false."""
     return {name: value for name, value in fields.items() if value not in (None, "", [], (), {}) and value is not False}
 
 
 def render_findings(run: Run, findings: Findings) -> dict[str, Any]:
-    """The findings must have been admitted to the run's evidence."""
+    """Gives the findings as JSON data. They must be in the run's evidence, which has their handles."""
     facts = run.evidence.facts
     return without_empty(
         entities=[_entity(run, entity) for entity in findings.entities],

@@ -124,7 +124,7 @@ def _kept(hits: Sequence[Hit[Found]], guesses: int) -> list[Found]:
 
 
 def _with_staged(run: Run, entities: list[Entity], text: str) -> list[Entity]:
-    """The entities as the run has changed them, then those of its own that share a word with the text."""
+    """Gives the entities as the run has changed them, then its staged ones that share a word with the text."""
     staged = {entity.uuid: entity for entity in run.staged(Entity)}
     found = [staged.pop(entity.uuid, entity) for entity in entities]
     return found + [entity for entity in staged.values() if _has_a_word(entity, text)]

@@ -28,7 +28,7 @@ class ToolResult(NamedTuple):
 
 
 class Toolbox:
-    """`writes` run before the turn's reads, one by one in the order given here; the reads then run together."""
+    """The tools of one task. In a turn, `writes` run first, one by one in the order given; reads then run together."""
 
     def __init__(self, reads: Sequence[type[Tool]], writes: Sequence[type[Tool]] = ()) -> None:
         self._tools = {tool.NAME: tool for tool in (*reads, *writes)}
@@ -36,7 +36,7 @@ class Toolbox:
         self.schemas = [schema_of(tool) for tool in self._tools.values()]
 
     async def run_calls(self, run: Run, calls: Sequence[ToolCall]) -> list[ToolResult]:
-        """A result for each call, in their order. A bad call gets an error that the model can act on."""
+        """Gives a result for each call, in their order. A bad call gets an error that the model can act on."""
         results: dict[str, ToolResult] = {}
         writes = [call for call in calls if call.name in self._write_order]
         writes.sort(key=lambda call: self._write_order[call.name])
@@ -69,7 +69,7 @@ async def _result(run: Run, call: ToolCall, outcome: Findings | BaseException) -
 
 
 async def _candidates(run: Run, error: EverwasError) -> str:
-    """An ambiguous name can be mended only by a handle, so the namesakes are shown."""
+    """Lists the namesakes of an ambiguous name, since only a handle can tell them apart."""
     items = error.details.get("items", (error.details,))
     uuids = [candidate["uuid"] for item in items for candidate in item.get("candidates", ())]
     if not uuids:
@@ -80,7 +80,7 @@ async def _candidates(run: Run, error: EverwasError) -> str:
 
 
 def _without_nulls(arguments: Any) -> Any:
-    """Models write null for "not given". Inside `attributes` it keeps its own meaning."""
+    """Drops nulls, which models write for "not given". Inside `attributes`, null keeps its own meaning."""
     if isinstance(arguments, list):
         return [_without_nulls(item) for item in arguments]
     if not isinstance(arguments, dict):

@@ -119,7 +119,7 @@ class EndEdge(Tool, frozen=True, kw_only=True):
     async def use(self, run: IngestRun) -> Findings:
         if (fact := run.evidence.facts.find(self.edge)) is None:
             raise unknown_handle(self.edge, "fact")
-        return await run.stage(endings.allowed(run, fact.uuid, _moment(self.invalid_at), self.reason))
+        return await run.stage(endings.checked_ending(run, fact.uuid, _moment(self.invalid_at), self.reason))
 
 
 async def _stage_entities(run: IngestRun, nodes: Sequence[CreateNode]) -> Findings:
@@ -174,7 +174,7 @@ def _triple(run: IngestRun, edge: CreateEdge) -> Triple:
 
 
 def _shown(run: IngestRun, reference: str) -> Entity | None:
-    """None for a name. One that only looks like a handle, such as N95, is a name if the episode has it."""
+    """Gives the entity of a handle, or None for a name. N95 looks like a handle, but is a name if the text has it."""
     entity = run.evidence.entities.find(reference)
     if entity is None and HANDLE.fullmatch(reference) and reference not in run.episode.content:
         raise unknown_handle(reference, "entity")
