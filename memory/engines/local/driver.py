@@ -20,4 +20,4 @@ class LocalDriver:
         return None
 
     async def close(self) -> None:
-        """It holds nothing open."""
+        """Does nothing, since this engine has no connection to close."""

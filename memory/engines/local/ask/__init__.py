@@ -1,4 +1,18 @@
-"""Answers questions with no model: by reading them as paths through the graph, or else by quoting episodes."""
+"""Answers questions with no language model, by following a path through the graph or else by quoting episodes.
+
+For "Where does Ana's boss work?", the stages are:
+
+    follow_ups       rewrites a question that depends on earlier turns
+    entity_linking   finds the mention "Ana", and the entity that it names
+    choose_topic     picks Ana as the topic, the entity that the path starts from
+    parse_question   finds the question type (WHERE), the tense, and the content words "boss" and "work"
+    beam_search      grows candidate paths from the topic, which `score_paths` scores against those words
+    walk_path        finds the facts along the best one: Ana -reports_to-> ? -works_at-> ?
+    filter_paths     keeps the results that meet the question's dates and other names
+    replies          writes the answer
+
+`answering` runs them. If no path fits, it tries `direct_answers` and then `excerpts`.
+"""
 
 from memory.engines.local.ask.answering import answer
 

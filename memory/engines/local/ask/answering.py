@@ -1,22 +1,29 @@
-"""The steps of an answer: link the names, read the question as a path, follow it, or else fall back on excerpts."""
+"""Runs the stages of an answer: link the names, find and walk a path, or else fall back on excerpts."""
 
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from memory.engines.local.ask.choose_topic import castings, with_every_name
-from memory.engines.local.ask.describing import described, with_holder
+from memory.engines.local.ask.beam_search import BeamSearch
+from memory.engines.local.ask.choose_topic import all_other_names, topic_choices
+from memory.engines.local.ask.direct_answers import answer_directly, substitute_title_holder
+from memory.engines.local.ask.entity_linking import find_mentions
 from memory.engines.local.ask.excerpts import quoted_answer
-from memory.engines.local.ask.exploring import Explorer
-from memory.engines.local.ask.follow_ups import standalone
-from memory.engines.local.ask.following import asked_window, follow, present_of
-from memory.engines.local.ask.linking import find_mentions
-from memory.engines.local.ask.narrowing import narrowed
-from memory.engines.local.ask.parse_question import Asks, Phrasing, read_phrasing
-from memory.engines.local.ask.relation_profiles import Relations
-from memory.engines.local.ask.replies import asked_date, lead, listed, ranked, told, wants_a_date
-from memory.engines.local.ask.score_paths import Reading
+from memory.engines.local.ask.filter_paths import filter_paths
+from memory.engines.local.ask.follow_ups import standalone_questions
+from memory.engines.local.ask.parse_question import Asks, ParsedQuestion, parse_question
+from memory.engines.local.ask.relation_profiles import RelationProfiles
+from memory.engines.local.ask.replies import (
+    asked_date,
+    fact_sentences,
+    join_names,
+    rank_answers,
+    short_answer,
+    wants_a_date,
+)
+from memory.engines.local.ask.score_paths import CandidatePath
+from memory.engines.local.ask.walk_path import asked_window, question_now, walk_path
 from memory.engines.local.ask.word_match import is_ordinary_word
 from memory.english.tokenizer import Token, tokenize
 from memory.loops.ask_run import AskRun, Conclusion, Outcome
@@ -30,138 +37,149 @@ _MOST_TOKENS = 60
 _MOST_WORDS = 12
 _MOST_ENTITIES = 50
 _PATHS_CITED = 3
-# Readings that score this nearly alike are each tried.
+# Every candidate within this margin of the best score is tried.
 _TIE = 0.02
 
 
 @dataclass(slots=True)
 class _Attempt:
-    """What has been made of one wording of the question."""
+    """The parses and candidate paths found for one standalone form of the question."""
 
     text: str
-    phrasings: list[Phrasing] = field(default_factory=list)
-    readings: list[tuple[float, Group, Reading]] = field(default_factory=list)
+    parses: list[ParsedQuestion] = field(default_factory=list)
+    candidates: list[tuple[float, Group, CandidatePath]] = field(default_factory=list)
     # Why there is no answer, when that is known for sure, so that no excerpt should stand in for one.
     refusal: str = ""
 
 
 async def answer(run: AskRun) -> Conclusion:
-    attempts = [_Attempt(text) for text in await standalone(run)]
+    attempts = [_Attempt(text) for text in await standalone_questions(run)]
     for attempt in attempts:
         if attempt.text != run.question.text:
             run.think(f"After the earlier turns, I read this as: {attempt.text}")
-        if conclusion := await _from_graph(run, attempt):
+        if conclusion := await _answer_from_graph(run, attempt):
             return conclusion
     attempt = attempts[0]
-    if conclusion := await _through_title(run, attempt):
+    if conclusion := await _answer_via_title(run, attempt):
         return conclusion
     if not attempt.refusal:
         run.think("No path of facts answers this, so I look for it in what was said.")
-        named = [m for p in attempt.phrasings[:1] for m in (p.topic, *(anchor for _, anchor in p.anchors))]
-        # With no capitals to go by, the graph's spelling tells a name.
-        linked = [m.places for m in named if m.sure or (attempt.text[1:].islower() and not m.name.islower())]
+        named = [m for p in attempt.parses[:1] for m in (p.topic, *(anchor for _, anchor in p.anchors))]
+        # In a question with no capitals, a mention is a name if the entity's own name has one.
+        linked = [m.positions for m in named if m.sure or (attempt.text[1:].islower() and not m.name.islower())]
         if conclusion := await quoted_answer(run, attempt.text, linked):
             return conclusion
-    about = f" about {attempt.phrasings[0].topic.name}" if attempt.phrasings else ""
+    about = f" about {attempt.parses[0].topic.name}" if attempt.parses else ""
     return Conclusion(attempt.refusal or f"Nothing that is recorded{about} answers this.", Outcome.NO_EVIDENCE)
 
 
-async def _through_title(run: AskRun, attempt: _Attempt) -> Conclusion | None:
-    """A title is an attribute and so no hop. "Where does X's CEO live?" is asked again with the holder's name."""
-    for phrasing in attempt.phrasings[:1]:
-        if held := await with_holder(run, phrasing, attempt.text):
+async def _answer_via_title(run: AskRun, attempt: _Attempt) -> Conclusion | None:
+    """Asks "Where does X's CEO live?" again with the CEO's name, since a title is an attribute and not a hop."""
+    for question in attempt.parses[:1]:
+        if held := await substitute_title_holder(run, question, attempt.text):
             text, fact = held
             run.think(f"With the title's holder, I read this as: {text}")
-            if found := await _from_graph(run, _Attempt(text)):
-                return replace(found, text=f"{found.text} {told(run, [fact])}", facts=[*found.facts, fact.fact_uuid])
+            if found := await _answer_from_graph(run, _Attempt(text)):
+                return replace(
+                    found, text=f"{found.text} {fact_sentences(run, [fact])}", facts=[*found.facts, fact.fact_uuid]
+                )
     return None
 
 
 @asynccontextmanager
-async def _explorer(run: AskRun, group: Group) -> AsyncIterator[Explorer]:
-    async with run.memory.views.open(Adjacency, group) as graph, run.memory.views.open(Relations, group) as relations:
-        yield Explorer(run, group, graph, relations)
+async def _open_search(run: AskRun, group: Group) -> AsyncIterator[BeamSearch]:
+    async with (
+        run.memory.views.open(Adjacency, group) as graph,
+        run.memory.views.open(RelationProfiles, group) as relations,
+    ):
+        yield BeamSearch(run, group, graph, relations)
 
 
-async def _from_graph(run: AskRun, attempt: _Attempt) -> Conclusion | None:
+async def _answer_from_graph(run: AskRun, attempt: _Attempt) -> Conclusion | None:
     tokens = list(tokenize(attempt.text))
     for group_id in run.groups if len(tokens) <= _MOST_TOKENS else ():
         if group := await run.reader.group(group_id):
-            async with _explorer(run, group) as explorer:
-                await _read(explorer, attempt, tokens)
-    attempt.readings.sort(key=lambda scored: -scored[0])
-    for score, group, reading in attempt.readings:
-        if reading.doubts or score < attempt.readings[0][0] - _TIE:
+            async with _open_search(run, group) as search:
+                await _add_candidates(search, attempt, tokens)
+    attempt.candidates.sort(key=lambda scored: -scored[0])
+    for score, group, candidate in attempt.candidates:
+        if candidate.unexplained or score < attempt.candidates[0][0] - _TIE:
             break
-        if conclusion := await _by_reading(run, group, reading, attempt):
+        if conclusion := await _answer_from_path(run, group, candidate, attempt):
             return conclusion
-    for phrasing in attempt.phrasings:
-        if conclusion := await described(run, phrasing):
+    for question in attempt.parses:
+        if conclusion := await answer_directly(run, question):
             return conclusion
-    if attempt.readings and (doubts := attempt.readings[0][2].doubts):
-        run.think(f"No chain of relations accounts for {listed([f'“{word}”' for word in doubts])}.")
+    if attempt.candidates and (unexplained := attempt.candidates[0][2].unexplained):
+        run.think(f"No chain of relations accounts for {join_names([f'“{word}”' for word in unexplained])}.")
     return None
 
 
-async def _read(explorer: Explorer, attempt: _Attempt, tokens: Sequence[Token]) -> None:
-    run, keys = explorer.run, explorer.graph.relations
+async def _add_candidates(search: BeamSearch, attempt: _Attempt, tokens: Sequence[Token]) -> None:
+    """Links the question's names in one group, and adds the parses and candidate paths to `attempt`."""
+    run, keys = search.run, search.graph.relations
     is_ordinary = partial(is_ordinary_word, relation_keys=keys)
-    mentions = await find_mentions(run.reader, explorer.group.group_id, attempt.text, tokens, is_ordinary)
+    mentions = await find_mentions(run.reader, search.group.group_id, attempt.text, tokens, is_ordinary)
     for mention in mentions:
         if mention.partial and len(mention.entities) > 1:
-            options = listed([entity.name for entity in mention.entities])
-            attempt.refusal = f"“{mention.written(attempt.text, tokens)}” fits {options}. Ask with the whole name."
+            options = join_names([entity.name for entity in mention.entities])
+            attempt.refusal = f"“{mention.text_in(attempt.text, tokens)}” fits {options}. Ask with the whole name."
             return
-    choices = castings(mentions, tokens, is_ordinary)
+    choices = topic_choices(mentions, tokens, is_ordinary)
     if choices:
         named = choices[0].topic, *choices[0].others
-        names = ", ".join(mention.written(attempt.text, tokens) for mention in named)
+        names = ", ".join(mention.text_in(attempt.text, tokens) for mention in named)
         linked = Findings(entities=[entity for mention in named for entity in mention.entities])
         await run.show("get_node_by_property", {"key": "name", "value": names}, linked)
-    for casting in choices:
-        topic, others, weight = casting
-        phrasing = read_phrasing(tokens, topic, others, keys, present_of(run))
-        if phrasing.asks in (Asks.WHETHER, Asks.WHEN):
-            others = with_every_name(casting, mentions, tokens, is_ordinary, phrasing.asks is Asks.WHEN)
-            phrasing = read_phrasing(tokens, topic, others, keys, present_of(run))
-        attempt.phrasings.append(phrasing)
-        if len(phrasing.words) <= _MOST_WORDS and phrasing.asks is not Asks.WHY:
-            found = await explorer.readings(phrasing)
-            # A check that fails tells what is known of its subject, so that is tried first.
-            weight -= _TIE / 2 * (phrasing.asks is Asks.WHETHER and any(other.first < topic.first for other in others))
-            attempt.readings += [(reading.score + weight, explorer.group, reading) for reading in found]
+    for choice in choices:
+        topic, others, weight = choice
+        question = parse_question(tokens, topic, others, keys, question_now(run))
+        if question.asks in (Asks.WHETHER, Asks.WHEN):
+            others = all_other_names(choice, mentions, tokens, is_ordinary, question.asks is Asks.WHEN)
+            question = parse_question(tokens, topic, others, keys, question_now(run))
+        attempt.parses.append(question)
+        if len(question.words) <= _MOST_WORDS and question.asks is not Asks.WHY:
+            found = await search.find_candidates(question)
+            # A yes/no question that fails reports what is known of its subject, so the subject is tried first.
+            weight -= _TIE / 2 * (question.asks is Asks.WHETHER and any(other.first < topic.first for other in others))
+            attempt.candidates += [(candidate.score + weight, search.group, candidate) for candidate in found]
 
 
-async def _by_reading(run: AskRun, group: Group, reading: Reading, attempt: _Attempt) -> Conclusion | None:
-    now = present_of(run)
-    run.think(f"The question reads as the path {reading}, {_told_time(run, reading)}.")
+async def _answer_from_path(
+    run: AskRun, group: Group, candidate: CandidatePath, attempt: _Attempt
+) -> Conclusion | None:
+    """Walks one candidate. If it gives no answer, its nearest facts may become the attempt's refusal."""
+    now = question_now(run)
+    run.think(f"The question reads as the path {candidate}, {_describe_time(run, candidate)}.")
     async with run.memory.views.open(Adjacency, group) as graph:
-        result = await follow(run, graph, reading)
-        ever = result if result.paths else await follow(run, graph, reading, any_time=True)
-    found = await narrowed(run, reading, result.paths)
-    answers = ranked([one for one in found if not wants_a_date(reading) or asked_date(reading, one, now)], now)
+        result = await walk_path(run, graph, candidate)
+        at_any_time = result if result.paths else await walk_path(run, graph, candidate, any_time=True)
+    found = await filter_paths(run, candidate, result.paths)
+    answers = rank_answers(
+        [one for one in found if not wants_a_date(candidate) or asked_date(candidate, one, now)], now
+    )
     if answers:
-        facts = await _show(
-            run, reading, [one.facts for ones in answers[:_MOST_ENTITIES] for one in ones[:_PATHS_CITED]]
+        facts = await _show_paths(
+            run, candidate, [one.facts for paths in answers[:_MOST_ENTITIES] for one in paths[:_PATHS_CITED]]
         )
         return Conclusion(
-            f"{lead(reading, answers, result.truncated, now)} {told(run, facts)}",
-            entities=[ones[0].entity.uuid for ones in answers[:_MOST_ENTITIES]],
+            f"{short_answer(candidate, answers, result.truncated, now)} {fact_sentences(run, facts)}",
+            entities=[paths[0].entity.uuid for paths in answers[:_MOST_ENTITIES]],
             facts=[fact.fact_uuid for fact in facts],
         )
-    nearest = await _show(run, reading, [path.facts for path in ever.paths[:_PATHS_CITED]])
-    if nearest and not attempt.refusal and (ever is not result or reading.phrasing.asks is Asks.WHETHER):
-        attempt.refusal = f"Nothing that is recorded fits the question. The nearest: {told(run, nearest)}"
+    nearest = await _show_paths(run, candidate, [path.facts for path in at_any_time.paths[:_PATHS_CITED]])
+    if nearest and not attempt.refusal and (at_any_time is not result or candidate.question.asks is Asks.WHETHER):
+        attempt.refusal = f"Nothing that is recorded fits the question. The nearest: {fact_sentences(run, nearest)}"
     return None
 
 
-async def _show(run: AskRun, reading: Reading, paths: Sequence[Sequence[AnyFact]]) -> list[AnyFact]:
+async def _show_paths(run: AskRun, candidate: CandidatePath, paths: Sequence[Sequence[AnyFact]]) -> list[AnyFact]:
     facts = list({fact.fact_uuid: fact for path in paths for fact in path}.values())
-    steps = [{"relation": leg.relation.name, "direction": leg.direction} for leg in reading.legs]
+    steps = [{"relation": leg.relation.name, "direction": leg.direction} for leg in candidate.legs]
     found = Findings(facts=facts, paths=[[fact.fact_uuid for fact in path] for path in paths])
-    await run.show("traverse", {"start": reading.phrasing.topic.name, "steps": steps}, found)
+    await run.show("traverse", {"start": candidate.question.topic.name, "steps": steps}, found)
     return facts
 
 
-def _told_time(run: AskRun, reading: Reading) -> str:
-    return "at the time given" if asked_window(run, reading) else reading.phrasing.timing.tense.value
+def _describe_time(run: AskRun, candidate: CandidatePath) -> str:
+    return "at the time given" if asked_window(run, candidate) else candidate.question.timing.tense.value

@@ -1,72 +1,83 @@
-"""Chooses which of a question's mentions are names, and which name its path starts from."""
+"""Chooses which of a question's mentions are names, and which is the topic, where its path starts."""
 
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from memory.engines.local.ask.linking import Mention
-from memory.engines.local.ask.question_words import DETERMINERS, GRAMMAR
+from memory.engines.local.ask.entity_linking import Mention
+from memory.engines.local.ask.question_words import DETERMINERS, STOP_WORDS
 from memory.english.tokenizer import Token
 
 _MOST_TOPICS = 4
 _WORD_WEIGHT = 0.3
 
 
-class Casting(NamedTuple):
+class TopicChoice(NamedTuple):
     topic: Mention
     others: Sequence[Mention]
-    # What its readings earn for the words that it takes as names.
+    # Added to the score of its candidate paths, for the words that it explains as names.
     weight: float
 
 
-def castings(mentions: Sequence[Mention], tokens: Sequence[Token], is_ordinary: Callable[[str], bool]) -> list[Casting]:
-    """The likeliest first."""
+def topic_choices(
+    mentions: Sequence[Mention], tokens: Sequence[Token], is_ordinary: Callable[[str], bool]
+) -> list[TopicChoice]:
+    """Returns the ways to pick a topic and the other names, likeliest first."""
 
     def weight(mention: Mention) -> float:
-        grammar = sum(tokens[place].key in GRAMMAR for place in mention.places)
-        return _WORD_WEIGHT * (len(mention.places) - 0.8 * grammar - 0.7 * mention.partial)
+        grammar = sum(tokens[position].key in STOP_WORDS for position in mention.positions)
+        return _WORD_WEIGHT * (len(mention.positions) - 0.8 * grammar - 0.7 * mention.partial)
 
     ordered = sorted(mentions, key=lambda mention: -weight(mention))
     sure = [mention for mention in ordered if mention.sure]
-    # With no capitals to go by, a name is what the graph spells as one, and is no word of the question's own.
+    # Without capitals, a mention is a likely name if the entity's own name has one and it is no ordinary word.
     likely = [
         mention
         for mention in ordered
         if not (mention.sure or mention.name.islower() or mention.name.isdigit())
-        if any(tokens[place].key not in GRAMMAR and not is_ordinary(tokens[place].key) for place in mention.places)
+        if any(
+            tokens[position].key not in STOP_WORDS and not is_ordinary(tokens[position].key)
+            for position in mention.positions
+        )
     ]
     found = []
     for topic in (sure or ordered)[:_MOST_TOPICS]:
-        others = _apart(topic, sure or likely)
-        found.append(Casting(topic, others, sum(map(weight, (topic, *others)))))
-        # "Which mystery books did Finch publish?" It wins only if the plain reading has no use for the word.
-        if len(with_likely := _apart(topic, [*sure, *likely])) > len(others):
-            found.append(Casting(topic, with_likely, found[-1].weight - _WORD_WEIGHT))
+        others = _without_overlaps(topic, sure or likely)
+        found.append(TopicChoice(topic, others, sum(map(weight, (topic, *others)))))
+        # "Which mystery books did Finch publish?" This choice wins only if no other one explains "mystery".
+        if len(with_likely := _without_overlaps(topic, [*sure, *likely])) > len(others):
+            found.append(TopicChoice(topic, with_likely, found[-1].weight - _WORD_WEIGHT))
     return found
 
 
-def with_every_name(
-    casting: Casting,
+def all_other_names(
+    choice: TopicChoice,
     mentions: Sequence[Mention],
     tokens: Sequence[Token],
     is_ordinary: Callable[[str], bool],
     objects_only: bool,
 ) -> list[Mention]:
-    """The others, with names in lower case too. "Is payments written in Rust?" is about that service and no other."""
+    """Returns the choice's other names, with those that the question writes in lower case added.
+
+    A yes/no question needs them all: "Is payments written in Rust?" is about that service and no other.
+    """
 
     def is_object(mention: Mention) -> bool:
         ends = not any(token.key[0].isalnum() for token in tokens[mention.stop :])
-        return ends and mention.first > casting.topic.stop and tokens[mention.first - 1].key not in DETERMINERS
+        return ends and mention.first > choice.topic.stop and tokens[mention.first - 1].key not in DETERMINERS
 
     names = [
         mention
         for mention in mentions
         if not mention.partial and (not objects_only or is_object(mention))
-        if any(tokens[place].key not in GRAMMAR and not is_ordinary(tokens[place].key) for place in mention.places)
+        if any(
+            tokens[position].key not in STOP_WORDS and not is_ordinary(tokens[position].key)
+            for position in mention.positions
+        )
     ]
-    return _apart(casting.topic, [*casting.others, *names])
+    return _without_overlaps(choice.topic, [*choice.others, *names])
 
 
-def _apart(topic: Mention, mentions: Sequence[Mention]) -> list[Mention]:
+def _without_overlaps(topic: Mention, mentions: Sequence[Mention]) -> list[Mention]:
     kept: list[Mention] = []
     for mention in mentions:
         if not any(map(mention.overlaps, (topic, *kept))):

@@ -1,4 +1,4 @@
-"""What a group's relations are called, and what the entities at their ends look like, from a sample of each."""
+"""Profiles each of a group's relations from a sample of its facts: its words, and the entities at its ends."""
 
 import asyncio
 import re
@@ -14,8 +14,15 @@ from memory.common.names import fold, relation_words
 from memory.common.terms import stem, terms
 from memory.embedding.service import Embeddings
 from memory.embedding.vectors import Floats
-from memory.engines.local.ask.question_words import HAVE, PREPOSITIONS, SORT_OF_NOUN, UNKNOWN, Sort, is_past
-from memory.engines.local.ask.relation_words import Cue, everyday_cues, everyday_meaning, own_cues
+from memory.engines.local.ask.question_words import (
+    ANY_CATEGORY,
+    CATEGORY_OF_NOUN,
+    HAVE,
+    PREPOSITIONS,
+    Category,
+    is_past,
+)
+from memory.engines.local.ask.relation_words import Cue, cues_of, everyday_cues, everyday_meaning
 from memory.engines.local.ingest.lexicon.relations import Kind
 from memory.paths.adjacency import Adjacency
 from memory.read.reader import Reader
@@ -32,53 +39,54 @@ _NAMES_EMBEDDED = 10
 _NAME_CHARS = 40
 _MOST_VECTORS = 4096
 _RELATION_BYTES = 8000
-_SORTS = {
-    Kind.PERSON: Sort.PERSON,
-    Kind.ORGANIZATION: Sort.ORGANIZATION,
-    Kind.PLACE: Sort.PLACE,
-    Kind.ROLE: Sort.ROLE,
-    Kind.THING: Sort.THING,
+_CATEGORY_OF_KIND = {
+    Kind.PERSON: Category.PERSON,
+    Kind.ORGANIZATION: Category.ORGANIZATION,
+    Kind.PLACE: Category.PLACE,
+    Kind.ROLE: Category.ROLE,
+    Kind.THING: Category.THING,
 }
 _DATE = re.compile(r"[12]\d{3}([-/ ]\w{1,2}){0,2}")
 _NUMBER = re.compile(r"[-+$€£]?[\d.,]+%?")
 
 
 @dataclass(frozen=True, slots=True)
-class End:
-    """The entities at one end of a relation."""
+class EndProfile:
+    """What the sampled entities at one end of a relation have in common."""
 
-    sort: Sort
+    category: Category
     # The stems of their labels.
     labels: frozenset[str]
-    # The share of them that are each noun by some relation, as the objects of "contains team" are teams.
+    # For each noun, the share of them that some relation calls so: the objects of "contains team" are teams.
     roles: Mapping[str, float]
     # A few of their names, as one text to embed.
     names: str
 
 
 @dataclass(frozen=True, slots=True)
-class Relation:
+class RelationProfile:
     name: str
-    own: Sequence[Cue]
-    borrowed: Sequence[Cue]
-    source: End
-    target: End
+    # The words of its own name and ontology phrases, and those of the everyday relation that it matches.
+    own_cues: Sequence[Cue]
+    everyday_cues: Sequence[Cue]
+    source: EndProfile
+    target: EndProfile
     # Its two ends are different kinds of thing, so a question cannot mean it the wrong way round.
-    lopsided: bool
+    ends_differ: bool
     symmetric: bool
     # It records an event, such as a birth, which is still so after its dates.
     lasting: bool
 
-    def end(self, direction: Direction) -> End:
-        """The one that a hop in this direction arrives at."""
+    def end(self, direction: Direction) -> EndProfile:
+        """Returns the end that a hop in this direction arrives at."""
         return self.target if direction is Direction.OUT else self.source
 
 
-class Relations:
-    """A view that fills as questions meet relations, and empties when the graph changes."""
+class RelationProfiles:
+    """A view that caches a group's profiles as questions need them, and drops them when the graph changes."""
 
     def __init__(self) -> None:
-        self._by_key: dict[str, Relation] = {}
+        self._by_key: dict[str, RelationProfile] = {}
         self._vectors: dict[str, Floats] = {}
 
     @classmethod
@@ -93,7 +101,9 @@ class Relations:
     def size_bytes(self) -> int:
         return _RELATION_BYTES * len(self._by_key) + sum(vector.nbytes for vector in self._vectors.values())
 
-    async def read(self, reader: Reader, group: Group, graph: Adjacency, keys: Iterable[str]) -> dict[str, Relation]:
+    async def read(
+        self, reader: Reader, group: Group, graph: Adjacency, keys: Iterable[str]
+    ) -> dict[str, RelationProfile]:
         async def one(key: str) -> None:
             query = Select(Fact, (group.group_id,), (Compare("name_key", "=", key),), limit=_SAMPLE)
             if facts := await reader.select(query):
@@ -104,7 +114,7 @@ class Relations:
         return self._by_key
 
     async def vectors(self, embeddings: Embeddings, texts: Iterable[str]) -> dict[str, Floats]:
-        """Empty while there is no embedder."""
+        """Embeds the texts that are not cached yet and returns the whole cache, which is empty with no embedder."""
         if len(self._vectors) > _MOST_VECTORS:
             self._vectors = {}
         known = self._vectors
@@ -114,71 +124,76 @@ class Relations:
         return known
 
 
-def _profile(group: Group, graph: Adjacency, facts: Sequence[Fact], entities: dict[str, Entity]) -> Relation:
+def _profile(group: Group, graph: Adjacency, facts: Sequence[Fact], entities: dict[str, Entity]) -> RelationProfile:
     name, key = facts[0].name, facts[0].name_key
     types = group.ontology.relation_types if group.ontology else ()
     declared = next((each for each in types if fold(each.name) == key), RelationType(name=name))
-    own = [cue for wording in (name, *declared.phrases) for cue in own_cues(wording)]
+    own = [cue for wording in (name, *declared.phrases) for cue in cues_of(wording)]
     everyday, forward = everyday_meaning(name) or (None, True)
-    sorts = [UNKNOWN, UNKNOWN]
+    categories = [ANY_CATEGORY, ANY_CATEGORY]
     if everyday:
         kinds = (everyday.subject, everyday.object) if forward else (everyday.object, everyday.subject)
-        sorts = [Sort(sum(sort.value for kind, sort in _SORTS.items() if kind & allowed)) for allowed in kinds]
+        categories = [
+            Category(sum(category.value for kind, category in _CATEGORY_OF_KIND.items() if kind & allowed))
+            for allowed in kinds
+        ]
     sources = [entities[uuid] for uuid in dict.fromkeys(fact.source for fact in facts) if uuid in entities]
     targets = [entities[uuid] for uuid in dict.fromkeys(fact.target for fact in facts) if uuid in entities]
-    parts = _parts_played(graph, sources), _parts_played(graph, targets)
-    source = _end(sources, declared.source_labels, sorts[0], parts[0])
-    target = _end(targets, declared.target_labels, sorts[1], parts[1])
+    parts = _relation_shares(graph, sources), _relation_shares(graph, targets)
+    source = _end_profile(sources, declared.source_labels, categories[0], parts[0])
+    target = _end_profile(targets, declared.target_labels, categories[1], parts[1])
     unlike_labels = bool(source.labels and target.labels) and source.labels.isdisjoint(target.labels)
     # In a small sample, two ends may differ by chance.
-    unlike_parts = not everyday and len(facts) == _SAMPLE and _differ(*parts, key)
+    unlike_shares = not everyday and len(facts) == _SAMPLE and _shares_differ(*parts, key)
     words = relation_words(name).split()
-    return Relation(
+    return RelationProfile(
         name=name,
-        own=own,
-        borrowed=list(everyday_cues(everyday, forward)) if everyday else (),
+        own_cues=own,
+        everyday_cues=list(everyday_cues(everyday, forward)) if everyday else (),
         source=source,
         target=target,
-        lopsided=unlike_labels or unlike_parts or not source.sort & target.sort,
+        ends_differ=unlike_labels or unlike_shares or not source.category & target.category,
         symmetric=everyday.symmetric if everyday else words[-1] == "with",
-        lasting=(everyday.lasting if everyday else _is_deed(words)) and not declared.single_valued,
+        lasting=(everyday.lasting if everyday else _names_an_event(words)) and not declared.single_valued,
     )
 
 
-def _is_deed(words: Sequence[str]) -> bool:
+def _names_an_event(words: Sequence[str]) -> bool:
     """True of "created" and "has won prize", and not of "hosted on", which is a state that can end."""
     verbs = [word for word in words if word not in HAVE]
     return bool(verbs) and is_past(verbs[0]) and PREPOSITIONS.isdisjoint(words)
 
 
-def _parts_played(graph: Adjacency, entities: Sequence[Entity]) -> dict[tuple[str, bool], float]:
-    """For each relation and whether as its object: the share of the entities that are found there."""
+def _relation_shares(graph: Adjacency, entities: Sequence[Entity]) -> dict[tuple[str, bool], float]:
+    """Returns the share of the entities found at each (relation key, is the object) pair."""
     keys, nodes = list(graph.relations), graph.nodes(entity.uuid for entity in entities)
-    arcs, places = graph.arcs(nodes, Direction.BOTH)
+    arcs, origins = graph.arcs(nodes, Direction.BOTH)
     parts = graph.rows["relation"][arcs >> 1].astype(np.int64) * 2 + (arcs & 1)
-    counts = Counter((np.unique(parts * len(nodes) + places) // max(len(nodes), 1)).tolist())
+    counts = Counter((np.unique(parts * len(nodes) + origins) // max(len(nodes), 1)).tolist())
     return {(keys[part >> 1], bool(part & 1)): count / len(nodes) for part, count in counts.items()}
 
 
-def _differ(sources: dict[tuple[str, bool], float], targets: dict[tuple[str, bool], float], key: str) -> bool:
-    """Whether most entities at one end play some other part that hardly any at the other end do."""
+def _shares_differ(sources: dict[tuple[str, bool], float], targets: dict[tuple[str, bool], float], key: str) -> bool:
+    """Whether most entities at one end have some other relation that hardly any at the other end have."""
     shares = [(sources.get(part, 0), targets.get(part, 0)) for part in {*sources, *targets} if part[0] != key]
     return any(max(pair) > 0.6 and min(pair) < 0.2 for pair in shares)
 
 
-def _end(entities: Sequence[Entity], declared: Sequence[str], sort: Sort, parts: dict[tuple[str, bool], float]) -> End:
+def _end_profile(
+    entities: Sequence[Entity], declared: Sequence[str], category: Category, parts: dict[tuple[str, bool], float]
+) -> EndProfile:
     names = [entity.name for entity in entities]
     labels = {*declared, *(label for entity in entities for label in entity.labels)}
     stems = frozenset(term for label in labels for term in terms(relation_words(label)))
     roles = {
         stem(cue.text): share
         for (key, as_object), share in sorted(parts.items(), key=lambda part: part[1])
-        for cue in own_cues(key)
+        for cue in cues_of(key)
         if cue.noun and cue.source_is_agent != as_object
     }
-    if labelled := Sort(sum({SORT_OF_NOUN[term].value for term in stems if term in SORT_OF_NOUN})):
-        sort = labelled if sort is UNKNOWN else sort & labelled or sort | labelled
-    for pattern, written_as in ((_NUMBER, Sort.NUMBER), (_DATE, Sort.TIME)):
+    if labelled := Category(sum({CATEGORY_OF_NOUN[term].value for term in stems if term in CATEGORY_OF_NOUN})):
+        category = labelled if category is ANY_CATEGORY else category & labelled or category | labelled
+    for pattern, written_as in ((_NUMBER, Category.NUMBER), (_DATE, Category.TIME)):
         if 2 * sum(bool(pattern.fullmatch(name)) for name in names) > len(names):
-            sort = written_as
-    return End(sort, stems, roles, ", ".join(name[:_NAME_CHARS] for name in names[:_NAMES_EMBEDDED]))
+            category = written_as
+    return EndProfile(category, stems, roles, ", ".join(name[:_NAME_CHARS] for name in names[:_NAMES_EMBEDDED]))

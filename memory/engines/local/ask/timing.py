@@ -1,4 +1,4 @@
-"""The time that a question asks about."""
+"""Reads the time that a question asks about, from its dates and its tense."""
 
 from collections.abc import Sequence
 from enum import Enum
@@ -13,7 +13,7 @@ from store.records import AnyFact
 
 
 class Tense(Enum):
-    """Each with the facts that it wants, as a step tells it."""
+    """Which facts a question wants. Each value is the phrase that the run's steps show for it."""
 
     PRESENT = "as things stand"
     PAST = "at any time so far"
@@ -25,28 +25,28 @@ class Tense(Enum):
 
 class Timing(NamedTuple):
     tense: Tense
-    # From a date in the question, and the tokens that gave it.
+    # The period of a date in the question, and the positions of the tokens that gave the time.
     window: Span | None = None
-    places: range = range(0)
+    positions: range = range(0)
 
 
 def read_timing(keys: Sequence[str], now: Instant) -> Timing:
-    """`keys` are those of the question's tokens, with its names blanked."""
-    for place in range(len(keys)):
-        if keys[place] and (phrase := read_time(keys, place, now)):
-            return Timing(Tense.PAST, _window(phrase, now), range(place, phrase.stop))
-        if "年" in keys[place + 1 : place + 2] and (phrase := read_time(("in", keys[place]), 0, now)):
-            return Timing(Tense.PAST, _window(phrase, now), range(place, place + 2))
-    for place in range(len(keys) - 1):
-        if tuple(keys[place : place + 2]) in (("used", "to"), ("use", "to"), ("no", "longer")):
-            return Timing(Tense.ENDED, None, range(place, place + 2))
-        if tuple(keys[place : place + 2]) in (("these", "days"), ("the", "moment")):
-            return Timing(Tense.PRESENT, None, range(place, place + 2))
+    """Reads the time from the keys of the question's tokens, in which names should be blanked."""
+    for position in range(len(keys)):
+        if keys[position] and (phrase := read_time(keys, position, now)):
+            return Timing(Tense.PAST, _window(phrase, now), range(position, phrase.stop))
+        if "年" in keys[position + 1 : position + 2] and (phrase := read_time(("in", keys[position]), 0, now)):
+            return Timing(Tense.PAST, _window(phrase, now), range(position, position + 2))
+    for position in range(len(keys) - 1):
+        if tuple(keys[position : position + 2]) in (("used", "to"), ("use", "to"), ("no", "longer")):
+            return Timing(Tense.ENDED, None, range(position, position + 2))
+        if tuple(keys[position : position + 2]) in (("these", "days"), ("the", "moment")):
+            return Timing(Tense.PRESENT, None, range(position, position + 2))
     return Timing(_tense(keys))
 
 
 def stated_start(fact: AnyFact) -> Instant | None:
-    """None also for a fact whose start is only the time when an episode mentioned it."""
+    """Returns the fact's start, or None if it has none or it is only the time when an episode mentioned the fact."""
     implied = all(claim.start is None for claim in fact.claims) and any(
         claim.implied_start == fact.start for claim in fact.claims
     )

@@ -1,4 +1,4 @@
-"""Follows a reading through the facts of the time that the question asks about."""
+"""Walks a candidate path through the facts that hold at the time that the question asks about."""
 
 import asyncio
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 from memory.common.direction import Direction
 from memory.common.when import Span
 from memory.engines.local.ask.relation_words import Phase
-from memory.engines.local.ask.score_paths import Reading
+from memory.engines.local.ask.score_paths import CandidatePath
 from memory.engines.local.ask.timing import Tense
 from memory.loops.run import Run
 from memory.paths import PathResult
@@ -21,27 +21,27 @@ from store.instants import BEGINNING, FOREVER, Instant
 MOST_PATHS = 1000
 
 
-def present_of(run: Run) -> Instant:
-    """What "now" means in the question."""
+def question_now(run: Run) -> Instant:
+    """Returns the instant that "now" means in the question: the caller's time, if one was given."""
     moments = (run.when.valid_at, run.when.known_at) if run.when else ()
     return next((moment for moment in moments if moment is not None), run.now)
 
 
-def asked_window(run: Run, reading: Reading) -> Span | None:
-    """The question's own date, or else the caller's time."""
-    timing, when = reading.phrasing.timing, run.when
+def asked_window(run: Run, candidate: CandidatePath) -> Span | None:
+    """Returns the period of the question's own date, or else that of the caller's time filter."""
+    timing, when = candidate.question.timing, run.when
     if timing.window or when is None:
         return timing.window
     if when.all_time:
         return Span()
-    looks_elsewhen = timing.tense not in (Tense.PRESENT, Tense.PAST)
-    return when.valid_during or (None if when.valid_at is None or looks_elsewhen else when.window(run.now))
+    looks_at_other_times = timing.tense not in (Tense.PRESENT, Tense.PAST)
+    return when.valid_during or (None if when.valid_at is None or looks_at_other_times else when.window(run.now))
 
 
-async def follow(run: Run, graph: Adjacency, reading: Reading, any_time: bool = False) -> PathResult:
+async def walk_path(run: Run, graph: Adjacency, candidate: CandidatePath, any_time: bool = False) -> PathResult:
     def walk() -> tuple[list[Trail], bool]:
-        for windows in [[Span()] * len(reading.legs)] if any_time else _windows(run, reading):
-            walks, truncated = best_walks([_route(run, graph, reading, windows)], MOST_PATHS, shortest_first=False)
+        for windows in [[Span()] * len(candidate.legs)] if any_time else _hop_windows(run, candidate):
+            walks, truncated = best_walks([_route(run, graph, candidate, windows)], MOST_PATHS, shortest_first=False)
             if walks:
                 return trails_of(graph, walks), truncated or len(walks) == MOST_PATHS
         return [], False
@@ -50,15 +50,15 @@ async def follow(run: Run, graph: Adjacency, reading: Reading, any_time: bool = 
     return await read_trails(run.reader, trails, run.known_at, truncated)
 
 
-def _windows(run: Run, reading: Reading) -> Iterator[list[Span]]:
-    """When each hop's fact must hold. A later choice is for when the one before finds nothing."""
-    now, tense, asked = present_of(run), reading.phrasing.timing.tense, asked_window(run, reading)
+def _hop_windows(run: Run, candidate: CandidatePath) -> Iterator[list[Span]]:
+    """Yields a time window for each hop. Each later list is a fallback for when the one before finds nothing."""
+    now, tense, asked = question_now(run), candidate.question.timing.tense, asked_window(run, candidate)
     present, so_far = Span(now, now + 1), Span(BEGINNING, now + 1)
-    lasting = [leg.relation.lasting for leg in reading.legs]
-    ending = [phase is Phase.ENDS for phase in reading.phases]
+    lasting = [leg.relation.lasting for leg in candidate.legs]
+    ending = [phase is Phase.ENDS for phase in candidate.phases]
     if asked:
         # "Who was born in X in 1950?" dates the birth. "Where was X's boss of 2019 born?" does not.
-        dated = all(lasting) and reading.phrasing.timing.window is not None
+        dated = all(lasting) and candidate.question.timing.window is not None
         last = len(lasting) - 1
         yield [
             Span(BEGINNING, asked.end) if ends or (lasts and not (dated and hop == last)) else asked
@@ -71,29 +71,29 @@ def _windows(run: Run, reading: Reading) -> Iterator[list[Span]]:
     elif tense is Tense.FUTURE:
         yield [*current[:-1], Span(now, FOREVER)]
     else:
-        hop = timed_hop(reading)
+        hop = timed_hop(candidate)
         yield [*current[:hop], so_far, *current[hop + 1 :]]
         yield [so_far] * len(current)
 
 
-def timed_hop(reading: Reading) -> int:
-    """The hop that "former" or "first" speaks of: that of the word after it, or else the last."""
-    marked = [hop for hop, support in enumerate(reading.supports) if support.word and support.word.timed]
-    return marked[0] if marked else len(reading.legs) - 1
+def timed_hop(candidate: CandidatePath) -> int:
+    """Returns the hop that "former" or "first" modifies: that of the word after it, or else the last hop."""
+    marked = [hop for hop, support in enumerate(candidate.supports) if support.word and support.word.timed]
+    return marked[0] if marked else len(candidate.legs) - 1
 
 
-def _route(run: Run, graph: Adjacency, reading: Reading, windows: Sequence[Span]) -> Route:
-    starts = graph.nodes(entity.uuid for entity in reading.phrasing.topic.entities)
+def _route(run: Run, graph: Adjacency, candidate: CandidatePath, windows: Sequence[Span]) -> Route:
+    starts = graph.nodes(entity.uuid for entity in candidate.question.topic.entities)
     hops = tuple(
         Hop(
             Direction.BOTH if leg.relation.symmetric else leg.direction,
             window,
             np.arange(len(graph.relations)) == graph.relations[leg.key],
         )
-        for leg, window in zip(reading.legs, windows, strict=True)
+        for leg, window in zip(candidate.legs, windows, strict=True)
     )
     # Two people were colleagues only if they were there together.
-    timed = len(set(windows)) == 1 and not any(leg.relation.lasting for leg in reading.legs)
+    timed = len(set(windows)) == 1 and not any(leg.relation.lasting for leg in candidate.legs)
     return Route(
         Facts(graph, run.known_at), starts, hops, (graph.mask(starts), *[~graph.mask(starts)] * len(hops)), timed
     )
