@@ -1,4 +1,15 @@
-"""Extracts facts from an episode by rules. The parser is pure; only `engine` and `used_relations` touch the store."""
+"""Extracts facts from an episode by rules, with no language model.
+
+For "Ana joined Acme in 2015 and left in 2019.", the stages are:
+
+    parse_episode      sends the text to `prose`, or JSON and triples to `structured`
+    mentions           resolves "Ana" and "Acme" to referents, which are known entities or new ones
+    grammar            matches the wordings "join" and "leave" from `relation_phrases`, and makes two statements
+    merge_statements   merges them into one: Ana works_at Acme, from 2015 to 2019
+    reconcile          compares that with the stored facts, to decide what to add and what to end
+
+`extract` runs them. Only it and `used_relations` touch the store.
+"""
 
 from memory.engines.local.ingest.extract import extract
 

@@ -12,10 +12,10 @@ from memory.common.ontology import OntologyRules
 from memory.common.terms import terms
 from memory.edit.entities import EntityUpsert
 from memory.engines.local.ingest.labels import implied_labels
-from memory.engines.local.ingest.mentions import Actor
-from memory.engines.local.ingest.reading import Reading, read_episode
+from memory.engines.local.ingest.mentions import Referent
+from memory.engines.local.ingest.parse_episode import ParsedEpisode, parse_episode
 from memory.engines.local.ingest.reconcile import Reconciler, relations_touched
-from memory.engines.local.ingest.relation_phrases import Phrasebook, phrasebook
+from memory.engines.local.ingest.relation_phrases import RelationPhrases, cached_phrases
 from memory.engines.local.ingest.statements import Statement
 from memory.engines.local.ingest.used_relations import UsedRelations
 from memory.loops.findings import Findings, counted
@@ -24,7 +24,7 @@ from store.query import RowIn, Select
 from store.records import Entity, Fact
 
 _REFUSALS_SHOWN = 10
-# With more entities than this to a word, it is no one's own name.
+# A word in the names of this many entities is too common to identify one.
 _MOST_NAMESAKES = 200
 T = TypeVar("T")
 R = TypeVar("R")
@@ -32,48 +32,50 @@ R = TypeVar("R")
 
 async def extract(run: IngestRun) -> None:
     episode, rules = run.episode, OntologyRules(run.ontology)
-    book = await _phrasebook(run)
-    statements, mentioned = await _read(run, book)
+    phrases = await _load_phrases(run)
+    statements, mentioned = await _parse(run, phrases)
     found = counted(len(statements), "statement", "statements"), counted(len(mentioned), "name", "names")
     run.think(f"The rules find {' and '.join(found)}.")
 
-    statements = _declared(run, statements, rules)
+    statements = _drop_undeclared(run, statements, rules)
     entities = await _add_entities(run, statements, mentioned, rules)
-    statements = [statement for statement in statements if all(actor in entities for actor in statement.ends)]
-    stored = await _stored_facts(run, statements, entities, book)
-    plan = Reconciler(entities, stored, book, rules.single_valued, episode.valid_at)
-    await run_in_thread_if_large(len(statements) + len(stored), lambda: plan.take(statements))
-    await _staged(run, run.add_facts, plan.triples, lambda one: default_sentence(one.subject, one.relation, one.object))
+    statements = [statement for statement in statements if all(referent in entities for referent in statement.ends)]
+    stored = await _stored_facts(run, statements, entities, phrases)
+    plan = Reconciler(entities, stored, phrases, rules.single_valued, episode.valid_at)
+    await run_in_thread_if_large(len(statements) + len(stored), lambda: plan.reconcile(statements))
+    await _stage_valid(
+        run, run.add_facts, plan.triples, lambda one: default_sentence(one.subject, one.relation, one.object)
+    )
     for fact, at in plan.endings.values():
         await run.end_fact(fact, at)
 
 
-async def _read(run: IngestRun, book: Phrasebook) -> Reading:
-    """Reads a second time if a lone new name, such as "Dana", may be short for a known one."""
+async def _parse(run: IngestRun, phrases: RelationPhrases) -> ParsedEpisode:
+    """Parses the episode, and parses it again if a one-word new name, such as "Dana", may be short for a known one."""
     episode = run.episode
     known = await run.known_entities(f"{episode.speaker or ''}\n{episode.content}")
-    reading = await asyncio.to_thread(read_episode, episode, known, book)
-    actors = (*reading.mentioned, *(actor for statement in reading.statements for actor in statement.ends))
-    lone = {words[0] for actor in actors if not actor.uuid and len(words := terms(actor.name)) == 1}
+    parsed = await asyncio.to_thread(parse_episode, episode, known, phrases)
+    referents = (*parsed.mentioned, *(referent for statement in parsed.statements for referent in statement.ends))
+    lone = {words[0] for referent in referents if not referent.uuid and len(words := terms(referent.name)) == 1}
     queries = (
         Select(Entity, run.groups, (having(run.groups, Facet.WORD, (word,)),), limit=_MOST_NAMESAKES) for word in lone
     )
     found = await asyncio.gather(*map(run.reader.select, queries))
     fuller = [entity for entities in found if len(entities) < _MOST_NAMESAKES for entity in entities]
     if not fuller:
-        return reading
+        return parsed
     every = {entity.uuid: entity for entity in (*known, *fuller)}
-    return await asyncio.to_thread(read_episode, episode, every.values(), book)
+    return await asyncio.to_thread(parse_episode, episode, every.values(), phrases)
 
 
-async def _phrasebook(run: IngestRun) -> Phrasebook:
+async def _load_phrases(run: IngestRun) -> RelationPhrases:
     async with run.memory.views.open(UsedRelations, run.staging.trial.draft.group) as used:
         names = tuple(used.names.values())
-    return await asyncio.to_thread(phrasebook, run.ontology, names)
+    return await asyncio.to_thread(cached_phrases, run.ontology, names)
 
 
-def _declared(run: IngestRun, statements: list[Statement], rules: OntologyRules) -> list[Statement]:
-    """Settled before any entity is made, so that a strict group gets none for the sake of a refused fact."""
+def _drop_undeclared(run: IngestRun, statements: list[Statement], rules: OntologyRules) -> list[Statement]:
+    """Drops what a strict ontology does not declare. It runs first, so that no entity is made for a refused fact."""
     if not rules.strict:
         return statements
     kept: list[Statement] = []
@@ -87,45 +89,51 @@ def _declared(run: IngestRun, statements: list[Statement], rules: OntologyRules)
         allowed = {declared_property.name for declared_property in declared.properties}
         statement.attributes = {key: value for key, value in statement.attributes.items() if key in allowed}
         kept.append(statement)
-    _note(run, refusals)
+    _report_refusals(run, refusals)
     return kept
 
 
 async def _add_entities(
-    run: IngestRun, statements: list[Statement], mentioned: list[Actor], rules: OntologyRules
-) -> dict[Actor, Entity]:
+    run: IngestRun, statements: list[Statement], mentioned: list[Referent], rules: OntologyRules
+) -> dict[Referent, Entity]:
     labels = await run_in_thread_if_large(len(statements), lambda: implied_labels(statements, rules))
-    actors = list(dict.fromkeys([*mentioned, *(actor for statement in statements for actor in statement.ends)]))
+    referents = list(
+        dict.fromkeys([*mentioned, *(referent for statement in statements for referent in statement.ends)])
+    )
     items = [
-        EntityUpsert(name=actor.name, uuid=actor.uuid, labels=[labels[actor]] if actor in labels else ())
-        for actor in actors
+        EntityUpsert(name=referent.name, uuid=referent.uuid, labels=[labels[referent]] if referent in labels else ())
+        for referent in referents
     ]
-    added = await _staged(run, run.add_entities, items, lambda item: item.name or "")
-    return {actors[index]: entity for index, entity in added.items()}
+    added = await _stage_valid(run, run.add_entities, items, lambda item: item.name or "")
+    return {referents[index]: entity for index, entity in added.items()}
 
 
 async def _stored_facts(
-    run: IngestRun, statements: list[Statement], entities: dict[Actor, Entity], book: Phrasebook
+    run: IngestRun, statements: list[Statement], entities: dict[Referent, Entity], phrases: RelationPhrases
 ) -> list[Fact]:
-    """Those, at any time, that the statements could restate or end."""
-    lines: dict[str, set[tuple[str, str]]] = {"source": set(), "target": set()}
+    """Returns the stored facts, of any time, that the statements could restate or end."""
+    rows_by_column: dict[str, set[tuple[str, str]]] = {"source": set(), "target": set()}
     for statement in statements:
         subject = entities[statement.subject].uuid
-        for relation in relations_touched(statement, book) if subject not in run.staging.new_uuids else ():
-            for column in lines if relation.symmetric else ("target" if relation.flipped else "source",):
-                lines[column].add((subject, fold(relation.name)))
-    queries = [Select(Fact, run.groups, (RowIn((column, "name_key"), rows),)) for column, rows in lines.items() if rows]
+        for relation in relations_touched(statement, phrases) if subject not in run.staging.new_uuids else ():
+            for column in rows_by_column if relation.symmetric else ("target" if relation.flipped else "source",):
+                rows_by_column[column].add((subject, fold(relation.name)))
+    queries = [
+        Select(Fact, run.groups, (RowIn((column, "name_key"), rows),))
+        for column, rows in rows_by_column.items()
+        if rows
+    ]
     facts = list({fact.uuid: fact for query in queries for fact in await run.select(query)}.values())
     if facts:
-        subjects = sorted({uuid for rows in lines.values() for uuid, _ in rows})
+        subjects = sorted({uuid for rows in rows_by_column.values() for uuid, _ in rows})
         await run.show("get_edges", {"nodes": subjects}, Findings(facts=facts))
     return facts
 
 
-async def _staged(
+async def _stage_valid(
     run: IngestRun, add: Callable[[Sequence[T]], Awaitable[list[R]]], items: Sequence[T], name: Callable[[T], str]
 ) -> dict[int, R]:
-    """The record of each item, by index. An item that breaks a rule is noted and left out."""
+    """Stages the items and returns their records by index. An item that breaks a rule is reported and skipped."""
     added: dict[int, R] = {}
     refusals: list[str] = []
     size = run.memory.limits.max_batch_items
@@ -139,11 +147,11 @@ async def _staged(
                 errors = refused.errors
                 refusals += [f'Skipped "{name(items[batch[at]])[:200]}": {errors[at].message}' for at in errors]
                 batch = [index for at, index in enumerate(batch) if at not in errors]
-    _note(run, refusals)
+    _report_refusals(run, refusals)
     return added
 
 
-def _note(run: IngestRun, refusals: list[str]) -> None:
+def _report_refusals(run: IngestRun, refusals: list[str]) -> None:
     for refusal in refusals[:_REFUSALS_SHOWN]:
         run.think(refusal)
     if len(refusals) > _REFUSALS_SHOWN:

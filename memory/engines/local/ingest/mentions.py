@@ -1,4 +1,7 @@
-"""The people, places and things that one episode names."""
+"""Resolves the names in one episode to referents: the people, places and things that they stand for.
+
+"Dana Whitlock" and a later "Whitlock" resolve to one referent, which has a uuid if the group already has her.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -26,158 +29,171 @@ class Gender(Enum):
 
 
 @dataclass(eq=False, slots=True)
-class Actor:
+class Referent:
+    """One thing that the episode names, with what has been learned of it so far. It compares by identity."""
+
     name: str
-    # What it can be, given its labels and the statements so far, and what its name or its setting suggests.
+    # `kind` is what it can be, given its labels and the statements so far. `likely` is what its name or context
+    # suggests among those.
     kind: Kind = Kind.ANY
     likely: Kind = Kind.ANY
     gender: Gender | None = None
     # Set for an entity that the group has.
     uuid: str | None = None
     labels: tuple[str, ...] = ()
-    speaks: bool = False
-    # False for a capitalised word that may be no name at all; that is stored only as the end of a fact.
+    is_speaker: bool = False
+    # False for a capitalised word that may not be a name. Such a one is stored only if a fact needs it.
     sure: bool = True
 
     def narrow(self, kind: Kind) -> None:
+        """Rules out every other kind, unless that would leave none."""
         if self.kind & kind:
             self.kind &= kind
             self.likely = self.likely & self.kind or self.kind
 
     def suggest(self, kind: Kind) -> None:
+        """Makes these kinds the likely ones, unless that contradicts earlier hints. It rules nothing out."""
         self.likely = self.likely & kind or self.likely
 
     def seems(self, kind: Kind) -> bool:
+        """Whether every kind that it is likely to be is among these."""
         return self.likely in kind
 
-    def called(self, noun: str) -> None:
-        """Takes note of a noun such as "sister" or "Mr"."""
+    def infer_gender(self, noun: str) -> None:
+        """Sets the gender from a noun such as "sister" or "mr"."""
         if noun in FEMALE_NOUNS or noun in MALE_NOUNS:
             self.gender = Gender.FEMALE if noun in FEMALE_NOUNS else Gender.MALE
 
 
 def kind_of_labels(labels: Iterable[str]) -> Kind:
-    """ANY when none of them says."""
+    """Returns the kinds that the labels imply, or ANY if none of them implies one."""
     kind = Kind(0)
     for label in labels:
         kind |= _LABEL_KINDS.get(fold(label), Kind(0))
     return kind or Kind.ANY
 
 
-class Cast:
+class Mentions:
+    """The referents of one episode, indexed by every name and short form that leads to them."""
+
     def __init__(self) -> None:
-        self.mentioned: dict[Actor, None] = {}
-        self._by_keys: dict[tuple[str, ...], Actor] = {}
+        self.mentioned: dict[Referent, None] = {}
+        self._by_keys: dict[tuple[str, ...], Referent] = {}
         self._known: dict[tuple[str, ...], str] = {}
         self._known_sizes: defaultdict[str, set[int]] = defaultdict(set)
         # "Dana" and "Whitlock" for Dana Whitlock; None once two names share it.
-        self._short: dict[tuple[str, ...], Actor | None] = {}
-        self._roles: dict[str, Actor] = {}
+        self._short: dict[tuple[str, ...], Referent | None] = {}
+        self._roles: dict[str, Referent] = {}
         # The group's entities, by the first and the last word of their names.
-        self._by_end: defaultdict[str, list[Actor]] = defaultdict(list)
+        self._by_end: defaultdict[str, list[Referent]] = defaultdict(list)
 
-    def know(self, name: str, uuid: str, aliases: Sequence[str] = (), labels: Sequence[str] = ()) -> Actor:
+    def add_known(self, name: str, uuid: str, aliases: Sequence[str] = (), labels: Sequence[str] = ()) -> Referent:
         """Adds an entity of the group. A name that two of them share leads to neither."""
-        actor = _guessed(name, keys_of(name))
-        actor.uuid, actor.labels = uuid, tuple(labels)
-        actor.narrow(kind_of_labels(labels))
+        referent = _guess_from_name(name, keys_of(name))
+        referent.uuid, referent.labels = uuid, tuple(labels)
+        referent.narrow(kind_of_labels(labels))
         for spelling in (name, *aliases):
             if keys := keys_of(spelling):
-                other = self._by_keys.setdefault(keys, actor)
-                if other is not actor:
-                    self._by_keys[keys] = _guessed(spelling, keys)
+                other = self._by_keys.setdefault(keys, referent)
+                if other is not referent:
+                    self._by_keys[keys] = _guess_from_name(spelling, keys)
                 self._known[keys] = spelling
                 self._known_sizes[keys[0]].add(len(keys))
         if len(keys := keys_of(name)) > 1:
             for key in {keys[0], keys[-1]}:
-                self._by_end[key].append(actor)
-        return actor
+                self._by_end[key].append(referent)
+        return referent
 
     def known_at(self, keys: Sequence[str], index: int) -> tuple[int, str]:
-        """The size in tokens and the stored spelling of the longest known name at `index`, or a size of 0."""
+        """Returns the size in tokens and the stored spelling of the longest known name at `index`, or a size of 0."""
         for size in sorted(self._known_sizes.get(keys[index], ()), reverse=True):
             if index + size <= len(keys) and (spelling := self._known.get(tuple(keys[index : index + size]))):
                 return size, spelling
         return 0, ""
 
-    def named(self, name: str, sure: bool = True) -> Actor:
+    def resolve(self, name: str, sure: bool = True) -> Referent:
+        """Returns the referent of a full or short name, creating it if it is new, and records it as mentioned."""
         keys = keys_of(name)
-        actor = self._by_keys.get(keys) or self._short.get(keys)
-        if actor is None:
-            actor = self._by_keys[keys] = _guessed(name, keys)
-            actor.sure = sure
-        actor.sure |= sure
-        if actor not in self.mentioned:
-            self.mentioned[actor] = None
-            for short in _short_forms(actor):
-                self._short[short] = None if short in self._short else actor
-        return actor
+        referent = self._by_keys.get(keys) or self._short.get(keys)
+        if referent is None:
+            referent = self._by_keys[keys] = _guess_from_name(name, keys)
+            referent.sure = sure
+        referent.sure |= sure
+        if referent not in self.mentioned:
+            self.mentioned[referent] = None
+            for short in _short_forms(referent):
+                self._short[short] = None if short in self._short else referent
+        return referent
 
-    def recalled(self, name: str, before: str) -> Actor | None:
-        """The group's entity that one word is short for, when the episode has no name of its own for it."""
+    def resolve_short_name(self, name: str, before: str) -> Referent | None:
+        """Resolves one word to the group's entity that it is short for, unless the word already has a referent.
+
+        `before` is the word that precedes it.
+        """
         keys = keys_of(name)
         if len(keys) != 1 or keys in self._by_keys or keys in self._short:
             return None
-        fitting = [actor for actor in self._by_end.get(keys[0], ()) if _goes_by(actor, keys[0], before)]
+        fitting = [referent for referent in self._by_end.get(keys[0], ()) if _goes_by(referent, keys[0], before)]
         if len(fitting) > 1:
-            # Of no kind, so nothing is stated of it. A new entity would take every later use of the word.
-            return Actor(name, Kind(0), fitting[0].likely, sure=False)
-        return self.named(fitting[0].name) if fitting else None
+            # The word is ambiguous. A referent of no kind gets no facts, while a new entity would capture the word.
+            return Referent(name, Kind(0), fitting[0].likely, sure=False)
+        return self.resolve(fitting[0].name) if fitting else None
 
-    def exactly(self, name: str, sure: bool = True) -> Actor:
-        """For a name that comes in a field of its own, and so is never short for another."""
+    def resolve_exact(self, name: str, sure: bool = True) -> Referent:
+        """Resolves a name that has a field of its own, and so is never short for another."""
         name = " ".join(name.split())
         self._short.pop(keys_of(name), None)
-        return self.named(name, sure)
+        return self.resolve(name, sure)
 
-    def speaker(self, name: str) -> Actor:
-        actor = self.named(name)
-        actor.speaks = True
-        actor.narrow(Kind.PERSON)
-        return actor
+    def speaker(self, name: str) -> Referent:
+        referent = self.resolve(name)
+        referent.is_speaker = True
+        referent.narrow(Kind.PERSON)
+        return referent
 
-    def role(self, title: str) -> Actor:
-        return self._roles.setdefault(fold(title), Actor(title, Kind.ROLE, Kind.ROLE))
+    def role(self, title: str) -> Referent:
+        return self._roles.setdefault(fold(title), Referent(title, Kind.ROLE, Kind.ROLE))
 
 
-def _guessed(name: str, keys: tuple[str, ...]) -> Actor:
-    actor = Actor(name)
+def _guess_from_name(name: str, keys: tuple[str, ...]) -> Referent:
+    """Makes a referent whose likely kind and gender are guessed from its name."""
+    referent = Referent(name)
     if not keys:
-        return actor
+        return referent
     head = keys[keys.index("of") - 1] if "of" in keys[1:] else keys[-1]
     if kind := name_parts.WELL_KNOWN.get(" ".join(keys)):
-        actor.suggest(kind)
+        referent.suggest(kind)
     elif len(keys) > 1 and (kind := name_parts.NAME_KINDS.get(head) or name_parts.NAME_KINDS.get(keys[0])):
         # "Jude Law" and "Ann Lane" are people, but "Ann Taylor Inc." is not.
         surname = len(keys) == 2 and keys[0] in GIVEN_NAMES and (kind is Kind.PLACE or head == "law")
-        actor.suggest(Kind.PERSON if surname else kind)
+        referent.suggest(Kind.PERSON if surname else kind)
     elif keys[0] in GIVEN_NAMES and "&" not in keys:
-        actor.suggest(Kind.PERSON)
+        referent.suggest(Kind.PERSON)
         if keys[0] in FEMALE_NAMES or keys[0] in MALE_NAMES:
-            actor.gender = Gender.FEMALE if keys[0] in FEMALE_NAMES else Gender.MALE
+            referent.gender = Gender.FEMALE if keys[0] in FEMALE_NAMES else Gender.MALE
     elif name.lower() in name_parts.DEPARTMENTS:
-        actor.suggest(Kind.TEAM)
+        referent.suggest(Kind.TEAM)
     elif "&" in name:
-        actor.suggest(Kind.COMPANY)
+        referent.suggest(Kind.COMPANY)
     elif name.isupper() and len(keys) == 1:
-        actor.suggest(~Kind.PERSON)
-    return actor
+        referent.suggest(~Kind.PERSON)
+    return referent
 
 
-def _goes_by(actor: Actor, word: str, before: str) -> bool:
-    """A given name, a surname after a title, or a firm's name without its "Systems"."""
-    keys = keys_of(actor.name)
-    if (word,) not in _short_forms(actor):
+def _goes_by(referent: Referent, word: str, before: str) -> bool:
+    """Whether the word is its short name: a given name, a surname after a title, or a firm's name without "Systems"."""
+    keys = keys_of(referent.name)
+    if (word,) not in _short_forms(referent):
         return False
-    if actor.seems(Kind.PERSON):
+    if referent.seems(Kind.PERSON):
         return before in name_parts.HONORIFICS if word != keys[0] else before not in _NOT_BEFORE_A_PERSON
     is_firm = keys[0] == word and all(name_parts.NAME_KINDS.get(key) is Kind.COMPANY for key in keys[1:])
     return is_firm and word not in GIVEN_NAMES and before not in _NOT_BEFORE_A_FIRM
 
 
-def _short_forms(actor: Actor) -> set[tuple[str, ...]]:
-    keys = keys_of(actor.name)
-    if len(keys) < 2 or "of" in keys or actor.seems(Kind.PLACE):
+def _short_forms(referent: Referent) -> set[tuple[str, ...]]:
+    keys = keys_of(referent.name)
+    if len(keys) < 2 or "of" in keys or referent.seems(Kind.PLACE):
         return set()
     forms = {keys[:1], keys[:-1] if keys[-1] in name_parts.NAME_KINDS else keys[-1:]}
     return {form for form in forms if form[0] not in COMMON and " ".join(form) not in name_parts.WELL_KNOWN}

@@ -1,38 +1,38 @@
-"""Settles the statements of one episode among themselves: "joined in 2015 ... left in 2019" is one fact."""
+"""Merges the statements of one episode with each other: "joined in 2015 ... left in 2019" is one fact."""
 
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
 
 from memory.common.times import Moment
-from memory.engines.local.ingest.mentions import Actor
+from memory.engines.local.ingest.mentions import Referent
 from memory.engines.local.ingest.statements import Effect, Statement, Timing, end_after
 from store.instants import Instant
 
 _OPEN = (Effect.HOLDS, Effect.REPLACES)
 
 
-def settled(statements: Iterable[Statement], now: Instant) -> list[Statement]:
+def merge_statements(statements: Iterable[Statement], now: Instant) -> list[Statement]:
     kept: list[Statement] = []
-    latest: dict[tuple[str, tuple[Actor, ...] | frozenset[Actor]], Statement] = {}
+    latest: dict[tuple[str, tuple[Referent, ...] | frozenset[Referent]], Statement] = {}
     for statement in statements:
         ends = frozenset(statement.ends) if statement.relation.symmetric else statement.ends
         earlier = latest.get((statement.relation.name, ends))
-        if not (earlier and _absorbs(earlier, statement, now)):
+        if not (earlier and _merge_into(earlier, statement, now)):
             latest[statement.relation.name, ends] = statement
             kept.append(statement)
-    lines: defaultdict[tuple[Actor, str], list[Statement]] = defaultdict(list)
+    timelines: defaultdict[tuple[Referent, str], list[Statement]] = defaultdict(list)
     _date_former_states(kept, now)
     for statement in kept:
         if statement.timing.effect in _OPEN:
-            lines[statement.subject, statement.relation.name].append(statement)
-    for line in lines.values():
-        _end_at_moves(line, now)
+            timelines[statement.subject, statement.relation.name].append(statement)
+    for timeline in timelines.values():
+        _end_at_moves(timeline, now)
     return kept
 
 
-def _absorbs(earlier: Statement, later: Statement, now: Instant) -> bool:
-    """Folds `later` into `earlier` if they are about the same stretch of time."""
+def _merge_into(earlier: Statement, later: Statement, now: Instant) -> bool:
+    """Merges `later` into `earlier` if they are about the same stretch of time, and returns whether it did."""
     first, second = earlier.timing, later.timing
     is_open = first.effect in _OPEN and first.end is None
     vague = Timing(Effect.HELD, None, Moment(now))
@@ -58,7 +58,7 @@ def _absorbs(earlier: Statement, later: Statement, now: Instant) -> bool:
 
 
 def _date_former_states(statements: list[Statement], now: Instant) -> None:
-    """Who "worked at Acme before joining Halden in 2020" had stopped by 2020."""
+    """Ends an undated past state at the next start: who "worked at Acme before joining Halden in 2020" left by then."""
     starts = {
         (statement.sentence, statement.subject, statement.relation.name): statement.timing.start
         for statement in reversed(statements)
@@ -70,17 +70,17 @@ def _date_former_states(statements: list[Statement], now: Instant) -> None:
             statement.timing = Timing(Effect.HELD, None, start)
 
 
-def _end_at_moves(line: list[Statement], now: Instant) -> None:
-    """Within one subject's facts of one relation, each dated one lasts until the next move."""
-    moves = [statement for statement in line if statement.timing.effect is Effect.REPLACES]
+def _end_at_moves(timeline: list[Statement], now: Instant) -> None:
+    """Ends each of one subject's statements of one relation at the next move, if it has no end of its own."""
+    moves = [statement for statement in timeline if statement.timing.effect is Effect.REPLACES]
     starts = sorted(move.timing.start.at if move.timing.start else now for move in moves)
-    for statement in line:
+    for statement in timeline:
         effect, start, end = statement.timing
         if start and not end and (following := bisect_right(starts, start.at)) < len(starts):
             statement.timing = Timing(effect, start, Moment(starts[following]))
     # "I live in Oslo" in one turn, and "I have moved to Tarn" in a later one.
     if moves and moves[-1].timing.start is None:
-        for statement in line:
+        for statement in timeline:
             if statement.sentence == moves[-1].sentence:
                 break
             if statement.timing[1:] == (None, None):

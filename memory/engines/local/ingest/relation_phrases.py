@@ -1,4 +1,8 @@
-"""Every wording that states a relation in one group, as a tree of words."""
+"""Indexes every wording that states a relation in one group, in a trie of words.
+
+A wording is a verb pattern such as "work at|for"; `lexicon.relations` gives the syntax. Matching the verb "work"
+against the words "for Acme" gives the senses works_at and reports_to; the grammar then chooses by what Acme is.
+"""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -11,7 +15,7 @@ from typing import NamedTuple
 from memory.common.names import relation_words
 from memory.engines.local.ingest.lexicon.relations import DESCRIBING, Everyday
 from memory.engines.local.ingest.mentions import kind_of_labels
-from memory.engines.local.ingest.relations import Relation, everyday_relations, group_relations, listed
+from memory.engines.local.ingest.relations import Relation, everyday_relations, group_relations, split_entries
 from memory.english.dates import word_at
 from memory.english.tokenizer import keys_of
 from memory.english.verbs import Form, bases, forms
@@ -24,6 +28,8 @@ _MAX_PHRASE_WORDS = 12
 
 
 class Aspect(Enum):
+    """Whether a wording says that a fact holds, begins, begins in place of earlier ones (MOVES), or ends."""
+
     HOLDS = auto()
     BEGINS = auto()
     MOVES = auto()
@@ -31,19 +37,21 @@ class Aspect(Enum):
 
 
 class Sense(NamedTuple):
-    """What a wording says. With no relation, a description follows and gives it."""
+    """One meaning of a wording. If it has no relation, a description follows and gives one: "became the head of X"."""
 
     relation: Relation | None
     aspect: Aspect = Aspect.HOLDS
     inverse: bool = False
-    # What the wording's `!` asks for: "known", "time", "role" or the name of a kind.
-    needs: str = ""
+    # The condition after the wording's `!`, as listed in `lexicon.relations`. A bare `!` is "known".
+    condition: str = ""
 
 
 class Match(NamedTuple):
+    """A wording found in a sentence. `stop` is the index after its last word."""
+
     stop: int
     senses: list[Sense]
-    # It skipped words, for a `*`.
+    # It skipped words to match a `*`.
     loose: bool = False
 
     @property
@@ -52,14 +60,14 @@ class Match(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Node:
-    following: dict[str, "_Node"] = field(default_factory=dict)
+class _TrieNode:
+    children: dict[str, "_TrieNode"] = field(default_factory=dict)
     senses: list[Sense] = field(default_factory=list)
 
 
-class Phrasebook:
+class RelationPhrases:
     def __init__(self, ontology: Ontology, used: Iterable[str] = ()) -> None:
-        self._root = _Node()
+        self._root = _TrieNode()
         self._verbs: defaultdict[str, dict[str, Form]] = defaultdict(dict)
         self._nouns: defaultdict[str, list[Sense]] = defaultdict(list)
         types = group_relations(ontology, used)
@@ -68,44 +76,44 @@ class Phrasebook:
         for relation in self.everyday.values():
             assert relation.everyday
             self._add_everyday(relation.everyday, relation)
-        standing_in = {relation.name: relation for relation in reversed(self.everyday.values())}
+        everyday_by_name = {relation.name: relation for relation in reversed(self.everyday.values())}
         self.by_words: dict[str, Relation] = {}
         # Each goes ahead of those before it, so the ontology's first relation is added last.
         for declared in reversed(types):
             ends = kind_of_labels(declared.source_labels), kind_of_labels(declared.target_labels)
-            relation = standing_in.get(declared.name) or Relation(declared.name, *ends)
+            relation = everyday_by_name.get(declared.name) or Relation(declared.name, *ends)
             self.by_words[relation_words(declared.name)] = relation
-            self._add_own(declared, relation)
+            self._add_group_relation(declared, relation)
 
     def is_verb(self, word: str) -> bool:
         return word in self._verbs
 
     def verbs(self, word: str) -> dict[str, Form]:
-        """The verbs of which this is a form."""
+        """Returns each verb of which the word is a form, with the forms that it may be."""
         return self._verbs.get(word, {})
 
     def noun(self, word: str) -> list[Sense]:
         return self._nouns.get(word) or self._nouns.get(word.removesuffix("s"), [])
 
     def matches(self, verb: str, keys: Sequence[str], index: int) -> list[Match]:
-        """The wordings of a verb that go on as `keys` do from `index`, best first."""
-        node = self._root.following.get(verb)
+        """Returns the verb's wordings whose other words match `keys` from `index`, best first."""
+        node = self._root.children.get(verb)
         return sorted(_walk(node, keys, index), key=lambda match: match.rank) if node else []
 
     def _add_everyday(self, everyday: Everyday, relation: Relation | None) -> None:
         for aspect in Aspect:
-            for wording in listed(getattr(everyday, aspect.name.lower())):
-                pattern, marked, needs = wording.lstrip("~").partition(" !")
-                sense = Sense(relation, aspect, wording.startswith("~"), needs or ("known" if marked else ""))
-                for words in _expanded(pattern):
-                    senses = self._node(words).senses
+            for wording in split_entries(getattr(everyday, aspect.name.lower())):
+                pattern, marked, condition = wording.lstrip("~").partition(" !")
+                sense = Sense(relation, aspect, wording.startswith("~"), condition or ("known" if marked else ""))
+                for words in _expand_pattern(pattern):
+                    senses = self._insert(words).senses
                     senses.append(sense)
                     # A wording with a condition is the more exact, so it is tried first.
-                    senses.sort(key=lambda sense: (not sense.needs, sense.needs != "team"))
-        for noun in listed(everyday.nouns):
+                    senses.sort(key=lambda sense: (not sense.condition, sense.condition != "team"))
+        for noun in split_entries(everyday.nouns):
             self._nouns[noun.lstrip("~")].append(Sense(relation, inverse=noun.startswith("~")))
 
-    def _add_own(self, declared: RelationType, relation: Relation) -> None:
+    def _add_group_relation(self, declared: RelationType, relation: Relation) -> None:
         for phrase in (relation_words(declared.name), *declared.phrases):
             words = [key for key in keys_of(phrase) if key not in _SKIPPED and key not in ADVERBS]
             if not 0 < len(words) <= _MAX_PHRASE_WORDS:
@@ -113,9 +121,9 @@ class Phrasebook:
             sense = Sense(relation, inverse=relation.flipped)
             if words[0] in ("has", "have", "had") and words[1:2] == ["been"]:
                 words = words[1:]
-            for wording, own in _readings(words, sense):
-                senses = self._node(wording).senses
-                # The everyday reading knows more: that "joined" begins a job, and that "worked at" is over.
+            for wording, own in _phrase_wordings(words, sense):
+                senses = self._insert(wording).senses
+                # An everyday sense is kept, as it knows more: that "joined" begins a job, and "worked at" is over.
                 if all(other.relation != relation for other in senses):
                     senses.insert(0, own)
             noun = words[1:] if words[0] in BE else words
@@ -123,28 +131,28 @@ class Phrasebook:
                 inverse = (noun[0] == "has") != sense.inverse
                 self._nouns[noun[noun[0] == "has"]].insert(0, sense._replace(inverse=inverse))
 
-    def _node(self, words: Sequence[str]) -> _Node:
-        if words[0] != "be" and words[0] not in self._root.following:
+    def _insert(self, words: Sequence[str]) -> _TrieNode:
+        if words[0] != "be" and words[0] not in self._root.children:
             for spelling, form in forms(words[0]).items():
                 self._verbs[spelling][words[0]] = form
         node = self._root
         for word in words:
-            node = node.following.get(word) or node.following.setdefault(word, _Node())
+            node = node.children.get(word) or node.children.setdefault(word, _TrieNode())
         return node
 
 
 @lru_cache(maxsize=16)
-def phrasebook(ontology: Ontology, used: tuple[str, ...]) -> Phrasebook:
-    return Phrasebook(ontology, used)
+def cached_phrases(ontology: Ontology, used: tuple[str, ...]) -> RelationPhrases:
+    return RelationPhrases(ontology, used)
 
 
-def _expanded(pattern: str) -> Iterator[list[str]]:
+def _expand_pattern(pattern: str) -> Iterator[list[str]]:
     choices = [[*part.rstrip("?").split("|"), *[""] * part.endswith("?")] for part in pattern.split()]
     return ([word for word in words if word] for words in product(*choices))
 
 
-def _readings(words: list[str], sense: Sense) -> Iterator[tuple[list[str], Sense]]:
-    """A group's phrase comes with no grammar, so it is read in each way that it could be meant."""
+def _phrase_wordings(words: list[str], sense: Sense) -> Iterator[tuple[list[str], Sense]]:
+    """Yields each wording that a group's phrase could mean, since the phrase comes with no grammar."""
     stated = words[1:] if words[0] in BE else words
     if not stated:
         return
@@ -161,13 +169,13 @@ def _readings(words: list[str], sense: Sense) -> Iterator[tuple[list[str], Sense
             yield [verb, *stated[1:]], event
 
 
-def _walk(node: _Node, keys: Sequence[str], index: int) -> Iterator[Match]:
+def _walk(node: _TrieNode, keys: Sequence[str], index: int) -> Iterator[Match]:
     if node.senses:
         yield Match(index, node.senses)
     index += word_at(keys, index) in _SKIPPED
-    if following := node.following.get(word_at(keys, index)):
-        yield from _walk(following, keys, index + 1)
-    if gap := node.following.get("*"):
+    if children := node.children.get(word_at(keys, index)):
+        yield from _walk(children, keys, index + 1)
+    if gap := node.children.get("*"):
         for stop in range(index, index + _MAX_GAP + 1):
             yield from (match._replace(loose=match.loose or stop > index) for match in _walk(gap, keys, stop))
             word = word_at(keys, stop)

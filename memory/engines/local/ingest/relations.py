@@ -1,4 +1,4 @@
-"""The relations that a group's facts can have, and which of its own stands for each everyday one."""
+"""Lists a group's relations, and maps each everyday relation to the group's own name for it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -10,7 +10,7 @@ from store.ontology import Ontology, RelationType
 
 @dataclass(frozen=True, slots=True)
 class Relation:
-    """The parser works in the everyday direction; `flipped` says that the group stores it the other way round."""
+    """A relation under the group's name, read in the everyday direction. If `flipped`, the group stores it reversed."""
 
     name: str
     subject: Kind = Kind.ANY
@@ -19,7 +19,7 @@ class Relation:
     flipped: bool = False
 
     @property
-    def meaning(self) -> str:
+    def everyday_name(self) -> str:
         return self.everyday.name if self.everyday else ""
 
     @property
@@ -31,12 +31,12 @@ class Relation:
         return bool(self.everyday and self.everyday.symmetric)
 
 
-def listed(entries: str) -> list[str]:
+def split_entries(entries: str) -> list[str]:
     return entries.split(", ") if entries else []
 
 
 def group_relations(ontology: Ontology, used: Iterable[str]) -> list[RelationType]:
-    """The declared ones, and then those that only facts have."""
+    """Returns the declared relations and then, unless the ontology is strict, those that only facts use."""
     types = {fold(declared.name): declared for declared in ontology.relation_types}
     for name in () if ontology.strict else used:
         types.setdefault(fold(name), RelationType(name=name))
@@ -44,9 +44,9 @@ def group_relations(ontology: Ontology, used: Iterable[str]) -> list[RelationTyp
 
 
 def everyday_relations(types: list[RelationType], declared: int) -> dict[str, Relation]:
-    """By everyday name. The first `declared` of `types` are the ontology's, and win over the rest."""
+    """Maps each everyday name to a relation. The first `declared` of `types` are the ontology's, and are preferred."""
     tiers = (_by_words(types[:declared]), _by_words(types[declared:]))
-    return {everyday.name: _standing_for(everyday, tiers) for everyday in EVERYDAY}
+    return {everyday.name: _group_relation_for(everyday, tiers) for everyday in EVERYDAY}
 
 
 def _by_words(types: list[RelationType]) -> dict[str, str]:
@@ -54,8 +54,8 @@ def _by_words(types: list[RelationType]) -> dict[str, str]:
     return phrases | {relation_words(declared.name).replace("-", " "): declared.name for declared in reversed(types)}
 
 
-def _standing_for(everyday: Everyday, tiers: Iterable[dict[str, str]]) -> Relation:
-    spellings = (relation_words(everyday.name), *listed(everyday.spellings))
+def _group_relation_for(everyday: Everyday, tiers: Iterable[dict[str, str]]) -> Relation:
+    spellings = (relation_words(everyday.name), *split_entries(everyday.spellings))
     for by_words in tiers:
         for spelling in spellings:
             if name := by_words.get(spelling.lstrip("~").replace("-", " ")):

@@ -1,4 +1,4 @@
-"""What a text states, and how tense and dates decide when it holds."""
+"""Defines a statement, which is a fact as a text gives it, and works out from tense and dates when it holds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from memory.common.times import Moment
-from memory.engines.local.ingest.mentions import Actor
+from memory.engines.local.ingest.mentions import Referent
 from memory.engines.local.ingest.relation_phrases import Aspect
 from memory.engines.local.ingest.relations import Relation
 from memory.english.time_phrases import Bound, TimePhrase
@@ -20,6 +20,8 @@ class Tense(Enum):
 
 
 class Effect(Enum):
+    """What a statement does to the stored facts."""
+
     HOLDS = auto()
     # It holds, in place of the subject's earlier facts of this relation.
     REPLACES = auto()
@@ -36,38 +38,43 @@ class Timing(NamedTuple):
 
 @dataclass(slots=True)
 class Statement:
-    subject: Actor
+    subject: Referent
     relation: Relation
-    object: Actor
+    object: Referent
     timing: Timing
     sentence: str | None = None
     attributes: dict[str, str] = field(default_factory=dict)
     # From a bare "left", which ends whatever ties the subject to the object.
     departure: bool = False
-    # Told in the past tense, so it does not say that the fact still holds.
+    # It is in the past tense, so it does not say that the fact still holds.
     past: bool = False
 
     @property
-    def ends(self) -> tuple[Actor, Actor]:
-        """Source and target, in the direction in which the group stores the relation."""
+    def ends(self) -> tuple[Referent, Referent]:
+        """The source and target, in the direction in which the group stores the relation."""
         return (self.object, self.subject) if self.relation.flipped else (self.subject, self.object)
 
 
 def end_after(start: Instant, end: Moment, now: Instant) -> Moment | None:
-    """Who joined in May 2019 and "left in 2019" did so by the end of that year. None if it cannot follow `start`."""
+    """Returns an end that does not precede `start`, or None if there is none.
+
+    Someone who joined in May 2019 and "left in 2019" did so by the end of that year, and not on its first day.
+    """
     if start < end.at:
         return end
     latest = min(end.period_end or end.at, now)
     return Moment(latest) if start <= latest and start != end.period_end else None
 
 
-def timing(aspect: Aspect, tense: Tense, times: Sequence[TimePhrase], lasting: bool, now: Instant) -> Timing | None:
-    """None for what has not happened yet, and for dates that contradict each other."""
+def infer_timing(
+    aspect: Aspect, tense: Tense, times: Sequence[TimePhrase], lasting: bool, now: Instant
+) -> Timing | None:
+    """Works out when a statement holds. Returns None for what has not happened yet, and for contradictory dates."""
     by_bound = {time.bound: time for time in reversed(times)}
     at = by_bound.get(Bound.AT) or by_bound.get(Bound.AS_OF)
-    start, end = _stretch(by_bound, tense, now)
+    start, end = _explicit_period(by_bound, tense, now)
     if aspect is Aspect.HOLDS and not lasting:
-        found = _state(by_bound, tense, start, end, now)
+        found = _state_timing(by_bound, tense, start, end, now)
     elif at and tense is Tense.PRESENT and at.upcoming and aspect is not Aspect.HOLDS:
         return None  # "She starts in August."
     elif aspect is Aspect.ENDS:
@@ -81,7 +88,9 @@ def timing(aspect: Aspect, tense: Tense, times: Sequence[TimePhrase], lasting: b
     return found
 
 
-def _stretch(by_bound: dict[Bound, TimePhrase], tense: Tense, now: Instant) -> tuple[Moment | None, Moment | None]:
+def _explicit_period(
+    by_bound: dict[Bound, TimePhrase], tense: Tense, now: Instant
+) -> tuple[Moment | None, Moment | None]:
     if span := by_bound.get(Bound.SPAN):
         return span.moment, span.last
     since, until = by_bound.get(Bound.SINCE), by_bound.get(Bound.UNTIL)
@@ -91,7 +100,7 @@ def _stretch(by_bound: dict[Bound, TimePhrase], tense: Tense, now: Instant) -> t
     return since.moment if since else None, end
 
 
-def _state(
+def _state_timing(
     by_bound: dict[Bound, TimePhrase], tense: Tense, start: Moment | None, end: Moment | None, now: Instant
 ) -> Timing:
     at, length, as_of = by_bound.get(Bound.AT), by_bound.get(Bound.FOR), by_bound.get(Bound.AS_OF)

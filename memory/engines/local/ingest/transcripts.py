@@ -1,4 +1,4 @@
-"""Cuts a MESSAGE episode into turns."""
+"""Splits a MESSAGE episode into turns."""
 
 import regex
 
@@ -14,8 +14,8 @@ _LABEL = regex.compile(
 _SELF = ("user", "me")
 
 
-def turns(text: str, speaker: str | None) -> list[tuple[str | None, str]]:
-    """Each turn's speaker and words. A turn runs from a line that starts with a name and a colon to the next."""
+def split_turns(text: str, speaker: str | None) -> list[tuple[str | None, str]]:
+    """Returns each turn's speaker and text. A turn runs from a line that starts with a name and a colon to the next."""
     # The episode's speaker may be just whatever came before its first colon, as in "Big news: ...".
     from_text = speaker is not None and text.lstrip().removeprefix(speaker).lstrip(" ").startswith((":", "："))
     own = speaker = None if from_text else speaker

@@ -1,4 +1,4 @@
-"""The names of the relations that a group's facts have."""
+"""Tracks the names of the relations that a group's facts use."""
 
 from typing import Self
 
@@ -13,10 +13,10 @@ _MAX_RELATIONS = 2000
 
 
 class UsedRelations:
-    """A view, so that an episode does not cost a scan of the group's facts."""
+    """A view that caches the names, so that an episode does not cost a scan of the group's facts."""
 
     def __init__(self) -> None:
-        # By folded name; the commonest first, as of when it was loaded.
+        # Maps each folded name to its spelling. Those that were commonest at load time come first.
         self.names: dict[str, str] = {}
 
     @classmethod

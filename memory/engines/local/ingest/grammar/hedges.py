@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from memory.engines.local.ingest.grammar.sentence import END, NAME, Item, Line
+from memory.engines.local.ingest.grammar.sentence import END, NAME, Item, Sentence
 from memory.english.words import (
     AUXILIARIES,
     HEARSAY,
@@ -20,34 +20,39 @@ _AFTERTHOUGHT_ITEMS = 6
 _FICTION = ("novel", "story", "film", "movie", "game", "show", "play", "theory", "scenario", "book")
 
 
-def stated_part(line: Line) -> Line | None:
-    """None for a question or a supposition. Of "I live in Oslo, what about you?", the part before the question."""
-    keys = line.keys
-    if not SUPPOSITIONS.isdisjoint(_without_idioms(keys)) or _is_conditional(keys) or _opens_question(line):
+def stated_part(sentence: Sentence) -> Sentence | None:
+    """Returns the sentence without a closing question, or None if it is all a question or a supposition.
+
+    Of "I live in Oslo, what about you?", it keeps "I live in Oslo".
+    """
+    keys = sentence.keys
+    if not SUPPOSITIONS.isdisjoint(_without_idioms(keys)) or _is_conditional(keys) or _opens_question(sentence):
         return None
     if keys[0] == "in" and any(key in _FICTION for key in keys[2:4]):
         return None
-    if not line.asks:
-        return line
+    if not sentence.is_question:
+        return sentence
     last = max((index for index, key in enumerate(keys) if key in _BREAKS), default=0)
-    asked = last + 1 + (line.key(last + 1) in ("and", "but", "so"))
+    asked = last + 1 + (sentence.key(last + 1) in ("and", "but", "so"))
     # A short one, such as "doesn't she?", questions the statement itself.
-    is_own_question = line.key(asked) in QUESTION_WORDS or (line.key(asked) in AUXILIARIES and len(keys) - asked > 4)
+    is_own_question = sentence.key(asked) in QUESTION_WORDS or (
+        sentence.key(asked) in AUXILIARIES and len(keys) - asked > 4
+    )
     if not (last and is_own_question):
         return None
-    return Line([*line.items[:last], Item(END, times=line[last].times)], line.text, asks=False)
+    return Sentence([*sentence.items[:last], Item(END, times=sentence[last].times)], sentence.text, is_question=False)
 
 
-def asserted(line: Line) -> list[bool]:
-    """For each item, whether a verb there is asserted."""
-    if _has_afterthought(line):
-        return [False] * len(line.keys)
+def asserted_flags(sentence: Sentence) -> list[bool]:
+    """Returns, for each item, whether a verb there is asserted."""
+    if _has_afterthought(sentence):
+        return [False] * len(sentence.keys)
     flags: list[bool] = []
     reported = intended = modal = False
-    # What held when a ", who ..." began, and holds again after it.
+    # The flags from before a ", who ..." clause, which apply again after it.
     outside: tuple[bool, bool, bool] | None = None
-    for index, key in enumerate(line.keys):
-        following = line.key(index + 1)
+    for index, key in enumerate(sentence.keys):
+        following = sentence.key(index + 1)
         if key == "," and outside:
             (reported, intended, modal), outside = outside, None
         elif key == "," and following in ("who", "which"):
@@ -57,8 +62,8 @@ def asserted(line: Line) -> list[bool]:
         # "Will have left Acme and joined Halden" is all in the future, unlike a clause with its own subject.
         modal &= key not in _CONTRASTS and not (key in ("and", "so", "since", "as") and following in _SUBJECTS)
         flags.append(not (reported or intended or modal))
-        reported |= key in HEARSAY and not _is_own_word(line, index)
-        intended |= key in INTENTIONS or (key in ("true", "sure", "certain", "case") and "not" in line.keys[:index])
+        reported |= key in HEARSAY and not _is_first_hand(sentence, index)
+        intended |= key in INTENTIONS or (key in ("true", "sure", "certain", "case") and "not" in sentence.keys[:index])
         modal |= key in MODALS
     return flags
 
@@ -75,16 +80,16 @@ def _is_conditional(keys: list[str]) -> bool:
     return keys[0] in ("when", "after", "as", "until", "before") and not {"will", "would"}.isdisjoint(keys)
 
 
-def _opens_question(line: Line) -> bool:
-    first, second = line.key(0), line.key(1)
+def _opens_question(sentence: Sentence) -> bool:
+    first, second = sentence.key(0), sentence.key(1)
     if first in QUESTION_WORDS:
         return second in AUXILIARIES
     return first in AUXILIARIES and (second == NAME or second in PRONOUNS - {"my", "our"})
 
 
-def _has_afterthought(line: Line) -> bool:
-    """A closing "I think" or "according to Ben" reaches back over the whole sentence."""
-    keys = line.keys[:-1]
+def _has_afterthought(sentence: Sentence) -> bool:
+    """Whether a hedge such as a closing "I think" or an "according to Ben" covers the whole sentence."""
+    keys = sentence.keys[:-1]
     if (
         "according" in keys
         or keys[:2] == ["per", NAME]
@@ -100,8 +105,8 @@ def _has_afterthought(line: Line) -> bool:
     return tail[-1] in HEARSAY or tail[-1] in ("not", "hope", "wish") or tail[0] in ("says", "said", "or")
 
 
-def _is_own_word(line: Line, index: int) -> bool:
-    """What follows "I told you" or "happy to say" is first-hand."""
-    if line.keys[index : index + 2] == ["guess", "what"]:
+def _is_first_hand(sentence: Sentence, index: int) -> bool:
+    """Whether the verb of saying is first-hand, as in "I told you" or "happy to say", and so is not hearsay."""
+    if sentence.keys[index : index + 2] == ["guess", "what"]:
         return True
-    return line.key(index) in ("told", "tell", "say") and line.key(index - 1) in ("i", "to")
+    return sentence.key(index) in ("told", "tell", "say") and sentence.key(index - 1) in ("i", "to")

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memory.engines.local.ingest.lexicon import name_parts, nouns
-from memory.engines.local.ingest.mentions import MAX_NAME_TOKENS, Cast
-from memory.engines.local.ingest.relation_phrases import Phrasebook
+from memory.engines.local.ingest.mentions import MAX_NAME_TOKENS, Mentions
+from memory.engines.local.ingest.relation_phrases import RelationPhrases
 from memory.english.dates import MONTHS, WEEKDAYS, word_at
 from memory.english.given_names import GIVEN_NAMES
 from memory.english.tokenizer import Token
@@ -28,93 +28,95 @@ _NEVER_AFTER_A_TITLE = name_parts.NAME_KINDS.keys() - nouns.TITLE_WORDS
 _AFTER_A_VERB = (PREPOSITIONS | DETERMINERS) - {"from", "of", "at", "in", "on", "this", "as", "since", "no"}
 
 
-class Span(NamedTuple):
+class NameSpan(NamedTuple):
     stop: int
     # False for a lone word at the start of a sentence, where any word has a capital.
     sure: bool = True
 
 
 class NameFinder:
-    def __init__(self, tokens: Sequence[Token], cast: Cast, book: Phrasebook, lowercase: frozenset[str]) -> None:
+    def __init__(
+        self, tokens: Sequence[Token], mentions: Mentions, phrases: RelationPhrases, lowercase: frozenset[str]
+    ) -> None:
         """`lowercase` has the words that the same text also writes without a capital."""
         self._tokens = tokens
         self._keys = [token.key for token in tokens]
-        self._cast = cast
-        self._book = book
+        self._mentions = mentions
+        self._phrases = phrases
         self._lowercase = lowercase
         self._titles = self._title_words()
 
-    def at(self, index: int) -> Span | None:
-        """The longer of a known name and a run of capitalised words."""
-        known, new = self._known(index), self._new(index)
+    def at(self, index: int) -> NameSpan | None:
+        """Returns the name that starts at `index`: the longer of a known name and a run of capitalised words."""
+        known, new = self._known_name(index), self._new_name(index)
         return new if new and (not known or new.stop > known.stop) else known
 
-    def _known(self, index: int) -> Span | None:
-        size, spelling = self._cast.known_at(self._keys, index)
+    def _known_name(self, index: int) -> NameSpan | None:
+        size, spelling = self._mentions.known_at(self._keys, index)
         keys = self._keys[index : index + size]
         if not size or (index in self._titles and index + size - 1 in self._titles):
             return None
         if all(self._is_ordinary(key) or not key[0].isalnum() for key in keys):
             # An entity called "It" or "Work" is not meant by every "it" and "work".
-            capitalised = self._tokens[index].capitalised and (size > 1 or not self._opens(index))
-            plain_noun = spelling.islower() and not any(self._is_grammar(key) for key in keys)
+            capitalised = self._tokens[index].capitalised and (size > 1 or not self._opens_sentence(index))
+            plain_noun = spelling.islower() and not any(self._is_parser_word(key) for key in keys)
             if keys == ["i"] or not (capitalised or plain_noun):
                 return None
-        return Span(index + size)
+        return NameSpan(index + size)
 
-    def _new(self, index: int) -> Span | None:
+    def _new_name(self, index: int) -> NameSpan | None:
         token, key = self._tokens[index], self._keys[index]
         if not token.capitalised:
             return self._uncapitalised(index)
         if (
-            (key in NOT_NAMES and self._book.is_verb(key))
+            (key in NOT_NAMES and self._phrases.is_verb(key))
             or index in self._titles
             or not key[0].isalnum()
             or "@" in key
         ):
             return None
         stop = index + 1
-        while step := self._continues(index, stop):
+        while step := self._continuation_size(index, stop):
             stop += step
             if stop - index > MAX_NAME_TOKENS:
                 return None
         if key in name_parts.HONORIFICS or key.startswith("http"):
             return None
         if stop == index + 1:
-            return self._lone(index)
-        if self._opens(index) and self._is_ordinary(key) and not self._starts_name(index, stop):
+            return self._one_word_name(index)
+        if self._opens_sentence(index) and self._is_ordinary(key) and not self._starts_name(index, stop):
             return None
         if key in ("i", "the") or key in INTERJECTIONS:
             return None
-        return Span(stop, not all(word in COMMON for word in self._keys[index:stop]))
+        return NameSpan(stop, not all(word in COMMON for word in self._keys[index:stop]))
 
-    def _uncapitalised(self, index: int) -> Span | None:
+    def _uncapitalised(self, index: int) -> NameSpan | None:
         """Finds "12 Elm Street", and the "london" of a chat's "i live in london"."""
         key = self._keys[index]
         if word_at(self._keys, index - 1) not in ("at", "in", "to", "from", "for", "joined", "left"):
             return None
-        if key.isdigit() and self._is_name_word(index + 1) and (street := self._new(index + 1)):
+        if key.isdigit() and self._is_name_word(index + 1) and (street := self._new_name(index + 1)):
             return street if self._keys[street.stop - 1] in ("street", "road", "avenue", "lane") else None
         for stop in (index + 2, index + 1):
             if stop <= len(self._keys) and " ".join(self._keys[index:stop]) in name_parts.WELL_KNOWN:
-                return None if key in name_parts.ALSO_WORDS else Span(stop)
+                return None if key in name_parts.ALSO_WORDS else NameSpan(stop)
         return None
 
-    def _lone(self, index: int) -> Span | None:
-        key, opens = self._keys[index], self._opens(index)
+    def _one_word_name(self, index: int) -> NameSpan | None:
+        key, opens = self._keys[index], self._opens_sentence(index)
         if key in GIVEN_NAMES or key in name_parts.WELL_KNOWN:
             ordinary = key in FUNCTION_WORDS and (opens or not self._tokens[index].capitalised)
-            return None if ordinary else Span(index + 1, not (opens and key in self._lowercase))
+            return None if ordinary else NameSpan(index + 1, not (opens and key in self._lowercase))
         if len(key) == 1 or key in _NEVER_INSIDE or key in NOT_NAMES or key[0].isdigit() > key[1:].isalpha():
             return None
         if not opens:
             # "joined Engineering" names something, but "loves Christmas" should not make an entity.
-            return Span(index + 1, not (self._is_ordinary(key) or key in MONTHS))
+            return NameSpan(index + 1, not (self._is_ordinary(key) or key in MONTHS))
         if self._is_ordinary(key) or key in self._lowercase or (len(key) > 6 and key.endswith(_ORDINARY_ENDINGS)):
             return None
         if word_at(self._keys, index + 1) in _AFTER_A_VERB and self._tokens[index].text.istitle():
             return None
-        return Span(index + 1, not self._tokens[index].text.istitle())
+        return NameSpan(index + 1, not self._tokens[index].text.istitle())
 
     def _starts_name(self, index: int, stop: int) -> bool:
         """True of "New York" and "First Solar Inc.", but not of "Meet Dana" or "Yesterday Dana"."""
@@ -123,10 +125,10 @@ class NameFinder:
             return following not in GIVEN_NAMES
         if " ".join(self._keys[index:stop]) in name_parts.WELL_KNOWN or following in ("of", "&"):
             return key not in FUNCTION_WORDS
-        return not self._is_grammar(key) and stop == index + 2 and following in name_parts.NAME_KINDS
+        return not self._is_parser_word(key) and stop == index + 2 and following in name_parts.NAME_KINDS
 
-    def _continues(self, start: int, index: int) -> int:
-        """How many tokens from `index` on belong to the name."""
+    def _continuation_size(self, start: int, index: int) -> int:
+        """Returns how many tokens from `index` on belong to the name that began at `start`."""
         key, before = word_at(self._keys, index), self._keys[index - 1]
         if self._is_name_word(index):
             return 0 if before in name_parts.LEGAL_FORMS and key not in name_parts.LEGAL_FORMS else 1
@@ -153,7 +155,7 @@ class NameFinder:
         numbered = key.isdigit() and len(key) < 4 and not self._tokens[start].key[0].isdigit()
         following = word_at(self._keys, index + 1)
         return int(
-            numbered and (not following.isalpha() or following in FUNCTION_WORDS or self._book.is_verb(following))
+            numbered and (not following.isalpha() or following in FUNCTION_WORDS or self._phrases.is_verb(following))
         )
 
     def _is_name_word(self, index: int) -> bool:
@@ -162,11 +164,11 @@ class NameFinder:
         key = self._keys[index]
         if len(key) == 1 and self._tokens[index].text.endswith("."):
             return True
-        headline_verb = key in NOT_NAMES and self._book.is_verb(key)
+        headline_verb = key in NOT_NAMES and self._phrases.is_verb(key)
         return key not in _NEVER_INSIDE and not headline_verb and key not in ("today", "yesterday")
 
     def _title_words(self) -> set[int]:
-        """The capitalised words that are job titles: those of "Acme Senior Engineer Dana Pike"."""
+        """Returns the indexes of job titles, such as the "Senior Engineer" of "Acme Senior Engineer Dana Pike"."""
         found: set[int] = set()
         for index, key in enumerate(self._keys):
             following = word_at(self._keys, index + 1)
@@ -183,15 +185,15 @@ class NameFinder:
     def _after_title(self, index: int) -> bool:
         return word_at(self._keys, index - 1) in nouns.TITLE_WORDS
 
-    def _opens(self, index: int) -> bool:
+    def _opens_sentence(self, index: int) -> bool:
         before = word_at(self._keys, index - 1)
         return not before[:1].isalnum() and before not in (",", "&", "'s", "(", ";")
 
-    def _is_grammar(self, key: str) -> bool:
-        return key in FUNCTION_WORDS or key in ADVERBS or self._book.is_verb(key) or self._is_noun(key)
+    def _is_parser_word(self, key: str) -> bool:
+        return key in FUNCTION_WORDS or key in ADVERBS or self._phrases.is_verb(key) or self._is_noun(key)
 
     def _is_ordinary(self, key: str) -> bool:
-        return key in COMMON or key in NOT_NAMES or key in nouns.KINDS or self._is_grammar(key)
+        return key in COMMON or key in NOT_NAMES or key in nouns.KINDS or self._is_parser_word(key)
 
     def _is_noun(self, key: str) -> bool:
-        return nouns.is_role(key) or bool(self._book.noun(key))
+        return nouns.is_role(key) or bool(self._phrases.noun(key))

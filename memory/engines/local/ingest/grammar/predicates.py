@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from memory.engines.local.ingest.grammar.descriptions import Scene, describe, read_description
-from memory.engines.local.ingest.grammar.modifiers import Manner
-from memory.engines.local.ingest.grammar.noun_phrases import Parties, Party
+from memory.engines.local.ingest.grammar.descriptions import ParseContext, apply_description, read_description
+from memory.engines.local.ingest.grammar.modifiers import Modifiers
+from memory.engines.local.ingest.grammar.noun_phrases import NounPhrase, NounPhrases
 from memory.engines.local.ingest.grammar.sentence import END, NAME
-from memory.engines.local.ingest.grammar.verb_groups import Expects, VerbGroup, wordings
+from memory.engines.local.ingest.grammar.verb_groups import Expects, VerbGroup, match_wordings
 from memory.engines.local.ingest.lexicon.nouns import KINDS, is_role
 from memory.engines.local.ingest.lexicon.relations import Kind
-from memory.engines.local.ingest.mentions import Actor
+from memory.engines.local.ingest.mentions import Referent
 from memory.engines.local.ingest.relation_phrases import Aspect, Match, Sense
 from memory.engines.local.ingest.statements import Effect, Statement, Tense
 from memory.english.time_phrases import Bound, TimePhrase
@@ -38,53 +38,57 @@ _OUTINGS = words(
 
 
 class Subject(NamedTuple):
-    actors: list[Actor]
+    referents: list[Referent]
     plural: bool
     # The dates and adverbs that came before it.
     times: tuple[TimePhrase, ...] = ()
     adverbs: frozenset[str] = frozenset()
 
 
-class Said(NamedTuple):
+class Predicate(NamedTuple):
+    """A predicate that was read, with the statements that it made. `stop` is the index after it."""
+
     stop: int
     group: VerbGroup
-    manner: Manner
+    modifiers: Modifiers
     statements: list[Statement]
 
 
-class Predicates:
-    def __init__(self, scene: Scene, parties: Parties) -> None:
-        self.scene = scene
-        self._line = scene.line
-        self._ledger = scene.ledger
-        self._parties = parties
+class PredicateParser:
+    def __init__(self, context: ParseContext, noun_phrases: NounPhrases) -> None:
+        self.context = context
+        self._sentence = context.sentence
+        self._builder = context.builder
+        self._noun_phrases = noun_phrases
 
-    def read(self, subject: Subject, index: int, group: VerbGroup, earlier: Said | None = None) -> Said | None:
-        for reading, match in wordings(self.scene, index, group, subject.plural):
-            for attempt in (self._with_objects, self._with_description, self._without_object):
-                if said := attempt(subject, index, reading, match, earlier):
-                    return said
-        self._shared_object(subject, index, group)
-        return self._possession(subject, index) if group.expects is Expects.FINITE else None
+    def read(
+        self, subject: Subject, index: int, group: VerbGroup, earlier: Predicate | None = None
+    ) -> Predicate | None:
+        for verb_group, match in match_wordings(self.context, index, group, subject.plural):
+            for attempt in (self._read_with_objects, self._read_with_description, self._read_without_object):
+                if predicate := attempt(subject, index, verb_group, match, earlier):
+                    return predicate
+        self._read_shared_object(subject, index, group)
+        return self._read_possession(subject, index) if group.expects is Expects.FINITE else None
 
-    def manner(self, subject: Subject, start: int, stop: int, group: VerbGroup) -> Manner | None:
-        """None for a plain denial, and for what holds only for a day."""
-        line = self._line
+    def read_modifiers(self, subject: Subject, start: int, stop: int, group: VerbGroup) -> Modifiers | None:
+        """Collects a predicate's modifiers. Returns None for a plain negation, and for what holds only for a day."""
+        sentence = self._sentence
         # "..., since 2019."
-        last = stop + (line.key(stop) == "," and line.key(stop + 1) == END)
-        adverbs = subject.adverbs | line.adverbs(start, last)
-        times = tuple(line.times(start, last)) or subject.times
+        last = stop + (sentence.key(stop) == "," and sentence.key(stop + 1) == END)
+        adverbs = subject.adverbs | sentence.adverbs(start, last)
+        times = tuple(sentence.times(start, last)) or subject.times
         if "no longer" in adverbs or (group.negated and "anymore" in adverbs):
-            return Manner(Tense.PAST, times, adverbs, Aspect.ENDS)
+            return Modifiers(Tense.PAST, times, adverbs, Aspect.ENDS)
         if group.negated:
             # "Has not worked there since 2019" says when it ended.
             since = group.tense is Tense.PERFECT and any(time.bound is Bound.SINCE for time in times)
-            return Manner(Tense.PAST, times, adverbs, Aspect.ENDS) if since else None
-        own_day = any(time.bound is Bound.AT for time in line.times(start + 1, last))
+            return Modifiers(Tense.PAST, times, adverbs, Aspect.ENDS) if since else None
+        own_day = any(time.bound is Bound.AT for time in sentence.times(start + 1, last))
         if (
             own_day
             and group.tense is Tense.PRESENT
-            and any(key.endswith("ing") for key in line.keys[start + 1 : start + 2])
+            and any(key.endswith("ing") for key in sentence.keys[start + 1 : start + 2])
         ):
             return None  # "Is working at Acme today"
         tense = Tense.PAST if adverbs & PAST_ADVERBS else group.tense
@@ -92,181 +96,212 @@ class Predicates:
         if (
             tense is Tense.PERFECT
             and not timed
-            and (group.expects is Expects.COMPLEMENT or adverbs & _ONGOING or "since" in line.keys)
+            and (group.expects is Expects.COMPLEMENT or adverbs & _ONGOING or "since" in sentence.keys)
         ):
             tense = Tense.PRESENT  # "Has been working at" goes on, while "has worked at" may be long over.
-        long_ago = any(key in _LONG_AGO or (key[:1].isdigit() and key.endswith("0s")) for key in line.keys)
-        return Manner(tense, times, adverbs, group.aspect, long_ago=long_ago or not adverbs.isdisjoint(_LONG_AGO))
+        long_ago = any(key in _LONG_AGO or (key[:1].isdigit() and key.endswith("0s")) for key in sentence.keys)
+        return Modifiers(tense, times, adverbs, group.aspect, long_ago=long_ago or not adverbs.isdisjoint(_LONG_AGO))
 
-    def _with_objects(
-        self, subject: Subject, start: int, group: VerbGroup, match: Match, _: Said | None
-    ) -> Said | None:
-        line = self._line
-        party = self._parties.listed(match.stop, as_object=True)
-        if party is None or not any(sense.relation for sense in match.senses):
+    def _read_with_objects(
+        self, subject: Subject, start: int, group: VerbGroup, match: Match, _: Predicate | None
+    ) -> Predicate | None:
+        sentence = self._sentence
+        phrase = self._noun_phrases.list_at(match.stop, as_object=True)
+        if phrase is None or not any(sense.relation for sense in match.senses):
             return None
-        index, role = self._after_object(party)
+        index, role = self._after_object(phrase)
         stop = self.clause_end(index)
-        bare = line.key(match.stop - 1) not in PREPOSITIONS
-        if index < 0 or ((bare or line.key(match.stop - 1) == "to") and self._is_outing(index, stop)):
+        bare = sentence.key(match.stop - 1) not in PREPOSITIONS
+        if index < 0 or ((bare or sentence.key(match.stop - 1) == "to") and self._is_outing(index, stop)):
             return None
-        manner = self.manner(subject, start, stop, group)
-        if manner is None:
-            return Said(stop, group, Manner(), [])
-        if party.stop > party.name_stop:
-            aside = line.times(party.name_stop + 1, party.stop - 1)
-            manner = replace(manner, times=tuple(time for time in manner.times if time not in aside))
-        manner = replace(manner, role=role, bare=bare)
-        statements = self.state(subject.actors, match.senses, party.actors, manner)
+        modifiers = self.read_modifiers(subject, start, stop, group)
+        if modifiers is None:
+            return Predicate(stop, group, Modifiers(), [])
+        if phrase.stop > phrase.name_stop:
+            aside = sentence.times(phrase.name_stop + 1, phrase.stop - 1)
+            modifiers = replace(modifiers, times=tuple(time for time in modifiers.times if time not in aside))
+        modifiers = replace(modifiers, role=role, bare=bare)
+        statements = self.add_statements(subject.referents, match.senses, phrase.referents, modifiers)
         if not statements:
             return None
-        stop = self._second_object(subject, statements, match.senses, index, stop, manner)
-        return Said(stop, group, manner, statements)
+        stop = self._read_second_object(subject, statements, match.senses, index, stop, modifiers)
+        return Predicate(stop, group, modifiers, statements)
 
-    def state(
-        self, subjects: Sequence[Actor], senses: Sequence[Sense], objects: Sequence[Actor], manner: Manner
+    def add_statements(
+        self, subjects: Sequence[Referent], senses: Sequence[Sense], objects: Sequence[Referent], modifiers: Modifiers
     ) -> list[Statement]:
-        made = (self._ledger.state(actor, senses, other, manner) for actor in subjects for other in objects)
+        made = (self._builder.add(referent, senses, other, modifiers) for referent in subjects for other in objects)
         return [statement for statement in made if statement]
 
-    def _after_object(self, party: Party) -> tuple[int, str]:
-        """The index after the object and any "as an editor", with that title; -1 if the name is not the object."""
-        line, index = self._line, party.stop
-        if line.key(index) == "'s":
+    def _after_object(self, phrase: NounPhrase) -> tuple[int, str]:
+        """Returns the index after the object and any "as an editor" (-1 if the name is no object), and that title."""
+        sentence, index = self._sentence, phrase.stop
+        if sentence.key(index) == "'s":
             # "Joined Acme's design team"
-            unit = next((at for at in (index + 1, index + 2) if KINDS.get(line.key(at)) is Kind.TEAM), None)
-            if unit is None and "office" in line.keys[index + 1 : index + 3]:
-                unit = line.keys.index("office", index)
-            return (unit + 1, "") if unit and not party.actors[-1].seems(Kind.PERSON) else (-1, "")
-        if line.key(index) == "in" and line.key(index + 1) == NAME and line.key(index + 2) == "as":
+            unit = next((at for at in (index + 1, index + 2) if KINDS.get(sentence.key(at)) is Kind.TEAM), None)
+            if unit is None and "office" in sentence.keys[index + 1 : index + 3]:
+                unit = sentence.keys.index("office", index)
+            return (unit + 1, "") if unit and not phrase.referents[-1].seems(Kind.PERSON) else (-1, "")
+        if sentence.key(index) == "in" and sentence.key(index + 1) == NAME and sentence.key(index + 2) == "as":
             index += 2
-        found = read_description(self.scene, index + (line.key(index) in ("as", "to")))
-        if found and is_role(found.heads[-1][0]) and not found.indefinite > (line.key(index) == "as"):
+        found = read_description(self.context, index + (sentence.key(index) in ("as", "to")))
+        if found and is_role(found.heads[-1][0]) and not found.indefinite > (sentence.key(index) == "as"):
             return found.stop, " and ".join(title for _, title in found.heads)
-        whole = self.scene.ends_phrase(index) or index > party.name_stop or line.key(index) in ("back", "early")
-        second_object = line.key(index) in (DETERMINERS | PRONOUNS) - {"that"} and not line[index].times
+        whole = self.context.ends_phrase(index) or index > phrase.name_stop or sentence.key(index) in ("back", "early")
+        second_object = sentence.key(index) in (DETERMINERS | PRONOUNS) - {"that"} and not sentence[index].times
         return (index, "") if whole and not second_object else (-1, "")
 
     def clause_end(self, index: int) -> int:
-        line = self._line
+        sentence = self._sentence
         for stop in range(max(index, 0), index + _MAX_TAIL_ITEMS):
-            key = line.key(stop)
-            in_state = key == "," and (state := line[stop + 1].actor) is not None and state.seems(Kind.PLACE)
-            verbal = self.scene.book.is_verb(line.key(stop + (key == "to"))) and line.key(stop - 1) not in DETERMINERS
+            key = sentence.key(stop)
+            in_state = key == "," and (state := sentence[stop + 1].referent) is not None and state.seems(Kind.PLACE)
+            verbal = (
+                self.context.phrases.is_verb(sentence.key(stop + (key == "to")))
+                and sentence.key(stop - 1) not in DETERMINERS
+            )
             if (key in ENDS_CLAUSE and not in_state) or verbal or key in PRONOUNS - DETERMINERS:
                 return stop
         return index
 
     def _is_outing(self, index: int, stop: int) -> bool:
-        keys = self._line.keys[index:stop]
-        at_an_hour = any(key == "at" and self._line.key(at + 1)[:1].isdigit() for at, key in enumerate(keys, index))
+        keys = self._sentence.keys[index:stop]
+        at_an_hour = any(key == "at" and self._sentence.key(at + 1)[:1].isdigit() for at, key in enumerate(keys, index))
         at_a_spot = keys[:1] == ["at"] and not DETERMINERS.isdisjoint(keys[1:2])
         return at_an_hour or at_a_spot or keys[:1] == ["early"] or not _OUTINGS.isdisjoint(keys)
 
-    def _second_object(
-        self, subject: Subject, made: list[Statement], senses: list[Sense], index: int, stop: int, manner: Manner
+    def _read_second_object(
+        self, subject: Subject, made: list[Statement], senses: list[Sense], index: int, stop: int, modifiers: Modifiers
     ) -> int:
-        """The rest of "moved from A to B", "left A for B", "moved to B from A", and "lives in A and Ben in B"."""
-        line = self._line
-        link, party = line.key(index), self._parties.one(index + 1)
-        if party is None:
+        """Reads the rest of "moved from A to B", "left A for B" or "lives in A and Ben in B", and returns its end."""
+        sentence = self._sentence
+        link, phrase = sentence.key(index), self._noun_phrases.single_at(index + 1)
+        if phrase is None:
             return stop
-        if link == "and" and line.key(party.stop) in PREPOSITIONS and line.key(party.stop) in line.keys[:index]:
-            if (other := self._parties.one(party.stop + 1)) and line.key(other.stop) in (END, ",", ";"):
-                self.state(party.actors, senses, other.actors, replace(manner, times=(*line[other.stop].times,)))
+        if (
+            link == "and"
+            and sentence.key(phrase.stop) in PREPOSITIONS
+            and sentence.key(phrase.stop) in sentence.keys[:index]
+        ):
+            if (other := self._noun_phrases.single_at(phrase.stop + 1)) and sentence.key(other.stop) in (END, ",", ";"):
+                self.add_statements(
+                    phrase.referents, senses, other.referents, replace(modifiers, times=(*sentence[other.stop].times,))
+                )
                 return other.stop
             return stop
-        for statement in made if self.scene.ends_phrase(party.name_stop) else ():
-            effect, plain = statement.timing.effect, replace(manner, role="", bare=True)
-            if (effect, link, statement.relation.meaning) == (Effect.ENDS, "to", "owns"):
-                self.state(
-                    party.actors,
+        for statement in made if self.context.ends_phrase(phrase.name_stop) else ():
+            effect, plain = statement.timing.effect, replace(modifiers, role="", bare=True)
+            if (effect, link, statement.relation.everyday_name) == (Effect.ENDS, "to", "owns"):
+                self.add_statements(
+                    phrase.referents,
                     [Sense(statement.relation, Aspect.BEGINS)],
                     [statement.object],
                     replace(plain, aspect=None),
                 )
-            elif link == "at" and effect is Effect.HOLDS and statement.object.seems(Kind.TEAM) and not manner.times:
+            elif link == "at" and effect is Effect.HOLDS and statement.object.seems(Kind.TEAM) and not modifiers.times:
                 # "Leads the Payments team at Acme"
-                self.state([statement.subject], self._ledger.senses("works_at"), party.actors, manner)
-            elif effect is Effect.ENDS and link in ("to", "for") and statement.subject in subject.actors:
+                self.add_statements([statement.subject], self._builder.senses("works_at"), phrase.referents, modifiers)
+            elif effect is Effect.ENDS and link in ("to", "for") and statement.subject in subject.referents:
                 # "Left Oslo for Rome" may be a journey.
-                if link == "to" or statement.relation.meaning != "lives_in":
-                    self._ledger.restate(statement, Aspect.MOVES, party.actors[0], plain)
-            elif link == "with" and statement.relation.meaning == "founded" and party.actors[0].likely & Kind.PERSON:
-                partners = self._parties.listed(index + 1, as_object=True) or party
-                self.state(partners.actors, senses, [statement.object], manner)
-            elif link == "from" and (effect is Effect.REPLACES or statement.relation.meaning == "works_at"):
-                self._ledger.restate(statement, Aspect.ENDS, party.actors[0], plain)
+                if link == "to" or statement.relation.everyday_name != "lives_in":
+                    self._builder.add_related(statement, Aspect.MOVES, phrase.referents[0], plain)
+            elif (
+                link == "with"
+                and statement.relation.everyday_name == "founded"
+                and phrase.referents[0].likely & Kind.PERSON
+            ):
+                partners = self._noun_phrases.list_at(index + 1, as_object=True) or phrase
+                self.add_statements(partners.referents, senses, [statement.object], modifiers)
+            elif link == "from" and (effect is Effect.REPLACES or statement.relation.everyday_name == "works_at"):
+                self._builder.add_related(statement, Aspect.ENDS, phrase.referents[0], plain)
         return stop
 
-    def _with_description(
-        self, subject: Subject, start: int, group: VerbGroup, match: Match, _: Said | None
-    ) -> Said | None:
+    def _read_with_description(
+        self, subject: Subject, start: int, group: VerbGroup, match: Match, _: Predicate | None
+    ) -> Predicate | None:
         sense = next((sense for sense in match.senses if sense.relation is None), None)
         reduced = group.reduced and match.stop <= start + 1
-        found = read_description(self.scene, match.stop) if sense and not reduced else None
+        found = read_description(self.context, match.stop) if sense and not reduced else None
         if not (sense and found):
             return None
-        following = self._line.key(found.stop)
-        if not (self.scene.ends_phrase(found.stop) or following.endswith(("ed", "ing"))):
+        following = self._sentence.key(found.stop)
+        if not (self.context.ends_phrase(found.stop) or following.endswith(("ed", "ing"))):
             return None
         stop = self.clause_end(found.stop)
-        manner = self.manner(subject, start, stop, group)
-        if manner is None:
-            return Said(stop, group, Manner(), [])
+        modifiers = self.read_modifiers(subject, start, stop, group)
+        if modifiers is None:
+            return Predicate(stop, group, Modifiers(), [])
         if sense.aspect is not Aspect.HOLDS:
-            manner = replace(manner, aspect=manner.aspect or sense.aspect)
-        if len(subject.actors) == 2 and found.heads[-1][0] in ("colleagues", "coworkers") and found.link == "at":
-            return Said(
-                stop, group, manner, self.state(subject.actors, self._ledger.senses("works_at"), found.owners, manner)
+            modifiers = replace(modifiers, aspect=modifiers.aspect or sense.aspect)
+        if len(subject.referents) == 2 and found.heads[-1][0] in ("colleagues", "coworkers") and found.link == "at":
+            return Predicate(
+                stop,
+                group,
+                modifiers,
+                self.add_statements(subject.referents, self._builder.senses("works_at"), found.owners, modifiers),
             )
-        if len(subject.actors) == 2 and not found.owners and (pair := self.scene.book.noun(found.heads[-1][0])):
+        if len(subject.referents) == 2 and not found.owners and (pair := self.context.phrases.noun(found.heads[-1][0])):
             mutual = [sense for sense in pair if sense.relation and sense.relation.symmetric]
             plural = found.heads[-1][0].endswith("s") and not found.possessed and following not in ("of", "at", "in")
-            return Said(
-                stop, group, manner, self.state(subject.actors[:1], mutual * plural, subject.actors[1:], manner)
+            return Predicate(
+                stop,
+                group,
+                modifiers,
+                self.add_statements(subject.referents[:1], mutual * plural, subject.referents[1:], modifiers),
             )
-        made = [statement for actor in subject.actors for statement in describe(self.scene, actor, found, manner)]
+        made = [
+            statement
+            for referent in subject.referents
+            for statement in apply_description(self.context, referent, found, modifiers)
+        ]
         open_ended = not found.owners or found.link == "in"
-        return Said(found.stop if open_ended else stop, group, manner, made)
+        return Predicate(found.stop if open_ended else stop, group, modifiers, made)
 
-    def _without_object(
-        self, subject: Subject, start: int, group: VerbGroup, match: Match, earlier: Said | None
-    ) -> Said | None:
-        """The second half of "joined Acme in 2015 and left in 2019"."""
-        if self._line.key(match.stop) not in ENDS_CLAUSE or self._line.key(match.stop - 1) in PREPOSITIONS:
+    def _read_without_object(
+        self, subject: Subject, start: int, group: VerbGroup, match: Match, earlier: Predicate | None
+    ) -> Predicate | None:
+        """Reads a verb that reuses the earlier object, like the "left" of "joined Acme in 2015 and left in 2019"."""
+        if self._sentence.key(match.stop) not in ENDS_CLAUSE or self._sentence.key(match.stop - 1) in PREPOSITIONS:
             return None
-        manner = self.manner(subject, start, match.stop, group)
-        if manner and earlier and len(earlier.statements) == 1 and manner.times:
+        modifiers = self.read_modifiers(subject, start, match.stop, group)
+        if modifiers and earlier and len(earlier.statements) == 1 and modifiers.times:
             before = earlier.statements[0]
             senses = [
                 sense for sense in match.senses if (sense.relation, sense.aspect) == (before.relation, Aspect.ENDS)
             ]
-            if made := self.state([before.subject], senses, [before.object], manner):
-                return Said(match.stop, group, manner, made)
+            if made := self.add_statements([before.subject], senses, [before.object], modifiers):
+                return Predicate(match.stop, group, modifiers, made)
         return None
 
-    def _shared_object(self, subject: Subject, index: int, group: VerbGroup) -> None:
-        """The first verb of "founded and runs Acme", read as if it stood in the place of the second."""
-        line, book = self._line, self.scene.book
-        if line.key(index + 1) == "and" and book.is_verb(line.key(index)) and line.key(index + 2).isalpha():
-            scene = replace(self.scene, line=line.with_word(index + 2, line.key(index)))
-            for reading, match in wordings(scene, index + 2, group, subject.plural):
-                if self._with_objects(subject, index, reading, match, None):
+    def _read_shared_object(self, subject: Subject, index: int, group: VerbGroup) -> None:
+        """Reads the first verb of "founded and runs Acme" as if it stood in the place of the second."""
+        sentence, phrases = self._sentence, self.context.phrases
+        if (
+            sentence.key(index + 1) == "and"
+            and phrases.is_verb(sentence.key(index))
+            and sentence.key(index + 2).isalpha()
+        ):
+            context = replace(self.context, sentence=sentence.with_word(index + 2, sentence.key(index)))
+            for verb_group, match in match_wordings(context, index + 2, group, subject.plural):
+                if self._read_with_objects(subject, index, verb_group, match, None):
                     return
 
-    def _possession(self, subject: Subject, index: int) -> Said | None:
+    def _read_possession(self, subject: Subject, index: int) -> Predicate | None:
         """Reads "has a son named Ivo" and "has two sisters, Ana and Eve"."""
-        line = self._line
-        start = index + 1 + (line.key(index + 1) == "got")
-        if line.key(index) not in ("has", "have", "adopted") or len(subject.actors) > 2:
+        sentence = self._sentence
+        start = index + 1 + (sentence.key(index + 1) == "got")
+        if sentence.key(index) not in ("has", "have", "adopted") or len(subject.referents) > 2:
             return None
-        found = read_description(self.scene, start)
-        if found is None or found.owners or line.key(found.stop) not in ("named", "called", ",", ":"):
+        found = read_description(self.context, start)
+        if found is None or found.owners or sentence.key(found.stop) not in ("named", "called", ",", ":"):
             return None
-        party = self._parties.listed(found.stop + 1, as_object=True)
-        if party is None or line.key(party.stop) not in ENDS_CLAUSE - AUXILIARIES:
+        phrase = self._noun_phrases.list_at(found.stop + 1, as_object=True)
+        if phrase is None or sentence.key(phrase.stop) not in ENDS_CLAUSE - AUXILIARIES:
             return None
-        found = replace(found, owners=subject.actors, link="'s", possessed=True)
-        made = [statement for actor in party.actors for statement in describe(self.scene, actor, found, Manner())]
-        return Said(party.stop, VerbGroup(), Manner(), made)
+        found = replace(found, owners=subject.referents, link="'s", possessed=True)
+        made = [
+            statement
+            for referent in phrase.referents
+            for statement in apply_description(self.context, referent, found, Modifiers())
+        ]
+        return Predicate(phrase.stop, VerbGroup(), Modifiers(), made)

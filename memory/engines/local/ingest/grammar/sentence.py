@@ -1,12 +1,16 @@
-"""A sentence as the grammar sees it: each name is one item, and dates and adverbs are lifted out."""
+"""Prepares a sentence for the grammar: each name becomes one item, and dates and adverbs are lifted out.
+
+"Ana Pike recently joined Acme in 2019." has the keys [NAME, "joined", NAME, END]. The adverb is attached to "joined"
+and the date to END, since each goes with the item that follows it.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from memory.engines.local.ingest.grammar.name_spans import NameFinder, Span
+from memory.engines.local.ingest.grammar.name_spans import NameFinder, NameSpan
 from memory.engines.local.ingest.lexicon.name_parts import HONORIFICS, NAME_KINDS
 from memory.engines.local.ingest.lexicon.relations import Kind
-from memory.engines.local.ingest.mentions import Actor, Cast
+from memory.engines.local.ingest.mentions import Mentions, Referent
 from memory.english.dates import MONTHS, WEEKDAYS, word_at
 from memory.english.time_phrases import TimePhrase, read_time
 from memory.english.tokenizer import Token
@@ -23,21 +27,21 @@ _IGNORED = frozenset('"*_`')
 class Item:
     key: str
     text: str = ""
-    actor: Actor | None = None
+    referent: Referent | None = None
     quoted: bool = False
-    # What stood just before it.
+    # The dates and adverbs that stood just before it.
     times: list[TimePhrase] = field(default_factory=list)
     adverbs: set[str] = field(default_factory=set)
 
 
-class Line:
-    """Its last item is END, and so is every item past that."""
+class Sentence:
+    """The items of a sentence. The last is END, and an index out of range also gives END."""
 
-    def __init__(self, items: list[Item], text: str, asks: bool) -> None:
+    def __init__(self, items: list[Item], text: str, is_question: bool) -> None:
         self.items = items
         self.keys = [item.key for item in items]
         self.text = text
-        self.asks = asks
+        self.is_question = is_question
 
     def __getitem__(self, index: int) -> Item:
         return self.items[index] if 0 <= index < len(self.items) else Item(END)
@@ -51,19 +55,21 @@ class Line:
     def adverbs(self, first: int, last: int) -> set[str]:
         return {adverb for item in self.items[first : last + 1] for adverb in item.adverbs}
 
-    def ending(self, stop: int, word: str) -> "Line":
-        """Its first `stop` items, and then a word that the sentence leaves unsaid."""
-        return Line([*self.items[:stop], *([Item(word)] if word else []), Item(END)], self.text, self.asks)
+    def truncated(self, stop: int, word: str) -> "Sentence":
+        """Returns a copy with the first `stop` items, and then a word that the sentence leaves unsaid."""
+        return Sentence([*self.items[:stop], *([Item(word)] if word else []), Item(END)], self.text, self.is_question)
 
-    def with_word(self, index: int, word: str) -> "Line":
-        return Line([*self.items[:index], Item(word), *self.items[index + 1 :]], self.text, self.asks)
+    def with_word(self, index: int, word: str) -> "Sentence":
+        return Sentence([*self.items[:index], Item(word), *self.items[index + 1 :]], self.text, self.is_question)
 
     def words(self, start: int, stop: int) -> str:
         return " ".join(item.text for item in self.items[start:stop])
 
 
-def make_line(text: str, tokens: Sequence[Token], names: NameFinder, cast: Cast, now: Instant, quoted: bool) -> Line:
-    """`quoted` says that the sentence starts inside quotation marks."""
+def make_sentence(
+    text: str, tokens: Sequence[Token], names: NameFinder, mentions: Mentions, now: Instant, quoted: bool
+) -> Sentence:
+    """Builds a sentence from its tokens. `quoted` says that it starts inside quotation marks."""
     keys = [token.key for token in tokens]
     items: list[Item] = []
     item = Item(END)
@@ -78,7 +84,7 @@ def make_line(text: str, tokens: Sequence[Token], names: NameFinder, cast: Cast,
         elif span:
             stop = span.stop
             item.key, item.text = NAME, text[tokens[index].start : tokens[stop - 1].end]
-            item.actor = _actor(cast, " ".join(item.text.split()), span, word_at(keys, index - 1))
+            item.referent = _resolve_name(mentions, " ".join(item.text.split()), span, word_at(keys, index - 1))
         elif phrase := ADVERB_PHRASES.get((key, word_at(keys, index + 1))):
             item.adverbs.add(phrase)
             stop += 1
@@ -96,19 +102,19 @@ def make_line(text: str, tokens: Sequence[Token], names: NameFinder, cast: Cast,
             items.append(item)
             item = Item(END)
         index = stop
-    return Line([*items, item], " ".join(text[tokens[0].start : tokens[-1].end].split()), "?" in keys[-4:])
+    return Sentence([*items, item], " ".join(text[tokens[0].start : tokens[-1].end].split()), "?" in keys[-4:])
 
 
 def _vague_time(keys: Sequence[str], index: int) -> int:
-    """The number of words in an "a few years ago" at `index`, or 0."""
+    """Returns the number of words in a phrase like "a few years ago" at `index`, or 0."""
     size = 0
     while size < 4 and word_at(keys, index + size) in _VAGUE_LENGTHS:
         size += 1
     return size + 1 if size and word_at(keys, index + size) in ("ago", "back") else 0
 
 
-def _is_name(keys: Sequence[str], index: int, time: TimePhrase, span: Span | None, names: NameFinder) -> bool:
-    """There is no date in "Sunday Times" or "at May Industries", though there is in "In May Dana left"."""
+def _is_name(keys: Sequence[str], index: int, time: TimePhrase, span: NameSpan | None, names: NameFinder) -> bool:
+    """Whether a seeming date is part of a name: true of "at May Industries", and false of "In May Dana left"."""
     last = time.stop - 1
     if index == 0 or last > index + 1 or not (keys[last] in MONTHS or keys[last] in WEEKDAYS):
         return False
@@ -125,11 +131,11 @@ def _is_dropped(keys: Sequence[str], index: int, items: list[Item], names: NameF
     return key in _IGNORED or (key in ".!?" and not any(later[0].isalnum() for later in keys[index:]))
 
 
-def _actor(cast: Cast, name: str, span: Span, before: str) -> Actor:
-    actor = cast.recalled(name, before) or cast.named(name, span.sure)
+def _resolve_name(mentions: Mentions, name: str, span: NameSpan, before: str) -> Referent:
+    referent = mentions.resolve_short_name(name, before) or mentions.resolve(name, span.sure)
     if before in HONORIFICS:
-        actor.narrow(Kind.PERSON)
-        actor.called(before)
+        referent.narrow(Kind.PERSON)
+        referent.infer_gender(before)
     elif before in ("in", "at", "the", "near"):
-        actor.suggest(~Kind.PERSON)
-    return actor
+        referent.suggest(~Kind.PERSON)
+    return referent

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from memory.engines.local.ingest.grammar.descriptions import Scene
+from memory.engines.local.ingest.grammar.descriptions import ParseContext
 from memory.engines.local.ingest.grammar.sentence import NAME
 from memory.engines.local.ingest.relation_phrases import Aspect, Match
 from memory.engines.local.ingest.relations import Relation
@@ -13,7 +13,7 @@ from memory.english.verbs import Form
 from memory.english.words import BE, DO, HAVE
 
 _MAX_AUXILIARIES = 6
-_PHASES: dict[str, Aspect | None] = {
+_ASPECT_VERBS: dict[str, Aspect | None] = {
     **dict.fromkeys(("started", "began", "begun", "resumed"), Aspect.BEGINS),
     **dict.fromkeys(("stopped", "quit", "ceased", "finished"), Aspect.ENDS),
     **dict.fromkeys(("continues", "continue", "love", "loves", "enjoy", "enjoys"), None),
@@ -33,6 +33,8 @@ class Expects(Enum):
 
 @dataclass(frozen=True, slots=True)
 class VerbGroup:
+    """What the auxiliaries before a main verb say: "has not" is perfect and negated, and expects a participle."""
+
     expects: Expects = Expects.FINITE
     tense: Tense = Tense.PRESENT
     aspect: Aspect | None = None
@@ -41,25 +43,27 @@ class VerbGroup:
     reduced: bool = False
 
 
-def wordings(scene: Scene, index: int, group: VerbGroup, plural: bool) -> Iterator[tuple[VerbGroup, Match]]:
-    """Each reading of the words from `index`, the likeliest first. `plural` is also true of "I"."""
+def match_wordings(
+    context: ParseContext, index: int, group: VerbGroup, plural: bool
+) -> Iterator[tuple[VerbGroup, Match]]:
+    """Yields each wording that could start at `index`, likeliest first. `plural` is also true of "I"."""
     groups = [(index, group)]
     for index, group in groups:
         if len(groups) <= _MAX_AUXILIARIES:
-            groups += _after_auxiliary(scene, index, group)
+            groups += _after_auxiliary(context, index, group)
     for index, group in reversed(groups):
-        yield from _main_verb(scene, index, group, plural)
+        yield from _main_verb(context, index, group, plural)
 
 
-def _after_auxiliary(scene: Scene, index: int, group: VerbGroup) -> list[tuple[int, VerbGroup]]:
-    key, following = scene.line.key(index), scene.line.key(index + 1)
+def _after_auxiliary(context: ParseContext, index: int, group: VerbGroup) -> list[tuple[int, VerbGroup]]:
+    key, following = context.sentence.key(index), context.sentence.key(index + 1)
     finite = group.expects is Expects.FINITE
     past = key in ("was", "were", "had", "did", "got") and finite
     tensed = replace(group, tense=Tense.PAST) if past else group
     if key == "not" and not finite:
         return [(index + 1, replace(group, negated=True))]
     if key == "'s" and finite:
-        described = scene.line.key(index - 1) in ("he", "she", "it")
+        described = context.sentence.key(index - 1) in ("he", "she", "it")
         perfect = VerbGroup(Expects.PARTICIPLE, Tense.PERFECT)
         return [(index + 1, perfect), (index + 1, VerbGroup(Expects.COMPLEMENT, reduced=not described))]
     if key in BE and (key != "be" or group.expects is Expects.BASE) and (key != "being" or not finite):
@@ -76,46 +80,46 @@ def _after_auxiliary(scene: Scene, index: int, group: VerbGroup) -> list[tuple[i
         return [(index + 1, replace(tensed, expects=Expects.COMPLEMENT, aspect=aspect, reduced=True))]
     if (key, following) == ("used", "to") and finite:
         return [(index + 2, VerbGroup(Expects.BASE, Tense.PAST, Aspect.ENDS))]
-    if scene.line.keys[index : index + 3] == ["went", "on", "to"]:
+    if context.sentence.keys[index : index + 3] == ["went", "on", "to"]:
         return [(index + 3, VerbGroup(Expects.BASE, Tense.PAST))]
-    if key in _PHASES and group.expects in (Expects.FINITE, Expects.PARTICIPLE):
-        phased = replace(group, aspect=_PHASES[key], tense=Tense.PAST if _PHASES[key] else group.tense)
+    if key in _ASPECT_VERBS and group.expects in (Expects.FINITE, Expects.PARTICIPLE):
+        phased = replace(group, aspect=_ASPECT_VERBS[key], tense=Tense.PAST if _ASPECT_VERBS[key] else group.tense)
         if following == "to" and not key.startswith(("love", "stop", "quit")):
             return [(index + 2, replace(phased, expects=Expects.BASE))]
         return [(index + 1, replace(phased, expects=Expects.GERUND))]
     return []
 
 
-def _main_verb(scene: Scene, index: int, group: VerbGroup, plural: bool) -> Iterator[tuple[VerbGroup, Match]]:
-    book, keys = scene.book, scene.line.keys
-    verbs = book.verbs(scene.line.key(index))
-    readings: list[tuple[VerbGroup, Match]] = []
+def _main_verb(context: ParseContext, index: int, group: VerbGroup, plural: bool) -> Iterator[tuple[VerbGroup, Match]]:
+    phrases, keys = context.phrases, context.sentence.keys
+    verbs = phrases.verbs(context.sentence.key(index))
+    options: list[tuple[VerbGroup, Match]] = []
     if group.expects is Expects.COMPLEMENT:
-        readings += ((group, match) for match in book.matches("be", keys, index))
+        options += ((group, match) for match in phrases.matches("be", keys, index))
     for verb, form in verbs.items():
         if (tense := _active_tense(form, group, plural)) is None:
             continue
-        for match in book.matches(verb, keys, index + 1):
+        for match in phrases.matches(verb, keys, index + 1):
             # "Is joining" and "I move to" tell of plans.
             planned = group.expects is Expects.COMPLEMENT or (plural and tense is Tense.PRESENT)
             senses = [sense for sense in match.senses if not planned or _is_a_state(sense.aspect, sense.relation)]
-            readings.append((replace(group, tense=tense), match._replace(senses=senses)))
+            options.append((replace(group, tense=tense), match._replace(senses=senses)))
     for verb, form in verbs.items() if group.expects is Expects.COMPLEMENT else ():
-        for match in book.matches(verb, keys, index + 1) if Form.PARTICIPLE in form else ():
+        for match in phrases.matches(verb, keys, index + 1) if Form.PARTICIPLE in form else ():
             # "Was founded in Oslo by"
             by = match.stop + 2 * (keys[match.stop : match.stop + 2] == ["in", NAME])
-            if scene.line.key(by) == "by":
+            if context.sentence.key(by) == "by":
                 senses = [sense._replace(inverse=not sense.inverse) for sense in match.senses if sense.relation]
-                readings.append((group, Match(by + 1, senses)))
-    yield from sorted(readings, key=lambda reading: reading[1].rank)
+                options.append((group, Match(by + 1, senses)))
+    yield from sorted(options, key=lambda option: option[1].rank)
 
 
 def _is_a_state(aspect: Aspect, relation: Relation | None) -> bool:
-    return aspect is Aspect.HOLDS and not (relation and relation.lasting and relation.meaning != "comes_from")
+    return aspect is Aspect.HOLDS and not (relation and relation.lasting and relation.everyday_name != "comes_from")
 
 
 def _active_tense(form: Form, group: VerbGroup, plural: bool) -> Tense | None:
-    """None when the verb's form does not follow from its auxiliaries or agree with its subject."""
+    """Returns the verb's tense, or None if its form does not suit its auxiliaries or agree with its subject."""
     if group.expects is Expects.FINITE:
         if Form.PAST in form:
             return Tense.PAST

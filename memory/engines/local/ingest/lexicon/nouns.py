@@ -3,7 +3,7 @@
 from memory.engines.local.ingest.lexicon.relations import Kind
 from memory.english.words import words
 
-# "The NOUN of Acme" works at Acme, whatever else is known of Acme. Compare "the director of Vertigo".
+# "The CEO of Acme" works at Acme, whatever else is known of Acme. Compare "the director of Vertigo".
 OFFICERS = words(
     """ceo cto cfo coo cmo cio ciso cpo vp svp evp president vice-president officer executive treasurer secretary
     employee staffer spokesperson spokesman spokeswoman manager dean provost chancellor principal counsel

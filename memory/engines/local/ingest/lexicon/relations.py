@@ -35,6 +35,8 @@ class Kind(Flag):
 
 @dataclass(frozen=True, slots=True)
 class Everyday:
+    """A built-in relation, such as works_at, with the kinds of its ends and the English that states it."""
+
     name: str
     subject: Kind
     object: Kind

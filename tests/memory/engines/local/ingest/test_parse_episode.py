@@ -1,4 +1,4 @@
-"""The parser alone."""
+"""Tests the episode parser by itself, with no store."""
 
 import sys
 
@@ -7,13 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memory.common.times import parse_moment
-from memory.engines.local.ingest.reading import read_episode
-from memory.engines.local.ingest.relation_phrases import Phrasebook
+from memory.engines.local.ingest.parse_episode import parse_episode
+from memory.engines.local.ingest.relation_phrases import RelationPhrases
 from store.instants import FIRST_INSTANT, LAST_INSTANT
 from store.ontology import Ontology
 from store.records import Episode, EpisodeSource
 
-BOOK = Phrasebook(Ontology())
+PHRASES = RelationPhrases(Ontology())
 SAID = parse_moment("2024-06-12").at
 
 
@@ -29,7 +29,7 @@ def read(content, valid_at=SAID, **fields):
         valid_at=valid_at,
         **fields,
     )
-    return read_episode(episode, (), BOOK)
+    return parse_episode(episode, (), PHRASES)
 
 
 def triples(content):

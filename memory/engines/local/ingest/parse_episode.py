@@ -1,0 +1,39 @@
+"""Parses one episode into statements, without touching the store."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from memory.engines.local.ingest.mentions import Mentions, Referent
+from memory.engines.local.ingest.merge_statements import merge_statements
+from memory.engines.local.ingest.prose import read_passages
+from memory.engines.local.ingest.relation_phrases import RelationPhrases
+from memory.engines.local.ingest.statements import Statement
+from memory.engines.local.ingest.structured import StructuredParser
+from memory.engines.local.ingest.transcripts import split_turns
+from store.records import Entity, Episode, EpisodeSource
+
+
+class ParsedEpisode(NamedTuple):
+    statements: list[Statement]
+    # Every referent that is surely a name, whether or not a statement uses it.
+    mentioned: list[Referent]
+
+
+def parse_episode(episode: Episode, known: Iterable[Entity], phrases: RelationPhrases) -> ParsedEpisode:
+    """Parses an episode by its source type. `known` are the group's entities whose names the text may have."""
+    mentions, now = Mentions(), episode.valid_at
+    for entity in known:
+        mentions.add_known(entity.name, entity.uuid, entity.aliases, entity.labels)
+    match episode.source_type:
+        case EpisodeSource.JSON:
+            statements = StructuredParser(mentions, phrases, now).read_json(episode.content)
+        case EpisodeSource.FACT_TRIPLE:
+            statements = StructuredParser(mentions, phrases, now).read_triples(episode.content)
+        case EpisodeSource.MESSAGE:
+            statements = read_passages(split_turns(episode.content, episode.speaker), mentions, phrases, now)
+        case EpisodeSource.TEXT:
+            statements = read_passages([(episode.speaker, episode.content)], mentions, phrases, now)
+    return ParsedEpisode(
+        merge_statements(statements, now),
+        [referent for referent in mentions.mentioned if referent.sure or referent.uuid],
+    )
