@@ -35,7 +35,7 @@ _YEAR = re.compile(r"[12]\d{3}", re.ASCII)
 
 
 class Date(NamedTuple):
-    """`moment` always has its `period_end`. `stop` is the index after the date's last word."""
+    """A date found in text. `moment` always has its `period_end`, and `stop` is the index after its last word."""
 
     moment: Moment
     stop: int
@@ -48,16 +48,16 @@ def word_at(keys: Sequence[str], index: int) -> str:
 
 
 def read_date(keys: Sequence[str], index: int, now: Instant) -> Date | None:
-    """The date that starts at `keys[index]`, where `keys` are those of tokens."""
+    """Reads the date that starts at `keys[index]`, where `keys` are token keys. "Today" is the day of `now`."""
     today = to_datetime(now)
     try:
-        return _numeric(keys, index) or _relative(keys, index, today) or _calendar(keys, index, today)
+        return _numeric_date(keys, index) or _relative_date(keys, index, today) or _calendar_date(keys, index, today)
     except (ValueError, OverflowError):  # 31 February, or a year outside 1 to 9999
         return None
 
 
 def read_duration(keys: Sequence[str], index: int, now: Instant) -> Date | None:
-    """For "three years": the year that was that long before `now`. Months give a month, and weeks a day."""
+    """Reads "three years" as the year that was that long before `now`. Months give a month, and weeks a day."""
     if word_at(keys, index) in ("about", "around", "almost", "nearly", "over", "roughly"):
         index += 1
     word = word_at(keys, index)
@@ -73,7 +73,7 @@ def read_duration(keys: Sequence[str], index: int, now: Instant) -> Date | None:
         return None
 
 
-def _numeric(keys: Sequence[str], index: int) -> Date | None:
+def _numeric_date(keys: Sequence[str], index: int) -> Date | None:
     word = word_at(keys, index)
     if parts := _NUMERIC.fullmatch(word):
         return Date(period(*(int(part) for part in parts.groups() if part)), index + 1)
@@ -85,14 +85,14 @@ def _numeric(keys: Sequence[str], index: int) -> Date | None:
     return Date(period(int(word)), index + 1) if _YEAR.fullmatch(word) else None
 
 
-def _relative(keys: Sequence[str], index: int, today: datetime) -> Date | None:
+def _relative_date(keys: Sequence[str], index: int, today: datetime) -> Date | None:
     for size in (4, 2, 1):
         words = tuple(keys[index : index + size])
         if words in _DAYS_FROM_NOW:
             return Date(_shifted(today, "day", _DAYS_FROM_NOW[words]), index + len(words))
     word = word_at(keys, index)
     if word in WEEKDAYS:
-        if dated := _calendar(keys, index + 1 + (word_at(keys, index + 1) == ","), today):
+        if dated := _calendar_date(keys, index + 1 + (word_at(keys, index + 1) == ","), today):
             return dated
         back = (today.weekday() - WEEKDAYS[word]) % 7
         return Date(_shifted(today, "day", -back), index + 1, _shifted(today, "day", 7 - back))
@@ -101,12 +101,12 @@ def _relative(keys: Sequence[str], index: int, today: datetime) -> Date | None:
     step = _STEPS[word]
     if word_at(keys, index + 1) == "past":
         step, index = -1, index + 1
-    moment = _stepped(today, word_at(keys, index + 1), step)
+    moment = _last_this_next(today, word_at(keys, index + 1), step)
     return Date(moment, index + 2) if moment else None
 
 
-def _stepped(today: datetime, unit: str, step: int) -> Moment | None:
-    """The last, this or next week, Friday, March or summer."""
+def _last_this_next(today: datetime, unit: str, step: int) -> Moment | None:
+    """Returns the last (`step` -1), this (0) or next (1) week, Friday, March or summer."""
     if unit == "week":
         monday = _shifted(today, "day", 7 * step - today.weekday()).at
         return Moment(monday, monday + 7 * DAY)
@@ -126,7 +126,7 @@ def _stepped(today: datetime, unit: str, step: int) -> Moment | None:
     return None
 
 
-def _calendar(keys: Sequence[str], index: int, today: datetime) -> Date | None:
+def _calendar_date(keys: Sequence[str], index: int, today: datetime) -> Date | None:
     day_first = index + (word_at(keys, index) == "the")
     day = _DAY_NUMBER.fullmatch(word_at(keys, day_first))
     index = day_first + (1 + (word_at(keys, day_first + 1) == "of") if day else 0)
@@ -157,6 +157,7 @@ def _year(keys: Sequence[str], index: int, today: datetime) -> tuple[int | None,
 
 
 def _shifted(today: datetime, unit: str, count: int) -> Moment:
+    """Returns the day, month, quarter or year that lies `count` units from today."""
     if unit in ("year", "decade"):
         return period(today.year + count * (10 if unit == "decade" else 1))
     if unit in ("month", "quarter"):

@@ -10,6 +10,8 @@ from store.instants import Instant
 
 
 class Bound(Enum):
+    """How a date limits a period: "in 2019" is AT, and "since 2019" is SINCE."""
+
     AT = auto()
     AS_OF = auto()
     SINCE = auto()
@@ -23,7 +25,7 @@ class Bound(Enum):
 
 
 class TimePhrase(NamedTuple):
-    """Its moments have a `period_end`. `stop` is the index after its last word."""
+    """A date and its bound. Its moments have a `period_end`, and `stop` is the index after its last word."""
 
     bound: Bound
     moment: Moment
@@ -33,7 +35,7 @@ class TimePhrase(NamedTuple):
     upcoming: Moment | None = None
 
 
-_LEADS = {
+_BOUND_OF_OPENING = {
     tuple(lead.split()): bound
     for bound, leads in {
         Bound.AT: "in, on, at, during, around, back in, throughout, earlier, just, over",
@@ -50,13 +52,13 @@ _SPAN_JOINS = ("to", "until", "till", "through", "-")
 
 
 def read_time(keys: Sequence[str], index: int, now: Instant) -> TimePhrase | None:
-    """The time phrase that starts at `keys[index]`. Get `keys` from `tokens.keys_of(text)`."""
+    """Reads the time phrase that starts at `keys[index]`. Get `keys` from `tokenizer.keys_of(text)`."""
     if keys[index] == "for":
         recent = tuple(keys[index + 1 : index + 3]) in (("the", "past"), ("the", "last"))
         length = read_duration(keys, index + 1 + 2 * recent, now)
         return TimePhrase(Bound.FOR, length.moment, length.stop) if length else None
-    size = next((size for size in (2, 1) if tuple(keys[index : index + size]) in _LEADS), 0)
-    bound = _LEADS.get(tuple(keys[index : index + size]), Bound.AT)
+    size = next((size for size in (2, 1) if tuple(keys[index : index + size]) in _BOUND_OF_OPENING), 0)
+    bound = _BOUND_OF_OPENING.get(tuple(keys[index : index + size]), Bound.AT)
     date = _date(keys, index + size, now)
     if date is None:
         return None
@@ -68,7 +70,7 @@ def read_time(keys: Sequence[str], index: int, now: Instant) -> TimePhrase | Non
             # In "from May to July 2020", May is the one before that July.
             first = (date.upcoming and _date(keys, index + size, last.moment.at)) or date
             return TimePhrase(Bound.SPAN, first.moment, last.stop, last.moment)
-    if not size and date.stop == index + 1 and _needs_lead(keys, index):
+    if not size and date.stop == index + 1 and _needs_preposition(keys, index):
         return None
     return TimePhrase(bound, date.moment, date.stop, upcoming=date.upcoming)
 
@@ -85,8 +87,8 @@ def _date(keys: Sequence[str], index: int, now: Instant) -> Date | None:
     return read_date(keys, index, now)
 
 
-def _needs_lead(keys: Sequence[str], index: int) -> bool:
-    """Alone, "May" may be a person and "2019" an amount."""
+def _needs_preposition(keys: Sequence[str], index: int) -> bool:
+    """Whether the word is a date only after a preposition: alone, "May" may be a person and "2019" an amount."""
     word = keys[index]
     if word.isdigit():
         return (word_at(keys, index - 1), word_at(keys, index + 1)) not in (("(", ")"), ("", ":"))

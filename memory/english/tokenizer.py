@@ -1,4 +1,4 @@
-"""Cuts text into tokens and sentences."""
+"""Splits text into tokens and sentences."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -23,7 +23,7 @@ _TOKEN = regex.compile(
 _ENDING = regex.compile(r"(?i)(?:n['’]t|['’](?:s|m|re|ve|ll|d)|-(?:based|born|owned))$")
 _ENDING_KEYS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would"}
 _RESPELLED = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "。": "."}
-_CLIPPED = {"wo": "will", "ca": "can"}
+_NEGATED_STEMS = {"wo": "will", "ca": "can"}
 _LEADING_ABBREVIATIONS = words(
     """mr mrs ms mx dr prof st mt ft sen rep gov gen capt lt col sgt rev fr hon vs approx e.g i.e jan feb mar apr jun
     jul aug sep sept oct nov dec"""
@@ -36,19 +36,19 @@ MAX_SENTENCE_TOKENS = 250
 
 class Token(NamedTuple):
     text: str
-    # Folded, with contractions spelled out: "n't" is "not".
+    # The form used for matching. It is folded, with contractions spelled out: "n't" is "not".
     key: str
     start: int
     end: int
 
     @property
     def capitalised(self) -> bool:
-        """Also true of "eBay" and "3M"."""
+        """Whether it has a capital anywhere, so it is also true of "eBay" and "3M"."""
         return self.text[0].isalnum() and self.text != self.text.lower()
 
 
 def tokenize(text: str) -> Iterator[Token]:
-    """Line breaks are tokens, and so is each character of a script that has no spaces."""
+    """Yields the tokens. Line breaks are tokens, and so is each character of a script that has no spaces."""
     for found in _TOKEN.finditer(text):
         word, (start, end) = found[0], found.span()
         if word in ("im", "Im"):
@@ -62,7 +62,7 @@ def tokenize(text: str) -> Iterator[Token]:
             yield _token(word, start)
         else:
             stem, key = _token(word[: ending.start()], start), ending[0].lower().replace("’", "'")
-            yield stem._replace(key=_CLIPPED.get(stem.key, stem.key)) if key == "n't" else stem
+            yield stem._replace(key=_NEGATED_STEMS.get(stem.key, stem.key)) if key == "n't" else stem
             yield Token(ending[0], _ENDING_KEYS.get(key, key), stem.end, end)
 
 
@@ -72,19 +72,19 @@ def _token(word: str, start: int) -> Token:
 
 
 def keys_of(text: str) -> tuple[str, ...]:
-    """How a name or a phrase is looked up: without its dots, which writers add and drop."""
+    """Returns the token keys by which a name or phrase is looked up. Dots are left out, since writers vary them."""
     return tuple(token.key for token in tokenize(text) if token.key not in (".", "\n"))
 
 
 def sentences(text: str) -> Iterator[list[Token]]:
-    """An abbreviation keeps its dot. A run of MAX_SENTENCE_TOKENS with no end is cut there."""
+    """Yields each sentence's tokens. An abbreviation keeps its dot, and a sentence is cut at MAX_SENTENCE_TOKENS."""
     tokens = list(tokenize(text))
     sentence: list[Token] = []
     for index, token in enumerate(tokens):
         following = tokens[index + 1] if index + 1 < len(tokens) else None
         if token.key == "\n":
-            ends = not (sentence and following and _wraps(sentence[-1], following))
-        elif token.key == "." and sentence and sentence[-1].end == token.start and _abbreviated(sentence[-1]):
+            ends = not (sentence and following and _is_soft_wrap(sentence[-1], following))
+        elif token.key == "." and sentence and sentence[-1].end == token.start and _is_abbreviation(sentence[-1]):
             word = sentence.pop()
             sentence.append(word._replace(text=f"{word.text}.", end=token.end))
             ends = following is not None and following.capitalised and _ends_sentence(word, following)
@@ -98,12 +98,12 @@ def sentences(text: str) -> Iterator[list[Token]]:
         yield sentence
 
 
-def _wraps(before: Token, after: Token) -> bool:
+def _is_soft_wrap(before: Token, after: Token) -> bool:
     """Whether a line break falls inside a sentence, as in hard-wrapped mail."""
     return after.text[0].islower() or before.text in (",", "at", "to", "in", "of", "for", "by", "the", "and", "that")
 
 
-def _abbreviated(word: Token) -> bool:
+def _is_abbreviation(word: Token) -> bool:
     if word.text.endswith("."):
         return False
     initials = word.text.isupper() and word.key != "i" and all(len(part) == 1 for part in word.key.split("."))

@@ -25,13 +25,13 @@ _IRREGULAR = {parts[0]: (parts[1], parts[2]) for parts in (verb.split("/") for v
 
 
 def forms(base: str) -> dict[str, Form]:
-    """Each spelling, with the forms that it may be. It errs on the side of spellings that nobody writes."""
+    """Maps each spelling of a verb to the forms that it may be. It over-generates: "visit" also gives "visitted"."""
     stems = [base.removesuffix("e")] if base.endswith("e") else [base, base + base[-1]]
     past, participle = _IRREGULAR.get(base, ("", ""))
     regular = [] if past else [f"{base[:-1]}ied" if _ends_in_ies(base) else f"{stem}ed" for stem in stems]
     spellings = [
         (base, Form.BASE),
-        (_third(base), Form.THIRD),
+        (_third_person(base), Form.THIRD),
         *((f"{stem}ing", Form.GERUND) for stem in (*stems, base)),
         *(((past, Form.PAST), (participle, Form.PARTICIPLE)) if past else ()),
         *((word, Form.PAST | Form.PARTICIPLE) for word in regular),
@@ -43,13 +43,13 @@ def forms(base: str) -> dict[str, Form]:
 
 
 def bases(word: str) -> list[str]:
-    """The verbs of which `word` could be a form: "uses" gives "use" and "us"; a word with no ending, itself."""
-    guesses = [base for base, irregular in _IRREGULAR.items() if word in (*irregular, _third(base))]
+    """Returns the verbs of which `word` could be a form, or else the word itself. "Uses" gives "use" and "us"."""
+    guesses = [base for base, irregular in _IRREGULAR.items() if word in (*irregular, _third_person(base))]
     guesses += [word[:-size] + end for size in (1, 2, 3, 4) for end in ("", "e", "y") if len(word) > size + 1]
     return [base for base in dict.fromkeys(guesses) if word in forms(base)] or [word]
 
 
-def _third(base: str) -> str:
+def _third_person(base: str) -> str:
     if _ends_in_ies(base):
         return f"{base[:-1]}ies"
     return "has" if base == "have" else base + ("es" if base.endswith(("s", "x", "z", "ch", "sh", "o")) else "s")

@@ -1,4 +1,4 @@
-"""Grammatical words, and words that are capitalised only because they come first."""
+"""Word lists: function words, words that hedge a statement, and common words that are not names."""
 
 
 def words(text: str) -> frozenset[str]:
@@ -113,4 +113,5 @@ _ORDINARY = words(
     western central downtown former ex god internet hr it qa pr ai ml ui ux tv pm am asap eod eta ooo wfh tbd todo
     faq api url pdf usd eur gbp utc id re fw fwd cc"""
 )
+# At the start of a sentence, a capital on one of these is no sign of a name.
 COMMON = FUNCTION_WORDS | INTERJECTIONS | ADVERBS | FACTIVES | SUPPOSITIONS | HEARSAY | INTENTIONS | _ORDINARY
