@@ -27,9 +27,9 @@ _PENDING = (Compare("embedded", "=", False),)
 _BATCH_RECORDS = 64
 _BATCH_CHARS = 20_000
 # A batch is drawn at random from this many, so that processes which share a store seldom do the same work.
-_DRAWN_FROM = 2048
+_SAMPLE_POOL = 2048
 # Looking for work takes longer the more there is; it gets at most this share of the time.
-_LOOKING_SHARE = 0.02
+_SCAN_TIME_SHARE = 0.02
 
 
 class Backlog:
@@ -41,9 +41,9 @@ class Backlog:
         self._reader = Reader(store)
         self._writer = writer
         self._turns: deque[tuple[str, type[Record]]] = deque()
-        self._look_at = 0.0
+        self._next_scan_at = 0.0
         self._batch_records = _BATCH_RECORDS
-        self._mismatched: set[str] = set()
+        self._warned_groups: set[str] = set()
         # They stay pending, and are tried again after a restart.
         self._refused: set[str] = set()
 
@@ -61,57 +61,57 @@ class Backlog:
     async def _work_forever(self) -> None:
         while True:
             try:
-                if not await self._work():
+                if not await self._embed_next_batch():
                     await asyncio.sleep(POLL_SECONDS)
             except Exception as error:
                 if not isinstance(error, StoreUnavailable | EverwasError):
                     logger.exception("Embedding pending records failed, and will be tried again.")
                 await asyncio.sleep(POLL_SECONDS)
 
-    async def _work(self) -> bool:
+    async def _embed_next_batch(self) -> bool:
         """Whether it found anything that it could do."""
         if not await self._embeddings.available():
             return False
-        if (started := time.monotonic()) >= self._look_at:
-            await self._look()
-            self._look_at = started + max(POLL_SECONDS, min((time.monotonic() - started) / _LOOKING_SHARE, 5))
+        if (started := time.monotonic()) >= self._next_scan_at:
+            await self._scan_for_pending()
+            self._next_scan_at = started + max(POLL_SECONDS, min((time.monotonic() - started) / _SCAN_TIME_SHARE, 5))
         if not self._turns:
             return False
         turn = self._turns.popleft()
-        if batch := await self._batch(*turn):
+        if batch := await self._sample_batch(*turn):
             self._turns.append(turn)
-            await self._embed(batch)
+            await self._embed_and_store(batch)
         return True
 
-    async def _look(self) -> None:
+    async def _scan_for_pending(self) -> None:
         store, waiting = self._store, set(self._turns)
         found = [(id_, k) for k in EMBEDDED_KINDS for id_ in await store.tally(Select(k, None, _PENDING), "group_id")]
         new = [turn for turn in found if turn not in waiting]
         groups = await self._reader.many(Group, list({group_id for group_id, _ in new}))
-        fitting = {group.group_id for group in groups if self._fits(group)}
+        fitting = {group.group_id for group in groups if self._check_model(group)}
         self._turns.extend(turn for turn in new if turn[0] in fitting)
 
-    def _fits(self, group: Group) -> bool:
+    def _check_model(self, group: Group) -> bool:
         embeddings = self._embeddings
-        if not embeddings.fits(group) and group.group_id not in self._mismatched:
-            self._mismatched.add(group.group_id)
+        if not embeddings.fits(group) and group.group_id not in self._warned_groups:
+            self._warned_groups.add(group.group_id)
             logger.warning("%s", embeddings.mismatch(group))
         return embeddings.fits(group)
 
-    async def _batch(self, group_id: str, kind: type[Record]) -> list[Record]:
+    async def _sample_batch(self, group_id: str, kind: type[Record]) -> list[Record]:
         reader = self._reader
         group = await reader.group(group_id)
         if not group or not self._embeddings.fits(group):
             return []
-        pending = await reader.store.project(Select(kind, (group_id,), _PENDING, limit=_DRAWN_FROM), ("uuid",))
+        pending = await reader.store.project(Select(kind, (group_id,), _PENDING, limit=_SAMPLE_POOL), ("uuid",))
         uuids = [uuid for (uuid,) in pending if uuid not in self._refused]
         records = await reader.many(kind, random.sample(uuids, min(len(uuids), self._batch_records)))
-        before = accumulate((len(embedded_text(record) or "") for record in records), initial=0)
-        return [record for record, chars in zip(records, before, strict=False) if chars < _BATCH_CHARS]
+        chars_before = accumulate((len(embedded_text(record) or "") for record in records), initial=0)
+        return [record for record, chars in zip(records, chars_before, strict=False) if chars < _BATCH_CHARS]
 
-    async def _embed(self, records: Sequence[Record]) -> None:
+    async def _embed_and_store(self, records: Sequence[Record]) -> None:
         embeddings, kind = self._embeddings, type(records[0])
-        vectors = await embeddings.vectors_of(records, patience=None)
+        vectors = await embeddings.vectors_of(records, timeout_seconds=None)
         # Starting small after a failure lets the others pass a text that the model refuses.
         self._batch_records = min(self._batch_records * 2, _BATCH_RECORDS) if vectors else 1
         if not vectors:

@@ -37,7 +37,7 @@ class Model:
     baseline: float
 
     @classmethod
-    async def measured(cls, encoder: Encoder, options: EmbeddingOptions) -> Self:
+    async def calibrate(cls, encoder: Encoder, options: EmbeddingOptions) -> Self:
         vectors = await _unit_vectors(encoder, options.embedder_text_prefix, _UNRELATED_TEXTS)
         cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
         return cls(encoder, options, vectors.shape[1], float(np.clip(cosines.mean(), 0, 0.95)))

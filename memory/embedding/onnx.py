@@ -13,8 +13,8 @@ from tokenizers import Tokenizer, Truncation
 from memory.embedding.files import LENGTH_FILES, POOLING_FILE, TOKENIZER_FILE, ModelFiles
 from memory.embedding.vectors import Floats
 
-_MOST_TOKENS = 512
-_TEXTS_PER_TURN = 8
+_MAX_TOKENS = 512
+_TEXTS_PER_CHUNK = 8
 
 
 class OnnxEncoder:
@@ -32,12 +32,12 @@ class OnnxEncoder:
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
         self._pooling = _config(files.folder / POOLING_FILE)
         self._tokenizer = Tokenizer.from_file(files.folder / TOKENIZER_FILE).compile()
-        lengths = (_config(files.folder / name).get(key) or _MOST_TOKENS for name, key in LENGTH_FILES.items())
-        self._truncation = Truncation(int(min(_MOST_TOKENS, *lengths)))
+        lengths = (_config(files.folder / name).get(key) or _MAX_TOKENS for name, key in LENGTH_FILES.items())
+        self._truncation = Truncation(int(min(_MAX_TOKENS, *lengths)))
 
     async def encode(self, texts: Sequence[str]) -> Floats:
-        turns = (texts[start : start + _TEXTS_PER_TURN] for start in range(0, len(texts), _TEXTS_PER_TURN))
-        return np.concatenate([await asyncio.to_thread(self._encode_each, turn) for turn in turns])
+        chunks = (texts[start : start + _TEXTS_PER_CHUNK] for start in range(0, len(texts), _TEXTS_PER_CHUNK))
+        return np.concatenate([await asyncio.to_thread(self._encode_each, chunk) for chunk in chunks])
 
     async def close(self) -> None:
         """The model stays loaded for the whole process."""

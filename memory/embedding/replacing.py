@@ -33,16 +33,16 @@ async def generate_embeddings(
     # Vectors that work are never dropped for a model that does not.
     await embeddings.required()
     write = partial(writer.write, group_id, actor)
-    await write(partial(_name_model, _BETWEEN_MODELS))
+    await write(partial(_set_model_name, _BETWEEN_MODELS))
     for kind in EMBEDDED_KINDS:
         after: str | None = ""
         while after is not None:
             after, _ = await write(partial(_drop_vectors, kind, after))
-    _, draft = await write(partial(_name_model, None))
+    _, draft = await write(partial(_set_model_name, None))
     return draft.group
 
 
-async def _name_model(name: str | None, draft: Draft) -> None:
+async def _set_model_name(name: str | None, draft: Draft) -> None:
     if name or draft.group.embedding_model == _BETWEEN_MODELS:
         draft.group = replace(draft.group, embedding_model=name)
 

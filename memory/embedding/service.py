@@ -27,13 +27,13 @@ from store.records import Record
 logger = logging.getLogger("everwas.embedding")
 
 # A write with more than this to embed leaves it to the backlog.
-AT_ONCE_RECORDS = 128
-AT_ONCE_CHARS = 20_000
+MAX_INLINE_RECORDS = 128
+MAX_INLINE_CHARS = 20_000
 # How long a request waits for vectors that it can do without, and for a download that it cannot.
-PATIENCE_SECONDS = 10
-DOWNLOAD_PATIENCE_SECONDS = 30
+WAIT_SECONDS = 10
+DOWNLOAD_WAIT_SECONDS = 30
 FIRST_RETRY_SECONDS = 1.0
-_LAST_RETRY_SECONDS = 60.0
+_MAX_RETRY_SECONDS = 60.0
 
 
 class Embeddings:
@@ -47,7 +47,7 @@ class Embeddings:
         self._loaded: Model | None = None
         self._loading: asyncio.Task[None] | None = None
         self._wait_until = 0.0
-        self._working = False
+        self._worker_running = False
         self._retry_seconds = FIRST_RETRY_SECONDS
         self._retry_at = 0.0
         writer.before_commit.append(self._before_commit)
@@ -84,7 +84,7 @@ class Embeddings:
     async def required(self) -> Model:
         self.require_fit()
         if not self._loaded and time.monotonic() >= self._retry_at:
-            await asyncio.wait([self._begin_loading()], timeout=DOWNLOAD_PATIENCE_SECONDS)
+            await asyncio.wait([self._begin_loading()], timeout=DOWNLOAD_WAIT_SECONDS)
         if not self._loaded:
             raise self.unavailable()
         return self._loaded
@@ -94,25 +94,25 @@ class Embeddings:
         return ModelUnavailable(f"{problem} Try again later, or search by keyword.")
 
     async def embed(
-        self, texts: Sequence[str], query: bool = False, patience: float | None = PATIENCE_SECONDS
+        self, texts: Sequence[str], query: bool = False, timeout_seconds: float | None = WAIT_SECONDS
     ) -> Floats | None:
         """A row of unit length for each text; None if vectors are off, or the model fails or refuses a text."""
         if not (model := await self.available()):
             return None
         try:
-            async with asyncio.timeout(patience):
+            async with asyncio.timeout(timeout_seconds):
                 vectors = await model.embed(texts, query)
         except TextRefused:
             return None
         except Exception as error:
-            self._failed("failed", error)
+            self._record_failure("failed", error)
             return None
-        self._recovered()
+        self._record_success()
         return vectors
 
-    async def vectors_of(self, records: Sequence[Record], patience: float | None) -> list[bytes] | None:
-        texts = await run_in_thread_if_large(_characters(records) // 1000, lambda: list(map(texts_to_embed, records)))
-        vectors = await self.embed([text for parts in texts for text in parts], patience=patience)
+    async def vectors_of(self, records: Sequence[Record], timeout_seconds: float | None) -> list[bytes] | None:
+        texts = await run_in_thread_if_large(_total_chars(records) // 1000, lambda: list(map(texts_to_embed, records)))
+        vectors = await self.embed([text for parts in texts for text in parts], timeout_seconds=timeout_seconds)
         if vectors is None:
             return None
         rows = iter(vectors)
@@ -126,14 +126,14 @@ class Embeddings:
     @asynccontextmanager
     async def kept_loaded(self) -> AsyncIterator[None]:
         """Enters once the model has loaded, however many retries that takes, and closes the model afterwards."""
-        self._working = True
+        self._worker_running = True
         try:
             while not self._loaded:
                 await asyncio.sleep(self._retry_at - time.monotonic())
                 await self._begin_loading()
             yield
         finally:
-            self._working = False
+            self._worker_running = False
             if self._loading:
                 self._loading.cancel()
             encoder, self._encoder, self._loaded = self._encoder, None, None
@@ -142,8 +142,8 @@ class Embeddings:
 
     async def _before_commit(self, plan: Plan) -> None:
         draft, records = plan.draft, plan.unembedded
-        if self._working and records and self.fits(draft.group) and _is_small(records):
-            vectors = await self.vectors_of(records, PATIENCE_SECONDS)
+        if self._worker_running and records and self.fits(draft.group) and _is_small(records):
+            vectors = await self.vectors_of(records, WAIT_SECONDS)
             if vectors:
                 draft.vectors.update(zip(((type(record), record.uuid) for record in records), vectors, strict=True))
         if any(draft.vectors.values()):
@@ -155,20 +155,20 @@ class Embeddings:
 
     def _begin_loading(self) -> asyncio.Task[None]:
         if self._loading is None or self._loading.done():
-            self._wait_until = 0 if self.problem else time.monotonic() + PATIENCE_SECONDS
+            self._wait_until = 0 if self.problem else time.monotonic() + WAIT_SECONDS
             self._loading = asyncio.create_task(self._load())
         return self._loading
 
     async def _load(self) -> None:
         try:
-            self._encoder = self._encoder or await self._open()
-            self._loaded = await Model.measured(self._encoder, self._options)
+            self._encoder = self._encoder or await self._open_encoder()
+            self._loaded = await Model.calibrate(self._encoder, self._options)
         except Exception as error:
-            self._failed("cannot be loaded", error)
+            self._record_failure("cannot be loaded", error)
         else:
-            self._recovered()
+            self._record_success()
 
-    async def _open(self) -> Encoder:
+    async def _open_encoder(self) -> Encoder:
         if url := self._options.embedder_url:
             # Its HTTP client is slow to import, and most commands need none.
             from memory.embedding.endpoint import EndpointEncoder
@@ -182,7 +182,7 @@ class Embeddings:
             files = await download(self._options.embedder)
         return await asyncio.to_thread(shared_encoder, files)
 
-    def _failed(self, how: str, error: Exception) -> None:
+    def _record_failure(self, how: str, error: Exception) -> None:
         reason = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
         problem = f"The embedding model {quoted(self.name)} {how}: {reason}."
         if problem != self.problem:
@@ -191,17 +191,17 @@ class Embeddings:
         # Requests that fail together count once.
         if (now := time.monotonic()) >= self._retry_at:
             self._retry_at = now + self._retry_seconds
-            self._retry_seconds = min(self._retry_seconds * 2, _LAST_RETRY_SECONDS)
+            self._retry_seconds = min(self._retry_seconds * 2, _MAX_RETRY_SECONDS)
 
-    def _recovered(self) -> None:
+    def _record_success(self) -> None:
         if self.problem:
             logger.info("The embedding model %s is ready.", quoted(self.name))
         self.problem, self._retry_at, self._retry_seconds = None, 0.0, FIRST_RETRY_SECONDS
 
 
-def _characters(records: Sequence[Record]) -> int:
+def _total_chars(records: Sequence[Record]) -> int:
     return sum(len(embedded_text(record) or "") for record in records)
 
 
 def _is_small(records: Sequence[Record]) -> bool:
-    return len(records) <= AT_ONCE_RECORDS and _characters(records) <= AT_ONCE_CHARS
+    return len(records) <= MAX_INLINE_RECORDS and _total_chars(records) <= MAX_INLINE_CHARS

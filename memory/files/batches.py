@@ -15,55 +15,59 @@ from store.records import Fact
 T = TypeVar("T")
 Result = TypeVar("Result")
 # What a row's subject, relation and object lead to.
-Key: TypeAlias = tuple[str, str, str]
+TripleKey: TypeAlias = tuple[str, str, str]
 
 ACTOR = "import"
-_MOST_ITEMS = 10_000
-_LONG_LINE = 100
+_MAX_BATCH_ITEMS = 10_000
+_LONG_TIMELINE_ROWS = 100
 _STARTED, _END_ONLY, _UNDATED = range(3)
 
 
-def by_dates(triple: Triple) -> int:
+def date_order(triple: Triple) -> int:
     """Rows with a start go first, then those with only an end, then the undated."""
     return _STARTED if triple.valid_at else _END_ONLY if triple.invalid_at else _UNDATED
 
 
-async def repeat_rival_ends(draft: Draft, triples: Sequence[Triple], uuids: list[str]) -> list[str]:
+async def reapply_conflicting_ends(draft: Draft, triples: Sequence[Triple], uuids: list[str]) -> list[str]:
     """After the triples were upserted as `uuids`; gives the facts that they name in the end.
 
     A row with only an end may mean another fact once a later such row has moved the end that it matched. Applying
     that triple's rows once more now leaves nothing for a rerun to change.
     """
 
-    def key(uuid: str) -> Key:
+    def key(uuid: str) -> TripleKey:
         fact = draft.loaded(Fact, uuid)
         return fact.source, fact.name_key, fact.target
 
-    ends = Counter(key(uuid) for triple, uuid in zip(triples, uuids, strict=True) if by_dates(triple) == _END_ONLY)
-    if not (rivals := {contested for contested, count in ends.items() if count > 1}):
+    ends = Counter(key(uuid) for triple, uuid in zip(triples, uuids, strict=True) if date_order(triple) == _END_ONLY)
+    if not (conflicting := {contested for contested, count in ends.items() if count > 1}):
         return uuids
-    places = [place for place, uuid in enumerate(uuids) if key(uuid) in rivals]
-    again = await upsert_triples(draft, [triples[place] for place in places], importing=True)
-    moved = dict(zip(places, again, strict=True))
-    return [moved.get(place, uuid) for place, uuid in enumerate(uuids)]
+    positions = [position for position, uuid in enumerate(uuids) if key(uuid) in conflicting]
+    again = await upsert_triples(draft, [triples[position] for position in positions], importing=True)
+    moved = dict(zip(positions, again, strict=True))
+    return [moved.get(position, uuid) for position, uuid in enumerate(uuids)]
 
 
-def inseparable(rows: Sequence[T], keys: Sequence[Key], single_valued: Collection[str]) -> list[list[T]]:
+def atomic_sets(rows: Sequence[T], keys: Sequence[TripleKey], single_valued: Collection[str]) -> list[list[T]]:
     """The sets of rows that must share a batch, each in the order given.
 
     Only a batch's net change is stored, so the rows of one triple would otherwise undo each other on every rerun.
     The rows of one timeline stay together so that their order, and not the batches', decides between equal starts.
     """
-    lines: defaultdict[tuple[str, str], list[T]] = defaultdict(list)
+    timelines: defaultdict[tuple[str, str], list[T]] = defaultdict(list)
     for row, key in zip(rows, keys, strict=True):
-        lines[key[:2]].append(row)
-    divisible = {key for key, line in lines.items() if len(line) > _LONG_LINE and key[1] not in single_valued}
-    triples: defaultdict[Key, list[T]] = defaultdict(list)
+        timelines[key[:2]].append(row)
+    divisible = {
+        key
+        for key, timeline in timelines.items()
+        if len(timeline) > _LONG_TIMELINE_ROWS and key[1] not in single_valued
+    }
+    triples: defaultdict[TripleKey, list[T]] = defaultdict(list)
     if divisible:
         for row, key in zip(rows, keys, strict=True):
             if key[:2] in divisible:
                 triples[key].append(row)
-    return [*(line for key, line in lines.items() if key not in divisible), *triples.values()]
+    return [*(timeline for key, timeline in timelines.items() if key not in divisible), *triples.values()]
 
 
 async def write_batches(
@@ -74,8 +78,10 @@ async def write_batches(
 ) -> AsyncIterator[tuple[Result, Draft, int]]:
     """Gives each commit's result and draft, with the number of items that are stored so far."""
     stored = 0
-    for batch in _batches(sets, min(memory.limits.max_batch_items, _MOST_ITEMS)):
-        result, draft = await memory.writer.write(group_id, ACTOR, partial(_unlimited, change, batch), len(batch))
+    for batch in _batches(sets, min(memory.limits.max_batch_items, _MAX_BATCH_ITEMS)):
+        result, draft = await memory.writer.write(
+            group_id, ACTOR, partial(_with_raised_limit, change, batch), len(batch)
+        )
         stored += len(batch)
         yield result, draft, stored
 
@@ -91,7 +97,9 @@ def _batches(sets: Sequence[Sequence[T]], size: int) -> Iterator[list[T]]:
         yield batch
 
 
-async def _unlimited(change: Callable[[Draft, list[T]], Awaitable[Result]], batch: list[T], draft: Draft) -> Result:
+async def _with_raised_limit(
+    change: Callable[[Draft, list[T]], Awaitable[Result]], batch: list[T], draft: Draft
+) -> Result:
     """A set that cannot be divided may be larger than any request could be."""
     draft.limits = with_fields(draft.limits, max_batch_items=max(len(batch), draft.limits.max_batch_items))
     return await change(draft, batch)

@@ -11,7 +11,7 @@ import msgspec
 from memory.common.attributes import is_number
 from memory.common.errors import BadInput, EverwasError, quoted
 from memory.common.triple import Triple
-from memory.files.dates import Dates, OrderUnknown
+from memory.files.dates import AmbiguousDate, DateParser
 from memory.files.export_format import FORMAT
 from memory.files.rows import BadFile, Contents, Problem, Row
 
@@ -58,11 +58,11 @@ def add_triples(contents: Contents, file: str, records: Callable[[], Records], d
             if isinstance(record, dict):
                 yield from (value for column, value in record.items() if field_of(column) in DATES)
 
-    dates = Dates(all_dates, day_first)
+    dates = DateParser(all_dates, day_first)
     for line, record in records():
         try:
-            contents.triples.append(_row(file, line, record, dates))
-        except OrderUnknown as error:
+            contents.triples.append(_parse_row(file, line, record, dates))
+        except AmbiguousDate as error:
             raise BadFile(file, error.message, line) from None
         except EverwasError as error:
             if isinstance(record, dict) and record.get("format") == FORMAT:
@@ -71,7 +71,7 @@ def add_triples(contents: Contents, file: str, records: Callable[[], Records], d
             contents.problems.append(Problem(file, line, error.with_traceback(None)))
 
 
-def _row(file: str, line: int, record: Any, dates: Dates) -> Row[Triple]:
+def _parse_row(file: str, line: int, record: Any, dates: DateParser) -> Row[Triple]:
     if isinstance(record, EverwasError):
         raise record
     if not isinstance(record, dict):
@@ -94,7 +94,7 @@ def _row(file: str, line: int, record: Any, dates: Dates) -> Row[Triple]:
             if (text := as_name(column, value)).strip():
                 fields[field] = text
         elif not is_missing(value):
-            fields[field] = _value(field, value, dates)
+            fields[field] = _parse_field(field, value, dates)
     if extra:
         fields["attributes"] = extra | fields.get("attributes", {})
     embedding = fields.pop("embedding", None)
@@ -105,22 +105,22 @@ def _row(file: str, line: int, record: Any, dates: Dates) -> Row[Triple]:
         raise BadInput(f"It has no {missing}. Every row needs a subject, a relation and an object.") from None
 
 
-def _value(field: str, value: Any, dates: Dates) -> Any:
+def _parse_field(field: str, value: Any, dates: DateParser) -> Any:
     match field:
         case "valid_at":
             return dates.start(value)
         case "invalid_at":
             return dates.end(value)
         case "confidence":
-            return _confidence(value)
+            return _parse_confidence(value)
         case "attributes":
-            return _typed("attributes", value, dict[str, Any], 'an object such as {"key": "value"}')
+            return _parse_json_cell("attributes", value, dict[str, Any], 'an object such as {"key": "value"}')
         case "episode_uuids":
-            return _typed("episodeUuids", value, list[str], 'a list such as ["…", "…"]')
-    return _typed("factEmbedding", value, list[float], "a list of numbers")
+            return _parse_json_cell("episodeUuids", value, list[str], 'a list such as ["…", "…"]')
+    return _parse_json_cell("factEmbedding", value, list[float], "a list of numbers")
 
 
-def _confidence(value: Any) -> Any:
+def _parse_confidence(value: Any) -> Any:
     if is_number(value):
         return value
     if isinstance(value, str):
@@ -133,7 +133,7 @@ def _confidence(value: Any) -> Any:
     raise BadInput(f"confidence is {quoted(value)}. Give a number from 0 to 1.")
 
 
-def _typed(column: str, value: Any, kind: Any, wanted: str) -> Any:
+def _parse_json_cell(column: str, value: Any, kind: Any, wanted: str) -> Any:
     """A table's cell holds it as JSON."""
     try:
         return msgspec.json.decode(value, type=kind) if isinstance(value, str) else msgspec.convert(value, kind)

@@ -10,7 +10,7 @@ import msgspec
 
 from memory.common.names import fold
 from memory.common.times import format_instant
-from memory.files.cells import guarded
+from memory.files.cells import escape_formula
 from memory.files.snapshots import Snapshot
 from store.query import Compare
 from store.records import Entity, Fact
@@ -21,7 +21,7 @@ _COLUMNS = (
 )
 
 
-class _End(NamedTuple):
+class _EntityCells(NamedTuple):
     name: str
     label: str
     id: str
@@ -29,24 +29,26 @@ class _End(NamedTuple):
 
 async def write_csv(snapshot: Snapshot, out: BinaryIO) -> None:
     """Every fact that holds at some time, with the end that it has in effect."""
-    ends = await _ends(snapshot)
+    ends = await _entity_cells(snapshot)
     out.write(_lines([_COLUMNS]))
     async for facts in snapshot.pages(Fact, Compare("holds", "=", True)):
         out.write(_lines(_cells(fact, ends[fact.source], ends[fact.target]) for fact in facts))
 
 
-async def _ends(snapshot: Snapshot) -> dict[str, _End]:
-    ends: dict[str, _End] = {}
-    bearers: Counter[str] = Counter()
+async def _entity_cells(snapshot: Snapshot) -> dict[str, _EntityCells]:
+    ends: dict[str, _EntityCells] = {}
+    name_counts: Counter[str] = Counter()
     async for entities in snapshot.pages(Entity):
         for entity in entities:
-            ends[entity.uuid] = _End(entity.name, next(iter(entity.labels), ""), entity.external_id or "")
-            bearers.update({entity.name_key, *map(fold, entity.aliases)})
+            ends[entity.uuid] = _EntityCells(entity.name, next(iter(entity.labels), ""), entity.external_id or "")
+            name_counts.update({entity.name_key, *map(fold, entity.aliases)})
     # Namesakes need an id to stay apart.
-    return {uuid: end._replace(id=end.id or uuid) if bearers[fold(end.name)] > 1 else end for uuid, end in ends.items()}
+    return {
+        uuid: end._replace(id=end.id or uuid) if name_counts[fold(end.name)] > 1 else end for uuid, end in ends.items()
+    }
 
 
-def _cells(fact: Fact, subject: _End, target: _End) -> tuple[str, ...]:
+def _cells(fact: Fact, subject: _EntityCells, target: _EntityCells) -> tuple[str, ...]:
     return (
         subject.name,
         fact.name,
@@ -66,5 +68,5 @@ def _cells(fact: Fact, subject: _End, target: _End) -> tuple[str, ...]:
 def _lines(rows: Iterable[Iterable[str]]) -> bytes:
     text = io.StringIO()
     # A spreadsheet that splits at semicolons or tabs would find cells of its own inside an unquoted one.
-    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(guarded, row) for row in rows)
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(escape_formula, row) for row in rows)
     return text.getvalue().encode()

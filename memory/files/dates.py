@@ -35,7 +35,7 @@ _FORMS = [
         rf"{_YEAR}{_GAP}{_WORD}(?:{_GAP}{_DAY})?",
     )
 ]
-_REFUSALS = (
+_UNSUPPORTED_FORMS = (
     (re.compile(r"-\d.*|.*\d ?b\.?c\.?(e\.?)?"), "BC years cannot be stored. Give a year from 1 to 9999."),
     (
         re.compile(r"\d{5}([.,]\d+)?"),
@@ -46,24 +46,24 @@ _REFUSALS = (
         "its year has two digits, which leaves the century open. Write all four.",
     ),
 )
-_LONGEST = 80
+_MAX_CHARS = 80
 
 
-class OrderUnknown(BadInput):
+class AmbiguousDate(BadInput):
     """Nothing in the file tells whether the day or the month comes first."""
 
 
-class Dates:
+class DateParser:
     """Reads the dates of one file. `all_dates` is gone through only if some date needs the others to be understood."""
 
     def __init__(self, all_dates: Callable[[], Iterable[Any]], day_first: bool | None = None) -> None:
         self._all_dates = all_dates
-        self._asked_order = day_first
-        self._known: dict[str, Moment] = {}
+        self._day_first = day_first
+        self._cache: dict[str, Moment] = {}
 
     def start(self, value: Any) -> Moment:
         text = value if type(value) is str else str(value)
-        return self._known.get(text) or self._known.setdefault(text, self._read(text))
+        return self._cache.get(text) or self._cache.setdefault(text, self._parse(text))
 
     def end(self, value: Any) -> Moment | None:
         return None if isinstance(value, str) and value.strip().lower() in _OPEN_ENDS else self.start(value)
@@ -73,26 +73,26 @@ class Dates:
         if text.isdigit():
             return None
         try:
-            standard = text if _ISO_DAY.match(text) and _is_time(text) else self._respelled(text)
-        except OrderUnknown:
+            iso = text if _ISO_DAY.match(text) and _is_time(text) else self._to_iso(text)
+        except AmbiguousDate:
             raise
         except BadInput:
             return None
-        return standard if standard and _ISO_DAY.match(standard) and _is_time(standard) else None
+        return iso if iso and _ISO_DAY.match(iso) and _is_time(iso) else None
 
-    def _read(self, text: str) -> Moment:
+    def _parse(self, text: str) -> Moment:
         try:
             return parse_moment(text)
         except BadInput:
-            if (standard := self._respelled(text)) is None:
+            if (iso := self._to_iso(text)) is None:
                 raise
         try:
-            return parse_moment(standard)
+            return parse_moment(iso)
         except BadInput:
-            raise BadInput(f"{quoted(text)} would be {standard}, and there is no such time. Correct it.") from None
+            raise BadInput(f"{quoted(text)} would be {iso}, and there is no such time. Correct it.") from None
 
-    def _respelled(self, text: str) -> str | None:
-        date, time = _split(text)
+    def _to_iso(self, text: str) -> str | None:
+        date, time = _split_date_and_time(text)
         if parts := _DAY_OR_MONTH_FIRST.fullmatch(date):
             first, second, year = map(int, parts.groups())
             day, month = (first, second) if first == second or self._is_day_first(text) else (second, first)
@@ -104,15 +104,15 @@ class Dates:
                     return None
                 numbers = (named if "word" in found else found.get("month"), found.get("day"))
                 return f"{int(found['year']):04}" + "".join(f"-{int(part):02}" for part in numbers if part) + time
-        for form, cause in _REFUSALS:
+        for form, cause in _UNSUPPORTED_FORMS:
             if form.fullmatch(date):
                 raise BadInput(f"{quoted(text)} is not a time: {cause}")
         return None
 
     def _is_day_first(self, text: str) -> bool:
-        if self._asked_order is not None:
-            return self._asked_order
-        orders = self._orders_shown
+        if self._day_first is not None:
+            return self._day_first
+        orders = self._order_evidence
         if len(orders) == 1:
             return next(iter(orders))
         cause = (
@@ -120,17 +120,17 @@ class Dates:
             if orders
             else "no date in the file shows which comes first"
         )
-        raise OrderUnknown(
+        raise AmbiguousDate(
             f"The date {quoted(text)} is ambiguous: day and month cannot be told apart, since {cause}. "
             "Add --day-first or --month-first."
         )
 
     @cached_property
-    def _orders_shown(self) -> dict[bool, str]:
+    def _order_evidence(self) -> dict[bool, str]:
         """A date that can only be day first, under True, and one that can only be month first."""
         shown: dict[bool, str] = {}
         for text in dict.fromkeys(value for value in self._all_dates() if isinstance(value, str)):
-            if parts := _DAY_OR_MONTH_FIRST.fullmatch(_split(text)[0]):
+            if parts := _DAY_OR_MONTH_FIRST.fullmatch(_split_date_and_time(text)[0]):
                 first, second = int(parts[1]), int(parts[2])
                 if min(first, second) <= 12 < max(first, second) <= 31:
                     shown.setdefault(first > 12, text)
@@ -145,9 +145,9 @@ def _is_time(text: str) -> bool:
     return True
 
 
-def _split(text: str) -> tuple[str, str]:
+def _split_date_and_time(text: str) -> tuple[str, str]:
     """The date in plain lower case, and the time of day in ISO form, if there is one."""
-    if len(text) > _LONGEST:
+    if len(text) > _MAX_CHARS:
         return "", ""
     plain = _WEEKDAY.sub("", " ".join(unicodedata.normalize("NFKC", text).lower().split()))
     if not (time := _TIME_OF_DAY.search(plain)):

@@ -16,7 +16,7 @@ from memory.edit.episodes import add_episodes
 from memory.edit.facts import upsert_triples
 from memory.edit.identity import Identities
 from memory.edit.timelines import set_ontology
-from memory.files.batches import Key, by_dates, repeat_rival_ends
+from memory.files.batches import TripleKey, date_order, reapply_conflicting_ends
 from memory.files.report import Report
 from memory.files.rows import Contents
 from memory.read.selectors import ambiguous
@@ -29,15 +29,15 @@ _NAMES_PER_READ = 5000
 
 
 @dataclass(slots=True)
-class Rehearsed:
+class ImportPlan:
     # For each triple that is left.
-    keys: list[Key]
+    keys: list[TripleKey]
     # Stored before the facts, since a row may rely on a type or an id that a row of a later batch gives.
     entities: list[EntityUpsert] = field(default_factory=list)
 
 
-def needs_rehearsal(contents: Contents, rules: OntologyRules) -> bool:
-    """Otherwise only a name that fits several stored entities can fail, and `look_up_names` finds those."""
+def needs_dry_run(contents: Contents, rules: OntologyRules) -> bool:
+    """Otherwise only a name that fits several stored entities can fail, and `resolve_names` finds those."""
     return (
         rules.strict
         or any(kind.properties for kind in rules.entity_types.values())
@@ -50,77 +50,77 @@ def needs_rehearsal(contents: Contents, rules: OntologyRules) -> bool:
     )
 
 
-async def look_up_names(memory: Memory, group_id: str, contents: Contents) -> Rehearsed:
+async def resolve_names(memory: Memory, group_id: str, contents: Contents) -> ImportPlan:
     names = list({name for row in contents.triples for name in (row.value.subject, row.value.object)})
     # An alias means its entity; any other name, in the one spelling that is left of it, stands for itself.
-    meant: dict[str, str] = {}
+    resolved: dict[str, str] = {}
     refused: dict[str, EverwasError] = {}
     if await memory.reader().group(group_id):
         for start in range(0, len(names), _NAMES_PER_READ):
-            some = names[start : start + _NAMES_PER_READ]
-            known = await Identities.load(await memory.writer.draft(group_id), some, ())
-            for name in some:
+            batch = names[start : start + _NAMES_PER_READ]
+            known = await Identities.load(await memory.writer.draft(group_id), batch, ())
+            for name in batch:
                 if len(namesakes := known.named(name)) > 1:
                     refused[name] = ambiguous(name, namesakes)
                 elif namesakes:
-                    meant[name] = namesakes[0].uuid
+                    resolved[name] = namesakes[0].uuid
     _refuse_names(contents, refused)
     triples = (row.value for row in contents.triples)
-    return Rehearsed(
-        [(meant.get(t.subject, t.subject), fold(t.relation), meant.get(t.object, t.object)) for t in triples]
+    return ImportPlan(
+        [(resolved.get(t.subject, t.subject), fold(t.relation), resolved.get(t.object, t.object)) for t in triples]
     )
 
 
-async def rehearse(
+async def dry_run_triples(
     memory: Memory, group_id: str, contents: Contents, ontology: Ontology | None, report: Report
-) -> Rehearsed:
+) -> ImportPlan:
     """Drafts it all as one write, which is never committed, and counts in the report what that would do."""
-    contents.triples.sort(key=lambda row: by_dates(row.value))
+    contents.triples.sort(key=lambda row: date_order(row.value))
     while True:
         # A row that is left out may have given a type that others needed, so they are tried again without it.
         found = len(contents.problems)
-        draft = await _draft(memory, group_id, len(contents.triples))
+        draft = await _unlimited_draft(memory, group_id, len(contents.triples))
         if ontology:
             await set_ontology(draft, ontology)
-        uuids = await _try(draft, contents)
+        uuids = await _apply_rows(draft, contents)
         if len(contents.problems) == found:
             break
-    uuids = await repeat_rival_ends(draft, [row.value for row in contents.triples], uuids)
+    uuids = await reapply_conflicting_ends(draft, [row.value for row in contents.triples], uuids)
     close_revisions(draft)
     report.count_facts(draft, uuids)
     facts = (draft.loaded(Fact, uuid) for uuid in uuids)
-    return Rehearsed([(fact.source, fact.name_key, fact.target) for fact in facts], _entity_changes(draft))
+    return ImportPlan([(fact.source, fact.name_key, fact.target) for fact in facts], _entity_changes(draft))
 
 
-async def rehearse_episodes(memory: Memory, group_id: str, contents: Contents, report: Report) -> None:
+async def dry_run_episodes(memory: Memory, group_id: str, contents: Contents, report: Report) -> None:
     while contents.episodes:
-        draft = await _draft(memory, group_id)
+        draft = await _unlimited_draft(memory, group_id)
         try:
             report.count_episodes(draft, await add_episodes(draft, [row.value for row in contents.episodes]))
         except BadItems as bad:
-            contents.episodes = contents.keep(contents.episodes, bad.errors)
+            contents.episodes = contents.drop_bad_rows(contents.episodes, bad.errors)
         else:
             return
 
 
-async def _draft(memory: Memory, group_id: str, ticks: int = 1) -> Draft:
+async def _unlimited_draft(memory: Memory, group_id: str, ticks: int = 1) -> Draft:
     draft = await memory.writer.draft(group_id, ticks=ticks)
     draft.limits = with_fields(draft.limits, max_batch_items=sys.maxsize)
     return draft
 
 
-async def _try(draft: Draft, contents: Contents) -> list[str]:
+async def _apply_rows(draft: Draft, contents: Contents) -> list[str]:
     """The uuid of each triple's fact, unless some rows have become problems."""
     try:
         await _upsert_nodes(draft, [row.value for row in contents.entities])
     except BadItems as bad:
-        contents.entities = contents.keep(contents.entities, bad.errors)
+        contents.entities = contents.drop_bad_rows(contents.entities, bad.errors)
         return []
     triples = [row.value for row in contents.triples]
     try:
         uuids = await upsert_triples(draft, triples, importing=True)
     except BadItems as bad:
-        contents.triples = contents.keep(contents.triples, bad.errors)
+        contents.triples = contents.drop_bad_rows(contents.triples, bad.errors)
         return []
     if any(triple.subject_id or triple.object_id for triple in triples):
         # A bare name must fit one entity after the import too, or the file could not be imported again.
@@ -150,7 +150,7 @@ def _refuse_names(contents: Contents, refused: dict[str, EverwasError]) -> None:
             for name, given_id in ((row.value.object, row.value.object_id), (row.value.subject, row.value.subject_id))
             if not given_id and name in refused
         }
-        contents.triples = contents.keep(contents.triples, errors)
+        contents.triples = contents.drop_bad_rows(contents.triples, errors)
 
 
 def _entity_changes(draft: Draft) -> list[EntityUpsert]:

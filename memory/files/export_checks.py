@@ -12,7 +12,7 @@ from store.kinds import EMBEDDED_KINDS, NODE_KINDS
 from store.records import Entity, Fact, FactVersion, Link, PastFact, Record
 
 # The records that each kind joins, which must come before it.
-_JOINS: dict[type[Record], dict[str, tuple[type[Record], ...]]] = {
+_REFERENCES: dict[type[Record], dict[str, tuple[type[Record], ...]]] = {
     Fact: {"source": (Entity,), "target": (Entity,)},
     PastFact: {"fact_uuid": (Fact,)},
     Link: {"source": NODE_KINDS, "target": NODE_KINDS},
@@ -59,7 +59,7 @@ def check_export(file: str, source: BinaryIO) -> CheckedExport:
 def _fault(record: Record, group: Group, earlier: dict[str, type[Record]]) -> str | None:
     if record.uuid in earlier:
         return "is there twice"
-    for field, allowed in _JOINS.get(type(record), {}).items():
+    for field, allowed in _REFERENCES.get(type(record), {}).items():
         if earlier.get(getattr(record, field)) not in allowed:
             return f"has a {field} that no earlier line holds"
     for column in record.COLUMNS:

@@ -41,7 +41,7 @@ _END = "End"
 _encode = msgspec.json.Encoder().encode
 
 
-class Bookmark(Struct, frozen=True):
+class Checkpoint(Struct, frozen=True):
     """How far an export has been restored into a group."""
 
     digest: str
@@ -52,12 +52,12 @@ class Bookmark(Struct, frozen=True):
     finished: bool = False
 
     @classmethod
-    def of(cls, group: Group | None) -> "Bookmark | None":
+    def of(cls, group: Group | None) -> "Checkpoint | None":
         written = group.imported_files.get(RESTORE_KEY) if group and not group.erased else None
         return msgspec.json.decode(written, type=cls) if written else None
 
 
-class Stored(NamedTuple):
+class ExportedRecord(NamedTuple):
     record: Record
     vector: bytes | None = None
 
@@ -93,7 +93,7 @@ class ExportWriter:
         self.records = 0
         self._write(_encode(_Header(FORMAT, VERSION, group)))
 
-    def add(self, page: Iterable[Stored]) -> None:
+    def add(self, page: Iterable[ExportedRecord]) -> None:
         for record, vector in page:
             line = {"kind": type(record).__name__, "record": record}
             self._write(_encode(line if vector is None else {**line, "vector": vector}))
@@ -115,7 +115,7 @@ class ExportReader:
         self.file = file
         self.line = 0
         self.digest = ""
-        self._lines = self._filled(source)
+        self._lines = self._nonblank_lines(source)
         self._hash = sha256()
         header = next(self._lines, b"")
         version = self._decode(header, _Versioned).version
@@ -126,22 +126,22 @@ class ExportReader:
         self.group = self._decode(header, _Header).group
         self._hash.update(header + b"\n")
 
-    def records(self) -> Iterator[Stored]:
+    def records(self) -> Iterator[ExportedRecord]:
         for count, text in enumerate(self._lines):
             line = self._decode(text, _Line)
             if line.kind == _END:
-                self._check_seal(self._decode(line.record, _Trailer), count)
+                self._check_trailer(self._decode(line.record, _Trailer), count)
                 return
             if line.kind not in _KINDS:
                 raise self.damaged(f"{quoted(line.kind)} is no kind of record")
             self._hash.update(text + b"\n")
-            yield Stored(self._decode(line.record, _KINDS[line.kind]), line.vector)
+            yield ExportedRecord(self._decode(line.record, _KINDS[line.kind]), line.vector)
         raise self.damaged("it is cut short here, before its last line")
 
     def damaged(self, cause: str) -> BadFile:
         return BadFile(self.file, f"The export is damaged: {cause}. Export the group again.", self.line)
 
-    def _check_seal(self, trailer: _Trailer, count: int) -> None:
+    def _check_trailer(self, trailer: _Trailer, count: int) -> None:
         if trailer.records != count:
             raise self.damaged(f"it was written with {trailer.records:,} records, and has {count:,}")
         if trailer.sha256 != self._hash.hexdigest():
@@ -150,7 +150,7 @@ class ExportReader:
             raise self.damaged("something follows its last line")
         self.digest = trailer.sha256
 
-    def _filled(self, source: BinaryIO) -> Iterator[bytes]:
+    def _nonblank_lines(self, source: BinaryIO) -> Iterator[bytes]:
         for line in source:
             self.line += 1
             if line := line.strip():

@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from msgspec.structs import replace
 
-from memory.files.export_format import ORDER, RESTORE_KEY, ExportWriter, Stored
+from memory.files.export_format import ORDER, RESTORE_KEY, ExportedRecord, ExportWriter
 from memory.files.snapshots import Snapshot
 from store.bookkeeping import Commit
 from store.kinds import EMBEDDED_KINDS
@@ -14,16 +14,16 @@ from store.query import Compare, In, Select
 from store.records import Record
 
 # Rows that only announce vectors are news for the caches of this store alone.
-_NEWS = Compare("size", ">", 0)
+_HAS_CHANGES = Compare("size", ">", 0)
 
 
 async def write_records(snapshot: Snapshot, out: BinaryIO) -> None:
     files = {name: digest for name, digest in snapshot.group.imported_files.items() if name != RESTORE_KEY}
     writer = ExportWriter(out, replace(snapshot.group, imported_files=files, reserved_until=0))
     for kind in ORDER:
-        async for page in snapshot.pages(kind, *([_NEWS] if kind is Commit else [])):
+        async for page in snapshot.pages(kind, *([_HAS_CHANGES] if kind is Commit else [])):
             vectors = await _vectors(snapshot, kind, page)
-            await asyncio.to_thread(writer.add, [Stored(record, vectors.get(record.uuid)) for record in page])
+            await asyncio.to_thread(writer.add, [ExportedRecord(record, vectors.get(record.uuid)) for record in page])
     writer.finish()
 
 

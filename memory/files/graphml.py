@@ -54,17 +54,17 @@ def _edge(fact: Fact) -> str:
 
 
 def _id(uuid: str) -> str:
-    return quoteattr(_legal(uuid))
+    return quoteattr(_escape_forbidden(uuid))
 
 
 def _data(owner: str, values: tuple[object, ...]) -> str:
     texts = (value if isinstance(value, str) or not value else msgspec.json.encode(value).decode() for value in values)
     return "".join(
-        f'<data key="{owner}_{name}">{escape(_legal(str(text)), {chr(13): "&#13;"})}</data>'
+        f'<data key="{owner}_{name}">{escape(_escape_forbidden(str(text)), {chr(13): "&#13;"})}</data>'
         for name, text in zip(_KEYS[owner], texts, strict=True)
         if text
     )
 
 
-def _legal(text: str) -> str:
+def _escape_forbidden(text: str) -> str:
     return _FORBIDDEN.sub(lambda found: f"\\u{ord(found[0]):04x}", text)

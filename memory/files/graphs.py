@@ -12,7 +12,7 @@ from memory.common.triple import Triple
 from memory.edit.entities import EntityUpsert
 from memory.edit.episodes import NewEpisode
 from memory.files.columns import as_name
-from memory.files.json_text import Document
+from memory.files.json_text import JsonDocument
 from memory.files.rows import BadFile, Contents, Mention, Problem, Row, counted
 
 S = TypeVar("S", bound=Struct)
@@ -53,7 +53,7 @@ class _GraphistaEdge(Struct):
     properties: Properties = None
 
 
-def add_graph(contents: Contents, document: Document) -> None:
+def add_graph(contents: Contents, document: JsonDocument) -> None:
     graph = document.read(_Graph)
     nodes, edges = graph.nodes or None, graph.edges or None
     if not isinstance(nodes, dict) and not isinstance(edges, dict):
@@ -64,8 +64,8 @@ def add_graph(contents: Contents, document: Document) -> None:
         raise BadFile(document.file, "nodes and edges must both be arrays (DataMind) or both be objects (Graphista).")
 
 
-def _add_datamind(contents: Contents, document: Document, nodes: list[Raw], edges: list[Raw]) -> None:
-    read = [row for _, row in _parts(contents, document, nodes, _DataMindNode)]
+def _add_datamind(contents: Contents, document: JsonDocument, nodes: list[Raw], edges: list[Raw]) -> None:
+    read = [row for _, row in _valid_rows(contents, document, nodes, _DataMindNode)]
     written = {str(row.value.id).strip(): row.value.label for row in read}
     names = {node_id: as_name("label", label or "").strip() or node_id for node_id, label in written.items()}
     labels = {fold(name) for node_id, name in names.items() if name != node_id}
@@ -82,7 +82,7 @@ def _add_datamind(contents: Contents, document: Document, nodes: list[Raw], edge
         types = [node.type] if node.type and fold(node.type) != _UNTYPED else []
         entity = EntityUpsert(name=name, external_id=external_id, labels=types, attributes=node.props)
         contents.entities.append(Row(row.file, row.line, entity))
-    for _, link in _parts(contents, document, edges, _DataMindEdge):
+    for _, link in _valid_rows(contents, document, edges, _DataMindEdge):
         edge = link.value
         (subject, subject_id), (target, object_id) = identity(str(edge.src)), identity(str(edge.dst))
         triple = Triple(
@@ -101,14 +101,14 @@ def _add_datamind(contents: Contents, document: Document, nodes: list[Raw], edge
         contents.triples.append(Row(link.file, link.line, triple))
 
 
-def _add_graphista(contents: Contents, document: Document, nodes: dict[str, Raw], edges: dict[str, Raw]) -> None:
+def _add_graphista(contents: Contents, document: JsonDocument, nodes: dict[str, Raw], edges: dict[str, Raw]) -> None:
     ids = list(nodes)
     names: dict[str, str] = {}
-    texts: set[str] = set()
-    for place, row in _parts(contents, document, nodes.values(), _GraphistaNode):
-        node_id, label, properties = ids[place], row.value.label, _without_vector(row.value.properties)
+    document_ids: set[str] = set()
+    for position, row in _valid_rows(contents, document, nodes.values(), _GraphistaNode):
+        node_id, label, properties = ids[position], row.value.label, _without_vector(row.value.properties)
         if fold(label or "") == "document" and isinstance(properties.get("content"), str):
-            texts.add(node_id)
+            document_ids.add(node_id)
             content = properties.pop("content")
             episode = NewEpisode(content=content, name=_name(properties), external_id=node_id, attributes=properties)
             contents.episodes.append(Row(row.file, row.line, episode))
@@ -117,16 +117,16 @@ def _add_graphista(contents: Contents, document: Document, nodes: dict[str, Raw]
             labels = [label] if label else []
             entity = EntityUpsert(name=name, external_id=node_id, labels=labels, attributes=properties)
             contents.entities.append(Row(row.file, row.line, entity))
-    between_texts = 0
-    for _, link in _parts(contents, document, edges.values(), _GraphistaEdge):
+    between_documents = 0
+    for _, link in _valid_rows(contents, document, edges.values(), _GraphistaEdge):
         source, target = str(link.value.from_id), str(link.value.to_id)
-        if unknown := [end for end in (source, target) if end not in names and end not in texts]:
+        if unknown := [end for end in (source, target) if end not in names and end not in document_ids]:
             error = BadInput(f"No valid node has the id {quoted(unknown[0])}. Add it, or remove this edge.")
             contents.problems.append(Problem(link.file, link.line, error))
-        elif source in texts and target in texts:
-            between_texts += 1
-        elif source in texts or target in texts:
-            contents.mentions.append(Mention(source, target) if source in texts else Mention(target, source))
+        elif source in document_ids and target in document_ids:
+            between_documents += 1
+        elif source in document_ids or target in document_ids:
+            contents.mentions.append(Mention(source, target) if source in document_ids else Mention(target, source))
         else:
             triple = Triple(
                 subject=names[source],
@@ -137,8 +137,8 @@ def _add_graphista(contents: Contents, document: Document, nodes: dict[str, Raw]
                 attributes=_without_vector(link.value.properties),
             )
             contents.triples.append(Row(link.file, link.line, triple))
-    if between_texts:
-        contents.notes.append(f"{document.file}: Left out {counted(between_texts, 'edge')} between two documents.")
+    if between_documents:
+        contents.notes.append(f"{document.file}: Left out {counted(between_documents, 'edge')} between two documents.")
 
 
 def _name(properties: dict[str, Any]) -> str | None:
@@ -153,13 +153,15 @@ def _without_vector(properties: Properties) -> dict[str, Any]:
     return {key: value for key, value in (properties or {}).items() if key != "embedding"}
 
 
-def _parts(contents: Contents, document: Document, parts: Iterable[Raw], kind: type[S]) -> Iterator[tuple[int, Row[S]]]:
+def _valid_rows(
+    contents: Contents, document: JsonDocument, parts: Iterable[Raw], kind: type[S]
+) -> Iterator[tuple[int, Row[S]]]:
     """Each sound part, with its place among all of them."""
-    for place, (line, part) in enumerate(document.located(parts)):
+    for position, (line, part) in enumerate(document.with_line_numbers(parts)):
         if isinstance(part, EverwasError):
             contents.problems.append(Problem(document.file, line, part))
             continue
         try:
-            yield place, Row(document.file, line, msgspec.convert(part, kind, strict=False))
+            yield position, Row(document.file, line, msgspec.convert(part, kind, strict=False))
         except msgspec.ValidationError as error:
             contents.problems.append(Problem(document.file, line, BadInput(f"{error}. Correct it.")))

@@ -16,11 +16,11 @@ from memory.edit.facts import upsert_triples
 from memory.edit.identity import Identities
 from memory.edit.links import LinkUpsert, upsert_links
 from memory.edit.timelines import set_ontology
-from memory.files.batches import ACTOR, by_dates, inseparable, repeat_rival_ends, write_batches
-from memory.files.checking import check_triples, pack_vectors
-from memory.files.dry_run import Rehearsed, look_up_names, needs_rehearsal, rehearse, rehearse_episodes
+from memory.files.batches import ACTOR, atomic_sets, date_order, reapply_conflicting_ends, write_batches
+from memory.files.dry_run import ImportPlan, dry_run_episodes, dry_run_triples, needs_dry_run, resolve_names
 from memory.files.report import Progress, Report, no_progress
-from memory.files.rows import BadRows, Contents, Mention, in_order
+from memory.files.rows import BadRows, Contents, Mention, sort_problems
+from memory.files.validation import check_triples, pack_vectors
 from memory.loops.jobs.queue import add_jobs
 from memory.write.draft import Draft
 from store.ontology import Ontology
@@ -47,39 +47,45 @@ class Import:
         if self.ontology:
             check_ontology(self.ontology, self.memory.limits)
         rules = OntologyRules(self.ontology or (group.ontology if group else None))
-        forecast = Report()
-        rehearsed = await self._check(contents, rules, forecast)
+        dry_run_report = Report()
+        plan = await self._check(contents, rules, dry_run_report)
         if contents.problems and not self.skip_invalid:
             raise BadRows(contents.problems)
         try:
-            report = forecast if self.dry_run else await self._store(contents, rehearsed, rules)
+            report = dry_run_report if self.dry_run else await self._store(contents, plan, rules)
         except BadItems as bad:
             raise Conflict(
                 f"Another writer changed the group after the rows were checked. {bad.errors[min(bad.errors)].message} "
                 "The batches before that row are stored; import again to check and finish the rest."
             ) from None
-        report.nodes, report.skipped, report.notes = len(contents.entities), in_order(contents.problems), contents.notes
+        report.nodes, report.skipped, report.notes = (
+            len(contents.entities),
+            sort_problems(contents.problems),
+            contents.notes,
+        )
         return report
 
-    async def _check(self, contents: Contents, rules: OntologyRules, forecast: Report) -> Rehearsed:
+    async def _check(self, contents: Contents, rules: OntologyRules, dry_run_report: Report) -> ImportPlan:
         memory, group_id = self.memory, self.group_id
         self.progress("Checking", 0, None)
         await asyncio.to_thread(check_triples, contents, memory.limits, rules)
         await pack_vectors(contents, memory)
-        await rehearse_episodes(memory, group_id, contents, forecast)
-        if self.dry_run or needs_rehearsal(contents, rules):
-            return await rehearse(memory, group_id, contents, self.ontology, forecast)
-        return await look_up_names(memory, group_id, contents)
+        await dry_run_episodes(memory, group_id, contents, dry_run_report)
+        if self.dry_run or needs_dry_run(contents, rules):
+            return await dry_run_triples(memory, group_id, contents, self.ontology, dry_run_report)
+        return await resolve_names(memory, group_id, contents)
 
-    async def _store(self, contents: Contents, rehearsed: Rehearsed, rules: OntologyRules) -> Report:
+    async def _store(self, contents: Contents, plan: ImportPlan, rules: OntologyRules) -> Report:
         report = Report()
         if ontology := self.ontology:
             await self.memory.writer.write(self.group_id, ACTOR, lambda draft: set_ontology(draft, ontology))
-        await self._write("entities", [[entity] for entity in rehearsed.entities], upsert_entities)
-        triples = inseparable([row.value for row in contents.triples], rehearsed.keys, rules.single_valued)
+        await self._write("entities", [[entity] for entity in plan.entities], upsert_entities)
+        triples = atomic_sets([row.value for row in contents.triples], plan.keys, rules.single_valued)
         await self._write("facts", triples, _upsert_triples, report.count_facts)
-        await self._write("episodes", [[row.value] for row in contents.episodes], _queue, report.count_episodes)
-        await self._write("mentions", [[mention] for mention in contents.mentions], _link)
+        await self._write(
+            "episodes", [[row.value] for row in contents.episodes], _add_and_queue_episodes, report.count_episodes
+        )
+        await self._write("mentions", [[mention] for mention in contents.mentions], _link_mentions)
         return report
 
     async def _write(
@@ -98,17 +104,17 @@ class Import:
 
 
 async def _upsert_triples(draft: Draft, triples: list[Triple]) -> list[str]:
-    ordered = sorted(triples, key=by_dates)
-    return await repeat_rival_ends(draft, ordered, await upsert_triples(draft, ordered, importing=True))
+    ordered = sorted(triples, key=date_order)
+    return await reapply_conflicting_ends(draft, ordered, await upsert_triples(draft, ordered, importing=True))
 
 
-async def _queue(draft: Draft, items: list[NewEpisode]) -> list[Episode]:
+async def _add_and_queue_episodes(draft: Draft, items: list[NewEpisode]) -> list[Episode]:
     episodes = await add_episodes(draft, items)
     await add_jobs(draft, [episode for episode in episodes if episode.created_at == draft.now], extract=True)
     return episodes
 
 
-async def _link(draft: Draft, mentions: list[Mention]) -> None:
+async def _link_mentions(draft: Draft, mentions: list[Mention]) -> None:
     """An end that is not there was skipped, and has been listed."""
     found = await draft.select(Episode, In("external_id", {mention.episode for mention in mentions}))
     episodes = {episode.external_id: episode for episode in found}

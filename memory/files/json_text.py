@@ -23,16 +23,16 @@ def nan_as_null(text: str) -> str:
     return _STRING_OR_NAN.sub(lambda found: "null" if found[0] == "NaN" else found[0], text)
 
 
-def parsed(part: str | msgspec.Raw) -> Any | EverwasError:
+def parse_or_error(part: str | msgspec.Raw) -> Any | EverwasError:
     try:
         return _decode(part)
     except msgspec.DecodeError as error:
-        return BadInput(_invalid(error, part.encode() if isinstance(part, str) else bytes(part)))
+        return BadInput(_invalid_json_message(error, part.encode() if isinstance(part, str) else bytes(part)))
     except RecursionError:
         return BadInput(_TOO_DEEP)
 
 
-def _invalid(error: msgspec.DecodeError, data: bytes) -> str:
+def _invalid_json_message(error: msgspec.DecodeError, data: bytes) -> str:
     cause = _BYTE.sub("", str(error)).removeprefix("JSON is malformed: ")
     if (byte := _BYTE.search(str(error))) and (rest := data[int(byte[1]) :][:20].decode(errors="ignore").split()):
         cause += f" at {quoted(rest[0])}"
@@ -44,10 +44,10 @@ def json_lines(text: str) -> Iterator[tuple[int, Any]]:
     for number, line in enumerate(text.split("\n"), 1):
         # Files that were joined end to end leave their byte-order marks inside.
         if line := line.strip().removeprefix("\ufeff"):
-            yield number, parsed(line)
+            yield number, parse_or_error(line)
 
 
-class Document:
+class JsonDocument:
     """A file that is one JSON value."""
 
     def __init__(self, file: str, text: str) -> None:
@@ -62,11 +62,11 @@ class Document:
         except msgspec.DecodeError as error:
             byte = _BYTE.search(str(error))
             line = self._data.count(b"\n", 0, int(byte[1]) if byte else len(self._data.rstrip())) + 1
-            raise BadFile(self.file, _invalid(error, self._data), line) from None
+            raise BadFile(self.file, _invalid_json_message(error, self._data), line) from None
         except RecursionError:
             raise BadFile(self.file, _TOO_DEEP) from None
 
-    def located(self, parts: Iterable[msgspec.Raw]) -> Iterator[tuple[int, Any]]:
+    def with_line_numbers(self, parts: Iterable[msgspec.Raw]) -> Iterator[tuple[int, Any]]:
         """The parts must be in the document's order."""
         line, counted_to, end = 1, 0, 0
         for part in parts:
@@ -74,4 +74,4 @@ class Document:
             start = max(self._data.find(part, end), counted_to)
             line += self._data.count(b"\n", counted_to, start)
             counted_to, end = start, start + len(part)
-            yield line, parsed(part)
+            yield line, parse_or_error(part)

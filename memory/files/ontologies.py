@@ -7,9 +7,9 @@ import msgspec
 from msgspec import Struct
 
 from memory.common.errors import BadInput, quoted
-from memory.files.json_text import Document
+from memory.files.json_text import JsonDocument
 from memory.files.rows import BadFile
-from memory.files.text import unfenced
+from memory.files.text import strip_code_fence
 from store.ontology import EntityType, Ontology, Property, PropertyKind, RelationType
 
 _KINDS = {kind.lower(): kind for kind in PropertyKind} | {
@@ -36,18 +36,18 @@ class _GraphistaOntology(Struct):
 
 
 def read_ontology(file: str, text: str) -> Ontology:
-    written = Document(file, unfenced(text)).read(dict[str, Any])
+    written = JsonDocument(file, strip_code_fence(text)).read(dict[str, Any])
     try:
         if "node_types" in written or "edge_types" in written:
             return _from_graphista(msgspec.convert(written, _GraphistaOntology))
-        return msgspec.convert(_respelled(written, Ontology), Ontology, strict=False)
+        return msgspec.convert(_normalize_keys(written, Ontology), Ontology, strict=False)
     except msgspec.ValidationError as error:
         raise BadFile(file, f"{error}. Correct it.") from None
     except BadInput as error:
         raise BadFile(file, error.message) from None
 
 
-def _respelled(written: Any, kind: type[Struct]) -> Any:
+def _normalize_keys(written: Any, kind: type[Struct]) -> Any:
     """With the keys that `kind` has. A misspelt key is refused, since a rule that is passed over binds nothing."""
     if not isinstance(written, dict):
         return written
@@ -57,7 +57,7 @@ def _respelled(written: Any, kind: type[Struct]) -> Any:
         if not (field := known.get(re.sub(r"[\W_]", "", key.lower()))):
             raise BadInput(f"The key {quoted(key)} is not known here. Use one of {', '.join(known.values())}.")
         if field in _ITEMS and isinstance(value, list):
-            fields[field] = [_respelled(item, _ITEMS[field]) for item in value]
+            fields[field] = [_normalize_keys(item, _ITEMS[field]) for item in value]
         elif value is not None:
             fields[field] = _kind(value) if field == "kind" else value
     return fields

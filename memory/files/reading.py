@@ -11,10 +11,10 @@ from memory.common.errors import BadInput
 from memory.edit.episodes import NewEpisode
 from memory.files.columns import add_triples, field_of
 from memory.files.graphs import add_graph
-from memory.files.json_text import Document, json_lines, nan_as_null, parsed
+from memory.files.json_text import JsonDocument, json_lines, nan_as_null, parse_or_error
 from memory.files.rows import BadFile, Contents, Problem, Row
 from memory.files.tables import Table, find_header
-from memory.files.text import unfenced
+from memory.files.text import strip_code_fence
 
 _PROSE = frozenset({".txt", ".md", ".markdown"})
 _TABLES = frozenset({".csv", ".tsv", ".tab"})
@@ -41,7 +41,7 @@ def add_file(contents: Contents, file: str, text: str, day_first: bool | None = 
     if suffix in _PROSE and not _is_saved_sheet(suffix, text):
         contents.episodes.append(Row(file, 1, _episode(file, text)))
         return
-    text = unfenced(text)
+    text = strip_code_fence(text)
     first_line = found[0] if (found := _FIRST_LINE.search(text)) else ""
     if suffix in _TABLES or not (suffix in (".json", *_LINES) or first_line.startswith(("{", "["))):
         add_triples(contents, file, Table(file, text, contents.notes, day_first).records, day_first)
@@ -51,7 +51,7 @@ def add_file(contents: Contents, file: str, text: str, day_first: bool | None = 
     if _is_json_lines(suffix, first_line, text):
         add_triples(contents, file, lambda: json_lines(text), day_first)
     else:
-        _add_document(contents, Document(file, text), first_line, day_first)
+        _add_document(contents, JsonDocument(file, text), first_line, day_first)
 
 
 def _is_saved_sheet(suffix: str, text: str) -> bool:
@@ -61,18 +61,18 @@ def _is_saved_sheet(suffix: str, text: str) -> bool:
 
 
 def _is_json_lines(suffix: str, first_line: str, text: str) -> bool:
-    first = parsed(first_line)
+    first = parse_or_error(first_line)
     if isinstance(first, dict):
         return not _is_graph(first)
     # A bad first line is one bad row, unless it only opens a value that the whole file makes up.
-    return suffix in _LINES and not isinstance(parsed(text), dict | list)
+    return suffix in _LINES and not isinstance(parse_or_error(text), dict | list)
 
 
 def _is_graph(keys: dict[str, Any]) -> bool:
     return ("nodes" in keys or "edges" in keys) and "subject" not in map(field_of, keys)
 
 
-def _add_document(contents: Contents, document: Document, first_line: str, day_first: bool | None) -> None:
+def _add_document(contents: Contents, document: JsonDocument, first_line: str, day_first: bool | None) -> None:
     if not first_line.startswith("{"):
         parts = document.read(list[Raw])
     elif _is_graph(document.read(dict[str, Raw])):
@@ -80,7 +80,7 @@ def _add_document(contents: Contents, document: Document, first_line: str, day_f
         return
     else:
         parts = [document.read(Raw)]
-    add_triples(contents, document.file, lambda: document.located(parts), day_first)
+    add_triples(contents, document.file, lambda: document.with_line_numbers(parts), day_first)
 
 
 def _episode(file: str, text: str) -> NewEpisode:

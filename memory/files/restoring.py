@@ -12,8 +12,8 @@ from memory.common.indexing import tokens_of
 from memory.common.names import check_group_id
 from memory.core import Memory
 from memory.files.export_checks import CheckedExport
-from memory.files.export_format import RESTORE_KEY, Bookmark, ExportReader, Stored
-from memory.files.renumbering import Rehoming
+from memory.files.export_format import RESTORE_KEY, Checkpoint, ExportedRecord, ExportReader
+from memory.files.remapping import Remapper
 from memory.files.report import Progress, no_progress
 from memory.views import MOST_COMMITS_BEHIND
 from store.bookkeeping import Commit, Group
@@ -44,25 +44,25 @@ class Restore:
     async def run(self) -> Restored:
         check_group_id(self.group_id)
         group = await self._group()
-        bookmark = Bookmark.of(group)
-        resumes = bookmark is not None and bookmark.digest == self.export.digest
-        if bookmark is None or not resumes:
-            if self._is_the_exported(group):
+        checkpoint = Checkpoint.of(group)
+        resumes = checkpoint is not None and checkpoint.digest == self.export.digest
+        if checkpoint is None or not resumes:
+            if self._is_source_group(group):
                 return Restored(already_there=True)
             await self._require_empty(group)
-            bookmark = Bookmark(self.export.digest, group.version if group else 0, await self._uuids_are_taken())
-        if not (self.dry_run or bookmark.finished):
+            checkpoint = Checkpoint(self.export.digest, group.version if group else 0, await self._uuids_are_taken())
+        if not (self.dry_run or checkpoint.finished):
             if not resumes:
-                await self._begin(group, bookmark)
-            await self._store_rest(bookmark)
-        return Restored(bookmark.finished, bookmark.fresh_uuids)
+                await self._begin(group, checkpoint)
+            await self._store_rest(checkpoint)
+        return Restored(checkpoint.finished, checkpoint.fresh_uuids)
 
     async def _group(self) -> Group | None:
         return await self.memory.reader().one(Group, self.group_id)
 
-    def _is_the_exported(self, group: Group | None) -> bool:
-        exported, bookmark = self.export.group, Bookmark.of(group)
-        if group is None or group.erased or (bookmark and not bookmark.finished):
+    def _is_source_group(self, group: Group | None) -> bool:
+        exported, checkpoint = self.export.group, Checkpoint.of(group)
+        if group is None or group.erased or (checkpoint and not checkpoint.finished):
             return False
         return (group.created_at, group.clock) == (exported.created_at, exported.clock)
 
@@ -77,13 +77,13 @@ class Restore:
 
     async def _uuids_are_taken(self) -> bool:
         uuids = (uuid for uuid, kind in self.export.kinds.items() if kind in ADDRESSED_KINDS)
-        while some := list(islice(uuids, _BATCH)):
-            queries = [Select(kind, None, (In("uuid", some),), limit=1) for kind in ADDRESSED_KINDS]
+        while batch := list(islice(uuids, _BATCH)):
+            queries = [Select(kind, None, (In("uuid", batch),), limit=1) for kind in ADDRESSED_KINDS]
             if any(await self.memory.store.select(queries)):
                 return True
         return False
 
-    async def _begin(self, before: Group | None, bookmark: Bookmark) -> None:
+    async def _begin(self, before: Group | None, checkpoint: Checkpoint) -> None:
         """Version, clock and arrivals pass all that the export holds, so that a live server may write meanwhile.
 
         Its feed is shifted past the versions that this group has had, so that no old cursor skips any of it.
@@ -93,23 +93,23 @@ class Restore:
             exported,
             uuid=self.group_id,
             group_id=self.group_id,
-            version=bookmark.version_shift + exported.version + 1,
+            version=checkpoint.version_shift + exported.version + 1,
             clock=max(exported.clock, before.clock if before else 0),
         )
         try:
-            changes = ChangeSet(_marked(group, bookmark), erase_group=before is not None)
-            await self.memory.store.commit(bookmark.version_shift, changes)
+            changes = ChangeSet(_with_checkpoint(group, checkpoint), erase_group=before is not None)
+            await self.memory.store.commit(checkpoint.version_shift, changes)
         except StaleVersion:
             raise Conflict(f"Another writer has just changed the group {quoted(self.group_id)}. Try again.") from None
 
-    async def _store_rest(self, bookmark: Bookmark) -> None:
-        rehoming = Rehoming(self.group_id, bookmark.digest if bookmark.fresh_uuids else None)
-        records = islice(ExportReader(self.export.file, self.export.source).records(), bookmark.stored, None)
+    async def _store_rest(self, checkpoint: Checkpoint) -> None:
+        remapper = Remapper(self.group_id, checkpoint.digest if checkpoint.fresh_uuids else None)
+        records = islice(ExportReader(self.export.file, self.export.source).records(), checkpoint.stored, None)
 
         def next_batch() -> tuple[list[Put], list[VectorPut]]:
-            batch = [Stored(rehoming.record(record), vector) for record, vector in islice(records, _BATCH)]
+            batch = [ExportedRecord(remapper.record(record), vector) for record, vector in islice(records, _BATCH)]
             shifted = (
-                replace(record, version=record.version + bookmark.version_shift)
+                replace(record, version=record.version + checkpoint.version_shift)
                 if isinstance(record, Commit)
                 else record
                 for record, _ in batch
@@ -119,22 +119,26 @@ class Restore:
                 [VectorPut(type(record), record.uuid, vector) for record, vector in batch if vector],
             )
 
-        while not bookmark.finished:
-            self.progress("Storing records", bookmark.stored, len(self.export.kinds))
+        while not checkpoint.finished:
+            self.progress("Storing records", checkpoint.stored, len(self.export.kinds))
             inserts, vectors = await asyncio.to_thread(next_batch)
-            moved = replace(bookmark, stored=bookmark.stored + len(inserts), finished=len(inserts) < _BATCH)
-            await self._commit(bookmark, moved, inserts, vectors)
-            bookmark = moved
+            moved = replace(checkpoint, stored=checkpoint.stored + len(inserts), finished=len(inserts) < _BATCH)
+            await self._commit(checkpoint, moved, inserts, vectors)
+            checkpoint = moved
 
-    async def _commit(self, before: Bookmark, after: Bookmark, inserts: list[Put], vectors: list[VectorPut]) -> None:
+    async def _commit(
+        self, before: Checkpoint, after: Checkpoint, inserts: list[Put], vectors: list[VectorPut]
+    ) -> None:
         refused = None
-        while (group := await self._group()) and Bookmark.of(group) == before and group.version != refused:
+        while (group := await self._group()) and Checkpoint.of(group) == before and group.version != refused:
             # The feed does not list what a restore stores, so its end puts every server's views too far behind to
             # catch up, and they load the group again.
             version = group.version + 1 + (MOST_COMMITS_BEHIND if after.finished else 0)
             # A server with another model may have taken the group over; it then embeds these records itself.
             usable = vectors if group.embedding_model == self.export.group.embedding_model else []
-            changes = ChangeSet(_marked(replace(group, version=version), after), inserts=inserts, vectors=usable)
+            changes = ChangeSet(
+                _with_checkpoint(replace(group, version=version), after), inserts=inserts, vectors=usable
+            )
             try:
                 await self.memory.store.commit(group.version, changes)
             except StaleVersion:
@@ -148,5 +152,5 @@ class Restore:
         )
 
 
-def _marked(group: Group, bookmark: Bookmark) -> Group:
-    return replace(group, imported_files=group.imported_files | {RESTORE_KEY: msgspec.json.encode(bookmark).decode()})
+def _with_checkpoint(group: Group, checkpoint: Checkpoint) -> Group:
+    return replace(group, imported_files=group.imported_files | {RESTORE_KEY: msgspec.json.encode(checkpoint).decode()})

@@ -51,7 +51,7 @@ class Contents:
     # What was passed over or read in a way that the user may not expect.
     notes: list[str] = field(default_factory=list)
 
-    def keep(self, rows: list[Row[T]], errors: dict[int, EverwasError]) -> list[Row[T]]:
+    def drop_bad_rows(self, rows: list[Row[T]], errors: dict[int, EverwasError]) -> list[Row[T]]:
         """The rows with no error; the others become problems."""
         self.problems += (Problem(rows[index].file, rows[index].line, error) for index, error in errors.items())
         return [row for index, row in enumerate(rows) if index not in errors] if errors else rows
@@ -68,7 +68,7 @@ class BadRows(EverwasError):
     """It takes the code of the first."""
 
     def __init__(self, problems: Iterable[Problem]) -> None:
-        self.problems = in_order(problems)
+        self.problems = sort_problems(problems)
         count = len(self.problems)
         lines = [str(problem) for problem in self.problems[:_ROWS_IN_MESSAGE]]
         if count > len(lines):
@@ -77,7 +77,7 @@ class BadRows(EverwasError):
         self.code = self.problems[0].error.code
 
 
-def in_order(problems: Iterable[Problem]) -> list[Problem]:
+def sort_problems(problems: Iterable[Problem]) -> list[Problem]:
     return sorted(problems, key=lambda problem: (problem.file, problem.line))
 
 

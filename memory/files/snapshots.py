@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from memory.common.errors import Conflict, NotFound, quoted
 from memory.common.names import check_group_id
-from memory.files.export_format import ORDER, Bookmark
+from memory.files.export_format import ORDER, Checkpoint
 from memory.read.reader import Reader
 from store.bookkeeping import Commit, Group
 from store.query import Compare, Condition, R, Select
@@ -21,7 +21,7 @@ _ATTEMPTS = 5
 _GROUPS_IN_MESSAGE = 20
 
 
-class _Changed(Exception):
+class _GroupChanged(Exception):
     """The group is no longer as it was when the read began."""
 
 
@@ -34,15 +34,15 @@ class Snapshot:
         order, size = ORDER[kind], _COMMITS_PAGE if kind is Commit else _PAGE
         after = None
         while page := await self.reader.select(Select(kind, (self.group.group_id,), where, order, False, after, size)):
-            await self.confirm()
+            await self.check_unchanged()
             yield page
             after = tuple(getattr(page[-1], column) for column in order)
 
-    async def confirm(self) -> None:
+    async def check_unchanged(self) -> None:
         """Vectors that arrive meanwhile move only the version, and make no record untrue."""
         current = await self.reader.group(self.group.group_id)
         if not current or replace(current, version=self.group.version) != self.group:
-            raise _Changed
+            raise _GroupChanged
 
 
 async def write_snapshot(
@@ -51,13 +51,13 @@ async def write_snapshot(
     """Starts again whenever the group changes under it, so `out` must be a file that can be emptied."""
     for attempt in range(_ATTEMPTS):
         await asyncio.sleep(0.1 * attempt)
-        snapshot = Snapshot(reader, await _whole_group(reader, group_id))
+        snapshot = Snapshot(reader, await _exportable_group(reader, group_id))
         out.seek(0)
         out.truncate()
         try:
             result = await write(snapshot, out)
-            await snapshot.confirm()
-        except _Changed:
+            await snapshot.check_unchanged()
+        except _GroupChanged:
             continue
         return result
     raise Conflict(
@@ -66,11 +66,11 @@ async def write_snapshot(
     )
 
 
-async def _whole_group(reader: Reader, group_id: str) -> Group:
+async def _exportable_group(reader: Reader, group_id: str) -> Group:
     group = await reader.group(check_group_id(group_id))
     if group is None:
         raise await no_such_group(reader, group_id)
-    if (bookmark := Bookmark.of(group)) and not bookmark.finished:
+    if (checkpoint := Checkpoint.of(group)) and not checkpoint.finished:
         raise Conflict(f"The group {quoted(group_id)} holds only part of an export. Import that file again to finish.")
     return group
 

@@ -16,7 +16,7 @@ from memory.files.rows import BadFile, Contents
 from memory.files.text import decode
 
 STANDARD_INPUT = Path("-")
-_OPENING = 200
+_SNIFF_BYTES = 200
 
 
 def read_sources(
@@ -27,12 +27,12 @@ def read_sources(
     for path in paths:
         file = "standard input" if path == STANDARD_INPUT else str(path)
         with ExitStack() as this_file:
-            source = _rereadable(path, this_file)
-            opening = source.read(_OPENING)
+            source = _open_seekable(path, this_file)
+            opening = source.read(_SNIFF_BYTES)
             source.seek(0)
             if not is_export(opening):
                 text = decode(file, source.read(), encoding)
-                if not is_export(text[:_OPENING].encode()):
+                if not is_export(text[:_SNIFF_BYTES].encode()):
                     add_file(contents, file, text, day_first)
                     continue
                 # A Windows shell writes what it redirects with a byte-order mark, or as UTF-16.
@@ -44,7 +44,7 @@ def read_sources(
     return contents
 
 
-def _rereadable(path: Path, opened: ExitStack) -> BinaryIO:
+def _open_seekable(path: Path, opened: ExitStack) -> BinaryIO:
     try:
         source = sys.stdin.buffer if path == STANDARD_INPUT else opened.enter_context(path.open("rb"))
         if source.seekable():

@@ -9,14 +9,14 @@ from itertools import chain, islice, zip_longest
 from typing import Any, NamedTuple
 
 from memory.common.errors import BadInput, quoted
-from memory.files.cells import column_readers, unguarded
+from memory.files.cells import column_parsers, unescape_formula
 from memory.files.columns import DATES, REQUIRED, field_of
-from memory.files.dates import Dates
+from memory.files.dates import DateParser
 from memory.files.rows import BadFile
 
 _DELIMITERS = (",", ";", "\t", "|")
 _LINES_ABOVE_HEADER = 100
-_LONGEST_HEADER = 20_000
+_MAX_HEADER_CHARS = 20_000
 _HEADER_WORD = re.compile(r"\b(subject|relation|object)\b", re.IGNORECASE)
 
 # The limits on text are Everwas's own, and are checked with a better message.
@@ -37,8 +37,8 @@ class Header(NamedTuple):
 def find_header(text: str, within: int = _LINES_ABOVE_HEADER) -> Header | None:
     """The line that names the most of subject, relation and object, if any does."""
     best: Header | None = None
-    for number, line in enumerate(text[: within * _LONGEST_HEADER].split("\n", within)[:within], 1):
-        if len(line) > _LONGEST_HEADER or not _HEADER_WORD.search(line):
+    for number, line in enumerate(text[: within * _MAX_HEADER_CHARS].split("\n", within)[:within], 1):
+        if len(line) > _MAX_HEADER_CHARS or not _HEADER_WORD.search(line):
             continue
         # Imported here, since it is slow to load and other formats need none of it.
         from clevercsv import Detector
@@ -65,31 +65,33 @@ def _column_name(cell: str) -> str:
 class Table:
     def __init__(self, file: str, text: str, notes: list[str], day_first: bool | None = None) -> None:
         self._file = file
-        self._header = header = _checked(file, find_header(text))
+        self._header = header = _check_header(file, find_header(text))
         self._body = "".join(text.split("\n", header.line)[header.line :])
         self._quoted = True
         # Many programs write tab-separated files with no quoting at all, in which a quotation mark is just text.
         if header.delimiter == "\t" and header.quote in text and not self._is_well_quoted():
             self._quoted = False
-        self._readers = self._attribute_readers(notes, day_first)
+        self._parsers = self._attribute_parsers(notes, day_first)
 
     def records(self) -> Iterator[tuple[int, Any]]:
         columns = self._header.columns
-        named = [(place, column, self._readers.get(place)) for place, column in enumerate(columns) if column]
-        nameless = [place for place, column in enumerate(columns) if not column and place]
+        named = [(position, column, self._parsers.get(position)) for position, column in enumerate(columns) if column]
+        nameless = [position for position, column in enumerate(columns) if not column and position]
         for line, cells in self._rows():
             if isinstance(cells, BadInput):
                 yield line, cells
-            elif stray := [cell for cell in (*(cells[place] for place in nameless), *cells[len(columns) :]) if cell]:
+            elif stray := [
+                cell for cell in (*(cells[position] for position in nameless), *cells[len(columns) :]) if cell
+            ]:
                 fix = f"Name its column, or put quotes around a cell that holds {self._header.delimiter!r}."
                 yield line, BadInput(f"The cell {quoted(stray[0])} is under no column's name. {fix}")
             else:
                 yield (
                     line,
                     {
-                        column: read(cells[place]) if read else unguarded(cells[place])
-                        for place, column, read in named
-                        if cells[place]
+                        column: parse(cells[position]) if parse else unescape_formula(cells[position])
+                        for position, column, parse in named
+                        if cells[position]
                     },
                 )
 
@@ -135,35 +137,37 @@ class Table:
             _column_name(cell) == column for cell, column in zip_longest(cells, self._header.columns, fillvalue="")
         )
 
-    def _attribute_readers(self, notes: list[str], day_first: bool | None) -> dict[int, Callable[[str], Any]]:
+    def _attribute_parsers(self, notes: list[str], day_first: bool | None) -> dict[int, Callable[[str], Any]]:
         columns = self._header.columns
         seen: dict[int, set[str]] = {
-            place: set()
-            for place, column in enumerate(columns)
+            position: set()
+            for position, column in enumerate(columns)
             if column and not field_of(column) and column != "source"
         }
         if not seen:
             return {}
-        confidence = [place for place, column in enumerate(columns) if field_of(column) == "confidence"]
-        dated = [place for place, column in enumerate(columns) if field_of(column) in DATES]
+        confidence = [position for position, column in enumerate(columns) if field_of(column) == "confidence"]
+        dated = [position for position, column in enumerate(columns) if field_of(column) in DATES]
         fact_dates: set[str] = set()
         # Where the comma is the decimal mark, spreadsheets separate cells with something else.
         marks = {"."} if self._header.delimiter == "," else set()
         for _, cells in self._rows():
             if isinstance(cells, list):
-                for place, values in seen.items():
-                    values.add(cells[place])
-                marks.update(mark for place in confidence for mark in ".," if mark in cells[place])
-                fact_dates.update(cells[place] for place in dated)
-        readers, causes = column_readers(seen, marks, lambda cells: Dates(lambda: chain(cells, fact_dates), day_first))
-        notes += (
-            f"{self._file}: The column {quoted(columns[place])} is kept as text, since {cause}"
-            for place, cause in sorted(causes.items())
+                for position, values in seen.items():
+                    values.add(cells[position])
+                marks.update(mark for position in confidence for mark in ".," if mark in cells[position])
+                fact_dates.update(cells[position] for position in dated)
+        parsers, causes = column_parsers(
+            seen, marks, lambda cells: DateParser(lambda: chain(cells, fact_dates), day_first)
         )
-        return readers
+        notes += (
+            f"{self._file}: The column {quoted(columns[position])} is kept as text, since {cause}"
+            for position, cause in sorted(causes.items())
+        )
+        return parsers
 
 
-def _checked(file: str, header: Header | None) -> Header:
+def _check_header(file: str, header: Header | None) -> Header:
     if header is None:
         raise BadFile(file, "No row names the columns. Add a header with subject, relation and object.")
     if header.missing:

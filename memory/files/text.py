@@ -33,7 +33,7 @@ def decode(file: str, data: bytes, encoding: str | None = None) -> str:
     return str(match).replace("\r\n", "\n").replace("\r", "\n")
 
 
-def unfenced(text: str) -> str:
+def strip_code_fence(text: str) -> str:
     """Without the code fence that it was copied with. Line numbers stay as they were."""
     if (fence := _OPENING_FENCE.match(text)) and (body := text.rstrip()).endswith("\n```"):
         return "\n" * fence[0].count("\n") + body[fence.end() : -3]

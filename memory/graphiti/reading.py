@@ -27,7 +27,7 @@ def read_native(label: str, native: Native) -> Record:
     if label not in _KINDS:
         common |= {"source": native.source, "target": native.target}
         return _fact(given, common) if label == FACT_TYPE else Link(**common, type=LinkType(label))
-    common |= given.naming()
+    common |= given.name_fields()
     if _KINDS[label] is Episode:
         return _episode(given, common)
     summary = given.text("summary", "")
@@ -56,7 +56,7 @@ def _fact(given: "_Properties", common: dict[str, Any]) -> Fact:
     end, is_expired = given.time("invalid_at", FOREVER), given.has("expired_at")
     return Fact(
         **common,
-        **given.naming(),
+        **given.name_fields(),
         recorded_at=common["created_at"],
         sentence=given.text("fact"),
         worded=True,
@@ -102,7 +102,7 @@ class _Properties:
             raise Unreadable(f"has {quoted(value)} as its {name}, which is not a time") from None
         return max(FIRST_INSTANT, min(to_instant(moment), LAST_INSTANT))
 
-    def naming(self) -> dict[str, Any]:
+    def name_fields(self) -> dict[str, Any]:
         return {"name": self.text("name"), "name_key": fold(self.text("name"))}
 
     def attributes(self, kind: type[Record]) -> Attributes:

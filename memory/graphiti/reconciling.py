@@ -21,12 +21,12 @@ from store.records import Attributes, Entity, EntityClaim, Episode, Fact, FactCl
 R = TypeVar("R", bound=Record)
 
 
-def adopted(theirs: Record, snapshot: Snapshot, now: Instant) -> Record:
+def new_side_record(theirs: Record, snapshot: Snapshot, now: Instant) -> Record:
     """Its text is credited to its episodes, so that erasing them erases it."""
     # Graphiti takes the time from its caller, and here recorded time must not run ahead.
     theirs = replace(theirs, created_at=min(theirs.created_at, now))
     if isinstance(theirs, Fact):
-        return replace(theirs, recorded_at=theirs.created_at, claims=_first_claims(theirs))
+        return replace(theirs, recorded_at=theirs.created_at, claims=_initial_claims(theirs))
     if isinstance(theirs, Entity) and (episodes := snapshot.mentions.get(theirs.uuid)):
         earlier = [EntityClaim(episode=uuid, summary="") for uuid in episodes[:-1] if theirs.summary]
         latest = EntityClaim(episode=episodes[-1], summary=theirs.summary or None, attributes=theirs.attributes)
@@ -34,79 +34,79 @@ def adopted(theirs: Record, snapshot: Snapshot, now: Instant) -> Record:
     return theirs
 
 
-def reconciled(ours: Record, theirs: Record, snapshot: Snapshot) -> Record:
+def updated_side_record(ours: Record, theirs: Record, snapshot: Snapshot) -> Record:
     """Equal to `ours` if Graphiti has changed nothing."""
     match ours, theirs:
         case Fact() as fact, Fact() as their_fact:
-            return _fact(fact, their_fact, snapshot)
+            return _reconcile_fact(fact, their_fact, snapshot)
         case Entity() as entity, Entity() as their_entity:
-            return _entity(entity, their_entity, snapshot.mentions.get(entity.uuid, ()))
+            return _reconcile_entity(entity, their_entity, snapshot.mentions.get(entity.uuid, ()))
         case Episode() as episode, Episode() as their_episode:
             fields = ("name", "name_key", "content", "valid_at", "source_type", "source_description")
             is_hidden = episode.saga_uuid is not None and not is_findable(episode.saga_uuid)
             saga_uuid = episode.saga_uuid if is_hidden else their_episode.saga_uuid
-            return replace(episode, saga_uuid=saga_uuid, **_changed(_as_written(ours), theirs, fields))
+            return replace(episode, saga_uuid=saga_uuid, **_changed_fields(_round_trip(ours), theirs, fields))
         case Link(), _:
-            return replace(ours, **_changed(ours, theirs, ("type", "source", "target")))
-    return replace(ours, **_changed(_as_written(ours), theirs, ("name", "name_key", "summary")))
+            return replace(ours, **_changed_fields(ours, theirs, ("type", "source", "target")))
+    return replace(ours, **_changed_fields(_round_trip(ours), theirs, ("name", "name_key", "summary")))
 
 
-def _first_claims(fact: Fact) -> tuple[FactClaim, ...]:
+def _initial_claims(fact: Fact) -> tuple[FactClaim, ...]:
     if not fact.episode_uuids:
         return ()
-    first, *later = (_support(fact, uuid) for uuid in fact.episode_uuids)
+    first, *later = (_supporting_claim(fact, uuid) for uuid in fact.episode_uuids)
     # Graphiti does not record which episode ended a fact.
     ending = [FactClaim(supports=False, cut=fact.cut)] if fact.cut != FOREVER else []
     return replace(first, sentence=fact.sentence, attributes=fact.attributes), *later, *ending
 
 
-def _support(fact: Fact, episode_uuid: str) -> FactClaim:
+def _supporting_claim(fact: Fact, episode_uuid: str) -> FactClaim:
     return FactClaim(episode=episode_uuid, start=fact.start, stated_end=fact.stated_end)
 
 
-def _fact(ours: Fact, theirs: Fact, snapshot: Snapshot) -> Fact:
-    written = _as_written(ours)
-    fact = replace(ours, **_changed(written, theirs, ("name", "name_key", "source", "target")))
-    listed = snapshot.episodes_among(ours.episode_uuids)
+def _reconcile_fact(ours: Fact, theirs: Fact, snapshot: Snapshot) -> Fact:
+    written = _round_trip(ours)
+    fact = replace(ours, **_changed_fields(written, theirs, ("name", "name_key", "source", "target")))
+    listed = snapshot.existing_episodes(ours.episode_uuids)
     claims = [claim for claim in fact_claims(ours) if claim.episode not in set(listed) - set(theirs.episode_uuids)]
-    if is_unlisted := len(claims) < len(fact_claims(ours)):
+    if lost_episodes := len(claims) < len(fact_claims(ours)):
         # It outlived those episodes in Graphiti, as it stood.
         claims.append(replace(fact_claims(replace(ours, claims=()))[0], supports=not theirs.episode_uuids))
     added = [FactClaim(episode=uuid, implied_start=ours.start) for uuid in theirs.episode_uuids if uuid not in listed]
 
-    said = _changed(written, theirs, ("sentence",))
+    changes = _changed_fields(written, theirs, ("sentence",))
     if attributes := _changed_attributes(written.attributes, theirs.attributes):
-        said["attributes"] = attributes
+        changes["attributes"] = attributes
     if (written.start, written.end) != (theirs.start, theirs.end):
-        said |= {"start": theirs.start, "stated_end": theirs.stated_end, "cut": theirs.cut}
+        changes |= {"start": theirs.start, "stated_end": theirs.stated_end, "cut": theirs.cut}
         fact = replace(fact, end=theirs.end, superseded_by=None, retracted=False)
-    if said:
-        added.append(FactClaim(supports=False, **said))
-    return from_claims(fact, [*claims, *added], ours.sentence) if added or is_unlisted else fact
+    if changes:
+        added.append(FactClaim(supports=False, **changes))
+    return from_claims(fact, [*claims, *added], ours.sentence) if added or lost_episodes else fact
 
 
-def _entity(ours: Entity, theirs: Entity, episodes: Sequence[str]) -> Entity:
-    written = _as_written(ours)
+def _reconcile_entity(ours: Entity, theirs: Entity, episodes: Sequence[str]) -> Entity:
+    written = _round_trip(ours)
     dropped = set(written.labels) - set(theirs.labels)
     labels = distinct(label for label in (*ours.labels, *theirs.labels) if label not in dropped)
-    entity = replace(ours, labels=labels, **_changed(written, theirs, ("name", "name_key")))
+    entity = replace(ours, labels=labels, **_changed_fields(written, theirs, ("name", "name_key")))
     if entity.name_key != ours.name_key:
         entity = with_entity_claim(entity, EntityClaim(aliases=(ours.name,)))
     claim = EntityClaim(
         episode=episodes[-1] if episodes else None,
         attributes=_changed_attributes(written.attributes, theirs.attributes),
-        **_changed(written, theirs, ("summary",)),
+        **_changed_fields(written, theirs, ("summary",)),
     )
     return with_entity_claim(entity, claim)
 
 
-def _as_written(record: R) -> R:
+def _round_trip(record: R) -> R:
     written = read_native(str(native_label(record)), to_native(record))
     assert isinstance(written, type(record))
     return written
 
 
-def _changed(written: Record, theirs: Record, fields: Sequence[str]) -> dict[str, Any]:
+def _changed_fields(written: Record, theirs: Record, fields: Sequence[str]) -> dict[str, Any]:
     return {name: getattr(theirs, name) for name in fields if not _same(getattr(written, name), getattr(theirs, name))}
 
 

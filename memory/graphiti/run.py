@@ -12,7 +12,7 @@ from memory.common.errors import BadInput, Conflict, Unsupported
 from memory.common.names import check_group_id
 from memory.core import Memory
 from memory.edit.erase.erase import delete_edges, delete_nodes
-from memory.graphiti.reconciling import adopted, reconciled
+from memory.graphiti.reconciling import new_side_record, updated_side_record
 from memory.graphiti.snapshot import Snapshot
 from memory.write.draft import Draft
 from memory.write.revisions import RevisionNote, revise
@@ -28,8 +28,8 @@ log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 ACTOR = "graphiti"
-_RECORDS_IN_A_COMMIT = 2000
-_TRIES = 3
+_RECORDS_PER_COMMIT = 2000
+_MAX_ATTEMPTS = 3
 
 
 @dataclass(slots=True)
@@ -77,56 +77,58 @@ def _is_group_id(value: object) -> bool:
         return False
 
 
-class _Overtaken(Exception):
+class _ConcurrentWrite(Exception):
     """Everwas wrote to the group after the snapshot, which would now undo that write."""
 
 
 class _Adoption:
-    def __init__(self, store: GraphitiStore, writer: Writer, report: Report, most_items: int, dry_run: bool) -> None:
+    def __init__(self, store: GraphitiStore, writer: Writer, report: Report, max_items: int, dry_run: bool) -> None:
         self._store = store
         self._writer = writer
         self._report = report
-        self._batch_size = min(_RECORDS_IN_A_COMMIT, most_items)
+        self._batch_size = min(_RECORDS_PER_COMMIT, max_items)
         self._dry_run = dry_run
         self._clock = 0
 
     async def run(self) -> None:
-        for _ in range(_TRIES):
+        for _ in range(_MAX_ATTEMPTS):
             try:
                 return await self._attempt()
-            except _Overtaken:
+            except _ConcurrentWrite:
                 continue
         raise Conflict(f'The group "{self._report.group_id}" kept changing. Stop writing to it, and adopt again.')
 
     async def _attempt(self) -> None:
         report = self._report
-        reading = await self._writer.draft(report.group_id)
-        self._clock = reading.group.clock
+        read_draft = await self._writer.draft(report.group_id)
+        self._clock = read_draft.group.clock
         snapshot = await Snapshot.load(self._store, report.group_id)
-        ours = await self._side_records(reading)
+        ours = await self._side_records(read_draft)
 
         def gone(*kinds: type[Record]) -> list[Record]:
             labelled = ((native_label(record), record) for record in ours.values() if type(record) in kinds)
             return [record for label, record in labelled if label and (label, record.uuid) not in snapshot.present]
 
         removed = gone(*NODE_KINDS, *EDGE_KINDS)
-        await self._in_commits(gone(*NODE_KINDS, Fact), _erase)
+        await self._commit_in_batches(gone(*NODE_KINDS, Fact), _erase)
         if removed and not self._dry_run:
             # Erasing has its own rules for what depended on those records, and Graphiti's word must stand over them.
-            ours = await self._side_records(reading)
-        await self._in_commits(gone(Link), _remove)
+            ours = await self._side_records(read_draft)
+        await self._commit_in_batches(gone(Link), _remove)
         report.removed.update(str(native_label(record)) for record in removed)
 
         new = [uuid for uuid, record in snapshot.records.items() if type(ours.get(uuid)) is not type(record)]
-        snapshot.settle(taken={uuid for part in self._batches(new) for uuid in await reading.uuids_in_use(part)})
+        snapshot.drop_invalid_and_link(
+            taken={uuid for batch in self._batches(new) for uuid in await read_draft.uuids_in_use(batch)}
+        )
         changes = []
         for uuid, theirs in snapshot.records.items():
             if uuid not in ours:
-                changes.append(adopted(theirs, snapshot, reading.now - 1))
-            elif (record := reconciled(ours[uuid], theirs, snapshot)) != ours[uuid]:
+                changes.append(new_side_record(theirs, snapshot, read_draft.now - 1))
+            elif (record := updated_side_record(ours[uuid], theirs, snapshot)) != ours[uuid]:
                 changes.append(record)
         changes.sort(key=lambda record: (type(record) in EDGE_KINDS, record.created_at, record.uuid))
-        await self._in_commits(changes, _put)
+        await self._commit_in_batches(changes, _put)
         for record in changes:
             (report.updated if record.uuid in ours else report.added)[str(native_label(record))] += 1
         report.skipped += snapshot.skipped
@@ -135,17 +137,17 @@ class _Adoption:
         found = await draft.store.select([Select(kind, (draft.group_id,)) for kind in (*NODE_KINDS, *EDGE_KINDS)])
         return {record.uuid: record for records in found for record in records}
 
-    async def _in_commits(
+    async def _commit_in_batches(
         self, records: Sequence[Record], change: Callable[[Draft, Sequence[Record]], Awaitable[None]]
     ) -> None:
-        for part in () if self._dry_run else self._batches(records):
+        for batch in () if self._dry_run else self._batches(records):
 
-            async def guarded(draft: Draft, part: Sequence[Record] = part) -> None:
+            async def guarded(draft: Draft, batch: Sequence[Record] = batch) -> None:
                 if draft.group.clock != self._clock:
-                    raise _Overtaken
-                for kind in set(map(type, part)):
-                    await draft.get(kind, [record.uuid for record in part if type(record) is kind])
-                await change(draft, part)
+                    raise _ConcurrentWrite
+                for kind in set(map(type, batch)):
+                    await draft.get(kind, [record.uuid for record in batch if type(record) is kind])
+                await change(draft, batch)
 
             _, committed = await self._writer.write(self._report.group_id, ACTOR, guarded)
             self._clock = committed.group.clock

@@ -31,7 +31,7 @@ class Snapshot:
                 snapshot._add(label, native)
         return snapshot
 
-    def settle(self, taken: set[str]) -> None:
+    def drop_invalid_and_link(self, taken: set[str]) -> None:
         """Leaves out the records whose uuids are taken, and ties the rest together."""
         for record in list(self.records.values()):
             if record.uuid in taken:
@@ -39,7 +39,7 @@ class Snapshot:
             elif isinstance(record, Fact | Link) and not self._has_ends(record):
                 self._drop(record, "has an end that is not a fitting node of this group")
             elif isinstance(record, Fact):
-                self.records[record.uuid] = replace(record, episode_uuids=self.episodes_among(record.episode_uuids))
+                self.records[record.uuid] = replace(record, episode_uuids=self.existing_episodes(record.episode_uuids))
         links = (record for record in self.records.values() if isinstance(record, Link))
         for link in sorted(links, key=attrgetter("created_at", "uuid")):
             target = self.records[link.target]
@@ -51,7 +51,7 @@ class Snapshot:
                 else:
                     self._drop(link, "puts an episode in a second saga")
 
-    def episodes_among(self, uuids: tuple[str, ...]) -> tuple[str, ...]:
+    def existing_episodes(self, uuids: tuple[str, ...]) -> tuple[str, ...]:
         """Graphiti may go on listing an episode that is gone."""
         return tuple(uuid for uuid in uuids if isinstance(self.records.get(uuid), Episode))
 

@@ -35,20 +35,20 @@ _ROW = np.dtype(
         ("source", "i4"),
         ("target", "i4"),
         ("relation", "i4"),
-        ("uuid_at", "u4"),
+        ("uuid_offset", "u4"),
     ]
 )
-_SHARED = ("recorded_at", "confidence", "start", "end", "holds", "source", "target", "name_key")
-_LATEST = ("uuid", *_SHARED)
-_PAST = ("fact_uuid", *_SHARED, "replaced_at")
-_PART = 20_000
+_SHARED_COLUMNS = ("recorded_at", "confidence", "start", "end", "holds", "source", "target", "name_key")
+_LATEST_COLUMNS = ("uuid", *_SHARED_COLUMNS)
+_PAST_COLUMNS = ("fact_uuid", *_SHARED_COLUMNS, "replaced_at")
+_PAGE_SIZE = 20_000
 # Rows added since the main index was built have a small index of their own, up to this many.
-_MOST_RECENT = 20_000
+_MAX_RECENT_ROWS = 20_000
 # A uuid, its number, and their places in a dict and a list.
 _ENTITY_BYTES = 170
 
 
-class _Index:
+class _CsrIndex:
     """Compressed sparse rows. An arc is a row read one way: 2 * row from its source, 2 * row + 1 from its target."""
 
     def __init__(self, rows: NDArray[np.void], first_row: int, entities: int) -> None:
@@ -75,22 +75,22 @@ class Adjacency:
         self._nodes: dict[str, int] = {}
         # Each ends in NUL, which no id may hold.
         self._fact_uuids = bytearray()
-        self._count = self._dropped = self._indexed = 0
-        self._indexes: list[_Index] = []
-        self.top_confidence = 0.0
+        self._count = self._tombstones = self._indexed = 0
+        self._indexes: list[_CsrIndex] = []
+        self.max_confidence = 0.0
 
     @classmethod
     async def load(cls, store: GraphStore, group: Group) -> Self:
         view = cls()
-        await view._fill(store, group)
+        await view._read_all(store, group)
         return view
 
     async def catch_up(self, store: GraphStore, group: Group, touched: Touched) -> None:
-        if self._dropped > max(self._count // 2, _MOST_RECENT):
+        if self._tombstones > max(self._count // 2, _MAX_RECENT_ROWS):
             self._clear()
-            await self._fill(store, group)
+            await self._read_all(store, group)
         elif uuids := touched.changed.get(NODE_TYPES[Fact]):
-            await self._read_again(store, group, uuids)
+            await self._reload_facts(store, group, uuids)
 
     @property
     def size_bytes(self) -> int:
@@ -107,7 +107,7 @@ class Adjacency:
         return chosen
 
     def fact_uuid(self, row: int) -> str:
-        start = int(self.rows[row]["uuid_at"])
+        start = int(self.rows[row]["uuid_offset"])
         return self._fact_uuids[start : self._fact_uuids.index(0, start)].decode()
 
     def degree(self, nodes: Ints, direction: Direction) -> int:
@@ -116,62 +116,67 @@ class Adjacency:
 
     def arcs(self, nodes: Ints, direction: Direction) -> tuple[Ints, Ints]:
         """Every arc that leaves the nodes, of any time, and for each the place of its node among them."""
-        arcs, places = [], []
+        arcs, origins = [], []
         for index in self._indexes:
             first, counts = index.ranges(nodes, direction)
-            places.append(np.arange(len(nodes)).repeat(counts))
-            arcs.append(index.arcs[(first - counts.cumsum() + counts).repeat(counts) + np.arange(len(places[-1]))])
-        return np.concatenate(arcs), np.concatenate(places)
+            origins.append(np.arange(len(nodes)).repeat(counts))
+            arcs.append(index.arcs[(first - counts.cumsum() + counts).repeat(counts) + np.arange(len(origins[-1]))])
+        return np.concatenate(arcs), np.concatenate(origins)
 
-    async def _fill(self, store: GraphStore, group: Group) -> None:
+    async def _read_all(self, store: GraphStore, group: Group) -> None:
         groups = (group.group_id,)
         self._reserve(sum(await store.count([Select(Fact, groups), Select(PastFact, groups)])))
         revised_meanwhile: set[str] = set()
-        for kind, columns, order in ((Fact, _LATEST, _LATEST[:1]), (PastFact, _PAST, _PAST[:2])):
+        for kind, columns, order in (
+            (Fact, _LATEST_COLUMNS, _LATEST_COLUMNS[:1]),
+            (PastFact, _PAST_COLUMNS, _PAST_COLUMNS[:2]),
+        ):
             after = None
-            while part := await store.project(Select(kind, groups, order=order, after=after, limit=_PART), columns):
-                await asyncio.to_thread(self._append, part)
-                after = part[-1][: len(order)]
+            while page := await store.project(
+                Select(kind, groups, order=order, after=after, limit=_PAGE_SIZE), columns
+            ):
+                await asyncio.to_thread(self._append, page)
+                after = page[-1][: len(order)]
                 if kind is PastFact:
-                    revised_meanwhile.update(revision[0] for revision in part if revision[-1] > group.clock)
-        await asyncio.to_thread(self._index)
+                    revised_meanwhile.update(revision[0] for revision in page if revision[-1] > group.clock)
+        await asyncio.to_thread(self._update_indexes)
         if revised_meanwhile:
-            await self._read_again(store, group, revised_meanwhile)
+            await self._reload_facts(store, group, revised_meanwhile)
 
-    async def _read_again(self, store: GraphStore, group: Group, uuids: Collection[str]) -> None:
+    async def _reload_facts(self, store: GraphStore, group: Group, uuids: Collection[str]) -> None:
         groups = (group.group_id,)
-        latest = await store.project(Select(Fact, groups, (In("uuid", uuids),)), _LATEST)
-        past = await store.project(Select(PastFact, groups, (In("fact_uuid", uuids),)), _PAST)
+        latest = await store.project(Select(Fact, groups, (In("uuid", uuids),)), _LATEST_COLUMNS)
+        past = await store.project(Select(PastFact, groups, (In("fact_uuid", uuids),)), _PAST_COLUMNS)
 
         def replace() -> None:
-            self._drop(uuids)
+            self._tombstone(uuids)
             # A commit between the two reads puts one revision in both; it stays the latest until the next catch-up.
             self._append(list({revision[:2]: revision for revision in (*past, *latest)}.values()))
-            self._index()
+            self._update_indexes()
 
         await asyncio.to_thread(replace)
 
-    def _drop(self, uuids: Collection[str]) -> None:
+    def _tombstone(self, uuids: Collection[str]) -> None:
         rows = self.rows[: self._count]
-        stale = np.flatnonzero(np.isin(rows["key"], [_key(uuid) for uuid in uuids]))
-        self._dropped += int((rows["replaced_at"][stale] != BEGINNING).sum())
+        stale = np.flatnonzero(np.isin(rows["key"], [_uuid_hash(uuid) for uuid in uuids]))
+        self._tombstones += int((rows["replaced_at"][stale] != BEGINNING).sum())
         rows["replaced_at"][stale] = BEGINNING
 
     def _append(self, revisions: Sequence[tuple[Any, ...]]) -> None:
         rows = []
         for uuid, recorded_at, confidence, start, end, holds, source, target, relation, *replaced in revisions:
             times = start, end if holds else BEGINNING, recorded_at, replaced[0] if replaced else FOREVER
-            ends = self._number(source), self._number(target)
+            ends = self._node_number(source), self._node_number(target)
             number = self.relations.setdefault(relation, len(self.relations))
-            rows.append((_key(uuid), confidence, *times, *ends, number, len(self._fact_uuids)))
+            rows.append((_uuid_hash(uuid), confidence, *times, *ends, number, len(self._fact_uuids)))
             self._fact_uuids += f"{uuid}\0".encode()
         self._reserve(self._count + len(rows))
         added = self.rows[self._count : self._count + len(rows)]
         added[:] = np.array(rows, _ROW)
         self._count += len(rows)
-        self.top_confidence = float(added["confidence"].max(initial=self.top_confidence))
+        self.max_confidence = float(added["confidence"].max(initial=self.max_confidence))
 
-    def _number(self, uuid: str) -> int:
+    def _node_number(self, uuid: str) -> int:
         node = self._nodes.setdefault(uuid, len(self.entity_uuids))
         if node == len(self.entity_uuids):
             self.entity_uuids.append(uuid)
@@ -179,16 +184,16 @@ class Adjacency:
 
     def _reserve(self, count: int) -> None:
         if count > len(self.rows):
-            held, self.rows = self.rows[: self._count], np.zeros(count + count // 32 + 16, _ROW)
-            self.rows[: self._count] = held
+            existing, self.rows = self.rows[: self._count], np.zeros(count + count // 32 + 16, _ROW)
+            self.rows[: self._count] = existing
 
-    def _index(self) -> None:
+    def _update_indexes(self) -> None:
         entities = len(self.entity_uuids)
-        if self._indexes and self._count - self._indexed <= min(_MOST_RECENT, self._indexed):
-            self._indexes[1:] = [_Index(self.rows[self._indexed : self._count], self._indexed, entities)]
+        if self._indexes and self._count - self._indexed <= min(_MAX_RECENT_ROWS, self._indexed):
+            self._indexes[1:] = [_CsrIndex(self.rows[self._indexed : self._count], self._indexed, entities)]
         else:
-            self._indexes, self._indexed = [_Index(self.rows[: self._count], 0, entities)], self._count
+            self._indexes, self._indexed = [_CsrIndex(self.rows[: self._count], 0, entities)], self._count
 
 
-def _key(uuid: str) -> int:
+def _uuid_hash(uuid: str) -> int:
     return int.from_bytes(blake2b(uuid.encode(), digest_size=8).digest(), signed=True)

@@ -8,18 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from memory.paths.adjacency import Ints
-from memory.paths.bounds import UNIT, Bound, loose_bound, tight_bound, weights
+from memory.paths.bounds import CONFIDENCE_SCALE, Bound, loose_bound, tight_bound, weights
 from memory.paths.route import Route
 from store.instants import BEGINNING, FOREVER, Instant
 
 # Work is counted in arcs looked at, not in seconds, so that a query ends the same way on every machine.
 WORK_BUDGET = 3_000_000
 _PUSH_COST = 5
-_LISTING_COST = 30
-_ARCS_LISTED_FOR_ONE = 16
+_EXPANSION_COST = 30
+_ARCS_PER_COST_UNIT = 16
 _CHUNK = 32
 # Divisible by every length, so that means compare as whole numbers.
-_COMMON_LENGTH = 60
+_LENGTHS_LCM = 60
 
 
 class Walk(NamedTuple):
@@ -35,31 +35,31 @@ class Walk(NamedTuple):
 
     @property
     def score(self) -> float:
-        return self.total / (UNIT * len(self.rows))
+        return self.total / (CONFIDENCE_SCALE * len(self.rows))
 
 
-class _Ways:
+class _RankedArcs:
     """The arcs out of some nodes, most promising first. Of a hub's thousands, only those that are read are unpacked."""
 
-    def __init__(self, route: Route, bound: Bound, made: int, nodes: Ints) -> None:
-        arcs = route.forward(made, nodes)
+    def __init__(self, route: Route, bound: Bound, depth: int, nodes: Ints) -> None:
+        arcs = route.arcs_from(depth, nodes)
         gains = weights(arcs.facts["confidence"])
-        promises = gains + bound(made + 1, arcs.to)
+        estimates = gains + bound(depth + 1, arcs.to)
         keys = arcs.facts["key"] & -2 | arcs.ids & 1
         times = arcs.facts["start"], arcs.facts["end"]
-        self._columns = np.array((promises, keys, nodes[arcs.places], arcs.to, arcs.ids >> 1, gains, *times))
-        self._order = np.lexsort((keys, -promises))[: np.count_nonzero(promises >= 0)]
+        self._columns = np.array((estimates, keys, nodes[arcs.origins], arcs.to, arcs.ids >> 1, gains, *times))
+        self._order = np.lexsort((keys, -estimates))[: np.count_nonzero(estimates >= 0)]
         self._unpacked: list[list[int]] = []
-        self.cost = _LISTING_COST + len(gains) // _ARCS_LISTED_FOR_ONE
+        self.cost = _EXPANSION_COST + len(gains) // _ARCS_PER_COST_UNIT
 
     def __iter__(self) -> Iterator[list[int]]:
-        for place in range(len(self._order)):
-            if place == len(self._unpacked):
-                self._unpacked += self._columns[:, self._order[place : 2 * place + _CHUNK]].T.tolist()
-            yield self._unpacked[place]
+        for position in range(len(self._order)):
+            if position == len(self._unpacked):
+                self._unpacked += self._columns[:, self._order[position : 2 * position + _CHUNK]].T.tolist()
+            yield self._unpacked[position]
 
 
-class Search:
+class BestFirstSearch:
     """The heap holds, for each walk that has been taken up, only its best continuation not yet tried."""
 
     def __init__(
@@ -70,10 +70,10 @@ class Search:
         self._bound_for = bound_for
         self._shortest_first = shortest_first
         self._bounds: dict[int, Bound] = {}
-        self._ways: dict[tuple[int, int, int], _Ways] = {}
+        self._ranked_arcs: dict[tuple[int, int, int], _RankedArcs] = {}
         self._heap: list[tuple[tuple[int, int], tuple[int, ...], int, Walk, Iterator[tuple[int, Walk]]]] = []
         for length in self._routes:
-            self._push(length, iter([(UNIT * length, Walk())]))
+            self._push(length, iter([(CONFIDENCE_SCALE * length, Walk())]))
 
     def __iter__(self) -> Iterator[Walk]:
         while self._heap and self.budget > 0:
@@ -82,58 +82,58 @@ class Search:
             if len(walk.rows) == length:
                 yield walk
             else:
-                self._push(length, self._continuations(length, walk))
+                self._push(length, self._extensions(length, walk))
 
     @property
     def finished(self) -> bool:
         return not self._heap
 
-    def leftovers(self) -> Iterator[Walk]:
+    def unproven_paths(self) -> Iterator[Walk]:
         """Whole paths that were met but not shown to be next."""
         return (walk for _, _, length, walk, _ in sorted(self._heap) if len(walk.rows) == length)
 
     def _push(self, length: int, walks: Iterator[tuple[int, Walk]]) -> None:
-        for promise, walk in islice(walks, 1):
+        for estimate, walk in islice(walks, 1):
             self.budget -= _PUSH_COST
-            mean = promise * (_COMMON_LENGTH // length)
+            mean = estimate * (_LENGTHS_LCM // length)
             rank = (length, -mean) if self._shortest_first else (-mean, length)
             heapq.heappush(self._heap, (rank, walk.keys, length, walk, walks))
 
-    def _continuations(self, length: int, walk: Walk) -> Iterator[tuple[int, Walk]]:
-        timed = self._routes[length].timed
+    def _extensions(self, length: int, walk: Walk) -> Iterator[tuple[int, Walk]]:
+        check_overlap = self._routes[length].check_overlap
         nodes, rows, keys, total, since, until = walk
-        for promise, key, source, target, row, gain, start, end in self._ways_on(length, walk):
+        for estimate, key, source, target, row, gain, start, end in self._next_arcs(length, walk):
             self.budget -= 1
-            if target not in nodes and (not timed or (start < until and end > since)):
+            if target not in nodes and (not check_overlap or (start < until and end > since)):
                 visited = (*nodes, target) if nodes else (source, target)
                 span = max(since, start), min(until, end)
-                yield total + promise, Walk(visited, (*rows, row), (*keys, key), total + gain, *span)
+                yield total + estimate, Walk(visited, (*rows, row), (*keys, key), total + gain, *span)
 
-    def _ways_on(self, length: int, walk: Walk) -> _Ways:
-        route, made = self._routes[length], len(walk.rows)
-        place = length, made, walk.nodes[-1] if made else -1
-        if place not in self._ways:
+    def _next_arcs(self, length: int, walk: Walk) -> _RankedArcs:
+        route, depth = self._routes[length], len(walk.rows)
+        state = length, depth, walk.nodes[-1] if depth else -1
+        if state not in self._ranked_arcs:
             if length not in self._bounds:
                 self._bounds[length] = self._bound_for(route)
-            nodes = np.array(walk.nodes[-1:]) if made else route.starts
-            self._ways[place] = _Ways(route, self._bounds[length], made, nodes)
-            self.budget -= self._ways[place].cost
-        return self._ways[place]
+            nodes = np.array(walk.nodes[-1:]) if depth else route.starts
+            self._ranked_arcs[state] = _RankedArcs(route, self._bounds[length], depth, nodes)
+            self.budget -= self._ranked_arcs[state].cost
+        return self._ranked_arcs[state]
 
 
 def best_walks(routes: Sequence[Route], first: int, shortest_first: bool) -> tuple[list[Walk], bool]:
     """The best paths, and whether the budget ran out before they were shown to be the best."""
     for bound_for, budget in ((loose_bound, _trial_budget(first)), (tight_bound, WORK_BUDGET)):
-        search = Search(routes, bound_for, budget, shortest_first)
+        search = BestFirstSearch(routes, bound_for, budget, shortest_first)
         found = list(islice(search, first))
         if len(found) == first or search.finished:
             return found, False
     if len(routes) > 1 and not shortest_first:
         # One length can use up the budget on promises that it cannot keep, while the others have paths to give.
-        each = [Search([route], tight_bound, WORK_BUDGET // _COMMON_LENGTH) for route in routes]
-        met = {*found, *search.leftovers(), *(walk for one in each for walk in islice(one, first))}
-        return sorted(met, key=lambda walk: (-walk.score, len(walk.rows), walk.keys))[:first], True
-    return [*found, *search.leftovers()][:first], True
+        per_length = [BestFirstSearch([route], tight_bound, WORK_BUDGET // _LENGTHS_LCM) for route in routes]
+        candidates = {*found, *search.unproven_paths(), *(walk for one in per_length for walk in islice(one, first))}
+        return sorted(candidates, key=lambda walk: (-walk.score, len(walk.rows), walk.keys))[:first], True
+    return [*found, *search.unproven_paths()][:first], True
 
 
 def _trial_budget(first: int) -> int:

@@ -14,9 +14,9 @@ from memory.core import Memory
 from memory.paths.adjacency import Adjacency, Mask
 from memory.paths.best import best_walks
 from memory.paths.filters import PathFilter
-from memory.paths.reach import reached
+from memory.paths.reach import reachable_nodes
 from memory.paths.results import PathResult, Trail, read_trails, trails_of
-from memory.paths.route import Facts, Hop, Route, both
+from memory.paths.route import Facts, Hop, Route, intersect
 from memory.read.filters import EntityFilter
 from memory.read.paging import Listing
 from memory.read.reader import Reader
@@ -64,7 +64,9 @@ async def reachable(
 ) -> Listing[Entity]:
     """Every entity at which a matching path ends."""
     query = _Query(memory, reader, group_id, start, None, path or PathFilter(), when or When())
-    uuids = await query.walk(lambda graph, routes: [graph.entity_uuids[node] for node in reached(routes).tolist()])
+    uuids = await query.walk(
+        lambda graph, routes: [graph.entity_uuids[node] for node in reachable_nodes(routes).tolist()]
+    )
     return Listing(reader, Select(Entity, (group_id,), (In("uuid", uuids or []),)))
 
 
@@ -122,15 +124,21 @@ class _Query:
             window = window or Span()
         facts = Facts(graph, self.when.known_at, path.min_confidence)
         # Spans that meet each other and each meet the window also meet inside it, so only the first needs checking.
-        timed = path.simultaneous and window is not None and window.end - window.start > 1
+        check_overlap = path.simultaneous and window is not None and window.end - window.start > 1
         hops = tuple(Hop(step.direction, window, _relations(graph, step.relations)) for step in path.hops)
         # No path comes back to a lone start, or passes through a lone end.
-        elsewhere = ~graph.mask(starts) if len(starts) == 1 else None
-        on_the_way = ~ends if ends is not None and np.count_nonzero(ends) == 1 else None
-        stops = [both(mask(uuids), elsewhere) for uuids in labelled]
-        inner = [both(graph.mask(starts), on_the_way), *(both(stop, on_the_way) for stop in stops[:-1])]
+        not_start = ~graph.mask(starts) if len(starts) == 1 else None
+        not_end = ~ends if ends is not None and np.count_nonzero(ends) == 1 else None
+        allowed_nodes = [intersect(mask(uuids), not_start) for uuids in labelled]
+        inner = [intersect(graph.mask(starts), not_end), *(intersect(stop, not_end) for stop in allowed_nodes[:-1])]
         return [
-            Route(facts, starts, hops[:length], (*inner[:length], both(stops[length - 1], ends)), timed)
+            Route(
+                facts,
+                starts,
+                hops[:length],
+                (*inner[:length], intersect(allowed_nodes[length - 1], ends)),
+                check_overlap,
+            )
             for length in path.lengths
         ]
 

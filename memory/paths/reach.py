@@ -14,8 +14,8 @@ import numpy as np
 from memory.common.errors import LimitExceeded
 from memory.paths import best
 from memory.paths.adjacency import Ints, Mask
-from memory.paths.bounds import UNIT, Bound
-from memory.paths.route import Route, both
+from memory.paths.bounds import CONFIDENCE_SCALE, Bound
+from memory.paths.route import Route, intersect
 from store.instants import BEGINNING, FOREVER
 
 # Arcs that one hop of a sweep may take, beyond reading each fact once from each end.
@@ -33,7 +33,7 @@ class _Frontier(NamedTuple):
     end: Ints
 
 
-def reached(routes: Sequence[Route]) -> Ints:
+def reachable_nodes(routes: Sequence[Route]) -> Ints:
     """The routes differ only in length, and the longest is last."""
     longest, graph = routes[-1], routes[-1].facts.graph
     by_length = {len(route.hops): route for route in routes}
@@ -41,49 +41,49 @@ def reached(routes: Sequence[Route]) -> Ints:
     always = np.full(len(starts), BEGINNING), np.full(len(starts), FOREVER)
     frontier = _Frontier(starts[None], starts[None], starts >= 0, *always)
     # When any length will do, the shortest walk from a lone start is simple, and no node need be met twice.
-    breadth_first = 1 in by_length and len(starts) == 1 and not longest.timed and len(routes) > 1
+    breadth_first = 1 in by_length and len(starts) == 1 and not longest.check_overlap and len(routes) > 1
     layers, proven = [graph.mask(starts)], graph.mask(starts[:0])
     for hop in range(len(longest.hops)):
-        onward, final = longest.stops[hop + 1], by_length.get(hop + 1, longest).stops[hop + 1]
+        onward, final = longest.allowed_nodes[hop + 1], by_length.get(hop + 1, longest).allowed_nodes[hop + 1]
         allowed = None if onward is None or final is None else onward | final
-        frontier = _advance(longest, hop, frontier, both(allowed, ~proven) if breadth_first else allowed)
+        frontier = _advance(longest, hop, frontier, intersect(allowed, ~proven) if breadth_first else allowed)
         layers.append(graph.mask(frontier.walks[-1]))
         if hop + 1 in by_length:
             proven[frontier.walks[-1][frontier.simple]] = True
     budget = best.WORK_BUDGET
     for length, route in by_length.items():
-        swept = replace(route, stops=tuple(layers[: length + 1]))
-        wanted = route.stops[-1]
+        swept = replace(route, allowed_nodes=tuple(layers[: length + 1]))
+        wanted = route.allowed_nodes[-1]
         for node in np.flatnonzero(layers[length] & ~proven & (True if wanted is None else wanted)):
-            search = best.Search([swept.reversed(np.array([node]))], _deepest_first, budget)
+            search = best.BestFirstSearch([swept.reversed(np.array([node]))], _depth_first_bound, budget)
             proven[node] = next(iter(search), None) is not None
             if not (proven[node] or search.finished):
-                raise _too_much()
+                raise _too_many_paths()
             budget = search.budget
-    ends = longest.stops[-1]
+    ends = longest.allowed_nodes[-1]
     return np.flatnonzero(proven if ends is None else proven & ends)
 
 
 def _advance(route: Route, hop: int, frontier: _Frontier, allowed: Mask | None) -> _Frontier:
     graph, nodes = route.facts.graph, frontier.walks[-1]
     if graph.degree(nodes, route.hops[hop].direction) > SWEEP_BUDGET + 2 * len(graph.rows):
-        raise _too_much()
+        raise _too_many_paths()
     arcs = route.facts.leaving(nodes, route.hops[hop], allowed)
-    if not (onward := (frontier.shared[:-1, arcs.places] != arcs.to).all(axis=0)).all():
+    if not (onward := (frontier.shared[:-1, arcs.origins] != arcs.to).all(axis=0)).all():
         arcs = arcs.where(onward)
-    places, to, size = arcs.places, arcs.to, len(graph.entity_uuids)
-    simple = frontier.simple[places]
+    origins, to, size = arcs.origins, arcs.to, len(graph.entity_uuids)
+    simple = frontier.simple[origins]
     for visited in frontier.walks[:-1]:
-        simple &= visited[places] != to
-    start = np.maximum(frontier.start[places], arcs.facts["start"])
-    end = np.minimum(frontier.end[places], arcs.facts["end"])
-    kept = _widest(to, simple, start, end) if route.timed else _one_each(to, simple, size)
-    walks = np.vstack((frontier.walks[:, places[kept]], to[kept]))
-    shared = np.vstack([*(_unanimous(to, row[places], size)[to[kept]] for row in frontier.shared), to[kept]])
+        simple &= visited[origins] != to
+    start = np.maximum(frontier.start[origins], arcs.facts["start"])
+    end = np.minimum(frontier.end[origins], arcs.facts["end"])
+    kept = _maximal_spans(to, simple, start, end) if route.check_overlap else _one_arc_per_node(to, simple, size)
+    walks = np.vstack((frontier.walks[:, origins[kept]], to[kept]))
+    shared = np.vstack([*(_common_value(to, row[origins], size)[to[kept]] for row in frontier.shared), to[kept]])
     return _Frontier(walks, shared, simple[kept], start[kept], end[kept])
 
 
-def _unanimous(to: Ints, values: Ints, size: int) -> Ints:
+def _common_value(to: Ints, values: Ints, size: int) -> Ints:
     """For each node, the value that all the arcs into it have, or -1."""
     agreed = np.full(size, -1)
     agreed[to] = values
@@ -91,7 +91,7 @@ def _unanimous(to: Ints, values: Ints, size: int) -> Ints:
     return agreed
 
 
-def _one_each(to: Ints, simple: Mask, size: int) -> Ints:
+def _one_arc_per_node(to: Ints, simple: Mask, size: int) -> Ints:
     """One arc into each node, from a simple walk if there is one."""
     chosen = np.full(size, -1)
     chosen[to] = np.arange(len(to))
@@ -99,7 +99,7 @@ def _one_each(to: Ints, simple: Mask, size: int) -> Ints:
     return chosen[chosen >= 0]
 
 
-def _widest(to: Ints, simple: Mask, start: Ints, end: Ints) -> Ints:
+def _maximal_spans(to: Ints, simple: Mask, start: Ints, end: Ints) -> Ints:
     """The arcs whose span of time is not empty, and lies inside that of no other arc into the same node."""
     order = np.lexsort((~simple, -end, start, to))
     order = order[start[order] < end[order]]
@@ -108,12 +108,12 @@ def _widest(to: Ints, simple: Mask, start: Ints, end: Ints) -> Ints:
     return order[np.diff(np.maximum.accumulate(height), prepend=-1) > 0]
 
 
-def _deepest_first(_: Route) -> Bound:
+def _depth_first_bound(_: Route) -> Bound:
     """Any path will do, so each hop made counts for more than any confidence."""
-    return lambda made, _: 2 * UNIT * made
+    return lambda depth, _: 2 * CONFIDENCE_SCALE * depth
 
 
-def _too_much() -> LimitExceeded:
+def _too_many_paths() -> LimitExceeded:
     return LimitExceeded(
         "There are too many paths to be sure of every entity that they reach. "
         "Ask for fewer hops, name the relations, or narrow the start or the time."

@@ -20,13 +20,13 @@ class Arcs(NamedTuple):
     # Twice the row, plus one for going against the fact.
     ids: Ints
     # Where each one's own node stood among the nodes that were asked about.
-    places: Ints
+    origins: Ints
     to: Ints
     facts: NDArray[np.void]
 
     def where(self, chosen: Mask | Ints) -> "Arcs":
         kept = np.flatnonzero(chosen) if chosen.dtype == np.bool_ else chosen
-        return Arcs(self.ids[kept], self.places[kept], self.to[kept], self.facts.take(kept))
+        return Arcs(self.ids[kept], self.origins[kept], self.to[kept], self.facts.take(kept))
 
 
 class Hop(NamedTuple):
@@ -46,7 +46,7 @@ class Facts:
     min_confidence: float | None = None
 
     def leaving(self, nodes: Ints, hop: Hop, into: Mask | None = None) -> Arcs:
-        ids, places = self.graph.arcs(nodes, hop.direction)
+        ids, origins = self.graph.arcs(nodes, hop.direction)
         facts = self.graph.rows.take(ids >> 1)
         to = np.where(ids & 1, facts["source"], facts["target"])
         if self.known_at is None:
@@ -62,7 +62,7 @@ class Facts:
             usable &= hop.relations[facts["relation"]]
         if into is not None:
             usable &= into[to]
-        arcs = Arcs(ids, places, to, facts)
+        arcs = Arcs(ids, origins, to, facts)
         return arcs if usable.all() else arcs.where(usable)
 
 
@@ -74,17 +74,17 @@ class Route:
     starts: Ints
     hops: tuple[Hop, ...]
     # The nodes allowed at each place of a path, the start included; None allows all.
-    stops: tuple[Mask | None, ...]
+    allowed_nodes: tuple[Mask | None, ...]
     # Whether a path's facts must be checked against each other for a moment in common.
-    timed: bool
+    check_overlap: bool
 
-    def forward(self, hop: int, nodes: Ints) -> Arcs:
-        return self.facts.leaving(nodes, self.hops[hop], self.stops[hop + 1])
+    def arcs_from(self, hop: int, nodes: Ints) -> Arcs:
+        return self.facts.leaving(nodes, self.hops[hop], self.allowed_nodes[hop + 1])
 
     def reversed(self, ends: Ints) -> "Route":
         hops = tuple(hop._replace(direction=_OPPOSITE[hop.direction]) for hop in self.hops[::-1])
-        return replace(self, starts=ends, hops=hops, stops=self.stops[::-1])
+        return replace(self, starts=ends, hops=hops, allowed_nodes=self.allowed_nodes[::-1])
 
 
-def both(first: Mask | None, second: Mask | None) -> Mask | None:
+def intersect(first: Mask | None, second: Mask | None) -> Mask | None:
     return second if first is None else first if second is None else first & second

@@ -28,9 +28,9 @@ class Columns:
     """A column of type `str` holds a code for each distinct value."""
 
     def __init__(self, types: Mapping[str, type]) -> None:
-        self.codes: dict[str, dict[Any, int]] = {name: {} for name, held in types.items() if held is str}
+        self.codes: dict[str, dict[Any, int]] = {name: {} for name, dtype in types.items() if dtype is str}
         self._arrays: dict[str, NDArray[Any]] = {
-            name: np.empty(0, np.int32 if held is str else held) for name, held in types.items()
+            name: np.empty(0, np.int32 if dtype is str else dtype) for name, dtype in types.items()
         }
         self._length = 0
 
@@ -50,18 +50,18 @@ class Columns:
         for name, array in self._arrays.items():
             if stop > len(array):
                 self._arrays[name] = np.concatenate((array[:start], np.empty(count + stop // 4, array.dtype)))
-            self._arrays[name][start:stop] = self._coded(name, values[name]) if name in self.codes else values[name]
+            self._arrays[name][start:stop] = self._encode(name, values[name]) if name in self.codes else values[name]
         self._length = stop
 
-    def meeting(self, condition: Condition) -> Mask | None:
+    def matching(self, condition: Condition) -> Mask | None:
         """None for a condition that these columns cannot answer."""
         match condition:
             case In(name, values) if name in self.codes:
                 return np.isin(self[name], [self.codes[name][value] for value in values if value in self.codes[name]])
-            case Compare(name, sign, value) if name in self._arrays and name not in self.codes and sign in _COMPARISONS:
-                return _COMPARISONS[sign](self[name], value)
+            case Compare(name, op, value) if name in self._arrays and name not in self.codes and op in _COMPARISONS:
+                return _COMPARISONS[op](self[name], value)
         return None
 
-    def _coded(self, name: str, values: Sequence[str | None]) -> list[int]:
+    def _encode(self, name: str, values: Sequence[str | None]) -> list[int]:
         codes = self.codes[name]
         return [NO_CODE if value is None else codes.setdefault(value, len(codes)) for value in values]

@@ -25,28 +25,28 @@ def episode_line(episode: Episode, excerpt: str) -> str:
 
 def node_line(node: Entity | Community) -> str:
     labels = f" ({', '.join(node.labels)})" if isinstance(node, Entity) and node.labels else ""
-    return f"{node.name}{labels}: {_cut(node.summary, _SUMMARY_CHARS)}" if node.summary else f"{node.name}{labels}"
+    return f"{node.name}{labels}: {_truncate(node.summary, _SUMMARY_CHARS)}" if node.summary else f"{node.name}{labels}"
 
 
-def fitted(sections: Mapping[str, Sequence[str]], max_chars: int) -> str:
+def fit_sections(sections: Mapping[str, Sequence[str]], max_chars: int) -> str:
     """Sections take turns to add their next best line, whole, while it fits."""
     # One line for each, so that no stored text can pass for a heading or for another hit.
-    offered = [[(heading, f"- {' '.join(line.split())}") for line in lines] for heading, lines in sections.items()]
-    in_turn = [pair for turn in zip_longest(*offered) for pair in turn if pair]
+    by_section = [[(heading, f"- {' '.join(line.split())}") for line in lines] for heading, lines in sections.items()]
+    interleaved = [pair for turn in zip_longest(*by_section) for pair in turn if pair]
     kept: dict[str, list[str]] = {heading: [] for heading in sections}
-    room = max_chars + len("\n\n")
-    for heading, line in in_turn:
+    chars_left = max_chars + len("\n\n")
+    for heading, line in interleaved:
         cost = len(f"\n{line}" if kept[heading] else f"\n\n{heading}:\n{line}")
-        if cost <= room:
+        if cost <= chars_left:
             kept[heading].append(line)
-            room -= cost
+            chars_left -= cost
     text = "\n\n".join("\n".join((f"{heading}:", *lines)) for heading, lines in kept.items() if lines)
-    return text or (_cut(in_turn[0][1], max_chars) if in_turn and max_chars else "")
+    return text or (_truncate(interleaved[0][1], max_chars) if interleaved and max_chars else "")
 
 
 def _date(at: Instant) -> str:
     return format_instant(at).removesuffix("T00:00:00Z")
 
 
-def _cut(text: str, max_chars: int) -> str:
+def _truncate(text: str, max_chars: int) -> str:
     return text if len(text) <= max_chars else f"{text[: max_chars - 1]}…"

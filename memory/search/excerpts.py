@@ -7,11 +7,11 @@ import numpy as np
 from memory.common.terms import query_terms, terms
 from memory.embedding.passages import passage_end, passages
 from memory.embedding.vectors import Floats, stored_vectors
-from memory.search.relevance import Query, rarity
+from memory.search.relevance import Query, idf
 from store.protocol import GraphStore
 from store.records import Episode
 
-_MEANING_WEIGHT = 0.5
+_SEMANTIC_WEIGHT = 0.5
 
 
 async def best_passage(store: GraphStore, episode: Episode, query: Query) -> str:
@@ -24,10 +24,12 @@ async def best_passage(store: GraphStore, episode: Episode, query: Query) -> str
 def _best_passage(content: str, query: Query, stored: Floats | None) -> str:
     parts = passages(content)
     wanted = query.terms or query_terms(query.text)
-    having = np.array([[term in held for term in wanted] for held in map(set, map(terms, parts))], np.float32)
-    rarities = np.array([rarity(int(count), len(parts)) for count in having.sum(axis=0)])
-    scores = having @ rarities / (rarities.sum() or 1)
+    has_term = np.array(
+        [[term in passage_terms for term in wanted] for passage_terms in map(set, map(terms, parts))], np.float32
+    )
+    idfs = np.array([idf(int(count), len(parts)) for count in has_term.sum(axis=0)])
+    scores = has_term @ idfs / (idfs.sum() or 1)
     if query.vector is not None and stored is not None and len(stored) == len(parts) * len(query.vector):
-        scores += _MEANING_WEIGHT * (stored.reshape(len(parts), -1) @ query.vector) / (1 - query.baseline)
+        scores += _SEMANTIC_WEIGHT * (stored.reshape(len(parts), -1) @ query.vector) / (1 - query.baseline)
     scores[[part.isspace() for part in parts]] = -np.inf
     return parts[int(scores.argmax())].strip()

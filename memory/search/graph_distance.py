@@ -9,52 +9,54 @@ from memory.common.when import When
 from memory.embedding.vectors import Floats
 from memory.read.history import known_queries
 from memory.read.reader import Reader
-from memory.search.index import Catalog
+from memory.search.index import SearchIndex
 from store.instants import Instant
 from store.query import Compare, In, Select, Touches
 from store.records import Community, Entity, Episode, Fact, Link, LinkType, Named
 
 # What a record keeps of its score at 0, 1 and 2 hops, and further off.
-_KEPT = (1.0, 0.7, 0.55)
-_KEPT_FAR_OFF = 0.4
+_FACTOR_BY_HOP = (1.0, 0.7, 0.55)
+_FAR_FACTOR = 0.4
 # These bound the walk through a hub. The entity's own facts are all taken.
-_MOST_EDGES_PER_HOP = 2000
-_MOST_ENTITIES_PER_HOP = 500
+_MAX_EDGES_PER_HOP = 2000
+_MAX_ENTITIES_PER_HOP = 500
 _LINKS: dict[type[Named], LinkType] = {Episode: LinkType.MENTIONS, Community: LinkType.HAS_MEMBER}
 
 
 @dataclass(slots=True)
-class Surroundings:
+class Neighbourhood:
     """Uuids by hop. A fact is as near as its nearer end, and an episode or community as its nearest entity."""
 
     group_id: str
     entities: list[set[str]]
     facts: list[set[str]] = field(default_factory=list)
 
-    async def factors(self, reader: Reader, catalog: Catalog) -> Floats:
-        factors = np.full(len(catalog.uuids), _KEPT_FAR_OFF, np.float32)
-        if catalog.group_id == self.group_id:
-            for kept, uuids in reversed(list(zip(_KEPT, await self._rings(reader, catalog.KIND), strict=False))):
-                factors[catalog.rows_of(uuids)] = kept
+    async def score_factors(self, reader: Reader, index: SearchIndex) -> Floats:
+        factors = np.full(len(index.uuids), _FAR_FACTOR, np.float32)
+        if index.group_id == self.group_id:
+            for factor, uuids in reversed(
+                list(zip(_FACTOR_BY_HOP, await self._uuids_by_hop(reader, index.KIND), strict=False))
+            ):
+                factors[index.rows_of(uuids)] = factor
         return factors
 
-    async def _rings(self, reader: Reader, kind: type[Named]) -> list[set[str]]:
+    async def _uuids_by_hop(self, reader: Reader, kind: type[Named]) -> list[set[str]]:
         if kind not in _LINKS:
             return self.facts if kind is Fact else self.entities
-        rings = []
-        for hop, entities in enumerate(filter(None, self.entities[: len(_KEPT)])):
-            where = (Compare("type", "=", _LINKS[kind]), In("target", nsmallest(_MOST_ENTITIES_PER_HOP, entities)))
-            links = Select(Link, (self.group_id,), where, ("uuid",), limit=_MOST_EDGES_PER_HOP if hop else None)
-            rings.append({source for (source,) in await reader.store.project(links, ("source",))})
-        return rings
+        by_hop = []
+        for hop, entities in enumerate(filter(None, self.entities[: len(_FACTOR_BY_HOP)])):
+            where = (Compare("type", "=", _LINKS[kind]), In("target", nsmallest(_MAX_ENTITIES_PER_HOP, entities)))
+            links = Select(Link, (self.group_id,), where, ("uuid",), limit=_MAX_EDGES_PER_HOP if hop else None)
+            by_hop.append({source for (source,) in await reader.store.project(links, ("source",))})
+        return by_hop
 
 
-async def surroundings(reader: Reader, centre: Entity, when: When, now: Instant) -> Surroundings:
+async def find_neighbourhood(reader: Reader, centre: Entity, when: When, now: Instant) -> Neighbourhood:
     """Along the facts that hold at the search's time."""
-    found, seen = Surroundings(centre.group_id, [{centre.uuid}]), {centre.uuid}
-    while found.entities[-1] and len(found.facts) < len(_KEPT):
-        where = (Touches(nsmallest(_MOST_ENTITIES_PER_HOP, found.entities[-1])), *when.fact_conditions(now))
-        query = Select(Fact, (centre.group_id,), where, ("uuid",), limit=_MOST_EDGES_PER_HOP if found.facts else None)
+    found, seen = Neighbourhood(centre.group_id, [{centre.uuid}]), {centre.uuid}
+    while found.entities[-1] and len(found.facts) < len(_FACTOR_BY_HOP):
+        where = (Touches(nsmallest(_MAX_ENTITIES_PER_HOP, found.entities[-1])), *when.fact_conditions(now))
+        query = Select(Fact, (centre.group_id,), where, ("uuid",), limit=_MAX_EDGES_PER_HOP if found.facts else None)
         edges = await _edges(reader, query, when.known_at)
         found.facts.append({uuid for uuid, _, _ in edges})
         found.entities.append({end for _, *ends in edges for end in ends} - seen)

@@ -14,8 +14,8 @@ from memory.common.indexing import searched_text, tokens_of
 from memory.embedding.passages import texts_to_embed
 from memory.embedding.vectors import Floats, stored_vectors
 from memory.search.columns import Columns, Mask, Rows
-from memory.search.postings import Postings
-from memory.search.scanning import all_records, in_parts, records_among
+from memory.search.postings import PostingCache
+from memory.search.scanning import all_records, records_by_uuid, uuid_batches
 from memory.search.vector_index import NO_ENTRY, VectorIndex
 from memory.views import Touched
 from memory.write.changesets import NODE_TYPES
@@ -26,51 +26,51 @@ from store.records import Community, Entity, Episode, Fact, FactVersion, Named
 
 _UUID_BYTES = 170
 _POSTING_BYTES_PER_ROW = 64
-_LEAST_POSTING_BYTES = 2**18
+_MIN_POSTING_BYTES = 2**18
 # It is built anew once it carries this many more dead rows, or vectors, than live ones.
-SPARE_ROWS = 1000
+REBUILD_SLACK_ROWS = 1000
 # numpy handles this many rows in the time that Python takes for one record.
 _ROWS_PER_RECORD = 100
 
 
-class Catalog:
+class SearchIndex:
     """A changed record gets a new row, and its old one is marked dead. So no list of rows is ever edited."""
 
     KIND: ClassVar[type[Named]]
     # Copied from each record, so that conditions on them need no call to the store.
-    COPIED: ClassVar[Mapping[str, type]] = {}
-    DERIVED: ClassVar[Mapping[str, type]] = {
+    COPIED_COLUMNS: ClassVar[Mapping[str, type]] = {}
+    DERIVED_COLUMNS: ClassVar[Mapping[str, type]] = {
         "alive": np.bool_,
         "length": np.float32,
         # A hash of its text.
-        "wording": np.int64,
+        "text_hash": np.int64,
         # Breaks ties, highest first.
-        "precedence": np.int64,
-        "entry": np.int32,
+        "tie_breaker": np.int64,
+        "vector_entry": np.int32,
     }
 
     def __init__(self, group: Group) -> None:
-        self._start(group)
+        self._reset(group)
 
-    def _start(self, group: Group) -> None:
+    def _reset(self, group: Group) -> None:
         self.group_id = group.group_id
         self.uuids: list[str] = []
         self.rows: dict[str, int] = {}
-        self.columns = Columns({**self.DERIVED, **self.COPIED})
+        self.columns = Columns({**self.DERIVED_COLUMNS, **self.COPIED_COLUMNS})
         self._model = group.embedding_model
         self._vectors: VectorIndex | None = None
-        self._postings = Postings()
+        self._postings = PostingCache()
 
     @classmethod
     async def load(cls, store: GraphStore, group: Group) -> Self:
-        catalog = cls(group)
-        await catalog._read_all(store)
-        return catalog
+        index = cls(group)
+        await index._read_all(store)
+        return index
 
     async def catch_up(self, store: GraphStore, group: Group, touched: Touched) -> None:
-        held = max(len(self.uuids), len(self._vectors or ()))
-        if held > 2 * len(self.rows) + SPARE_ROWS or (self._vectors and self._model != group.embedding_model):
-            self._start(group)
+        size = max(len(self.uuids), len(self._vectors or ()))
+        if size > 2 * len(self.rows) + REBUILD_SLACK_ROWS or (self._vectors and self._model != group.embedding_model):
+            self._reset(group)
             await self._read_all(store)
             return
         self._model = group.embedding_model
@@ -79,7 +79,7 @@ class Catalog:
         if not self._vectors:
             # The size of a vector is learned from the first record that has one.
             changed, embedded = changed | embedded, set()
-        for uuids in in_parts(self.KIND, embedded):
+        for uuids in uuid_batches(self.KIND, embedded):
             await run_in_thread_if_large(
                 len(uuids), partial(self._set_vectors, uuids, await stored_vectors(store, self.KIND, uuids))
             )
@@ -87,8 +87,8 @@ class Catalog:
             dead = [self.rows.pop(uuid) for uuid in changed if uuid in self.rows]
             self.columns["alive"][dead] = False
             first_new = len(self.uuids)
-            async for records in records_among(store, self.KIND, self.group_id, changed):
-                await self._take_in(store, records)
+            async for records in records_by_uuid(store, self.KIND, self.group_id, changed):
+                await self._add_records(store, records)
             await self._rows_changed(np.array([*dead, *range(first_new, len(self.uuids))], np.int32))
 
     @property
@@ -97,29 +97,31 @@ class Catalog:
         return len(self.uuids) * _UUID_BYTES + self.columns.size_bytes + self._postings.size_bytes + vector_bytes
 
     @property
-    def effort(self) -> int:
+    def scan_cost(self) -> int:
         """Of one pass over it, as `run_in_thread_if_large` counts."""
         return len(self.uuids) // _ROWS_PER_RECORD
 
-    async def having(self, store: GraphStore, token: str) -> Rows:
+    async def rows_with_token(self, store: GraphStore, token: str) -> Rows:
         """Dead rows among them."""
         if (rows := self._postings.get(token)) is None:
-            rows = await self._stored_rows(store, [HasToken((token,))])
-            self._postings.keep(token, rows, _LEAST_POSTING_BYTES + _POSTING_BYTES_PER_ROW * len(self.uuids))
+            rows = await self._rows_from_store(store, [HasToken((token,))])
+            self._postings.put(token, rows, _MIN_POSTING_BYTES + _POSTING_BYTES_PER_ROW * len(self.uuids))
         return rows
 
-    async def meeting(self, store: GraphStore, conditions: Iterable[Condition]) -> Mask:
+    async def matching(self, store: GraphStore, conditions: Iterable[Condition]) -> Mask:
         """The live rows that meet every condition."""
         mask: Mask = self.columns["alive"].copy()
         for_the_store: list[Condition] = []
         for condition in conditions:
             if isinstance(condition, HasToken):
-                mask &= self.mask_of(*await asyncio.gather(*(self.having(store, one) for one in condition.tokens)))
-            elif (met := self.columns.meeting(condition)) is not None:
-                mask &= met
+                mask &= self.mask_of(
+                    *await asyncio.gather(*(self.rows_with_token(store, one) for one in condition.tokens))
+                )
+            elif (matched := self.columns.matching(condition)) is not None:
+                mask &= matched
             else:
                 for_the_store.append(condition)
-        return mask & self.mask_of(await self._stored_rows(store, for_the_store)) if for_the_store else mask
+        return mask & self.mask_of(await self._rows_from_store(store, for_the_store)) if for_the_store else mask
 
     def mask_of(self, *lists: Rows) -> Mask:
         mask = np.zeros(len(self.uuids), np.bool_)
@@ -135,27 +137,27 @@ class Catalog:
         """NaN for each row that has no vector."""
         if query is None or not self._vectors or self._vectors.dimensions != len(query):
             return np.full(len(self.uuids), np.nan, np.float32)
-        return self._vectors.cosines(query, self.columns["entry"])
+        return self._vectors.cosines(query, self.columns["vector_entry"])
 
-    async def _stored_rows(self, store: GraphStore, conditions: Sequence[Condition]) -> Rows:
+    async def _rows_from_store(self, store: GraphStore, conditions: Sequence[Condition]) -> Rows:
         found = await store.project(Select(self.KIND, (self.group_id,), tuple(conditions)), ("uuid",))
         return await run_in_thread_if_large(len(found) // 10, lambda: self.rows_of(uuid for (uuid,) in found))
 
     async def _read_all(self, store: GraphStore) -> None:
         async for records in all_records(store, self.KIND, self.group_id):
-            await self._take_in(store, records)
+            await self._add_records(store, records)
         await self._rows_changed(np.arange(len(self.uuids)))
 
     async def _rows_changed(self, rows: Rows) -> None:
         """For a kind whose rows refer to each other."""
 
-    async def _take_in(self, store: GraphStore, records: Sequence[Named]) -> None:
+    async def _add_records(self, store: GraphStore, records: Sequence[Named]) -> None:
         # A group names its model in the commit of its first vector.
         vectors = await stored_vectors(store, self.KIND, [record.uuid for record in records] if self._model else ())
         await asyncio.to_thread(self._append, records, vectors)
 
     def _append(self, records: Sequence[Named], vectors: Mapping[str, Floats]) -> None:
-        self.columns.append(len(records), self._values(records))
+        self.columns.append(len(records), self._column_values(records))
         for row, record in enumerate(records, len(self.uuids)):
             self.uuids.append(record.uuid)
             self.rows[record.uuid] = row
@@ -165,32 +167,36 @@ class Catalog:
                 self._vectors = VectorIndex(len(vectors[record.uuid]) // len(texts_to_embed(record)))
         self._set_vectors((), vectors)
 
-    def _values(self, records: Sequence[Named]) -> dict[str, Any]:
+    def _column_values(self, records: Sequence[Named]) -> dict[str, Any]:
         texts = list(map(searched_text, records))
-        return {name: list(map(attrgetter(name), records)) for name in self.COPIED} | {
+        return {name: list(map(attrgetter(name), records)) for name in self.COPIED_COLUMNS} | {
             "alive": True,
             "length": list(map(len, texts)),
-            "wording": list(map(hash, texts)),
-            "precedence": list(map(_precedence, records)),
-            "entry": NO_ENTRY,
+            "text_hash": list(map(hash, texts)),
+            "tie_breaker": list(map(_tie_breaker, records)),
+            "vector_entry": NO_ENTRY,
         }
 
     def _set_vectors(self, dropped: Iterable[str], vectors: Mapping[str, Floats]) -> None:
-        self.columns["entry"][self.rows_of(dropped)] = NO_ENTRY
-        if (index := self._vectors) is not None:
+        self.columns["vector_entry"][self.rows_of(dropped)] = NO_ENTRY
+        if (vector_index := self._vectors) is not None:
             # One of another size comes from a change of model, after which the catalog is built anew.
-            usable = [uuid for uuid in vectors if uuid in self.rows and not len(vectors[uuid]) % index.dimensions]
+            usable = [
+                uuid for uuid in vectors if uuid in self.rows and not len(vectors[uuid]) % vector_index.dimensions
+            ]
             if usable:
-                self.columns["entry"][self.rows_of(usable)] = index.add([vectors[uuid] for uuid in usable])
+                self.columns["vector_entry"][self.rows_of(usable)] = vector_index.add(
+                    [vectors[uuid] for uuid in usable]
+                )
 
 
-def _precedence(record: Named) -> int:
+def _tie_breaker(record: Named) -> int:
     return record.arrival if isinstance(record, FactVersion | Episode) else crc32(record.name_key.encode())
 
 
-class FactCatalog(Catalog):
+class FactIndex(SearchIndex):
     KIND = Fact
-    COPIED = {
+    COPIED_COLUMNS = {
         "name_key": str,
         "confidence": np.float64,
         "holds": np.bool_,
@@ -198,10 +204,10 @@ class FactCatalog(Catalog):
     }
 
 
-class EntityCatalog(Catalog):
+class EntityIndex(SearchIndex):
     KIND = Entity
-    COPIED = {"created_at": np.int64}
+    COPIED_COLUMNS = {"created_at": np.int64}
 
 
-class CommunityCatalog(Catalog):
+class CommunityIndex(SearchIndex):
     KIND = Community

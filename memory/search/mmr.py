@@ -15,11 +15,11 @@ from store.kinds import EMBEDDED_KINDS
 from store.query import R
 
 # So many more hits than were asked for are chosen among.
-DIVERSITY_SPARES = 100
+MMR_EXTRA_CANDIDATES = 100
 _COMPARED_CHARS = 4000
 
 
-async def diversified(memory: Memory, query: Query, hits: Sequence[Hit[R]], first: int, weight: float) -> list[Hit[R]]:
+async def mmr_rerank(memory: Memory, query: Query, hits: Sequence[Hit[R]], first: int, weight: float) -> list[Hit[R]]:
     """`hits` are best first. They are compared by their vectors, or by their words if any has none."""
     if len(hits) < 2:
         return list(hits[:first])
@@ -31,28 +31,28 @@ async def diversified(memory: Memory, query: Query, hits: Sequence[Hit[R]], firs
     def choose() -> list[Hit[R]]:
         if query.vector is not None and len(stored) == len(hits):
             means = [stored[hit.record.uuid].reshape(-1, len(query.vector)).mean(axis=0) for hit in hits]
-            return _picks(hits, first, weight, _by_meaning(unit_rows(means), query.baseline))
-        return _picks(hits, first, weight, _by_words(hits))
+            return _select(hits, first, weight, _cosine_similarity(unit_rows(means), query.baseline))
+        return _select(hits, first, weight, _jaccard_similarity(hits))
 
     return await asyncio.to_thread(choose)
 
 
-def _by_meaning(vectors: Floats, baseline: float) -> Callable[[int], Floats]:
+def _cosine_similarity(vectors: Floats, baseline: float) -> Callable[[int], Floats]:
     return lambda pick: (vectors @ vectors[pick] - baseline) / (1 - baseline)
 
 
-def _by_words(hits: Sequence[Hit[R]]) -> Callable[[int], Floats]:
+def _jaccard_similarity(hits: Sequence[Hit[R]]) -> Callable[[int], Floats]:
     words = [set(query_terms(searched_text(hit.record)[:_COMPARED_CHARS])) for hit in hits]
     return lambda pick: np.array([len(own & words[pick]) / (len(own | words[pick]) or 1) for own in words], np.float32)
 
 
-def _picks(hits: Sequence[Hit[R]], first: int, weight: float, likeness: Callable[[int], Floats]) -> list[Hit[R]]:
+def _select(hits: Sequence[Hit[R]], first: int, weight: float, similarity_to: Callable[[int], Floats]) -> list[Hit[R]]:
     gains = (1 - weight) * np.array([hit.score for hit in hits]) / (hits[0].score or 1)
-    repeats = np.zeros(len(hits), np.float32)
+    redundancy = np.zeros(len(hits), np.float32)
     picks = []
     for _ in range(min(first, len(hits))):
-        pick = int(np.argmax(gains - weight * repeats))
+        pick = int(np.argmax(gains - weight * redundancy))
         picks.append(hits[pick])
         gains[pick] = -np.inf
-        repeats = np.maximum(repeats, likeness(pick))
+        redundancy = np.maximum(redundancy, similarity_to(pick))
     return picks

@@ -12,8 +12,8 @@ from memory.core import Memory
 from memory.read.filters import EntityFilter
 from memory.read.reader import Reader
 from memory.search.hits import Hit
-from memory.search.name_index import LEAST_SUBSTRING_SCORE, NameIndex
-from memory.search.queries import stored_groups
+from memory.search.name_index import MIN_SUBSTRING_SCORE, NameIndex
+from memory.search.prepare_query import existing_groups
 from store.query import Select
 from store.records import Entity
 
@@ -29,7 +29,7 @@ async def search_entities(
     """A name, alias or id scores 1, a part of a name from 0.8, and a likeness less."""
     check_first(first)
     key = fold(memory.limits.query("query", query))
-    groups = await stored_groups(reader, group_ids)
+    groups = await existing_groups(reader, group_ids)
     # Nothing longer can be a name, and comparing it with each would take long.
     if not groups or not key or len(query.strip()) > memory.limits.max_name_chars:
         return []
@@ -38,7 +38,7 @@ async def search_entities(
     scores: dict[str, float] = {}
     for group in groups:
         async with memory.views.open(NameIndex, group) as index:
-            scores |= await run_in_thread_if_large(len(index) // 10, partial(index.like, key, first, among))
+            scores |= await run_in_thread_if_large(len(index) // 10, partial(index.search, key, first, among))
     best = sorted(scores, key=scores.__getitem__, reverse=True)[:first]
     named, by_external_id, by_uuid = await asyncio.gather(
         reader.many(Entity, best),
@@ -53,7 +53,7 @@ async def search_entities(
 
 
 def _hit(entity: Entity, score: float) -> Hit[Entity]:
-    return Hit(entity, round(score, 6), is_match=score >= LEAST_SUBSTRING_SCORE)
+    return Hit(entity, round(score, 6), is_match=score >= MIN_SUBSTRING_SCORE)
 
 
 def _order(key: str, hit: Hit[Entity]) -> tuple[float, bool, str, int]:

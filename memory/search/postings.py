@@ -12,7 +12,7 @@ _LIST_BYTES = 256
 _ROW_BYTES = 4
 
 
-class Postings:
+class PostingCache:
     def __init__(self) -> None:
         self._lists: OrderedDict[str, array[int]] = OrderedDict()
         self.size_bytes = 0
@@ -26,7 +26,7 @@ class Postings:
         self._lists.move_to_end(token)
         return np.array(self._lists[token], np.int32)
 
-    def keep(self, token: str, rows: Rows, budget_bytes: int) -> None:
+    def put(self, token: str, rows: Rows, budget_bytes: int) -> None:
         if token not in self._lists:
             self._lists[token] = array("i", rows.astype(np.intc).tobytes())
             self.size_bytes += _LIST_BYTES + _ROW_BYTES * len(rows)

@@ -18,11 +18,11 @@ TIME_TERMS = terms(
 _ASKS_WHEN = re.compile(r"\W*(when|how long|(in |on )?(what|which) (date|day|month|year))\b", re.IGNORECASE)
 # Without one of these before it, "may" or "march" is more likely a verb or a name.
 _BEFORE_MONTH = re.compile(r"in|on|of|during|since|until|from|by|before|after|around|between|and|to|early|late")
-_MOST_PERIODS = 4
+_MAX_PERIODS = 4
 
 
 @dataclass(frozen=True)
-class Cues:
+class QueryHints:
     text: str
     # What "yesterday" counts from.
     asked_at: Instant
@@ -31,19 +31,19 @@ class Cues:
     def asks_when(self) -> bool:
         return _ASKS_WHEN.match(self.text) is not None
 
-    def names(self, speaker: str) -> bool:
+    def mentions_speaker(self, speaker: str) -> bool:
         """A first name is enough."""
-        own = phrase_terms(speaker)
-        if own and own[0].isascii() and own[0] not in STOP_TERMS:
-            own = own[:1]
-        return bool(own) and f" {' '.join(own)} " in self._spaced_terms
+        name_terms = phrase_terms(speaker)
+        if name_terms and name_terms[0].isascii() and name_terms[0] not in STOP_TERMS:
+            name_terms = name_terms[:1]
+        return bool(name_terms) and f" {' '.join(name_terms)} " in self._padded_terms
 
     def periods(self, latest: Instant) -> list[Span]:
         """A date with no year is the last such date by the time of the `latest` episode."""
-        return list(dict.fromkeys(self._periods(min(latest, self.asked_at))))[:_MOST_PERIODS]
+        return list(dict.fromkeys(self._periods(min(latest, self.asked_at))))[:_MAX_PERIODS]
 
     @cached_property
-    def _spaced_terms(self) -> str:
+    def _padded_terms(self) -> str:
         return f" {' '.join(phrase_terms(self.text))} "
 
     def _periods(self, latest: Instant) -> Iterator[Span]:

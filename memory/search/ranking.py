@@ -17,14 +17,14 @@ from memory.read.filters import accepts
 from memory.read.history import facts_by_uuid
 from memory.read.reader import Reader
 from memory.search.columns import Mask
-from memory.search.conversation import EpisodeCatalog, in_setting
-from memory.search.graph_distance import Surroundings
+from memory.search.conversation import EpisodeIndex, score_episodes
+from memory.search.graph_distance import Neighbourhood
 from memory.search.hits import Hit, best_first
-from memory.search.index import Catalog, EntityCatalog
-from memory.search.past import as_known
-from memory.search.query_hints import TIME_TERMS, Cues
+from memory.search.index import EntityIndex, SearchIndex
+from memory.search.known_at import match_as_known_at
+from memory.search.query_hints import TIME_TERMS, QueryHints
 from memory.search.relevance import Query, Relevance
-from memory.search.top_k import RESCORED_SPARES, best_records, exact_cosines
+from memory.search.top_k import RESCORE_EXTRA_CANDIDATES, exact_cosines, top_k_records
 from memory.write.conditions import matcher
 from store.bookkeeping import Group
 from store.instants import Instant
@@ -35,7 +35,7 @@ from store.query import Condition, HasToken
 class Scope:
     """The records to search among."""
 
-    catalog: type[Catalog]
+    index_type: type[SearchIndex]
     conditions: Sequence[Condition] = ()
     attributes: Sequence[AttributeFilter] = ()
     # For facts alone.
@@ -48,64 +48,64 @@ class Ranker:
     reader: Reader
     query: Query
     # None ranks by cosine alone, and makes that the score.
-    cues: Cues | None = None
-    near: Surroundings | None = None
+    hints: QueryHints | None = None
+    near: Neighbourhood | None = None
 
     async def rank(self, group: Group, scope: Scope, count: int) -> list[Hit[Any]]:
-        async with self.memory.views.open(scope.catalog, group) as catalog:
-            if not catalog.rows:
+        async with self.memory.views.open(scope.index_type, group) as index:
+            if not index.rows:
                 return []
-            relevance = await Relevance.measure(self.memory.store, catalog, self.query)
+            relevance = await Relevance.measure(self.memory.store, index, self.query)
             if scope.known_at is None:
-                admitted = await catalog.meeting(self.memory.store, scope.conditions)
+                allowed = await index.matching(self.memory.store, scope.conditions)
             else:
-                admitted = await as_known(self.memory, catalog, relevance, scope.conditions, scope.known_at)
-            if not admitted.any():
+                allowed = await match_as_known_at(self.memory, index, relevance, scope.conditions, scope.known_at)
+            if not allowed.any():
                 return []
-            scores = await self._scores(catalog, relevance, admitted) if self.cues else relevance.cosines.copy()
-            nearness = await self.near.factors(self.reader, catalog) if self.near else None
-            records = await best_records(
-                catalog,
-                scores if nearness is None else _favoured(scores, nearness),
-                admitted & ((relevance.words > 0) | ~np.isnan(relevance.cosines)),
-                count if self.cues else count + RESCORED_SPARES,
+            scores = await self._scores(index, relevance, allowed) if self.hints else relevance.cosines.copy()
+            factors = await self.near.score_factors(self.reader, index) if self.near else None
+            records = await top_k_records(
+                index,
+                scores if factors is None else _weight_by_distance(scores, factors),
+                allowed & ((relevance.keyword_scores > 0) | ~np.isnan(relevance.cosines)),
+                count if self.hints else count + RESCORE_EXTRA_CANDIDATES,
                 lambda uuids: self._read(scope, uuids),
             )
-            if not self.cues and self.query.vector is not None:
+            if not self.hints and self.query.vector is not None:
                 rows = [row for row in records if row not in relevance.reworded]
-                for row, cosine in (await exact_cosines(self.memory.store, catalog, self.query.vector, rows)).items():
+                for row, cosine in (await exact_cosines(self.memory.store, index, self.query.vector, rows)).items():
                     scores[row] = relevance.cosines[row] = cosine
         rows = list(records)
-        final = scores[rows] if nearness is None else _favoured(scores[rows], nearness[rows])
+        final = scores[rows] if factors is None else _weight_by_distance(scores[rows], factors[rows])
         measures = (final.tolist(), relevance.coverage[rows].tolist(), relevance.cosines[rows].tolist())
         return best_first(map(self._hit, records.values(), *measures))[:count]
 
-    async def _scores(self, catalog: Catalog, relevance: Relevance, admitted: Mask) -> Floats:
-        store, group_id, cues = self.memory.store, catalog.group_id, self.cues
-        if isinstance(catalog, EntityCatalog):
-            named = await catalog.having(store, token(group_id, Facet.NAME, fold(self.query.text)))
-            relevance.coverage[named] = relevance.words[named] = 1
-        if isinstance(catalog, EpisodeCatalog) and cues:
-            time_terms = TIME_TERMS if cues.asks_when else ()
-            says_when = await catalog.meeting(store, [having([group_id], Facet.WORD, time_terms)])
+    async def _scores(self, index: SearchIndex, relevance: Relevance, allowed: Mask) -> Floats:
+        store, group_id, hints = self.memory.store, index.group_id, self.hints
+        if isinstance(index, EntityIndex):
+            named = await index.rows_with_token(store, token(group_id, Facet.NAME, fold(self.query.text)))
+            relevance.coverage[named] = relevance.keyword_scores[named] = 1
+        if isinstance(index, EpisodeIndex) and hints:
+            time_terms = TIME_TERMS if hints.asks_when else ()
+            has_time_word = await index.matching(store, [having([group_id], Facet.WORD, time_terms)])
             return await run_in_thread_if_large(
-                catalog.effort, lambda: in_setting(catalog, relevance, admitted, cues, says_when)
+                index.scan_cost, lambda: score_episodes(index, relevance, allowed, hints, has_time_word)
             )
-        return await run_in_thread_if_large(catalog.effort, relevance.fused)
+        return await run_in_thread_if_large(index.scan_cost, relevance.hybrid_scores)
 
     async def _read(self, scope: Scope, uuids: Sequence[str]) -> Mapping[str, Any]:
         found: Mapping[str, Any] = await (
-            self.reader.get(scope.catalog.KIND, uuids)
+            self.reader.get(scope.index_type.KIND, uuids)
             if scope.known_at is None
             else facts_by_uuid(self.reader, uuids, scope.known_at)
         )
         # A record may have changed since the catalog caught up.
-        still_meets = matcher(condition for condition in scope.conditions if not isinstance(condition, HasToken))
+        still_matches = matcher(condition for condition in scope.conditions if not isinstance(condition, HasToken))
         return {
             uuid: record
             for uuid in uuids
             if (record := found.get(uuid))
-            and still_meets(record)
+            and still_matches(record)
             and (not scope.attributes or accepts(scope.attributes, record.attributes))
         }
 
@@ -115,6 +115,6 @@ class Ranker:
         return Hit(record, round(min(score, 1), 6), coverage, similarity, self.query.is_match(coverage, similarity))
 
 
-def _favoured(scores: Floats, nearness: Floats) -> Floats:
+def _weight_by_distance(scores: Floats, factors: Floats) -> Floats:
     # A cosine may be below 0, where a smaller factor would raise it.
-    return np.where(scores > 0, scores * nearness, scores)
+    return np.where(scores > 0, scores * factors, scores)

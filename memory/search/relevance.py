@@ -13,15 +13,15 @@ from memory.common.indexing import Facet, token
 from memory.embedding.passages import PASSAGE_BYTES
 from memory.embedding.vectors import Floats
 from memory.search.columns import Rows
-from memory.search.index import Catalog
+from memory.search.index import SearchIndex
 from store.protocol import GraphStore
 
-_WORDS_SHARE = 0.5
+_KEYWORD_WEIGHT = 0.5
 # How much a text of twice the usual length loses, roughly.
 _LENGTH_PENALTY = 0.2
-_LEAST_SHARE_IN_LONG_TEXT = 0.5
+_MIN_LONG_TEXT_FACTOR = 0.5
 _MATCH_COVERAGE = 0.6
-_MATCH_MEANING = 0.5
+_MATCH_SIMILARITY = 0.5
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,13 +35,13 @@ class Query:
     baseline: float = 0
 
     def is_match(self, coverage: float, cosine: float | None) -> bool:
-        close = self.baseline + _MATCH_MEANING * (1 - self.baseline)
+        close = self.baseline + _MATCH_SIMILARITY * (1 - self.baseline)
         return coverage >= _MATCH_COVERAGE or (cosine is not None and cosine >= close)
 
 
-def rarity(having: int, among: int) -> float:
+def idf(matching_count: int, total_count: int) -> float:
     """BM25's inverse document frequency."""
-    return math.log(1 + (among - having + 0.5) / (having + 0.5))
+    return math.log(1 + (total_count - matching_count + 0.5) / (matching_count + 0.5))
 
 
 @dataclass(slots=True)
@@ -49,50 +49,52 @@ class Relevance:
     query: Query
     # For each term: the rows that have it, and its share of the query.
     postings: list[Rows]
-    shares: list[float]
+    term_weights: list[float]
     coverage: Floats
     # Coverage, less for a wordy text.
-    words: Floats
+    keyword_scores: Floats
     # NaN where there is no vector.
     cosines: Floats
     # Rows that are judged by another text than the catalog's.
     reworded: set[int] = field(default_factory=set)
 
     @classmethod
-    async def measure(cls, store: GraphStore, catalog: Catalog, query: Query) -> Self:
-        tokens = [token(catalog.group_id, Facet.WORD, term) for term in query.terms]
-        postings = await asyncio.gather(*(catalog.having(store, one) for one in tokens))
-        return await run_in_thread_if_large(catalog.effort, lambda: cls._measured(catalog, query, postings))
+    async def measure(cls, store: GraphStore, index: SearchIndex, query: Query) -> Self:
+        tokens = [token(index.group_id, Facet.WORD, term) for term in query.terms]
+        postings = await asyncio.gather(*(index.rows_with_token(store, one) for one in tokens))
+        return await run_in_thread_if_large(index.scan_cost, lambda: cls._from_postings(index, query, postings))
 
     @classmethod
-    def _measured(cls, catalog: Catalog, query: Query, postings: Sequence[Rows]) -> Self:
-        alive, lengths = catalog.columns["alive"], catalog.columns["length"]
+    def _from_postings(cls, index: SearchIndex, query: Query, postings: Sequence[Rows]) -> Self:
+        alive, lengths = index.columns["alive"], index.columns["length"]
         live = [rows[alive[rows]] for rows in postings]
-        rarities = [rarity(len(rows), len(catalog.rows)) for rows in live]
-        shares = [one / sum(rarities) for one in rarities]
-        coverage, words = np.zeros((2, len(alive)), np.float32)
-        usual = np.minimum(lengths, PASSAGE_BYTES).mean(where=alive) if live else 1
-        for rows, share, own_rarity in zip(live, shares, rarities, strict=True):
-            coverage[rows] += share
-            words[rows] += share * _brevity(lengths[rows], usual, own_rarity)
-        return cls(query, live, shares, coverage, words, catalog.cosines(query.vector))
+        idfs = [idf(len(rows), len(index.rows)) for rows in live]
+        term_weights = [one / sum(idfs) for one in idfs]
+        coverage, keyword_scores = np.zeros((2, len(alive)), np.float32)
+        mean_length = np.minimum(lengths, PASSAGE_BYTES).mean(where=alive) if live else 1
+        for rows, weight, term_idf in zip(live, term_weights, idfs, strict=True):
+            coverage[rows] += weight
+            keyword_scores[rows] += weight * _length_factor(lengths[rows], mean_length, term_idf)
+        return cls(query, live, term_weights, coverage, keyword_scores, index.cosines(query.vector))
 
-    def restate_words(self, row: int, terms: set[str]) -> None:
+    def rescore_keywords(self, row: int, terms: set[str]) -> None:
         self.reworded.add(row)
-        coverage = sum(share for term, share in zip(self.query.terms, self.shares, strict=True) if term in terms)
-        self.coverage[row], self.words[row] = coverage, coverage * (1 - _LENGTH_PENALTY)
+        coverage = sum(
+            weight for term, weight in zip(self.query.terms, self.term_weights, strict=True) if term in terms
+        )
+        self.coverage[row], self.keyword_scores[row] = coverage, coverage * (1 - _LENGTH_PENALTY)
 
-    def fused(self) -> Floats:
+    def hybrid_scores(self) -> Floats:
         """A record that waits for its vector is judged by its words."""
         if self.query.vector is None:
-            return self.words.copy()
-        meaning = np.maximum(self.cosines - self.query.baseline, 0) / (1 - self.query.baseline)
-        both = _WORDS_SHARE * self.words + (1 - _WORDS_SHARE) * meaning
-        return np.where(np.isnan(both), self.words, both)
+            return self.keyword_scores.copy()
+        semantic = np.maximum(self.cosines - self.query.baseline, 0) / (1 - self.query.baseline)
+        hybrid = _KEYWORD_WEIGHT * self.keyword_scores + (1 - _KEYWORD_WEIGHT) * semantic
+        return np.where(np.isnan(hybrid), self.keyword_scores, hybrid)
 
 
-def _brevity(lengths: Floats, usual: float, term_rarity: float) -> Floats:
+def _length_factor(lengths: Floats, mean_length: float, term_idf: float) -> Floats:
     """A long text is as good as its best passage, but has words by chance: their rarity falls by log(passages)."""
-    short = (1 - _LENGTH_PENALTY) / (1 + _LENGTH_PENALTY * (np.minimum(lengths, PASSAGE_BYTES) / usual - 1))
-    by_chance = np.log(np.maximum(lengths / PASSAGE_BYTES, 1)) / term_rarity
-    return np.asarray(short * np.maximum(1 - by_chance, _LEAST_SHARE_IN_LONG_TEXT), np.float32)
+    short = (1 - _LENGTH_PENALTY) / (1 + _LENGTH_PENALTY * (np.minimum(lengths, PASSAGE_BYTES) / mean_length - 1))
+    by_chance = np.log(np.maximum(lengths / PASSAGE_BYTES, 1)) / term_idf
+    return np.asarray(short * np.maximum(1 - by_chance, _MIN_LONG_TEXT_FACTOR), np.float32)

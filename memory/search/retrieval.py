@@ -17,8 +17,8 @@ from store.records import Community, Entity, Episode, Saga
 
 Node: TypeAlias = Entity | Episode | Community | Saga
 # The store narrows by a few of the words; the whole phrase is then checked here.
-_NARROWING_TERMS = 4
-_PART_RECORDS = 100
+_PREFILTER_TERMS = 4
+_PAGE_SIZE = 100
 
 
 async def retrieve(
@@ -36,28 +36,28 @@ async def retrieve(
                     query: Select[Any] = Select(kind, groups, (condition,), ("name_key", "uuid"), limit=first)
                     found |= {node.uuid: node for node in await reader.select(query)}
     for kind in NODE_KINDS if wanted else ():
-        query = Select(kind, groups, _narrowing(groups, wanted), ("uuid",), limit=_PART_RECORDS)
+        query = Select(kind, groups, _prefilter(groups, wanted), ("uuid",), limit=_PAGE_SIZE)
         while len(found) < first:
             nodes = await reader.select(query)
-            found |= await asyncio.to_thread(_with_phrase, keyword, nodes)
-            if len(nodes) < _PART_RECORDS:
+            found |= await asyncio.to_thread(_containing_phrase, keyword, nodes)
+            if len(nodes) < _PAGE_SIZE:
                 break
             query = replace(query, after=(nodes[-1].uuid,))
     return list(found.values())[:first]
 
 
-def _narrowing(groups: Sequence[str], wanted: Sequence[str]) -> tuple[HasToken, ...]:
+def _prefilter(groups: Sequence[str], wanted: Sequence[str]) -> tuple[HasToken, ...]:
     facets = (Facet.WORD, Facet.ATTRIBUTE_WORD)
-    longest = sorted(set(wanted), key=len, reverse=True)[:_NARROWING_TERMS]
+    longest = sorted(set(wanted), key=len, reverse=True)[:_PREFILTER_TERMS]
     return tuple(HasToken([token(group, facet, term) for group in groups for facet in facets]) for term in longest)
 
 
-def _with_phrase(keyword: str, nodes: Sequence[Node]) -> dict[str, Node]:
-    phrase = _spaced(keyword)
-    return {node.uuid: node for node in nodes if any(phrase in _spaced(text) for text in _texts(node))}
+def _containing_phrase(keyword: str, nodes: Sequence[Node]) -> dict[str, Node]:
+    phrase = _padded_terms(keyword)
+    return {node.uuid: node for node in nodes if any(phrase in _padded_terms(text) for text in _texts(node))}
 
 
-def _spaced(text: str) -> str:
+def _padded_terms(text: str) -> str:
     return f" {' '.join(phrase_terms(text))} "
 
 

@@ -11,15 +11,15 @@ from memory.common.terms import query_terms
 from memory.common.when import When
 from memory.core import Memory
 from memory.read.reader import Reader
-from memory.search.context import episode_line, fact_line, fitted, node_line
-from memory.search.conversation import EpisodeCatalog
+from memory.search.context import episode_line, fact_line, fit_sections, node_line
+from memory.search.conversation import EpisodeIndex
 from memory.search.excerpts import best_passage
-from memory.search.graph_distance import surroundings
+from memory.search.graph_distance import find_neighbourhood
 from memory.search.hits import Hit, best_first
-from memory.search.index import CommunityCatalog, EntityCatalog, FactCatalog
-from memory.search.mmr import DIVERSITY_SPARES, diversified
-from memory.search.queries import stored_groups, with_vector
-from memory.search.query_hints import Cues
+from memory.search.index import CommunityIndex, EntityIndex, FactIndex
+from memory.search.mmr import MMR_EXTRA_CANDIDATES, mmr_rerank
+from memory.search.prepare_query import embed_query, existing_groups
+from memory.search.query_hints import QueryHints
 from memory.search.ranking import Ranker, Scope
 from memory.search.relevance import Query
 from memory.search.request import SearchMode, SearchRequest
@@ -28,7 +28,7 @@ from store.instants import Instant
 from store.records import AnyFact, Community, Entity, Episode
 
 # Each word costs a look-up; the rest of a longer query still counts toward its meaning.
-MOST_TERMS = 64
+MAX_TERMS = 64
 
 
 class Search:
@@ -45,22 +45,25 @@ class Search:
         text = memory.limits.query("query", request.query)
         check_first(request.first)
         check_fraction("diversity", request.diversity)
-        groups = await stored_groups(reader, request.group_ids)
+        groups = await existing_groups(reader, request.group_ids)
         now = memory.clock.now(at_least=max((group.clock for group in groups), default=0))
-        by_words = request.mode is not SearchMode.SEMANTIC
-        query = Query(text, query_terms(text)[:MOST_TERMS] if by_words else ())
+        by_keyword = request.mode is not SearchMode.SEMANTIC
+        query = Query(text, query_terms(text)[:MAX_TERMS] if by_keyword else ())
         if request.mode is not SearchMode.KEYWORD:
-            query = await with_vector(memory, query, groups, required=not by_words)
+            query = await embed_query(memory, query, groups, required=not by_keyword)
         when = request.facts.time(request.when)
         near = None
         if request.near is not None:
             centre = await reader.entity(memory.limits.identifier("near", request.near))
             if centre is None or centre.group_id not in request.group_ids:
                 raise NotFound(f"near is {quoted(request.near)}, and no entity in these groups has that uuid.")
-            near = await surroundings(reader, centre, when, now)
+            near = await find_neighbourhood(reader, centre, when, now)
         asked_at = next(at for at in (when.valid_at, when.known_at, now) if at is not None)
         return cls(
-            Ranker(memory, reader, query, Cues(text, asked_at) if by_words else None, near), request, groups, now
+            Ranker(memory, reader, query, QueryHints(text, asked_at) if by_keyword else None, near),
+            request,
+            groups,
+            now,
         )
 
     @property
@@ -77,27 +80,27 @@ class Search:
             wanted = self._request.facts
             when = wanted.time(self._request.when)
             conditions = (*when.fact_conditions(self._now), *await wanted.conditions(self._reader))
-            return Scope(FactCatalog, conditions, wanted.attributes, when.known_at)
+            return Scope(FactIndex, conditions, wanted.attributes, when.known_at)
 
         return self._ranking("facts", scope)
 
     def entities(self) -> Awaitable[list[Hit[Entity]]]:
         async def scope(group_id: str) -> Scope:
             wanted = self._request.entities
-            return Scope(EntityCatalog, wanted.conditions([group_id]), wanted.attributes)
+            return Scope(EntityIndex, wanted.conditions([group_id]), wanted.attributes)
 
         return self._ranking("entities", scope)
 
     def episodes(self) -> Awaitable[list[Hit[Episode]]]:
         async def scope(group_id: str) -> Scope:
             in_time = (self._request.when or When()).episode_conditions()
-            return Scope(EpisodeCatalog, (*in_time, *await self._request.episodes.conditions(self._reader, [group_id])))
+            return Scope(EpisodeIndex, (*in_time, *await self._request.episodes.conditions(self._reader, [group_id])))
 
         return self._ranking("episodes", scope)
 
     def communities(self) -> Awaitable[list[Hit[Community]]]:
         async def scope(_: str) -> Scope:
-            return Scope(CommunityCatalog)
+            return Scope(CommunityIndex)
 
         return self._ranking("communities", scope)
 
@@ -118,7 +121,7 @@ class Search:
             "Entities": [node_line(hit.record) for hit in entities if hit.is_match or hit.record.summary],
             "Communities": [node_line(hit.record) for hit in communities],
         }
-        return await asyncio.to_thread(fitted, sections, max_chars)
+        return await asyncio.to_thread(fit_sections, sections, max_chars)
 
     def _ranking(self, name: str, scope: Callable[[str], Awaitable[Scope]]) -> Awaitable[list[Hit[Any]]]:
         if name not in self._rankings:
@@ -129,12 +132,12 @@ class Search:
         first, diversity = self._request.first, self._request.diversity
         if not first or not self._request.query.strip():
             return []
-        count = first + DIVERSITY_SPARES if diversity else first
+        count = first + MMR_EXTRA_CANDIDATES if diversity else first
         hits: list[Hit[Any]] = []
         for group in self._groups:
             found = await self._ranker_for(group).rank(group, await scope(group.group_id), count)
             hits = best_first([*hits, *found])[:count]
-        return await diversified(self._memory, self._ranker.query, hits, first, diversity) if diversity else hits
+        return await mmr_rerank(self._memory, self._ranker.query, hits, first, diversity) if diversity else hits
 
     def _ranker_for(self, group: Group) -> Ranker:
         if self._memory.embeddings.fits(group):

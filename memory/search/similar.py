@@ -11,8 +11,8 @@ from memory.read.filters import EntityFilter
 from memory.read.ownership import not_found
 from memory.read.reader import Reader
 from memory.search.hits import Hit, best_first
-from memory.search.index import EntityCatalog
-from memory.search.queries import stored_groups
+from memory.search.index import EntityIndex
+from memory.search.prepare_query import existing_groups
 from memory.search.ranking import Ranker, Scope
 from memory.search.relevance import Query
 from store.records import Entity
@@ -40,7 +40,7 @@ async def similar_entities(
     check_first(first)
     if min_score is not None and not -1 <= min_score <= 1:
         raise BadInput(f"minScore is {min_score}. Give a cosine, from -1 to 1.")
-    groups = await stored_groups(reader, group_ids)
+    groups = await existing_groups(reader, group_ids)
     for group in groups:
         memory.embeddings.require_fit(group)
     model = await memory.embeddings.required()
@@ -58,7 +58,7 @@ async def similar_entities(
     ranker, wanted = Ranker(memory, reader, Query("", (), vector, model.baseline)), filter or EntityFilter()
     hits: list[Hit[Entity]] = []
     for group in groups:
-        scope = Scope(EntityCatalog, wanted.conditions([group.group_id]), wanted.attributes)
+        scope = Scope(EntityIndex, wanted.conditions([group.group_id]), wanted.attributes)
         hits += await ranker.rank(group, scope, first + 1)
     others = (hit for hit in hits if itself is None or hit.record.uuid != itself.uuid)
     return best_first(hit for hit in others if min_score is None or hit.score >= min_score)[:first]
@@ -73,7 +73,7 @@ async def entities_like(
     if group is None or vectors is None:
         return [[] for _ in names]
     rankers = (Ranker(memory, reader, Query("", (), vector)) for vector in vectors)
-    ranked = [await ranker.rank(group, Scope(EntityCatalog), first) for ranker in rankers]
+    ranked = [await ranker.rank(group, Scope(EntityIndex), first) for ranker in rankers]
     return [[hit for hit in hits if hit.score >= min_score] for hits in ranked]
 
 

@@ -9,18 +9,18 @@ import numpy as np
 from memory.common.concurrency import run_in_thread_if_large
 from memory.embedding.vectors import Floats, stored_vectors
 from memory.search.columns import Mask, Rows
-from memory.search.index import Catalog
+from memory.search.index import SearchIndex
 from store.protocol import GraphStore
 
 T = TypeVar("T")
 # An int8 cosine is off by about 0.0005, which can move a record only so many places down a real ranking.
-RESCORED_SPARES = 20
-_MOST_PER_READ = 4000
+RESCORE_EXTRA_CANDIDATES = 20
+_MAX_PER_READ = 4000
 _SAMPLE_STEP = 64
 
 
-async def best_records(
-    catalog: Catalog,
+async def top_k_records(
+    index: SearchIndex,
     scores: Floats,
     candidates: Mask,
     count: int,
@@ -28,34 +28,34 @@ async def best_records(
 ) -> dict[int, T]:
     """By row, best first. `read` leaves out the records that fail a filter, and the next best take their places."""
     found: dict[int, T] = {}
-    left, size = candidates.copy(), count
+    remaining, size = candidates.copy(), count
     while len(found) < count:
-        rows = await run_in_thread_if_large(catalog.effort, partial(_best_rows, catalog, scores, left, size))
-        uuids = {row: catalog.uuids[row] for row in rows.tolist()}
+        rows = await run_in_thread_if_large(index.scan_cost, partial(_top_k_rows, index, scores, remaining, size))
+        uuids = {row: index.uuids[row] for row in rows.tolist()}
         records = await read(list(uuids.values())) if uuids else {}
         found |= {row: records[uuid] for row, uuid in uuids.items() if uuid in records}
         if len(rows) < size:
             break
-        left[rows] = False
-        size = min(size * 4, _MOST_PER_READ)
+        remaining[rows] = False
+        size = min(size * 4, _MAX_PER_READ)
     return dict(list(found.items())[:count])
 
 
-def _best_rows(catalog: Catalog, scores: Floats, candidates: Mask, count: int) -> Rows:
+def _top_k_rows(index: SearchIndex, scores: Floats, candidates: Mask, count: int) -> Rows:
     rows = np.flatnonzero(candidates)
     # The best of a sample sets a bar that few rows pass, which spares sorting the rest.
     for step in (_SAMPLE_STEP, 1):
         if len(rows) > count * step:
             own = scores[rows]
             rows = rows[own >= np.partition(own[::step], -count)[-count]]
-    return rows[np.lexsort((-catalog.columns["precedence"][rows], -scores[rows]))[:count]]
+    return rows[np.lexsort((-index.columns["tie_breaker"][rows], -scores[rows]))[:count]]
 
 
-async def exact_cosines(store: GraphStore, catalog: Catalog, query: Floats, rows: Sequence[int]) -> dict[int, float]:
+async def exact_cosines(store: GraphStore, index: SearchIndex, query: Floats, rows: Sequence[int]) -> dict[int, float]:
     """From the stored vectors, for those rows that still have theirs."""
-    stored = await stored_vectors(store, catalog.KIND, [catalog.uuids[row] for row in rows])
+    stored = await stored_vectors(store, index.KIND, [index.uuids[row] for row in rows])
     return {
         row: float((numbers.reshape(-1, len(query)) @ query).max().clip(-1, 1))
         for row in rows
-        if (numbers := stored.get(catalog.uuids[row])) is not None and not len(numbers) % len(query)
+        if (numbers := stored.get(index.uuids[row])) is not None and not len(numbers) % len(query)
     }

@@ -84,7 +84,7 @@ async def test_a_slow_download_holds_up_no_request(store, files, monkeypatch):
 
     monkeypatch.setattr(service, "files_on_disk", lambda _: None)
     monkeypatch.setattr(service, "download", slowly)
-    monkeypatch.setattr(service, "PATIENCE_SECONDS", 0.2)
+    monkeypatch.setattr(service, "WAIT_SECONDS", 0.2)
     memory = using(store, DEFAULT)
     api = Api(memory)
     async with memory.working():

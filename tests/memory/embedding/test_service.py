@@ -65,7 +65,7 @@ async def test_the_endpoint_gets_the_key_the_model_and_the_prefix(api, endpoint)
 
 
 async def test_a_large_write_commits_first_and_is_embedded_later(memory, store):
-    sentences = [f"note {n}" for n in range(service.AT_ONCE_RECORDS + 1)]
+    sentences = [f"note {n}" for n in range(service.MAX_INLINE_RECORDS + 1)]
     triples = [Triple(subject="Ivo", relation="wrote", object=text, sentence=text) for text in sentences]
     uuids, draft = await memory.writer.write("g", None, partial(upsert_triples, triples=triples))
     assert not draft.vectors

@@ -2,11 +2,11 @@ import pytest
 
 from memory.common.errors import BadInput
 from memory.common.times import parse_moment
-from memory.files.dates import Dates, OrderUnknown
+from memory.files.dates import AmbiguousDate, DateParser
 
 
 def read(value, *others, day_first=None):
-    return Dates(lambda: [value, *others], day_first).start(value)
+    return DateParser(lambda: [value, *others], day_first).start(value)
 
 
 @pytest.mark.parametrize(
@@ -73,5 +73,5 @@ def test_other_dates_or_a_flag_tell_day_from_month():
 
 @pytest.mark.parametrize("others", [["03/04/2024", "2024-12-25"], ["25/12/2023", "12/25/2023"]])
 def test_with_no_evidence_or_both_kinds_it_offers_the_flags(others):
-    with pytest.raises(OrderUnknown, match="--day-first or --month-first"):
+    with pytest.raises(AmbiguousDate, match="--day-first or --month-first"):
         read("01/02/2024", *others)

@@ -176,8 +176,8 @@ async def test_paths_agree_with_brute_force_while_the_graph_changes(memory, monk
     if seed % 2:
         # What a large graph meets: tight bounds, a load in parts, and indexes that are built again.
         monkeypatch.setattr(best, "_trial_budget", lambda first: 0)
-        monkeypatch.setattr(adjacency, "_PART", 7)
-        monkeypatch.setattr(adjacency, "_MOST_RECENT", 5)
+        monkeypatch.setattr(adjacency, "_PAGE_SIZE", 7)
+        monkeypatch.setattr(adjacency, "_MAX_RECENT_ROWS", 5)
     names, confidences = [f"n{number}" for number in range(10)], [1] if seed % 4 == 3 else [0, 0.1, 0.2, 0.3, 1]
     triples = [random_triple(rng, names, confidences) for _ in range(24)]
     await memory.writer.write(GROUP, None, lambda draft: upsert_triples(draft, triples), ticks=len(triples))

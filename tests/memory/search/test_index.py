@@ -46,11 +46,11 @@ async def test_search_by_meaning_is_exact(api):
         assert await found(api, "edges", query, mode="SEMANTIC") == exact[:10]
 
 
-@pytest.mark.parametrize("spare_rows", [1000, -10])
-async def test_catching_up_gives_what_a_fresh_start_would(api, store, options, monkeypatch, spare_rows):
-    monkeypatch.setattr(index, "SPARE_ROWS", spare_rows)
-    monkeypatch.setattr(scanning, "_PART_RECORDS", 3)
-    monkeypatch.setattr(scanning, "_PART_EPISODES", 3)
+@pytest.mark.parametrize("slack_rows", [1000, -10])
+async def test_catching_up_gives_what_a_fresh_start_would(api, store, options, monkeypatch, slack_rows):
+    monkeypatch.setattr(index, "REBUILD_SLACK_ROWS", slack_rows)
+    monkeypatch.setattr(scanning, "_BATCH_RECORDS", 3)
+    monkeypatch.setattr(scanning, "_BATCH_EPISODES", 3)
     chance = random.Random(7)
     facts, episodes = set(), set()
 

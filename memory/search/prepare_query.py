@@ -9,12 +9,12 @@ from memory.search.relevance import Query
 from store.bookkeeping import Group
 
 
-async def stored_groups(reader: Reader, group_ids: Iterable[str]) -> list[Group]:
+async def existing_groups(reader: Reader, group_ids: Iterable[str]) -> list[Group]:
     """Those that hold anything, after checking them all against the grant."""
     return [group for group in await reader.many(Group, reader.groups(group_ids)) if not group.erased]
 
 
-async def with_vector(memory: Memory, query: Query, groups: Sequence[Group], required: bool) -> Query:
+async def embed_query(memory: Memory, query: Query, groups: Sequence[Group], required: bool) -> Query:
     """Unless a vector is required, a query that cannot have one goes without."""
     embeddings = memory.embeddings
     if required:

@@ -10,43 +10,43 @@ from memory.core import Memory
 from memory.embedding.passages import texts_to_embed
 from memory.read.history import known_queries
 from memory.search.columns import Mask
-from memory.search.index import Catalog
+from memory.search.index import SearchIndex
 from memory.search.relevance import Relevance
 from store.instants import Instant
 from store.query import Condition, Select
 from store.records import Fact, PastFact
 
 # Earlier wordings have no stored vectors. So many are embedded for a search, and the rest are found by their words.
-_MOST_EMBEDDED = 64
+_MAX_EMBEDDED = 64
 
 
-async def as_known(
-    memory: Memory, catalog: Catalog, relevance: Relevance, conditions: Sequence[Condition], known_at: Instant
+async def match_as_known_at(
+    memory: Memory, index: SearchIndex, relevance: Relevance, conditions: Sequence[Condition], known_at: Instant
 ) -> Mask:
     """The rows whose revision of that moment meets the conditions. `relevance` is changed to fit their wording."""
-    latest, earlier = known_queries(Select(Fact, (catalog.group_id,), tuple(conditions)), known_at)
-    admitted = await catalog.meeting(memory.store, latest.where)
+    latest, earlier = known_queries(Select(Fact, (index.group_id,), tuple(conditions)), known_at)
+    allowed = await index.matching(memory.store, latest.where)
     (revisions,) = await memory.store.select([earlier])
 
-    def restate_words() -> dict[int, PastFact]:
-        reworded, wordings = {}, catalog.columns["wording"]
+    def apply_revisions() -> dict[int, PastFact]:
+        reworded, text_hashes = {}, index.columns["text_hash"]
         for revision in revisions:
-            if (row := catalog.rows.get(revision.fact_uuid)) is not None:
-                admitted[row] = True
-                if hash(text := searched_text(revision)) != wordings[row]:
+            if (row := index.rows.get(revision.fact_uuid)) is not None:
+                allowed[row] = True
+                if hash(text := searched_text(revision)) != text_hashes[row]:
                     reworded[row] = revision
-                    relevance.restate_words(row, set(terms(text)))
+                    relevance.rescore_keywords(row, set(terms(text)))
         return reworded
 
-    if reworded := await run_in_thread_if_large(len(revisions), restate_words):
-        await _restate_meaning(memory, relevance, reworded)
-    return admitted
+    if reworded := await run_in_thread_if_large(len(revisions), apply_revisions):
+        await _rescore_cosines(memory, relevance, reworded)
+    return allowed
 
 
-async def _restate_meaning(memory: Memory, relevance: Relevance, reworded: dict[int, PastFact]) -> None:
+async def _rescore_cosines(memory: Memory, relevance: Relevance, reworded: dict[int, PastFact]) -> None:
     if relevance.query.vector is None:
         return
-    likeliest = sorted(reworded, key=relevance.fused().item, reverse=True)[:_MOST_EMBEDDED]
+    likeliest = sorted(reworded, key=relevance.hybrid_scores().item, reverse=True)[:_MAX_EMBEDDED]
     vectors = await memory.embeddings.embed([texts_to_embed(reworded[row])[0] for row in likeliest])
     relevance.cosines[list(reworded)] = math.nan
     if vectors is not None:

@@ -23,7 +23,7 @@ _UUID_FIELDS = frozenset(
 )
 
 
-class Rehoming:
+class Remapper:
     """Moves records into a group. With a seed they also get fresh uuids."""
 
     def __init__(self, group_id: str, seed: str | None) -> None:

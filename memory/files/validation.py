@@ -16,7 +16,7 @@ from store.records import Entity
 
 _PLAIN_FIELDS = ("subject", "relation", "object", "valid_at", "invalid_at")
 _other_fields = attrgetter(*(field for field in Triple.__struct_fields__ if field not in _PLAIN_FIELDS))
-_LEFT_OUT = _other_fields(Triple(subject="", relation="", object=""))
+_OTHER_DEFAULTS = _other_fields(Triple(subject="", relation="", object=""))
 
 
 class _Spellings(dict[str, str]):
@@ -35,9 +35,9 @@ class _Spellings(dict[str, str]):
 def check_triples(contents: Contents, limits: Limits, rules: OntologyRules) -> None:
     names, relations, labels = _Spellings(limits), _Spellings(limits), _Spellings(limits)
 
-    def plain(triple: Triple) -> Triple | None:
+    def check_fast(triple: Triple) -> Triple | None:
         """Most rows hold only names and dates, and their names recur. For a bad one, `checked` tells the cause."""
-        if _other_fields(triple) != _LEFT_OUT:
+        if _other_fields(triple) != _OTHER_DEFAULTS:
             return None
         try:
             span(triple.valid_at, triple.invalid_at)
@@ -47,7 +47,7 @@ def check_triples(contents: Contents, limits: Limits, rules: OntologyRules) -> N
         except EverwasError:
             return None
 
-    def full(triple: Triple) -> Triple:
+    def check_fully(triple: Triple) -> Triple:
         triple = checked(triple, limits)
         if rules.strict:
             _check_labels(triple, rules)
@@ -64,10 +64,10 @@ def check_triples(contents: Contents, limits: Limits, rules: OntologyRules) -> N
     errors: dict[int, EverwasError] = {}
     for index, row in enumerate(contents.triples):
         try:
-            row.value = plain(row.value) or full(row.value)
+            row.value = check_fast(row.value) or check_fully(row.value)
         except EverwasError as error:
             errors[index] = error.with_traceback(None)
-    contents.triples = contents.keep(contents.triples, errors)
+    contents.triples = contents.drop_bad_rows(contents.triples, errors)
 
 
 async def pack_vectors(contents: Contents, memory: Memory) -> None:
@@ -81,7 +81,7 @@ async def pack_vectors(contents: Contents, memory: Memory) -> None:
             row.value, row.embedding = replace(row.value, vector=pack(row.embedding or [])), None
         except EverwasError as error:
             errors[index] = error
-    contents.triples = contents.keep(contents.triples, errors)
+    contents.triples = contents.drop_bad_rows(contents.triples, errors)
 
 
 def _check_labels(triple: Triple, rules: OntologyRules) -> None:
