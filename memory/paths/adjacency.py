@@ -1,4 +1,4 @@
-"""Every revision of a group's facts as one row of numbers, indexed by the entities at its ends."""
+"""A group's graph in memory: a row of numbers for every revision of a fact, indexed by the entities at its ends."""
 
 import asyncio
 from collections.abc import Collection, Iterable, Sequence
@@ -20,7 +20,7 @@ from store.records import Fact, PastFact
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 
-# 64 bytes, so reading a fact costs one cache line.
+# A row is 64 bytes, so reading a fact costs one cache line.
 _ROW = np.dtype(
     [
         # A hash of the uuid. It also breaks ties, the same way in every process.
@@ -30,7 +30,7 @@ _ROW = np.dtype(
         # BEGINNING for a fact that holds at no time.
         ("end", "i8"),
         ("recorded_at", "i8"),
-        # FOREVER for the latest revision, and BEGINNING for a row that has been dropped.
+        # FOREVER for the latest revision, and BEGINNING for a tombstone.
         ("replaced_at", "i8"),
         ("source", "i4"),
         ("target", "i4"),
@@ -44,12 +44,15 @@ _PAST_COLUMNS = ("fact_uuid", *_SHARED_COLUMNS, "replaced_at")
 _PAGE_SIZE = 20_000
 # Rows added since the main index was built have a small index of their own, up to this many.
 _MAX_RECENT_ROWS = 20_000
-# A uuid, its number, and their places in a dict and a list.
+# The estimated size of an entity's uuid, its number, and their entries in a dict and a list.
 _ENTITY_BYTES = 170
 
 
 class _CsrIndex:
-    """Compressed sparse rows. An arc is a row read one way: 2 * row from its source, 2 * row + 1 from its target."""
+    """The arcs at each node, as compressed sparse rows (CSR).
+
+    An arc is a row followed in one direction: 2 * row from its source, and 2 * row + 1 from its target.
+    """
 
     def __init__(self, rows: NDArray[np.void], first_row: int, entities: int) -> None:
         slots = np.column_stack((2 * rows["source"], 2 * rows["target"] + 1)).ravel()
@@ -57,13 +60,14 @@ class _CsrIndex:
         self.offsets = np.concatenate(([0], np.bincount(slots, minlength=2 * entities).cumsum())).astype(np.int32)
 
     def ranges(self, nodes: Ints, direction: Direction) -> tuple[Ints, Ints]:
+        """Returns where each node's arcs start in `arcs`, and how many there are."""
         # Clipping gives an empty range to the entities that came after the index.
         first = self.offsets.take(2 * nodes + (direction is Direction.IN), mode="clip")
         return first, self.offsets.take(2 * nodes + 2 - (direction is Direction.OUT), mode="clip") - first
 
 
 class Adjacency:
-    """Entities and relations are numbered as they are met. A change drops a fact's rows and appends new ones."""
+    """Entities and relations are numbered as they first appear. A change tombstones a fact's rows and appends more."""
 
     def __init__(self) -> None:
         self._clear()
@@ -73,7 +77,7 @@ class Adjacency:
         self.entity_uuids: list[str] = []
         self.relations: dict[str, int] = {}
         self._nodes: dict[str, int] = {}
-        # Each ends in NUL, which no id may hold.
+        # Each uuid ends in NUL, which no id may contain.
         self._fact_uuids = bytearray()
         self._count = self._tombstones = self._indexed = 0
         self._indexes: list[_CsrIndex] = []
@@ -98,7 +102,7 @@ class Adjacency:
         return self.rows.nbytes + len(self._fact_uuids) + indexes + _ENTITY_BYTES * len(self._nodes)
 
     def nodes(self, uuids: Iterable[str]) -> Ints:
-        """An entity that no fact touches has no number."""
+        """Returns the entities' node numbers, skipping the entities that no fact touches."""
         return np.array([self._nodes[uuid] for uuid in uuids if uuid in self._nodes], np.intp)
 
     def mask(self, nodes: Ints) -> Mask:
@@ -111,11 +115,11 @@ class Adjacency:
         return self._fact_uuids[start : self._fact_uuids.index(0, start)].decode()
 
     def degree(self, nodes: Ints, direction: Direction) -> int:
-        """How many arcs `arcs` would give."""
+        """Counts the arcs that `arcs` would return."""
         return sum(int(index.ranges(nodes, direction)[1].sum()) for index in self._indexes)
 
     def arcs(self, nodes: Ints, direction: Direction) -> tuple[Ints, Ints]:
-        """Every arc that leaves the nodes, of any time, and for each the place of its node among them."""
+        """Returns every arc that leaves the nodes, unfiltered, and the position in `nodes` that each leaves from."""
         arcs, origins = [], []
         for index in self._indexes:
             first, counts = index.ranges(nodes, direction)

@@ -1,4 +1,8 @@
-"""Best-first search for simple paths. Paths come out in their final order, so a search stops at the last one wanted."""
+"""Best-first (A*) search for the simple paths with the highest mean confidence.
+
+A partial path is ranked by its confidence so far plus an upper bound on the rest (see `bounds`). So paths come out in
+their final order, and a search can stop at the last one that is wanted.
+"""
 
 import heapq
 from collections.abc import Callable, Iterator, Sequence
@@ -18,7 +22,7 @@ _PUSH_COST = 5
 _EXPANSION_COST = 30
 _ARCS_PER_COST_UNIT = 16
 _CHUNK = 32
-# Divisible by every length, so that means compare as whole numbers.
+# This is divisible by every path length up to MAX_HOPS, so that means compare as whole numbers.
 _LENGTHS_LCM = 60
 
 
@@ -27,9 +31,11 @@ class Walk(NamedTuple):
 
     nodes: tuple[int, ...] = ()
     rows: tuple[int, ...] = ()
-    # Its place among paths of equal score. A walk sorts before its own continuations.
+    # The arcs' keys order paths of equal score. A walk sorts before its own extensions.
     keys: tuple[int, ...] = ()
+    # The sum of its facts' scaled confidences.
     total: int = 0
+    # The time in which all of its facts held.
     start: Instant = BEGINNING
     end: Instant = FOREVER
 
@@ -39,7 +45,7 @@ class Walk(NamedTuple):
 
 
 class _RankedArcs:
-    """The arcs out of some nodes, most promising first. Of a hub's thousands, only those that are read are unpacked."""
+    """The arcs out of some nodes, best estimate first. They are unpacked lazily, since a hub may have thousands."""
 
     def __init__(self, route: Route, bound: Bound, depth: int, nodes: Ints) -> None:
         arcs = route.arcs_from(depth, nodes)
@@ -60,7 +66,10 @@ class _RankedArcs:
 
 
 class BestFirstSearch:
-    """The heap holds, for each walk that has been taken up, only its best continuation not yet tried."""
+    """Yields paths best first, until there are no more or the budget is spent.
+
+    For each walk that has been expanded, the heap holds only its best untried extension, with an iterator of the rest.
+    """
 
     def __init__(
         self, routes: Sequence[Route], bound_for: Callable[[Route], Bound], budget: int, shortest_first: bool = False
@@ -89,7 +98,7 @@ class BestFirstSearch:
         return not self._heap
 
     def unproven_paths(self) -> Iterator[Walk]:
-        """Whole paths that were met but not shown to be next."""
+        """Returns the complete paths that are still in the heap. Better ones may exist."""
         return (walk for _, _, length, walk, _ in sorted(self._heap) if len(walk.rows) == length)
 
     def _push(self, length: int, walks: Iterator[tuple[int, Walk]]) -> None:
@@ -122,14 +131,14 @@ class BestFirstSearch:
 
 
 def best_walks(routes: Sequence[Route], first: int, shortest_first: bool) -> tuple[list[Walk], bool]:
-    """The best paths, and whether the budget ran out before they were shown to be the best."""
+    """Returns the `first` best paths, and whether the budget ran out before they were proved to be the best."""
     for bound_for, budget in ((loose_bound, _trial_budget(first)), (tight_bound, WORK_BUDGET)):
         search = BestFirstSearch(routes, bound_for, budget, shortest_first)
         found = list(islice(search, first))
         if len(found) == first or search.finished:
             return found, False
     if len(routes) > 1 and not shortest_first:
-        # One length can use up the budget on promises that it cannot keep, while the others have paths to give.
+        # One length can spend the whole budget on estimates that prove too high, so each also gets its own search.
         per_length = [BestFirstSearch([route], tight_bound, WORK_BUDGET // _LENGTHS_LCM) for route in routes]
         candidates = {*found, *search.unproven_paths(), *(walk for one in per_length for walk in islice(one, first))}
         return sorted(candidates, key=lambda walk: (-walk.score, len(walk.rows), walk.keys))[:first], True
@@ -137,5 +146,5 @@ def best_walks(routes: Sequence[Route], first: int, shortest_first: bool) -> tup
 
 
 def _trial_budget(first: int) -> int:
-    """What a search may spend before it pays for tight bounds."""
+    """Returns the work that a search may do with the loose bound, before it pays for the tight one."""
     return 4000 + 100 * first

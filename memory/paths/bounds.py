@@ -1,4 +1,4 @@
-"""Upper bounds on the confidence that the rest of a path can add, which steer the search for the best paths."""
+"""Upper bounds on the confidence that the rest of a path can add. They are the heuristics of the best-first search."""
 
 from collections.abc import Callable
 from typing import Any, TypeAlias
@@ -13,7 +13,7 @@ from memory.paths.route import Route
 CONFIDENCE_SCALE = 10**15
 UNREACHABLE = -(2**62)
 
-# For a path that has made so many hops and stands at each of the nodes. Negative where it cannot be finished.
+# Takes the number of hops made and some nodes, and gives the bound from each. A negative bound marks a dead end.
 Bound: TypeAlias = Callable[[int, Ints], Ints | int]
 
 
@@ -22,16 +22,19 @@ def weights(confidences: NDArray[Any]) -> Ints:
 
 
 def loose_bound(route: Route) -> Bound:
-    """Costs nothing, and is enough where good paths are many."""
+    """Gives every remaining hop the graph's highest confidence. It is free, and enough where good paths are many."""
     top = round(route.facts.graph.max_confidence * CONFIDENCE_SCALE)
     return lambda depth, _: top * (len(route.hops) - depth)
 
 
 def tight_bound(route: Route) -> Bound:
-    """The best walk to an end, which may be better than any path: it can revisit a node, or mix times."""
+    """Computes the best walk from each node to an end, by dynamic programming from the last hop backward.
+
+    This is only a bound: unlike a path, a walk may revisit a node, or use facts that never held at the same time.
+    """
     size = len(route.facts.graph.entity_uuids)
     tables = [np.zeros(size, np.int64)]
-    # For a node with only one way on, that way: to come from there would be to turn back.
+    # Each node's sole successor, or -1. An arc from that successor into the node is useless: the walk must turn back.
     only_successor = np.full(size, -1)
     for sources, targets, gains in reversed(_arcs_by_hop(route)):
         usable = (tables[0][targets] >= 0) & (only_successor[targets] != sources)
@@ -45,7 +48,10 @@ def tight_bound(route: Route) -> Bound:
 
 
 def _arcs_by_hop(route: Route) -> list[tuple[Ints, Ints, Ints]]:
-    """Each hop's arcs as sources, targets and weights, grown from whichever side has fewer until the two meet."""
+    """Returns each hop's arcs as sources, targets and weights.
+
+    If the ends are known it searches from both sides, and always expands the frontier that has fewer arcs.
+    """
     graph, ends = route.facts.graph, route.allowed_nodes[-1]
     sides = [route] if ends is None else [route, route.reversed(np.flatnonzero(ends))]
     frontiers = [side.starts for side in sides]

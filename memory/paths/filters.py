@@ -1,4 +1,4 @@
-"""Which paths a caller wants. A list that is left out takes everything, and so does an empty one."""
+"""Filters that say which paths a caller wants. An empty or omitted list allows everything."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ MAX_HOPS = 6
 class PathStep:
     relations: Sequence[str] = ()
     direction: Direction = Direction.OUT
-    # Of the entity that the hop arrives at; any one is enough.
+    # The entity that the hop arrives at must have one of these.
     labels: Sequence[str] = ()
 
 
@@ -25,10 +25,11 @@ class PathFilter:
     max_hops: int = 2
     direction: Direction = Direction.OUT
     relations: Sequence[str] = ()
-    # Replaces the four fields above: a path then has exactly one hop for each.
+    # If given, it replaces the four fields above, and a path has exactly one hop for each step.
     steps: Sequence[PathStep] = ()
     min_confidence: float | None = None
     end: EntityFilter | None = None
+    # Whether all the facts of a path must have held at one moment.
     simultaneous: bool = True
 
     def __post_init__(self) -> None:

@@ -36,7 +36,7 @@ async def traverse(
     when: When | None = None,
     first: int = 20,
 ) -> PathResult:
-    """Paths from `start`, by score and then by fewer hops."""
+    """Finds paths from `start`, ordered by score and then by fewer hops."""
     return await _Query(memory, reader, group_id, start, None, path or PathFilter(), when or When()).best(first)
 
 
@@ -50,7 +50,7 @@ async def paths(
     when: When | None = None,
     first: int = 20,
 ) -> PathResult:
-    """Paths between two, by fewer hops and then by score."""
+    """Finds paths from `start` to `to`, ordered by fewer hops and then by score."""
     return await _Query(memory, reader, group_id, start, to, path or PathFilter(), when or When()).best(first)
 
 
@@ -62,7 +62,7 @@ async def reachable(
     path: PathFilter | None = None,
     when: When | None = None,
 ) -> Listing[Entity]:
-    """Every entity at which a matching path ends."""
+    """Lists every entity at which a matching path ends."""
     query = _Query(memory, reader, group_id, start, None, path or PathFilter(), when or When())
     uuids = await query.walk(
         lambda graph, routes: [graph.entity_uuids[node] for node in reachable_nodes(routes).tolist()]
@@ -91,7 +91,7 @@ class _Query:
         return await read_trails(self.reader, trails, self.when.known_at, truncated)
 
     async def walk(self, search: Callable[[Adjacency, Sequence[Route]], T]) -> T | None:
-        """Runs `search` off the event loop. None if the group has just been deleted."""
+        """Runs `search` in a thread. Returns None if the group has just been deleted."""
         groups = self.reader.groups([self.group_id])
         starts = await select_entities(self.reader, self.group_id, self.start)
         ends = None if self.to is None else set(await select_entities(self.reader, self.group_id, self.to))
@@ -123,10 +123,10 @@ class _Query:
         if path.simultaneous:
             window = window or Span()
         facts = Facts(graph, self.when.known_at, path.min_confidence)
-        # Spans that meet each other and each meet the window also meet inside it, so only the first needs checking.
+        # Spans that overlap each other and the window also overlap inside it. A window of one instant needs no check.
         check_overlap = path.simultaneous and window is not None and window.end - window.start > 1
         hops = tuple(Hop(step.direction, window, _relations(graph, step.relations)) for step in path.hops)
-        # No path comes back to a lone start, or passes through a lone end.
+        # A simple path never returns to its only start, or passes through its only end.
         not_start = ~graph.mask(starts) if len(starts) == 1 else None
         not_end = ~ends if ends is not None and np.count_nonzero(ends) == 1 else None
         allowed_nodes = [intersect(mask(uuids), not_start) for uuids in labelled]

@@ -1,8 +1,9 @@
-"""Every entity at which a simple path ends, without listing the paths.
+"""Finds every entity at which a simple path ends, without listing the paths.
 
-A sweep moves a whole frontier a hop at a time, and keeps one walk to each place in it. Where that walk is simple it
-proves its end. It never turns back to a node that every walk to the place has passed, so a hub is not met again from
-its own spokes. The few ends that only walks with a repeat have reached are then settled by a search back from each.
+A sweep advances a whole frontier one hop at a time. It keeps one walk to each node, or several if their times differ. A
+simple walk, which repeats no node, proves that its end is reachable. The sweep never returns to a node that every walk
+to the current one has passed, so it does not re-enter a hub from the hub's own neighbours. The few ends that only
+non-simple walks have reached are then checked by a backward search from each.
 """
 
 from collections.abc import Sequence
@@ -18,12 +19,12 @@ from memory.paths.bounds import CONFIDENCE_SCALE, Bound
 from memory.paths.route import Route, intersect
 from store.instants import BEGINNING, FOREVER
 
-# Arcs that one hop of a sweep may take, beyond reading each fact once from each end.
+# One hop of a sweep may follow this many arcs, beyond reading each fact once from each end.
 SWEEP_BUDGET = 4_000_000
 
 
 class _Frontier(NamedTuple):
-    # A row for each place on the walks, and a column for each walk.
+    # Node numbers, with a column for each walk and a row for each position along it.
     walks: Ints
     # Like `walks`, but -1 unless all the walks to that end, kept or not, have the same node there.
     shared: Ints
@@ -34,7 +35,7 @@ class _Frontier(NamedTuple):
 
 
 def reachable_nodes(routes: Sequence[Route]) -> Ints:
-    """The routes differ only in length, and the longest is last."""
+    """Returns the nodes at which a simple path ends. The routes must differ only in length, with the longest last."""
     longest, graph = routes[-1], routes[-1].facts.graph
     by_length = {len(route.hops): route for route in routes}
     starts = longest.starts
@@ -84,7 +85,7 @@ def _advance(route: Route, hop: int, frontier: _Frontier, allowed: Mask | None) 
 
 
 def _common_value(to: Ints, values: Ints, size: int) -> Ints:
-    """For each node, the value that all the arcs into it have, or -1."""
+    """Returns, for each node, the value that all the arcs into it share, or -1."""
     agreed = np.full(size, -1)
     agreed[to] = values
     agreed[to[agreed[to] != values]] = -1
@@ -92,7 +93,7 @@ def _common_value(to: Ints, values: Ints, size: int) -> Ints:
 
 
 def _one_arc_per_node(to: Ints, simple: Mask, size: int) -> Ints:
-    """One arc into each node, from a simple walk if there is one."""
+    """Picks one arc into each node, from a simple walk if there is one."""
     chosen = np.full(size, -1)
     chosen[to] = np.arange(len(to))
     chosen[to[simple]] = np.flatnonzero(simple)
@@ -100,16 +101,16 @@ def _one_arc_per_node(to: Ints, simple: Mask, size: int) -> Ints:
 
 
 def _maximal_spans(to: Ints, simple: Mask, start: Ints, end: Ints) -> Ints:
-    """The arcs whose span of time is not empty, and lies inside that of no other arc into the same node."""
+    """Picks the arcs whose time span is not empty, and is not inside that of another arc into the same node."""
     order = np.lexsort((~simple, -end, start, to))
     order = order[start[order] < end[order]]
-    # Grows from node to node, and within one node with the end, so that one running maximum serves them all.
+    # The height grows with the node, and then with the span's end, so one running maximum serves every node.
     height = to[order].astype(np.int64) * len(order) + np.unique(end[order], return_inverse=True)[1]
     return order[np.diff(np.maximum.accumulate(height), prepend=-1) > 0]
 
 
 def _depth_first_bound(_: Route) -> Bound:
-    """Any path will do, so each hop made counts for more than any confidence."""
+    """Makes the search depth-first, since any path will do: each hop made outweighs any confidence."""
     return lambda depth, _: 2 * CONFIDENCE_SCALE * depth
 
 

@@ -31,12 +31,12 @@ class Path:
 @dataclass(frozen=True, slots=True)
 class PathResult:
     paths: Sequence[Path]
-    # Better paths may exist.
+    # Whether the search stopped early, so that better paths may exist.
     truncated: bool = False
 
 
 class Trail(NamedTuple):
-    """A walk by its uuids, which outlast the adjacency's numbers."""
+    """A walk as uuids, which stay valid after the adjacency is released and its numbers may change."""
 
     entities: list[str]
     facts: list[str]
@@ -60,5 +60,5 @@ async def read_trails(reader: Reader, trails: Sequence[Trail], known_at: Instant
         for trail in trails
         if all(uuid in entities for uuid in trail.entities) and all(uuid in facts for uuid in trail.facts)
     ]
-    # A delete since the walk has taken a path away, and the next best was not looked for.
+    # If a record was deleted after the search, its path is gone and the next best was not looked for.
     return PathResult(whole, truncated or len(whole) < len(trails))

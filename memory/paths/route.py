@@ -1,4 +1,4 @@
-"""A path filter and a time filter in an adjacency's own numbers."""
+"""A path filter and a time filter, compiled to the node and relation numbers of an adjacency."""
 
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -15,11 +15,11 @@ _OPPOSITE = {Direction.OUT: Direction.IN, Direction.IN: Direction.OUT, Direction
 
 
 class Arcs(NamedTuple):
-    """Facts as ways out of some nodes, in columns."""
+    """The arcs that leave some nodes, as parallel arrays."""
 
-    # Twice the row, plus one for going against the fact.
+    # Twice the fact's row, plus one if the arc runs from target to source.
     ids: Ints
-    # Where each one's own node stood among the nodes that were asked about.
+    # The position of each arc's start among the nodes that were asked about.
     origins: Ints
     to: Ints
     facts: NDArray[np.void]
@@ -31,9 +31,9 @@ class Arcs(NamedTuple):
 
 class Hop(NamedTuple):
     direction: Direction
-    # None takes every fact, even one that holds at no time.
+    # A fact must hold at some moment of it. None allows every fact, even one that holds at no time.
     window: Span | None
-    # By relation number; None takes all.
+    # A mask by relation number. None allows every relation.
     relations: Mask | None = None
 
 
@@ -46,6 +46,7 @@ class Facts:
     min_confidence: float | None = None
 
     def leaving(self, nodes: Ints, hop: Hop, into: Mask | None = None) -> Arcs:
+        """Returns the usable arcs that leave `nodes`, match the hop, and end at a node of `into`."""
         ids, origins = self.graph.arcs(nodes, hop.direction)
         facts = self.graph.rows.take(ids >> 1)
         to = np.where(ids & 1, facts["source"], facts["target"])
@@ -68,12 +69,12 @@ class Facts:
 
 @dataclass(frozen=True, slots=True)
 class Route:
-    """The paths of one length."""
+    """The constraints on the paths of one length."""
 
     facts: Facts
     starts: Ints
     hops: tuple[Hop, ...]
-    # The nodes allowed at each place of a path, the start included; None allows all.
+    # A mask for each position of a path, the start included. None allows every node.
     allowed_nodes: tuple[Mask | None, ...]
     # Whether a path's facts must be checked against each other for a moment in common.
     check_overlap: bool
@@ -87,4 +88,5 @@ class Route:
 
 
 def intersect(first: Mask | None, second: Mask | None) -> Mask | None:
+    """Intersects two masks, where None stands for all nodes."""
     return second if first is None else first if second is None else first & second

@@ -1,1 +1,5 @@
-"""Ranks records by their words and their meaning, in this process, and so the same way on every store."""
+"""Hybrid search: ranks records by keywords and embeddings in this process, so every store gives the same results.
+
+Start at `searching.Search`. For each group it has a `ranking.Ranker` score the rows of an `index.SearchIndex`
+(`relevance`), filter them, and read the best records from the store (`top_k`).
+"""

@@ -12,7 +12,7 @@ from store.query import Compare, Condition, In
 Mask: TypeAlias = NDArray[np.bool_]
 Rows: TypeAlias = NDArray[np.integer[Any]]
 
-# The code of None in a column of text.
+# Stands for None in a column of text.
 NO_CODE = -1
 _CODE_BYTES = 160
 _COMPARISONS: dict[str, Callable[[Any, Any], Mask]] = {
@@ -25,7 +25,7 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Mask]] = {
 
 
 class Columns:
-    """A column of type `str` holds a code for each distinct value."""
+    """A column store. Columns of type `str` are dictionary-encoded: `codes` maps each distinct value to an integer."""
 
     def __init__(self, types: Mapping[str, type]) -> None:
         self.codes: dict[str, dict[Any, int]] = {name: {} for name, dtype in types.items() if dtype is str}
@@ -45,7 +45,7 @@ class Columns:
         return sum(array.nbytes for array in self._arrays.values()) + _CODE_BYTES * sum(map(len, self.codes.values()))
 
     def append(self, count: int, values: Mapping[str, Any]) -> None:
-        """For each column, a value for each new row, or one for them all."""
+        """Adds `count` rows. `values` gives each column a value for each row or, if it is numeric, one for them all."""
         start, stop = self._length, self._length + count
         for name, array in self._arrays.items():
             if stop > len(array):
@@ -54,7 +54,7 @@ class Columns:
         self._length = stop
 
     def matching(self, condition: Condition) -> Mask | None:
-        """None for a condition that these columns cannot answer."""
+        """Returns a mask of the rows that meet the condition, or None if these columns cannot evaluate it."""
         match condition:
             case In(name, values) if name in self.codes:
                 return np.isin(self[name], [self.codes[name][value] for value in values if value in self.codes[name]])

@@ -1,4 +1,4 @@
-"""Writes hits as dated text for a prompt."""
+"""Formats search hits as dated text for a prompt."""
 
 from collections.abc import Mapping, Sequence
 from itertools import zip_longest
@@ -29,8 +29,8 @@ def node_line(node: Entity | Community) -> str:
 
 
 def fit_sections(sections: Mapping[str, Sequence[str]], max_chars: int) -> str:
-    """Sections take turns to add their next best line, whole, while it fits."""
-    # One line for each, so that no stored text can pass for a heading or for another hit.
+    """Joins the sections into at most `max_chars`. They take turns to add their next line, if all of it fits."""
+    # Each hit is flattened to one line, so that no stored text can pass for a heading or for another hit.
     by_section = [[(heading, f"- {' '.join(line.split())}") for line in lines] for heading, lines in sections.items()]
     interleaved = [pair for turn in zip_longest(*by_section) for pair in turn if pair]
     kept: dict[str, list[str]] = {heading: [] for heading in sections}

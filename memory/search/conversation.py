@@ -1,4 +1,8 @@
-"""Scores an episode in its setting: the turns around it, who said it, and when."""
+"""Scores episodes as turns of a conversation: by the turns around each, its speaker and its date.
+
+The reply "Lisbon, last May" shares no word with the query "Where did Ana travel?". It still scores, because it takes a
+part of the score of the turn before it, "Where did you travel, Ana?".
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -15,21 +19,24 @@ from memory.search.relevance import Relevance
 from store.records import Episode, Named
 
 _NO_ROW = -1
-# Beside a turn's own score, which counts 1: those of the turns one and two away on each side,
+# A turn's own score has weight 1. These are the weights of the turns one and two away, on each side.
 _NEIGHBOUR_WEIGHTS = (0.2, 0.1)
-# the query's words among it, the two turns before and the one after (a question, and its answer),
+# The weight of the query terms found in the turn, the two before it or the one after: a question and its answer.
 _EXCHANGE_WEIGHT = 0.4
-# and the best score in its saga.
+# The weight of the best score in the turn's saga.
 _SAGA_WEIGHT = 0.5
+# A boost multiplies a score by 1 + boost.
 _SPEAKER_BOOST = 0.3
 _DATE_BOOST = 0.6
 _TIME_WORD_BOOST = 0.25
-# People tell of a day for about a week after it, and of plans for it shortly before.
+# People talk about a day for about a week after it, and about plans for it shortly before.
 _DAYS_AFTER = 7
 _DAYS_BEFORE = 2
 
 
 class EpisodeIndex(SearchIndex):
+    """An index of episodes, in which each row also points to the previous and next turn of its saga."""
+
     KIND = Episode
     COPIED_COLUMNS = {
         **dict.fromkeys(("source_type", "speaker", "saga_uuid"), str),
@@ -45,6 +52,7 @@ class EpisodeIndex(SearchIndex):
 
 
 def _link_turns(columns: Columns, changed: Rows) -> None:
+    """Recomputes `previous` and `next` in every saga that has a changed row."""
     sagas = columns["saga_uuid"]
     rows = np.flatnonzero(np.isin(sagas, np.setdiff1d(sagas[changed], NO_CODE)) & columns["alive"])
     rows = rows[np.lexsort((columns["tie_breaker"][rows], columns["valid_at"][rows], sagas[rows]))]
@@ -57,7 +65,7 @@ def _link_turns(columns: Columns, changed: Rows) -> None:
 def score_episodes(
     index: SearchIndex, relevance: Relevance, allowed: Mask, hints: QueryHints, has_time_word: Mask
 ) -> Floats:
-    """An episode that a filter leaves out lends nothing to the others."""
+    """Returns a score from 0 to 1 for each row. Rows that are not `allowed` add nothing to their neighbours' scores."""
     columns = index.columns
     scores = _with_neighbours(columns, relevance, allowed)
     speakers = [code for name, code in columns.codes["speaker"].items() if hints.mentions_speaker(name)]
@@ -72,7 +80,7 @@ def score_episodes(
 
 
 def _with_neighbours(columns: Columns, relevance: Relevance, allowed: Mask) -> Floats:
-    # Each array gets a last place, which _NO_ROW leads to.
+    # Each array gets an extra last element, so that indexing with _NO_ROW (-1) gives a score of 0.
     own = np.append(relevance.hybrid_scores() * allowed, np.float32(0))
     previous, following = np.append(columns["previous"], _NO_ROW), np.append(columns["next"], _NO_ROW)
     one_away, two_away = _NEIGHBOUR_WEIGHTS
@@ -80,7 +88,7 @@ def _with_neighbours(columns: Columns, relevance: Relevance, allowed: Mask) -> F
     scores += two_away * (own[previous[previous]] + own[following[following]])
     for posting_list, weight in zip(relevance.postings, relevance.term_weights, strict=True):
         rows = posting_list[allowed[posting_list]]
-        # A row that is listed twice is still added to once.
+        # numpy adds only once to a row that is listed twice, so a term counts once for each turn.
         scores[np.concatenate((rows, previous[rows], following[rows], following[following[rows]]))] += (
             _EXCHANGE_WEIGHT * weight
         )

@@ -1,4 +1,4 @@
-"""The part of a long episode that a query is about."""
+"""Picks the passage of a long episode that best matches a query."""
 
 import asyncio
 

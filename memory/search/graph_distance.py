@@ -1,4 +1,4 @@
-"""How many hops lie between an entity and the records around it."""
+"""Favours the records that are few hops away from a given entity, for a search's `near` argument."""
 
 from dataclasses import dataclass, field
 from heapq import nsmallest
@@ -14,10 +14,10 @@ from store.instants import Instant
 from store.query import Compare, In, Select, Touches
 from store.records import Community, Entity, Episode, Fact, Link, LinkType, Named
 
-# What a record keeps of its score at 0, 1 and 2 hops, and further off.
+# A score is multiplied by these at 0, 1 and 2 hops, and by _FAR_FACTOR beyond.
 _FACTOR_BY_HOP = (1.0, 0.7, 0.55)
 _FAR_FACTOR = 0.4
-# These bound the walk through a hub. The entity's own facts are all taken.
+# These limit the cost of expanding a hub. The centre's own edges are not limited.
 _MAX_EDGES_PER_HOP = 2000
 _MAX_ENTITIES_PER_HOP = 500
 _LINKS: dict[type[Named], LinkType] = {Episode: LinkType.MENTIONS, Community: LinkType.HAS_MEMBER}
@@ -25,7 +25,10 @@ _LINKS: dict[type[Named], LinkType] = {Episode: LinkType.MENTIONS, Community: Li
 
 @dataclass(slots=True)
 class Neighbourhood:
-    """Uuids by hop. A fact is as near as its nearer end, and an episode or community as its nearest entity."""
+    """The uuids at each hop from a centre entity.
+
+    A fact is as near as its nearer end, and an episode or community is as near as its nearest entity.
+    """
 
     group_id: str
     entities: list[set[str]]
@@ -52,7 +55,7 @@ class Neighbourhood:
 
 
 async def find_neighbourhood(reader: Reader, centre: Entity, when: When, now: Instant) -> Neighbourhood:
-    """Along the facts that hold at the search's time."""
+    """Searches breadth-first from `centre`, along the facts that hold at the search's time."""
     found, seen = Neighbourhood(centre.group_id, [{centre.uuid}]), {centre.uuid}
     while found.entities[-1] and len(found.facts) < len(_FACTOR_BY_HOP):
         where = (Touches(nsmallest(_MAX_ENTITIES_PER_HOP, found.entities[-1])), *when.fact_conditions(now))

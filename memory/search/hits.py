@@ -11,14 +11,14 @@ from store.query import R, R_co
 class Hit(Generic[R_co]):
     record: R_co
     score: float
-    # The share of the query's words that it has, rare words counting more.
+    # The share of the query's terms that the record has, weighted by IDF.
     coverage: float = 0
-    # Its cosine with the query, if both have a vector.
+    # The record's cosine with the query, if both have a vector.
     similarity: float | None = None
-    # Some record is always the nearest. This one is also close, in its words or its meaning.
+    # Whether the record is really close to the query. Some record ranks first even when none is relevant.
     is_match: bool = True
 
 
 def best_first(hits: Iterable[Hit[R]]) -> list[Hit[R]]:
-    """Equal scores keep their order."""
+    """Sorts by descending score. Equal scores keep their order."""
     return sorted(hits, key=lambda hit: -hit.score)

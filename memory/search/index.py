@@ -1,4 +1,4 @@
-"""What ranking knows of every record of one kind in a group: a few columns, its vectors, and who has which word."""
+"""The in-memory search index of one kind of record in one group: filter columns, vectors and posting lists."""
 
 import asyncio
 from collections.abc import Iterable, Mapping, Sequence
@@ -27,25 +27,29 @@ from store.records import Community, Entity, Episode, Fact, FactVersion, Named
 _UUID_BYTES = 170
 _POSTING_BYTES_PER_ROW = 64
 _MIN_POSTING_BYTES = 2**18
-# It is built anew once it carries this many more dead rows, or vectors, than live ones.
+# An index is rebuilt once its tombstones, or its unused vector entries, outnumber its live rows by this many.
 REBUILD_SLACK_ROWS = 1000
 # numpy handles this many rows in the time that Python takes for one record.
 _ROWS_PER_RECORD = 100
 
 
 class SearchIndex:
-    """A changed record gets a new row, and its old one is marked dead. So no list of rows is ever edited."""
+    """An append-only table with a row for each record. It is a view, which `memory.views` loads and keeps current.
+
+    A changed record gets a new row, and its old row becomes a tombstone (`alive` is False). So no row ever has to be
+    removed from a posting list.
+    """
 
     KIND: ClassVar[type[Named]]
-    # Copied from each record, so that conditions on them need no call to the store.
+    # These fields are copied from each record, so that filtering on them needs no call to the store.
     COPIED_COLUMNS: ClassVar[Mapping[str, type]] = {}
     DERIVED_COLUMNS: ClassVar[Mapping[str, type]] = {
         "alive": np.bool_,
         "length": np.float32,
-        # A hash of its text.
         "text_hash": np.int64,
-        # Breaks ties, highest first.
+        # Among equal scores, the highest value ranks first.
         "tie_breaker": np.int64,
+        # The row's entry in the VectorIndex, or NO_ENTRY.
         "vector_entry": np.int32,
     }
 
@@ -98,18 +102,18 @@ class SearchIndex:
 
     @property
     def scan_cost(self) -> int:
-        """Of one pass over it, as `run_in_thread_if_large` counts."""
+        """The cost of one pass over the index, in the records that `run_in_thread_if_large` counts."""
         return len(self.uuids) // _ROWS_PER_RECORD
 
     async def rows_with_token(self, store: GraphStore, token: str) -> Rows:
-        """Dead rows among them."""
+        """Returns the token's posting list. It may include tombstones."""
         if (rows := self._postings.get(token)) is None:
             rows = await self._rows_from_store(store, [HasToken((token,))])
             self._postings.put(token, rows, _MIN_POSTING_BYTES + _POSTING_BYTES_PER_ROW * len(self.uuids))
         return rows
 
     async def matching(self, store: GraphStore, conditions: Iterable[Condition]) -> Mask:
-        """The live rows that meet every condition."""
+        """Returns a mask of the live rows that meet every condition, asking the store where the index cannot tell."""
         mask: Mask = self.columns["alive"].copy()
         for_the_store: list[Condition] = []
         for condition in conditions:
@@ -130,11 +134,11 @@ class SearchIndex:
         return mask
 
     def rows_of(self, uuids: Iterable[str]) -> Rows:
-        """A record that the store has, and the catalog not yet, is left out."""
+        """Returns the rows of these records, skipping any that are not indexed yet."""
         return np.array([row for row in map(self.rows.get, uuids) if row is not None], np.int32)
 
     def cosines(self, query: Floats | None) -> Floats:
-        """NaN for each row that has no vector."""
+        """Returns each row's approximate cosine with the query, or NaN if either has no vector."""
         if query is None or not self._vectors or self._vectors.dimensions != len(query):
             return np.full(len(self.uuids), np.nan, np.float32)
         return self._vectors.cosines(query, self.columns["vector_entry"])
@@ -149,10 +153,10 @@ class SearchIndex:
         await self._rows_changed(np.arange(len(self.uuids)))
 
     async def _rows_changed(self, rows: Rows) -> None:
-        """For a kind whose rows refer to each other."""
+        """A hook for subclasses whose rows refer to each other. It runs after rows are added or tombstoned."""
 
     async def _add_records(self, store: GraphStore, records: Sequence[Named]) -> None:
-        # A group names its model in the commit of its first vector.
+        # A group records its model along with its first vector, so a group with no model has no vectors to read.
         vectors = await stored_vectors(store, self.KIND, [record.uuid for record in records] if self._model else ())
         await asyncio.to_thread(self._append, records, vectors)
 
@@ -180,7 +184,7 @@ class SearchIndex:
     def _set_vectors(self, dropped: Iterable[str], vectors: Mapping[str, Floats]) -> None:
         self.columns["vector_entry"][self.rows_of(dropped)] = NO_ENTRY
         if (vector_index := self._vectors) is not None:
-            # One of another size comes from a change of model, after which the catalog is built anew.
+            # A vector of another size means that the model has changed, and the index will be rebuilt.
             usable = [
                 uuid for uuid in vectors if uuid in self.rows and not len(vectors[uuid]) % vector_index.dimensions
             ]

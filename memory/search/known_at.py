@@ -1,4 +1,8 @@
-"""Lets a fact's row stand for the revision that the server had at an earlier moment."""
+"""Searches facts as they were known at an earlier moment.
+
+The index holds only each fact's latest revision. If an earlier revision was in effect at that moment, the fact's row
+stands in for it, and is scored again if the text differs.
+"""
 
 import math
 from collections.abc import Sequence
@@ -16,14 +20,14 @@ from store.instants import Instant
 from store.query import Condition, Select
 from store.records import Fact, PastFact
 
-# Earlier wordings have no stored vectors. So many are embedded for a search, and the rest are found by their words.
+# Past revisions have no stored vectors. A search embeds up to this many, and scores the rest by keyword alone.
 _MAX_EMBEDDED = 64
 
 
 async def match_as_known_at(
     memory: Memory, index: SearchIndex, relevance: Relevance, conditions: Sequence[Condition], known_at: Instant
 ) -> Mask:
-    """The rows whose revision of that moment meets the conditions. `relevance` is changed to fit their wording."""
+    """Returns a mask of the rows whose revision at `known_at` meets the conditions. Updates `relevance` in place."""
     latest, earlier = known_queries(Select(Fact, (index.group_id,), tuple(conditions)), known_at)
     allowed = await index.matching(memory.store, latest.where)
     (revisions,) = await memory.store.select([earlier])

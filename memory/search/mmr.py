@@ -1,4 +1,4 @@
-"""Maximal marginal relevance: each pick trades its score against its likeness to the picks before it."""
+"""Maximal marginal relevance (MMR): each pick trades its score against its similarity to the earlier picks."""
 
 import asyncio
 from collections.abc import Callable, Sequence
@@ -14,13 +14,16 @@ from memory.search.relevance import Query
 from store.kinds import EMBEDDED_KINDS
 from store.query import R
 
-# So many more hits than were asked for are chosen among.
+# MMR chooses among this many more hits than were asked for.
 MMR_EXTRA_CANDIDATES = 100
 _COMPARED_CHARS = 4000
 
 
 async def mmr_rerank(memory: Memory, query: Query, hits: Sequence[Hit[R]], first: int, weight: float) -> list[Hit[R]]:
-    """`hits` are best first. They are compared by their vectors, or by their words if any has none."""
+    """Picks `first` of the hits, which must be sorted best first. A higher `weight` favours diversity over score.
+
+    Hits are compared by their vectors, or by their words if any has no vector.
+    """
     if len(hits) < 2:
         return list(hits[:first])
     stored = {}

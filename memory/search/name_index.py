@@ -1,4 +1,4 @@
-"""Every name and alias of a group's entities, for finding those that look like a query."""
+"""An in-memory index of the names and aliases of a group's entities, for substring and fuzzy matching."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -23,14 +23,14 @@ _NAME_BYTES = 330
 MIN_SUBSTRING_SCORE = 0.8
 _SUBSTRING_STEP = 0.06
 _MIN_FUZZY_SCORE = 70
-# A cheap pass over all names picks so many more than are wanted for a close look.
+# A cheap pass over all names picks this many more candidates than are wanted, and only those are scored fully.
 _EXTRA_CANDIDATES = 80
-# In that pass, a name's every letter is a little against it: a long name has many of a query's letters by chance.
+# That pass penalizes each letter of a name, because a long name has many of a query's letters by chance.
 _LENGTH_PENALTY = 0.15
 
 
 class NameIndex:
-    """A place that a name has left holds "", until another name takes it."""
+    """Each folded name has a slot, which is its position in `_keys`. A freed slot holds "" until it is reused."""
 
     def __init__(self) -> None:
         self._keys: list[str] = []
@@ -65,7 +65,11 @@ class NameIndex:
         return _NAME_BYTES * len(self._keys)
 
     def search(self, key: str, count: int, among: set[str] | None) -> dict[str, float]:
-        """The scores of the best entities, by uuid. `key` is folded."""
+        """Returns the scores of the `count` best entities, by uuid. `key` must be folded.
+
+        For the name "ada lovelace", the key "ada lovelace" scores 1, the substring "lovelace" 0.96, and the misspelling
+        "ada lovlace" 0.76.
+        """
         lcs, limit = self._lcs_lengths(key), count + _EXTRA_CANDIDATES
         lengths = self._columns["length"]
         if among is not None:
@@ -83,12 +87,12 @@ class NameIndex:
         return best
 
     def _lcs_lengths(self, key: str) -> NDArray[np.int32]:
-        """For each name, the longest sequence of letters that it shares with the key, its words in either order."""
+        """Returns the length of each name's longest common subsequence with the key, or with its words reversed."""
         orders = list({key, " ".join(reversed(key.split()))})
         return np.asarray(process.cdist(orders, self._keys, scorer=LCSseq.similarity, dtype=np.int32).max(axis=0))
 
     def _substring_matches(self, key: str, slots: Rows, limit: int) -> Iterator[tuple[int, float]]:
-        """The shortest names that have it as whole words, at the start of a word, and anywhere."""
+        """Scores the shortest names that contain the key: as whole words, at the start of a word, and anywhere."""
         keys = self._keys
         by_length = slots[np.argsort(self._columns["length"][slots])].tolist()
         for boundaries, part in ((2, f" {key} "), (1, f" {key}"), (0, key)):
@@ -122,7 +126,7 @@ class NameIndex:
 
 
 def _fuzzy_score(key: str, name: str) -> float:
-    """From 0 to 100: of the whole of both in any word order, or of the shorter with some words of the longer."""
+    """Scores from 0 to 100 how well two names match: whole, in any word order, or the shorter within the longer."""
     shorter, longer = sorted((key, name), key=len)
     of_part = max(fuzz.ratio(shorter, ngram) for ngram in _word_ngrams(longer, len(shorter.split())))
     share = len(shorter) / len(longer)

@@ -26,7 +26,7 @@ async def search_entities(
     filter: EntityFilter | None = None,
     first: int = 5,
 ) -> list[Hit[Entity]]:
-    """A name, alias or id scores 1, a part of a name from 0.8, and a likeness less."""
+    """Finds entities by name. An exact name, alias or id scores 1, a substring 0.8 or more, and a fuzzy match less."""
     check_first(first)
     key = fold(memory.limits.query("query", query))
     groups = await existing_groups(reader, group_ids)

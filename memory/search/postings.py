@@ -1,4 +1,4 @@
-"""The rows that have each recently searched token. The store holds the whole index; this is a cache of it."""
+"""An LRU cache of posting lists: for each token, the rows that have it. The store holds the full inverted index."""
 
 from array import array
 from collections import OrderedDict

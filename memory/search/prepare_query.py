@@ -1,4 +1,4 @@
-"""Gets a query ready: the groups that it is about, and its vector."""
+"""Prepares a query: loads the groups to search, and embeds the text."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -10,12 +10,12 @@ from store.bookkeeping import Group
 
 
 async def existing_groups(reader: Reader, group_ids: Iterable[str]) -> list[Group]:
-    """Those that hold anything, after checking them all against the grant."""
+    """Checks that the caller may read every group, and returns those that exist and are not erased."""
     return [group for group in await reader.many(Group, reader.groups(group_ids)) if not group.erased]
 
 
 async def embed_query(memory: Memory, query: Query, groups: Sequence[Group], required: bool) -> Query:
-    """Unless a vector is required, a query that cannot have one goes without."""
+    """Returns the query with its vector. If the model cannot make one, it raises only when one is `required`."""
     embeddings = memory.embeddings
     if required:
         for group in groups:

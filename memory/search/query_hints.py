@@ -1,4 +1,4 @@
-"""What a query says beyond its words: who is speaking, which days it is about, and whether it asks for a date."""
+"""Reads hints from a query's text: the speakers and dates that it names, and whether it asks for a date."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ _MAX_PERIODS = 4
 @dataclass(frozen=True)
 class QueryHints:
     text: str
-    # What "yesterday" counts from.
+    # Relative dates, such as "yesterday", count from this moment.
     asked_at: Instant
 
     @property
@@ -32,14 +32,14 @@ class QueryHints:
         return _ASKS_WHEN.match(self.text) is not None
 
     def mentions_speaker(self, speaker: str) -> bool:
-        """A first name is enough."""
+        """Whether the query names the speaker. A first name is enough."""
         name_terms = phrase_terms(speaker)
         if name_terms and name_terms[0].isascii() and name_terms[0] not in STOP_TERMS:
             name_terms = name_terms[:1]
         return bool(name_terms) and f" {' '.join(name_terms)} " in self._padded_terms
 
     def periods(self, latest: Instant) -> list[Span]:
-        """A date with no year is the last such date by the time of the `latest` episode."""
+        """Returns the periods that the query names. One with no year is the last such date by the `latest` episode."""
         return list(dict.fromkeys(self._periods(min(latest, self.asked_at))))[:_MAX_PERIODS]
 
     @cached_property

@@ -1,4 +1,4 @@
-"""Ranks one kind of record in one group. Every filter applies before the cut."""
+"""Ranks one kind of record in one group. Every filter applies before the top k are taken."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -38,7 +38,7 @@ class Scope:
     index_type: type[SearchIndex]
     conditions: Sequence[Condition] = ()
     attributes: Sequence[AttributeFilter] = ()
-    # For facts alone.
+    # Only facts can be searched as of an earlier moment.
     known_at: Instant | None = None
 
 
@@ -47,7 +47,7 @@ class Ranker:
     memory: Memory
     reader: Reader
     query: Query
-    # None ranks by cosine alone, and makes that the score.
+    # Without hints the search is purely semantic, and the score is the cosine.
     hints: QueryHints | None = None
     near: Neighbourhood | None = None
 
@@ -99,7 +99,7 @@ class Ranker:
             if scope.known_at is None
             else facts_by_uuid(self.reader, uuids, scope.known_at)
         )
-        # A record may have changed since the catalog caught up.
+        # A record may have changed since the index caught up, so the conditions are checked again.
         still_matches = matcher(condition for condition in scope.conditions if not isinstance(condition, HasToken))
         return {
             uuid: record
@@ -116,5 +116,5 @@ class Ranker:
 
 
 def _weight_by_distance(scores: Floats, factors: Floats) -> Floats:
-    # A cosine may be below 0, where a smaller factor would raise it.
+    """Scales only the positive scores, because a factor below 1 would raise a negative cosine."""
     return np.where(scores > 0, scores * factors, scores)

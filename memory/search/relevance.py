@@ -1,4 +1,9 @@
-"""How well each row of a catalog fits a query. Every measure runs from 0 to 1, so that groups can be compared."""
+"""Scores each row of an index against a query, by keywords (BM25-style) and by embedding similarity.
+
+Scores run from 0 to 1, so that those of different groups can be compared. For example, a row with a keyword score of
+0.8 and a cosine of 0.6, from a model whose baseline is 0.2, has a semantic score of (0.6 - 0.2) / (1 - 0.2) = 0.5 and a
+hybrid score of (0.8 + 0.5) / 2 = 0.65.
+"""
 
 import asyncio
 import math
@@ -17,9 +22,10 @@ from memory.search.index import SearchIndex
 from store.protocol import GraphStore
 
 _KEYWORD_WEIGHT = 0.5
-# How much a text of twice the usual length loses, roughly.
+# A text of twice the mean length loses roughly this share of its keyword score.
 _LENGTH_PENALTY = 0.2
 _MIN_LONG_TEXT_FACTOR = 0.5
+# A hit counts as a match if its coverage or its semantic score reaches these.
 _MATCH_COVERAGE = 0.6
 _MATCH_SIMILARITY = 0.5
 
@@ -27,9 +33,9 @@ _MATCH_SIMILARITY = 0.5
 @dataclass(frozen=True, slots=True)
 class Query:
     text: str
-    # Empty for a search by meaning alone.
+    # Empty in a purely semantic search.
     terms: Sequence[str] = ()
-    # None for a search by words alone.
+    # None in a keyword-only search.
     vector: Floats | None = None
     # The model's cosine for unrelated texts.
     baseline: float = 0
@@ -46,16 +52,19 @@ def idf(matching_count: int, total_count: int) -> float:
 
 @dataclass(slots=True)
 class Relevance:
+    """The measures of one query against one index. Each array has an element for each row."""
+
     query: Query
-    # For each term: the rows that have it, and its share of the query.
+    # For each query term: the live rows that have it, and its IDF as a share of all the terms' IDF.
     postings: list[Rows]
     term_weights: list[float]
+    # The summed weights of the terms that the row has.
     coverage: Floats
-    # Coverage, less for a wordy text.
+    # The coverage, normalized for the length of the text.
     keyword_scores: Floats
     # NaN where there is no vector.
     cosines: Floats
-    # Rows that are judged by another text than the catalog's.
+    # The rows that are scored by a past revision's text, and not by the indexed one.
     reworded: set[int] = field(default_factory=set)
 
     @classmethod
@@ -78,6 +87,7 @@ class Relevance:
         return cls(query, live, term_weights, coverage, keyword_scores, index.cosines(query.vector))
 
     def rescore_keywords(self, row: int, terms: set[str]) -> None:
+        """Scores the row as if its text had these terms."""
         self.reworded.add(row)
         coverage = sum(
             weight for term, weight in zip(self.query.terms, self.term_weights, strict=True) if term in terms
@@ -85,7 +95,7 @@ class Relevance:
         self.coverage[row], self.keyword_scores[row] = coverage, coverage * (1 - _LENGTH_PENALTY)
 
     def hybrid_scores(self) -> Floats:
-        """A record that waits for its vector is judged by its words."""
+        """Blends the keyword and semantic scores. A row that has no vector gets its keyword score."""
         if self.query.vector is None:
             return self.keyword_scores.copy()
         semantic = np.maximum(self.cosines - self.query.baseline, 0) / (1 - self.query.baseline)
@@ -94,7 +104,11 @@ class Relevance:
 
 
 def _length_factor(lengths: Floats, mean_length: float, term_idf: float) -> Floats:
-    """A long text is as good as its best passage, but has words by chance: their rarity falls by log(passages)."""
+    """Returns the length normalization of one term's score.
+
+    It is like BM25's up to the length of one passage. A longer text is as good as its best passage, but is likelier to
+    have the term by chance, so the term's IDF is reduced by log(passages).
+    """
     short = (1 - _LENGTH_PENALTY) / (1 + _LENGTH_PENALTY * (np.minimum(lengths, PASSAGE_BYTES) / mean_length - 1))
     by_chance = np.log(np.maximum(lengths / PASSAGE_BYTES, 1)) / term_idf
     return np.asarray(short * np.maximum(1 - by_chance, _MIN_LONG_TEXT_FACTOR), np.float32)

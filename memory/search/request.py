@@ -1,4 +1,4 @@
-"""What a caller asks of a search."""
+"""The parameters of a search."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -24,6 +24,7 @@ class SearchRequest:
     entities: EntityFilter = field(default_factory=EntityFilter)
     facts: FactFilter = field(default_factory=FactFilter)
     episodes: EpisodeFilter = field(default_factory=EpisodeFilter)
-    # The uuid of an entity.
+    # The uuid of an entity. Records that are few hops from it rank higher.
     near: str | None = None
+    # The MMR weight, from 0 to 1. At 0, hits are ranked by score alone.
     diversity: float = 0

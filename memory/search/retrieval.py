@@ -24,7 +24,7 @@ _PAGE_SIZE = 100
 async def retrieve(
     memory: Memory, reader: Reader, group_ids: Sequence[str], keyword: str, first: int = 20
 ) -> list[Node]:
-    """Whole names come first, then parts of names, then other text; each with entities first."""
+    """Returns exact name matches, then partial ones, then matches in other text. Entities come first in each."""
     check_first(first)
     groups = reader.groups(group_ids)
     key, wanted = fold(memory.limits.query("keyword", keyword)), terms(keyword)

@@ -1,4 +1,4 @@
-"""Reads many of a group's records a part at a time, so that building a view never holds them all."""
+"""Reads a group's records in batches, so that building a view never holds them all in memory."""
 
 from collections.abc import AsyncIterator, Collection
 

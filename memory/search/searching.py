@@ -1,4 +1,4 @@
-"""One search. Each kind of record is ranked only when it is asked for, and then only once."""
+"""Runs one search request. Each kind of record is ranked only when it is asked for, and then only once."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
@@ -27,7 +27,7 @@ from store.bookkeeping import Group
 from store.instants import Instant
 from store.records import AnyFact, Community, Entity, Episode
 
-# Each word costs a look-up; the rest of a longer query still counts toward its meaning.
+# Each term costs a look-up. The rest of a longer query is left out of keyword matching only.
 MAX_TERMS = 64
 
 
@@ -68,7 +68,7 @@ class Search:
 
     @property
     def notices(self) -> list[str]:
-        """Why a hybrid search went by keyword alone, in all groups or in some."""
+        """Messages that say why a hybrid search fell back to keywords, in all groups or in some."""
         embeddings = self._memory.embeddings
         if self._request.mode is not SearchMode.HYBRID or embeddings.is_off:
             return []

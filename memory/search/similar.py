@@ -20,7 +20,7 @@ from store.records import Entity
 
 @dataclass(frozen=True, slots=True)
 class SimilarTo:
-    """Exactly one field is set."""
+    """What to compare the entities with. Exactly one field is set."""
 
     text: str | None = None
     embedding: Sequence[float] | None = None
@@ -36,7 +36,7 @@ async def similar_entities(
     min_score: float | None = None,
     first: int = 10,
 ) -> list[Hit[Entity]]:
-    """The score is the cosine. The entity that `to` names is left out."""
+    """Ranks entities by the cosine of their names with `to`. If `to` is an entity, it is left out."""
     check_first(first)
     if min_score is not None and not -1 <= min_score <= 1:
         raise BadInput(f"minScore is {min_score}. Give a cosine, from -1 to 1.")
@@ -67,7 +67,7 @@ async def similar_entities(
 async def entities_like(
     memory: Memory, reader: Reader, group_id: str, names: Sequence[str], min_score: float, first: int = 3
 ) -> list[list[Hit[Entity]]]:
-    """A list for each name. They are empty where there are no vectors to compare."""
+    """Returns the most similar entities for each name. The lists are empty if there are no vectors to compare."""
     group = await reader.group(group_id)
     vectors = await memory.embeddings.embed(names) if group and memory.embeddings.fits(group) else None
     if group is None or vectors is None:

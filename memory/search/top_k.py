@@ -1,4 +1,4 @@
-"""Takes the best rows of a catalog, and reads their records."""
+"""Selects the top k rows of an index, and reads their records."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
@@ -13,7 +13,7 @@ from memory.search.index import SearchIndex
 from store.protocol import GraphStore
 
 T = TypeVar("T")
-# An int8 cosine is off by about 0.0005, which can move a record only so many places down a real ranking.
+# An int8 cosine is off by about 0.0005, so this many more rows than are wanted are rescored with exact vectors.
 RESCORE_EXTRA_CANDIDATES = 20
 _MAX_PER_READ = 4000
 _SAMPLE_STEP = 64
@@ -26,7 +26,10 @@ async def top_k_records(
     count: int,
     read: Callable[[Sequence[str]], Awaitable[Mapping[str, T]]],
 ) -> dict[int, T]:
-    """By row, best first. `read` leaves out the records that fail a filter, and the next best take their places."""
+    """Returns the `count` best records by row, best first.
+
+    `read` leaves out the records that fail a filter, and the next best take their places.
+    """
     found: dict[int, T] = {}
     remaining, size = candidates.copy(), count
     while len(found) < count:
@@ -43,7 +46,7 @@ async def top_k_records(
 
 def _top_k_rows(index: SearchIndex, scores: Floats, candidates: Mask, count: int) -> Rows:
     rows = np.flatnonzero(candidates)
-    # The best of a sample sets a bar that few rows pass, which spares sorting the rest.
+    # The k-th best score of a sample is a threshold that few rows pass, which saves sorting the rest.
     for step in (_SAMPLE_STEP, 1):
         if len(rows) > count * step:
             own = scores[rows]
@@ -52,7 +55,7 @@ def _top_k_rows(index: SearchIndex, scores: Floats, candidates: Mask, count: int
 
 
 async def exact_cosines(store: GraphStore, index: SearchIndex, query: Floats, rows: Sequence[int]) -> dict[int, float]:
-    """From the stored vectors, for those rows that still have theirs."""
+    """Computes cosines from the stored float32 vectors, for those rows that still have one."""
     stored = await stored_vectors(store, index.KIND, [index.uuids[row] for row in rows])
     return {
         row: float((numbers.reshape(-1, len(query)) @ query).max().clip(-1, 1))

@@ -1,4 +1,4 @@
-"""A group's vectors in int8: a quarter of the memory, and of the time to scan them."""
+"""A brute-force vector index. Vectors are quantized to int8, which takes a quarter of the memory and scan time."""
 
 from collections.abc import Sequence
 
@@ -9,13 +9,13 @@ from numpy.typing import NDArray
 from memory.embedding.vectors import Floats
 from memory.search.columns import Columns, Rows
 
-# Kept in blocks, so that growing never copies more than one.
+# Vectors are kept in blocks of this many, so that growing never copies more than one block.
 _BLOCK_VECTORS = 16_384
 NO_ENTRY = -1
 
 
 class VectorIndex:
-    """An entry is one record's run of vectors. Entries are only added; their owner forgets those it has replaced."""
+    """An entry holds one record's vectors, one for each passage. Entries are never removed, only left unused."""
 
     def __init__(self, dimensions: int) -> None:
         self.dimensions = dimensions
@@ -31,7 +31,7 @@ class VectorIndex:
         return sum(block.nbytes for block in self._blocks) + self._vectors.size_bytes + self._entries.size_bytes
 
     def add(self, stored: Sequence[Floats]) -> range:
-        """Gives the new entries' numbers."""
+        """Adds an entry for each record's stored vectors, and returns the new entries' numbers."""
         counts = np.array([len(numbers) // self.dimensions for numbers in stored])
         quantized, scales = _quantized(np.concatenate(stored).reshape(-1, self.dimensions))
         self._entries.append(len(stored), {"start": len(self._vectors) + np.cumsum(counts) - counts})
@@ -40,7 +40,7 @@ class VectorIndex:
         return range(len(self) - len(stored), len(self))
 
     def cosines(self, query: Floats, entries: Rows) -> Floats:
-        """That of each entry's closest vector, to about three decimals; NaN for NO_ENTRY."""
+        """Returns the cosine of each entry's closest vector, to about three decimals, or NaN for NO_ENTRY."""
         quantized, scale = _quantized(query[np.newaxis])
         count = len(self._vectors)
         cosines = np.full(count + 1, np.nan, np.float32)
