@@ -1,1 +1,1 @@
-"""Vectors: the models that make them, and the work of keeping them current."""
+"""Embeddings: the models that make vectors, and the work of keeping each record's vector current."""

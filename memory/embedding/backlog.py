@@ -1,4 +1,4 @@
-"""The records that wait for a vector. The store's `embedded` column is the only queue, so nothing is ever lost."""
+"""Embeds pending records in the background. The store's `embedded` column is the only queue, so no work is lost."""
 
 import asyncio
 import logging
@@ -28,7 +28,7 @@ _BATCH_RECORDS = 64
 _BATCH_CHARS = 20_000
 # A batch is drawn at random from this many, so that processes which share a store seldom do the same work.
 _SAMPLE_POOL = 2048
-# Looking for work takes longer the more there is; it gets at most this share of the time.
+# A scan for pending records takes longer the more there are, so scans are spaced to take about this share of the time.
 _SCAN_TIME_SHARE = 0.02
 
 
@@ -44,7 +44,7 @@ class Backlog:
         self._next_scan_at = 0.0
         self._batch_records = _BATCH_RECORDS
         self._warned_groups: set[str] = set()
-        # They stay pending, and are tried again after a restart.
+        # The records whose text the model refused. They stay pending, and are tried again after a restart.
         self._refused: set[str] = set()
 
     async def pending_count(self, group_id: str) -> int:
@@ -69,7 +69,7 @@ class Backlog:
                 await asyncio.sleep(POLL_SECONDS)
 
     async def _embed_next_batch(self) -> bool:
-        """Whether it found anything that it could do."""
+        """Embeds a batch for the group and kind whose turn it is. Returns False if there was nothing to do."""
         if not await self._embeddings.available():
             return False
         if (started := time.monotonic()) >= self._next_scan_at:
@@ -92,6 +92,7 @@ class Backlog:
         self._turns.extend(turn for turn in new if turn[0] in fitting)
 
     def _check_model(self, group: Group) -> bool:
+        """Whether the group can take this model's vectors. Warns once for each group that cannot."""
         embeddings = self._embeddings
         if not embeddings.fits(group) and group.group_id not in self._warned_groups:
             self._warned_groups.add(group.group_id)
@@ -112,7 +113,7 @@ class Backlog:
     async def _embed_and_store(self, records: Sequence[Record]) -> None:
         embeddings, kind = self._embeddings, type(records[0])
         vectors = await embeddings.vectors_of(records, timeout_seconds=None)
-        # Starting small after a failure lets the others pass a text that the model refuses.
+        # After a failure, batches restart at one record, so that a text which the model refuses holds up no others.
         self._batch_records = min(self._batch_records * 2, _BATCH_RECORDS) if vectors else 1
         if not vectors:
             if len(records) == 1 and not embeddings.problem:

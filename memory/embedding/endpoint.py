@@ -1,4 +1,4 @@
-"""An OpenAI-compatible embeddings API."""
+"""Gets vectors from an OpenAI-compatible embeddings API."""
 
 from collections.abc import Sequence
 

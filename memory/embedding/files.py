@@ -10,7 +10,7 @@ import huggingface_hub
 
 TOKENIZER_FILE = "tokenizer.json"
 POOLING_FILE = "1_Pooling/config.json"
-# Each may limit the tokens that the model reads, under its own key.
+# Each of these files may limit the tokens that the model reads, under the key given here.
 LENGTH_FILES = {"sentence_bert_config.json": "max_seq_length", "tokenizer_config.json": "model_max_length"}
 _WEIGHT_FILES = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 _NO_MODEL = f"it needs {TOKENIZER_FILE} and one of {', '.join(_WEIGHT_FILES)}"
@@ -22,7 +22,7 @@ class ModelFiles(NamedTuple):
 
 
 def files_on_disk(model: str) -> ModelFiles | None:
-    """None for a hub model that is not downloaded yet. It makes no network call."""
+    """Finds the files with no network call. Returns None for a hub model that is not downloaded yet."""
     folder = Path(model).expanduser()
     if folder.is_dir() or folder.is_absolute() or model.startswith("."):
         if files := _files_in(folder):

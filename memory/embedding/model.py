@@ -1,4 +1,4 @@
-"""A loaded embedding model, whatever runs it."""
+"""A loaded embedding model, whether it runs in this process or behind an API."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -38,12 +38,13 @@ class Model:
 
     @classmethod
     async def calibrate(cls, encoder: Encoder, options: EmbeddingOptions) -> Self:
+        """Embeds a few unrelated texts to learn the model's dimensions and baseline."""
         vectors = await _unit_vectors(encoder, options.embedder_text_prefix, _UNRELATED_TEXTS)
         cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
         return cls(encoder, options, vectors.shape[1], float(np.clip(cosines.mean(), 0, 0.95)))
 
     async def embed(self, texts: Sequence[str], query: bool = False) -> Floats:
-        """Of a long text, only the first passage is read."""
+        """Returns a unit vector for each text. Only the first passage of a long text is read."""
         if not texts:
             return np.empty((0, self.dimensions), np.float32)
         prefix = self.options.embedder_query_prefix if query else self.options.embedder_text_prefix

@@ -40,10 +40,11 @@ class OnnxEncoder:
         return np.concatenate([await asyncio.to_thread(self._encode_each, chunk) for chunk in chunks])
 
     async def close(self) -> None:
-        """The model stays loaded for the whole process."""
+        """Does nothing, because the encoder is shared and stays loaded for the life of the process."""
 
     def _encode_each(self, texts: Sequence[str]) -> Floats:
-        # A quantized model scales its numbers by the whole batch. Alone, a text always gets the same vector.
+        # A quantized model scales its numbers by the whole batch, so texts run one by one to always get the same
+        # vector.
         return np.stack([self._encode(text) for text in texts])
 
     def _encode(self, text: str) -> Floats:

@@ -1,4 +1,4 @@
-"""Cuts a long text into passages that a small model can read whole. Stored vectors follow this order."""
+"""Splits a long text into passages that a small model can read whole. Stored vectors follow the same order."""
 
 import re
 
@@ -7,7 +7,7 @@ from store.records import Episode, Record
 
 # Bytes track a model's tokens across scripts better than characters do.
 PASSAGE_BYTES = 700
-# From the best place to cut to the worst.
+# The places to split at, best first: a paragraph, a sentence, a clause, a word.
 _BREAKS = [re.compile(pattern) for pattern in (r"\n\s*\n", r"[.!?]['\")”]?\s+|[。！？\n]", r"[,;]\s|[，、；]", r"\s")]
 
 
@@ -21,7 +21,7 @@ def passage_end(text: str, start: int) -> int:
 
 
 def passages(text: str) -> list[str]:
-    """Joined, they give the text again."""
+    """Splits the text into passages that, joined, give the text again."""
     found = []
     start = 0
     while start < len(text):
@@ -30,6 +30,6 @@ def passages(text: str) -> list[str]:
 
 
 def texts_to_embed(record: Record) -> list[str]:
-    """Only an episode has more than one vector."""
+    """Returns a text for each of the record's vectors. Only an episode may have more than one."""
     text = embedded_text(record) or " "
     return passages(text) if isinstance(record, Episode) else [text]

@@ -14,7 +14,7 @@ from store.kinds import EMBEDDED_KINDS
 from store.query import Compare, Select
 from store.records import Record
 
-# No server's model has this name, so none adds a vector while the old ones go, even if that is cut short.
+# A placeholder model name. It matches no server's model, so none adds a vector until all the old ones are dropped.
 _BETWEEN_MODELS = "an unfinished replacement"
 _RECORDS_PER_COMMIT = 5000
 
@@ -22,7 +22,10 @@ _RECORDS_PER_COMMIT = 5000
 async def generate_embeddings(
     embeddings: Embeddings, writer: Writer, reader: Reader, group_id: str, actor: str | None, replace_all: bool
 ) -> Group:
-    """Missing vectors are always queued, so without `replace_all` it only checks that they can be made."""
+    """With `replace_all`, drops the group's vectors so that the backlog makes them again.
+
+    Without it, this only checks that the group can take the server's model, since missing vectors are always queued.
+    """
     embeddings.require_fit()
     group = await reader.group(group_id)
     if group is None:
@@ -48,7 +51,7 @@ async def _set_model_name(name: str | None, draft: Draft) -> None:
 
 
 async def _drop_vectors(kind: type[Record], after: str, draft: Draft) -> str | None:
-    """Gives the uuid to go on from."""
+    """Drops one batch of vectors. Returns the uuid to continue after, or None when there are no more."""
     embedded = (Compare("embedded", "=", True),)
     query = Select(kind, (draft.group_id,), embedded, ("uuid",), after=(after,), limit=_RECORDS_PER_COMMIT)
     uuids: list[str] = [uuid for (uuid,) in await draft.store.project(query, ("uuid",))]

@@ -1,4 +1,4 @@
-"""Has the embedding model at hand, and keeps records' vectors current."""
+"""Loads the embedding model, retries it with backoff when it fails, and embeds small writes before they commit."""
 
 import asyncio
 import logging
@@ -26,7 +26,7 @@ from store.records import Record
 
 logger = logging.getLogger("everwas.embedding")
 
-# A write with more than this to embed leaves it to the backlog.
+# A write with more than this to embed leaves its records to the backlog.
 MAX_INLINE_RECORDS = 128
 MAX_INLINE_CHARS = 20_000
 # How long a request waits for vectors that it can do without, and for a download that it cannot.
@@ -54,10 +54,11 @@ class Embeddings:
 
     @property
     def model(self) -> str | None:
-        """None while vectors are off, or the model cannot be had."""
+        """The model's name, or None while vectors are off or the model cannot be loaded."""
         return None if self.is_off or (self.problem and not self._loaded) else self.name
 
     def fits(self, group: Group) -> bool:
+        """Whether vectors are on, and the group has either no vectors or this model's."""
         return not self.is_off and group.embedding_model in (None, self.name)
 
     def require_fit(self, group: Group | None = None) -> None:
@@ -74,7 +75,10 @@ class Embeddings:
         )
 
     async def available(self) -> Model | None:
-        """Waits only in the first seconds of the first load: long enough for a model on disk, or a quick download."""
+        """Returns the model, or None if it is off, still loading, or backing off after a failure.
+
+        It waits only in the first seconds of the first load: long enough for a model on disk, or a quick download.
+        """
         if self.is_off or time.monotonic() < self._retry_at:
             return None
         if not self._loaded:
@@ -82,6 +86,7 @@ class Embeddings:
         return self._loaded
 
     async def required(self) -> Model:
+        """Returns the model, waiting a while for it to load. Raises if it is off or unavailable."""
         self.require_fit()
         if not self._loaded and time.monotonic() >= self._retry_at:
             await asyncio.wait([self._begin_loading()], timeout=DOWNLOAD_WAIT_SECONDS)
@@ -96,7 +101,7 @@ class Embeddings:
     async def embed(
         self, texts: Sequence[str], query: bool = False, timeout_seconds: float | None = WAIT_SECONDS
     ) -> Floats | None:
-        """A row of unit length for each text; None if vectors are off, or the model fails or refuses a text."""
+        """Returns a unit vector for each text, or None if vectors are off, or the model fails or refuses a text."""
         if not (model := await self.available()):
             return None
         try:
@@ -119,7 +124,7 @@ class Embeddings:
         return [b"".join(map(packed, islice(rows, len(parts)))) for parts in texts]
 
     async def packer(self) -> Callable[[Sequence[float]], bytes]:
-        """Checks a caller's own vector, and gives it as `Triple.vector` takes it."""
+        """Returns a function that checks a caller's own vector, and packs it for `Triple.vector`."""
         dimensions = (await self.required()).dimensions
         return lambda values: packed(checked_vector("factEmbedding", values, dimensions))
 
@@ -188,7 +193,7 @@ class Embeddings:
         if problem != self.problem:
             logger.warning("%s Search is by keyword, and embeddings stay pending, until a retry works.", problem)
         self.problem = problem
-        # Requests that fail together count once.
+        # Requests that fail together double the backoff only once.
         if (now := time.monotonic()) >= self._retry_at:
             self._retry_at = now + self._retry_seconds
             self._retry_seconds = min(self._retry_seconds * 2, _MAX_RETRY_SECONDS)

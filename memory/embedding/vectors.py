@@ -16,9 +16,9 @@ _STORED = np.dtype("<f4")
 
 
 def unit_rows(values: ArrayLike) -> Floats:
-    """A row of zeros stays as it is."""
+    """Scales each row to unit length. A row of zeros stays as it is."""
     rows = np.asarray(values, np.float64)
-    # Scaled first, so that squaring cannot overflow.
+    # Each row is first divided by its peak, so that squaring cannot overflow.
     peaks = np.abs(rows).max(axis=-1, keepdims=True)
     rows = rows / np.where(peaks, peaks, 1)
     return np.asarray(rows / np.where(peaks, np.linalg.norm(rows, axis=-1, keepdims=True), 1), np.float32)
@@ -41,11 +41,11 @@ def packed(vectors: Floats) -> bytes:
 
 
 def unpacked(stored: bytes) -> Floats:
-    """All of the numbers, in one row."""
+    """Decodes stored vectors into one flat array."""
     return np.frombuffer(stored, _STORED)
 
 
 async def stored_vectors(store: GraphStore, kind: type[Record], uuids: Collection[str]) -> dict[str, Floats]:
-    """One row for each record that is not pending. That of a long episode holds all of its passages' vectors."""
+    """Returns a flat array for each record that has a vector. A long episode's holds a vector for each passage."""
     rows = await store.project(Select(kind, None, (In("uuid", uuids),)), ("uuid", "vector")) if uuids else []
     return {uuid: unpacked(stored) for uuid, stored in rows if stored}

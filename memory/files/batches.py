@@ -1,4 +1,4 @@
-"""Commits an import in batches, in a way that a rerun repeats exactly."""
+"""Commits an import in batches, in such a way that importing the same rows again changes nothing."""
 
 from collections import Counter, defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Sequence
@@ -14,7 +14,7 @@ from store.records import Fact
 
 T = TypeVar("T")
 Result = TypeVar("Result")
-# What a row's subject, relation and object lead to.
+# The subject, relation and object that a row resolves to.
 TripleKey: TypeAlias = tuple[str, str, str]
 
 ACTOR = "import"
@@ -24,15 +24,15 @@ _STARTED, _END_ONLY, _UNDATED = range(3)
 
 
 def date_order(triple: Triple) -> int:
-    """Rows with a start go first, then those with only an end, then the undated."""
+    """A sort key that puts rows with a start first, then those with only an end, then the undated."""
     return _STARTED if triple.valid_at else _END_ONLY if triple.invalid_at else _UNDATED
 
 
 async def reapply_conflicting_ends(draft: Draft, triples: Sequence[Triple], uuids: list[str]) -> list[str]:
-    """After the triples were upserted as `uuids`; gives the facts that they name in the end.
+    """Upserts again the rows of each triple that has several end-only rows, and returns every row's final fact uuid.
 
-    A row with only an end may mean another fact once a later such row has moved the end that it matched. Applying
-    that triple's rows once more now leaves nothing for a rerun to change.
+    `uuids` is the result of the first upsert. A row with only an end may match another fact once a later such row has
+    moved the end that it matched. Applying that triple's rows once more now leaves nothing for a rerun to change.
     """
 
     def key(uuid: str) -> TripleKey:
@@ -49,10 +49,11 @@ async def reapply_conflicting_ends(draft: Draft, triples: Sequence[Triple], uuid
 
 
 def atomic_sets(rows: Sequence[T], keys: Sequence[TripleKey], single_valued: Collection[str]) -> list[list[T]]:
-    """The sets of rows that must share a batch, each in the order given.
+    """Groups the rows that must share a batch, keeping their order.
 
-    Only a batch's net change is stored, so the rows of one triple would otherwise undo each other on every rerun.
-    The rows of one timeline stay together so that their order, and not the batches', decides between equal starts.
+    Only a batch's net change is stored, so the rows of one triple would otherwise undo each other on every rerun. The
+    rows of one timeline (a subject and a relation) stay together so that their order, and not the batches', decides
+    between equal starts. A long timeline is split by triple, unless its relation is single-valued.
     """
     timelines: defaultdict[tuple[str, str], list[T]] = defaultdict(list)
     for row, key in zip(rows, keys, strict=True):
@@ -76,7 +77,7 @@ async def write_batches(
     sets: Sequence[Sequence[T]],
     change: Callable[[Draft, list[T]], Awaitable[Result]],
 ) -> AsyncIterator[tuple[Result, Draft, int]]:
-    """Gives each commit's result and draft, with the number of items that are stored so far."""
+    """Yields each commit's result and draft, with the number of items that are stored so far."""
     stored = 0
     for batch in _batches(sets, min(memory.limits.max_batch_items, _MAX_BATCH_ITEMS)):
         result, draft = await memory.writer.write(
@@ -100,6 +101,6 @@ def _batches(sets: Sequence[Sequence[T]], size: int) -> Iterator[list[T]]:
 async def _with_raised_limit(
     change: Callable[[Draft, list[T]], Awaitable[Result]], batch: list[T], draft: Draft
 ) -> Result:
-    """A set that cannot be divided may be larger than any request could be."""
+    """Runs `change` with the item limit raised to fit, since an atomic set may be larger than any request."""
     draft.limits = with_fields(draft.limits, max_batch_items=max(len(batch), draft.limits.max_batch_items))
     return await change(draft, batch)

@@ -1,4 +1,4 @@
-"""What a table's cells mean: numbers and days in any locale, and text that a spreadsheet must not run."""
+"""Infers the types of a table's columns in any locale, and escapes text that a spreadsheet would run as a formula."""
 
 import math
 import re
@@ -11,11 +11,11 @@ from memory.common.errors import quoted
 from memory.files.columns import is_missing
 from memory.files.dates import AmbiguousDate, DateParser
 
-# Apostrophes count too, so that a name that already starts with '= comes back as it was.
+# Leading apostrophes match too, so that a name that already starts with '= survives an export and an import.
 _FORMULA = re.compile(r"'*\s*[=+\-@＝＋－＠]|'*[\t\r\n]")
 _BOOLEANS = {"true": True, "false": False}
 _ACCOUNTING_NEGATIVE = re.compile(r"\((.+)\)|(.+)-")
-# More digits than a float holds, or a leading zero or plus, make it an identifier.
+# A cell with more digits than a float holds, or with a leading zero or plus, is an identifier and stays text.
 _MAX_DIGITS = 15
 _NUMBERS = {
     mark: re.compile(rf"-?(0|[1-9]\d*|[1-9]\d?\d?([{groups} '’]\d{{3}})+)([{mark}]\d+)?([eE][+-]?\d\d?\d?)?", re.A)
@@ -24,7 +24,7 @@ _NUMBERS = {
 
 
 def escape_formula(text: str) -> str:
-    """A spreadsheet shows a cell that starts with an apostrophe as text."""
+    """Turns `=1+1` into `'=1+1`, which a spreadsheet shows as text."""
     return f"'{text}" if _FORMULA.match(text) else text
 
 
@@ -37,10 +37,12 @@ def column_parsers(
     known_marks: set[str],
     date_parser_for: Callable[[Collection[str]], DateParser],
 ) -> tuple[dict[int, Callable[[str], Any]], dict[int, str]]:
-    """A reader for each column that holds only numbers, only booleans or only days, from the distinct cells of each.
+    """Returns a parser for each column that holds only numbers, only booleans or only days.
 
-    `known_marks` are the decimal marks that the rest of the file shows. Also gives the cause for each column that
-    looks like one of those and stays text.
+    `columns` has the distinct cells of each column, and `known_marks` the decimal marks that the rest of the file
+    shows. The second result says why, for each column that looks typed but stays text. For example, a column of
+    "1.234,5" and "7" gives 1234.5 and 7, but one of only "1.234" stays text unless the file shows which decimal mark it
+    uses.
     """
     parsers: dict[int, Callable[[str], Any]] = {}
     causes: dict[int, str] = {}
@@ -71,13 +73,13 @@ def column_parsers(
 
 
 def _possible_decimal_marks(cells: list[str]) -> list[str]:
-    # Among whole numbers, (1) and 1998- are more likely a footnote and an open range than debts.
+    # Among whole numbers, (1) and 1998- are more likely a footnote and an open range than negative amounts.
     read = _amount if any("." in cell or "," in cell for cell in cells) else _number
     return [mark for mark in _NUMBERS if all(read(mark, cell) is not None for cell in cells)]
 
 
 def _iso_days(cells: list[str], dates: DateParser) -> dict[str, str] | str | None:
-    """Each cell in ISO form; or the cause, if they are days that read two ways; or None, if they are not days."""
+    """Maps each cell to its ISO form. Returns the cause if day and month are ambiguous, or None if any is no day."""
     days: dict[str, str] = {}
     for cell in cells:
         try:
@@ -93,7 +95,7 @@ def _iso_days(cells: list[str], dates: DateParser) -> dict[str, str] | str | Non
 
 
 def _stray_text_cause(cells: list[str]) -> str | None:
-    """One cell such as #DIV/0! changes the type of all the others, which must not pass unseen."""
+    """Explains why a mostly numeric column stays text, since one cell such as #DIV/0! changes the type of all."""
     strays = [cell for cell in cells if all(_number(mark, cell) is None for mark in _NUMBERS)]
     # Digits that are no number are identifiers, and those are meant as text.
     words = [cell for cell in strays if not cell.removeprefix("+").isdigit()]
@@ -103,7 +105,7 @@ def _stray_text_cause(cells: list[str]) -> str | None:
 
 
 def _amount(mark: str, cell: str) -> int | float | None:
-    """Accounts write a negative number as (12.50) or 12.50-."""
+    """Parses a number that may be negative in accounting style: (12.50) or 12.50-."""
     negative = _ACCOUNTING_NEGATIVE.fullmatch(cell)
     return _number(mark, f"-{negative[1] or negative[2]}" if negative else cell)
 

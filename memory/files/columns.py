@@ -1,4 +1,4 @@
-"""Makes triples of records: JSON objects or table rows, with the columns of `TripleInput` in any spelling."""
+"""Turns JSON objects and table rows into triples. Columns are the fields of `TripleInput`, in any spelling."""
 
 import re
 import unicodedata
@@ -34,17 +34,17 @@ _NO_VALUE = frozenset({"", "-", "–", "—", "null", "none", "nan", "nat", "n/a
 
 @lru_cache(maxsize=4096)
 def field_of(column: str) -> str | None:
-    """None for a column that is kept as an attribute."""
+    """Returns the field that a column fills, such as `valid_at` for "Valid At", or None if it is an attribute."""
     return _FIELDS.get(re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", column).lower()))
 
 
 def is_missing(value: Any) -> bool:
-    """For values that are not text: as a name, "None" is a name."""
+    """Whether the value is a placeholder such as "n/a". Do not use it on text fields, where "None" may be a name."""
     return value is None or (type(value) is str and len(value) < 8 and value.strip().lower() in _NO_VALUE)
 
 
 def as_name(field: str, value: Any) -> str:
-    """Numbers are names too."""
+    """Returns text or a number as a name."""
     if isinstance(value, str):
         return value
     if is_number(value):
@@ -134,7 +134,7 @@ def _parse_confidence(value: Any) -> Any:
 
 
 def _parse_json_cell(column: str, value: Any, kind: Any, wanted: str) -> Any:
-    """A table's cell holds it as JSON."""
+    """Converts the value to `kind`. Text is decoded as JSON, which is how a table's cell holds a list or an object."""
     try:
         return msgspec.json.decode(value, type=kind) if isinstance(value, str) else msgspec.convert(value, kind)
     except (msgspec.DecodeError, RecursionError):

@@ -28,7 +28,7 @@ class _EntityCells(NamedTuple):
 
 
 async def write_csv(snapshot: Snapshot, out: BinaryIO) -> None:
-    """Every fact that holds at some time, with the end that it has in effect."""
+    """Writes every fact that holds at some time, with its effective end."""
     ends = await _entity_cells(snapshot)
     out.write(_lines([_COLUMNS]))
     async for facts in snapshot.pages(Fact, Compare("holds", "=", True)):

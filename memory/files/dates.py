@@ -1,4 +1,8 @@
-"""Reads dates as people and spreadsheets spell them, and never guesses which number is the month."""
+"""Parses dates as people and spreadsheets write them, and never guesses which number is the month.
+
+"03/04/2024" is 3 April if the file also has "25/04/2024", and 4 March if it has "04/25/2024". With neither or both, it
+raises AmbiguousDate, unless the caller gives the order.
+"""
 
 import re
 import unicodedata
@@ -54,7 +58,7 @@ class AmbiguousDate(BadInput):
 
 
 class DateParser:
-    """Reads the dates of one file. `all_dates` is gone through only if some date needs the others to be understood."""
+    """Parses the dates of one file. `all_dates` is called only if some date's order of day and month is needed."""
 
     def __init__(self, all_dates: Callable[[], Iterable[Any]], day_first: bool | None = None) -> None:
         self._all_dates = all_dates
@@ -69,7 +73,7 @@ class DateParser:
         return None if isinstance(value, str) and value.strip().lower() in _OPEN_ENDS else self.start(value)
 
     def iso_day(self, text: str) -> str | None:
-        """A day, with any time of day, in ISO form. None for all else, since a bare year or month may be a code."""
+        """Returns a full date, with any time, in ISO form, or else None: a bare year or month may be a code."""
         if text.isdigit():
             return None
         try:
@@ -127,7 +131,7 @@ class DateParser:
 
     @cached_property
     def _order_evidence(self) -> dict[bool, str]:
-        """A date that can only be day first, under True, and one that can only be month first."""
+        """Maps True to a date of the file that can only be day first, and False to one that is only month first."""
         shown: dict[bool, str] = {}
         for text in dict.fromkeys(value for value in self._all_dates() if isinstance(value, str)):
             if parts := _DAY_OR_MONTH_FIRST.fullmatch(_split_date_and_time(text)[0]):
@@ -146,7 +150,7 @@ def _is_time(text: str) -> bool:
 
 
 def _split_date_and_time(text: str) -> tuple[str, str]:
-    """The date in plain lower case, and the time of day in ISO form, if there is one."""
+    """Returns the date in normalized lower case, and the time of day in ISO form, or "" if there is none."""
     if len(text) > _MAX_CHARS:
         return "", ""
     plain = _WEEKDAY.sub("", " ".join(unicodedata.normalize("NFKC", text).lower().split()))
@@ -159,7 +163,7 @@ def _split_date_and_time(text: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=1024)
 def _month_named(word: str) -> int | None:
-    # Slow to import, and few files need it.
+    # It is slow to import, and few files need it.
     import dateparser
 
     found = dateparser.parse(

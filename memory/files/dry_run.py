@@ -1,4 +1,4 @@
-"""Finds the rows that the store or other rows would refuse, before any is stored, and which rows belong together."""
+"""Tries an import without committing it, to find the rows that would be refused and those that must share a batch."""
 
 import sys
 from dataclasses import dataclass, field
@@ -30,14 +30,14 @@ _NAMES_PER_READ = 5000
 
 @dataclass(slots=True)
 class ImportPlan:
-    # For each triple that is left.
+    # A key for each row that remains in `Contents.triples`.
     keys: list[TripleKey]
-    # Stored before the facts, since a row may rely on a type or an id that a row of a later batch gives.
+    # These are stored before the facts, since a row may rely on a type or an id that a row of a later batch gives.
     entities: list[EntityUpsert] = field(default_factory=list)
 
 
 def needs_dry_run(contents: Contents, rules: OntologyRules) -> bool:
-    """Otherwise only a name that fits several stored entities can fail, and `resolve_names` finds those."""
+    """Whether rows can fail in other ways than by an ambiguous name, which the cheaper `resolve_names` finds."""
     return (
         rules.strict
         or any(kind.properties for kind in rules.entity_types.values())
@@ -51,8 +51,9 @@ def needs_dry_run(contents: Contents, rules: OntologyRules) -> bool:
 
 
 async def resolve_names(memory: Memory, group_id: str, contents: Contents) -> ImportPlan:
+    """Plans an import by looking up its names. A row becomes a problem if a name in it matches several entities."""
     names = list({name for row in contents.triples for name in (row.value.subject, row.value.object)})
-    # An alias means its entity; any other name, in the one spelling that is left of it, stands for itself.
+    # A stored name or alias resolves to its entity's uuid. A new name is its own key, as it has one spelling by now.
     resolved: dict[str, str] = {}
     refused: dict[str, EverwasError] = {}
     if await memory.reader().group(group_id):
@@ -74,7 +75,7 @@ async def resolve_names(memory: Memory, group_id: str, contents: Contents) -> Im
 async def dry_run_triples(
     memory: Memory, group_id: str, contents: Contents, ontology: Ontology | None, report: Report
 ) -> ImportPlan:
-    """Drafts it all as one write, which is never committed, and counts in the report what that would do."""
+    """Applies the entities and triples to one draft that is never committed, and counts the result in `report`."""
     contents.triples.sort(key=lambda row: date_order(row.value))
     while True:
         # A row that is left out may have given a type that others needed, so they are tried again without it.
@@ -110,7 +111,7 @@ async def _unlimited_draft(memory: Memory, group_id: str, ticks: int = 1) -> Dra
 
 
 async def _apply_rows(draft: Draft, contents: Contents) -> list[str]:
-    """The uuid of each triple's fact, unless some rows have become problems."""
+    """Applies the rows to the draft, and turns bad ones into problems. If none is bad, returns the facts' uuids."""
     try:
         await _upsert_nodes(draft, [row.value for row in contents.entities])
     except BadItems as bad:
@@ -133,7 +134,7 @@ async def _apply_rows(draft: Draft, contents: Contents) -> list[str]:
 
 
 async def _upsert_nodes(draft: Draft, nodes: list[EntityUpsert]) -> None:
-    """An import never renames: a node whose id is known may have been matched by an alias the first time."""
+    """Upserts a graph file's nodes, but never renames: a known id may have been matched by an alias the first time."""
     if nodes:
         known = await Identities.load(draft, (), {node.external_id for node in nodes if node.external_id})
         await upsert_entities(
@@ -154,7 +155,7 @@ def _refuse_names(contents: Contents, refused: dict[str, EverwasError]) -> None:
 
 
 def _entity_changes(draft: Draft) -> list[EntityUpsert]:
-    """The stored ones come first, so that each takes its id before a new namesake can claim it."""
+    """Lists the draft's changes to entities, stored ones first, so that no new namesake can take one's id."""
     stored: list[EntityUpsert] = []
     new: list[EntityUpsert] = []
     for entity in draft.staged(Entity):
@@ -163,7 +164,7 @@ def _entity_changes(draft: Draft) -> list[EntityUpsert]:
         attributes = {key: now.get(key) for key in old | now if not same_json(old.get(key), now.get(key))}
         upsert = EntityUpsert(external_id=entity.external_id, labels=entity.labels, attributes=attributes)
         if before is None:
-            # By name, in case a live server creates it meanwhile.
+            # A new entity is upserted by name, in case a live server creates it meanwhile.
             new.append(replace(upsert, name=entity.name))
         elif attributes or entity != before:
             stored.append(replace(upsert, uuid=entity.uuid))

@@ -1,4 +1,4 @@
-"""Reads an export through before any of it is stored."""
+"""Validates a whole export before any of it is stored."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -11,7 +11,7 @@ from store.instants import BEGINNING, FOREVER
 from store.kinds import EMBEDDED_KINDS, NODE_KINDS
 from store.records import Entity, Fact, FactVersion, Link, PastFact, Record
 
-# The records that each kind joins, which must come before it.
+# For each kind, the fields that refer to an earlier record of the export, and the kinds that it may be.
 _REFERENCES: dict[type[Record], dict[str, tuple[type[Record], ...]]] = {
     Fact: {"source": (Entity,), "target": (Entity,)},
     PastFact: {"fact_uuid": (Fact,)},
@@ -36,7 +36,7 @@ class CheckedExport:
 
 
 def check_export(file: str, source: BinaryIO) -> CheckedExport:
-    """The checksum finds accidents. The rest holds a file from another writer to what a store relies on."""
+    """Checks the checksum, which finds damage, and the invariants of a store, which another writer might break."""
     reader = ExportReader(file, source)
     group = reader.group
     if group.erased or not all(0 <= number < FOREVER for number in (group.version, group.clock, group.arrivals)):

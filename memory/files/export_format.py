@@ -1,4 +1,4 @@
-"""The export: JSON Lines of a header, the group's records as they are stored, and a trailer that seals them."""
+"""The export format: JSON Lines of a header, the group's records as they are stored, and a trailer with a checksum."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -18,7 +18,7 @@ T = TypeVar("T")
 FORMAT = "everwas-export"
 VERSION = 1
 # The kinds in the order in which they are written, each with the columns that order it. A record comes after those
-# that it joins, and jobs come last, so that no worker starts on a group that is half there.
+# that it refers to, and jobs come last, so that no worker starts on a half-restored group.
 ORDER: dict[type[Record], tuple[str, ...]] = {
     Entity: ("uuid",),
     Episode: ("uuid",),
@@ -32,7 +32,7 @@ ORDER: dict[type[Record], tuple[str, ...]] = {
     Commit: ("version",),
     Job: ("uuid",),
 }
-# The key in `Group.imported_files` under which a restore keeps its place. No file has a slash in its name.
+# The key in `Group.imported_files` under which a restore keeps its checkpoint. No file has a slash in its name.
 RESTORE_KEY = "/export"
 
 _OPENING = re.compile(rf'\s*{{\s*"format"\s*:\s*"{FORMAT}"'.encode())
@@ -45,7 +45,7 @@ class Checkpoint(Struct, frozen=True):
     """How far an export has been restored into a group."""
 
     digest: str
-    # What was added to the versions of its change feed.
+    # This is added to each version in the export's change feed.
     version_shift: int
     fresh_uuids: bool
     stored: int = 0
@@ -108,7 +108,7 @@ class ExportWriter:
 
 
 class ExportReader:
-    """One pass over an export. `digest` is set once `records` has reached the trailer and found it true."""
+    """Reads an export in one pass. `digest` is set once `records` has reached the trailer and verified it."""
 
     def __init__(self, file: str, source: BinaryIO) -> None:
         source.seek(0)

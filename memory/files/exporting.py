@@ -13,7 +13,7 @@ from store.kinds import EMBEDDED_KINDS
 from store.query import Compare, In, Select
 from store.records import Record
 
-# Rows that only announce vectors are news for the caches of this store alone.
+# Commits that only announce vectors matter to this store's views alone, so they are not exported.
 _HAS_CHANGES = Compare("size", ">", 0)
 
 

@@ -20,7 +20,7 @@ _FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 async def write_graphml(snapshot: Snapshot, out: BinaryIO) -> None:
-    """Every entity, and every fact that holds at some time. Lists and attributes are JSON text."""
+    """Writes every entity, and every fact that holds at some time. Lists and attributes become JSON text."""
     out.write(_opening().encode())
     async for entities in snapshot.pages(Entity):
         out.write("".join(map(_node, entities)).encode())

@@ -71,7 +71,7 @@ def _add_datamind(contents: Contents, document: JsonDocument, nodes: list[Raw], 
     labels = {fold(name) for node_id, name in names.items() if name != node_id}
 
     def identity(node_id: str) -> tuple[str, str | None]:
-        """Most nodes are named by their id, and need no other."""
+        """Returns a node's name and external id. Most nodes are named by their id, and need no external one."""
         node_id = node_id.strip()
         name = names.get(node_id, node_id)
         return name, node_id if fold(name) in labels else None
@@ -149,14 +149,14 @@ def _name(properties: dict[str, Any]) -> str | None:
 
 
 def _without_vector(properties: Properties) -> dict[str, Any]:
-    """Its model is not recorded, so the vector cannot be compared with any other."""
+    """Drops the `embedding` property. Its model is not recorded, so it cannot be compared with any other vector."""
     return {key: value for key, value in (properties or {}).items() if key != "embedding"}
 
 
 def _valid_rows(
     contents: Contents, document: JsonDocument, parts: Iterable[Raw], kind: type[S]
 ) -> Iterator[tuple[int, Row[S]]]:
-    """Each sound part, with its place among all of them."""
+    """Yields each valid part as a row, with its position among all the parts. The others become problems."""
     for position, (line, part) in enumerate(document.with_line_numbers(parts)):
         if isinstance(part, EverwasError):
             contents.problems.append(Problem(document.file, line, part))

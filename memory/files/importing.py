@@ -35,14 +35,14 @@ Result = TypeVar("Result")
 class Import:
     memory: Memory
     group_id: str
-    # Replaces the group's own, and binds the rows.
+    # If given, it replaces the group's ontology, and the rows must obey it.
     ontology: Ontology | None = None
     skip_invalid: bool = False
     dry_run: bool = False
     progress: Progress = no_progress
 
     async def run(self, contents: Contents) -> Report:
-        """Raises BadRows with nothing stored, unless they are to be skipped. It uses `contents` up."""
+        """Imports `contents`, modifying it. Bad rows raise BadRows with nothing stored, unless they are skipped."""
         group = await self.memory.reader().group(check_group_id(self.group_id))
         if self.ontology:
             check_ontology(self.ontology, self.memory.limits)
@@ -115,7 +115,7 @@ async def _add_and_queue_episodes(draft: Draft, items: list[NewEpisode]) -> list
 
 
 async def _link_mentions(draft: Draft, mentions: list[Mention]) -> None:
-    """An end that is not there was skipped, and has been listed."""
+    """Links episodes to the entities that they mention. A missing end is a skipped row, which is reported already."""
     found = await draft.select(Episode, In("external_id", {mention.episode for mention in mentions}))
     episodes = {episode.external_id: episode for episode in found}
     known = await Identities.load(draft, (), {mention.entity for mention in mentions})

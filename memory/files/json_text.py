@@ -1,4 +1,4 @@
-"""Takes JSON Lines and JSON documents apart, keeping the line on which each part starts."""
+"""Parses JSON Lines and JSON documents, keeping the line on which each part starts for error messages."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -17,7 +17,7 @@ _TOO_DEEP = "It nests too deeply to be read. Flatten it."
 
 
 def nan_as_null(text: str) -> str:
-    """Python's json module writes a data frame's empty cells as NaN, which JSON does not have."""
+    """Replaces NaN, which JSON does not have but Python's json module writes for a data frame's empty cells."""
     if "NaN" not in text:
         return text
     return _STRING_OR_NAN.sub(lambda found: "null" if found[0] == "NaN" else found[0], text)
@@ -40,7 +40,7 @@ def _invalid_json_message(error: msgspec.DecodeError, data: bytes) -> str:
 
 
 def json_lines(text: str) -> Iterator[tuple[int, Any]]:
-    # Not splitlines, which also breaks at characters that a JSON string may hold.
+    # `splitlines` would also break at characters that a JSON string may hold.
     for number, line in enumerate(text.split("\n"), 1):
         # Files that were joined end to end leave their byte-order marks inside.
         if line := line.strip().removeprefix("\ufeff"):
@@ -67,7 +67,7 @@ class JsonDocument:
             raise BadFile(self.file, _TOO_DEEP) from None
 
     def with_line_numbers(self, parts: Iterable[msgspec.Raw]) -> Iterator[tuple[int, Any]]:
-        """The parts must be in the document's order."""
+        """Yields each part's line number, and its value or error. The parts must be in the document's order."""
         line, counted_to, end = 1, 0, 0
         for part in parts:
             # A repeated key can put a part before the last one, where it is not looked for.

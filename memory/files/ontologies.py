@@ -48,7 +48,7 @@ def read_ontology(file: str, text: str) -> Ontology:
 
 
 def _normalize_keys(written: Any, kind: type[Struct]) -> Any:
-    """With the keys that `kind` has. A misspelt key is refused, since a rule that is passed over binds nothing."""
+    """Respells keys as the fields of `kind`. An unknown key is refused, or a misspelt rule would be silently lost."""
     if not isinstance(written, dict):
         return written
     known = {field.replace("_", ""): field for field in kind.__struct_fields__}
@@ -87,7 +87,7 @@ def _properties(declared: _GraphistaType) -> tuple[Property, ...]:
 
 
 def _graphista_kind(written: Any) -> PropertyKind:
-    """It saves nested types as `List[str]` and `{key: str}`, and takes any name that it does not know for text."""
+    """Maps a Graphista type. It saves nested ones as `List[str]` and `{key: str}`, and treats unknown ones as text."""
     if isinstance(written, dict) and "type" in written:
         written = written["type"]
     name = str(written).strip().lower()

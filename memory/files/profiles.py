@@ -19,9 +19,9 @@ from memory.write.draft import Draft
 
 
 async def load_profiles(memory: Memory, directory: Path, progress: Progress = no_progress) -> dict[str, Report | None]:
-    """The report of each group, or None where no file has changed since it was last loaded.
+    """Imports the changed files, and returns each group's report, or None if none of its files has changed.
 
-    A bad row raises BadRows, with nothing of its profile stored. A row that has left a file stays in the group.
+    A bad row raises BadRows, with nothing of its profile stored. A row that is removed from a file stays in the group.
     """
     profiles = await asyncio.to_thread(_find_profiles, directory)
     return {group_id: await _load(memory, group_id, paths, progress) for group_id, paths in profiles.items()}
@@ -33,7 +33,7 @@ def _find_profiles(directory: Path) -> dict[str, list[Path]]:
     profiles: dict[str, list[Path]] = {}
     for path in sorted(directory.glob("*/triplets/*")):
         profile = path.parent.parent
-        # Hidden ones are what editors and archivers leave behind.
+        # Hidden files and folders are what editors and archivers leave behind.
         if path.suffix.lower() == ".jsonl" and not (path.name.startswith(".") or profile.name.startswith(".")):
             try:
                 profiles.setdefault(check_group_id(profile.name), []).append(path)
@@ -49,7 +49,7 @@ async def _load(memory: Memory, group_id: str, paths: list[Path], progress: Prog
         return None
     report = await Import(memory, group_id, progress=progress).run(contents)
 
-    # Last, so that the next start finishes an import that was cut short.
+    # The digests are saved last, so that the next start finishes an import that was interrupted.
     async def remember(draft: Draft) -> None:
         draft.group = replace(draft.group, imported_files=draft.group.imported_files | digests)
 

@@ -1,4 +1,4 @@
-"""Tells what kind of file it is, and reads it. Nothing here needs the store."""
+"""Detects a file's format, and parses it into rows. Nothing here needs the store."""
 
 import re
 from hashlib import sha256
@@ -55,7 +55,7 @@ def add_file(contents: Contents, file: str, text: str, day_first: bool | None = 
 
 
 def _is_saved_sheet(suffix: str, text: str) -> bool:
-    """Spreadsheets save tab-separated text as .txt."""
+    """Whether a .txt file is really a table, since spreadsheets save tab-separated text under that suffix."""
     header = find_header(text, within=5) if suffix == ".txt" else None
     return header is not None and header.delimiter == "\t" and not header.missing
 
@@ -84,7 +84,7 @@ def _add_document(contents: Contents, document: JsonDocument, first_line: str, d
 
 
 def _episode(file: str, text: str) -> NewEpisode:
-    """Its id is made from its name and text, so that the same file is never a second episode."""
+    """Makes an episode whose id comes from the file's name and text, so that importing it again adds nothing."""
     name = PurePath(file).name.encode(errors="replace").decode()
     content = text.strip()
     digest = sha256(content.encode()).hexdigest()[:16]

@@ -1,4 +1,4 @@
-"""Gives a copy of a group uuids of its own, the same ones each time."""
+"""Rewrites an export's records for the group that they are restored into."""
 
 from hashlib import blake2b
 from typing import Any, TypeVar
@@ -24,7 +24,7 @@ _UUID_FIELDS = frozenset(
 
 
 class Remapper:
-    """Moves records into a group. With a seed they also get fresh uuids."""
+    """Sets each record's group id. With a seed it also replaces every uuid, the same way each time."""
 
     def __init__(self, group_id: str, seed: str | None) -> None:
         self._group_id = group_id

@@ -9,12 +9,12 @@ from memory.files.rows import Problem, counted
 from memory.write.draft import Draft
 from store.records import Episode
 
-# Told the stage, how much of it is done, and its size if that is known.
+# A callback that takes the stage, how much of it is done, and its size if that is known.
 Progress: TypeAlias = Callable[[str, int, int | None], None]
 
 
 def no_progress(stage: str, done: int, total: int | None) -> None:
-    """For callers that show none."""
+    """Ignores progress, for callers that show none."""
 
 
 @dataclass(slots=True)

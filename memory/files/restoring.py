@@ -27,13 +27,13 @@ _BATCH = 5000
 @dataclass(frozen=True, slots=True)
 class Restored:
     already_there: bool = False
-    # Another group of the store has the export's uuids.
+    # Whether the records got new uuids, because another group of the store has the export's.
     fresh_uuids: bool = False
 
 
 @dataclass(frozen=True, slots=True)
 class Restore:
-    """Its commits bypass the writer, which would give each record today's time and a new row in the change feed."""
+    """Restores one export. It bypasses the writer, which would give records the current time and new feed rows."""
 
     memory: Memory
     group_id: str
@@ -84,9 +84,10 @@ class Restore:
         return False
 
     async def _begin(self, before: Group | None, checkpoint: Checkpoint) -> None:
-        """Version, clock and arrivals pass all that the export holds, so that a live server may write meanwhile.
+        """Commits the group's own record, before any of its contents.
 
-        Its feed is shifted past the versions that this group has had, so that no old cursor skips any of it.
+        Its version, clock and arrivals start past all that the export holds, so that a live server may write meanwhile.
+        The change feed is shifted past the versions that this group has had, so that no old cursor skips any of it.
         """
         exported = self.export.group
         group = replace(

@@ -1,4 +1,4 @@
-"""What files hold once they are read, with the place that each row came from."""
+"""The rows that are parsed from files, each with the file and line that it came from, and their errors."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -41,31 +41,31 @@ class Mention(NamedTuple):
 
 @dataclass(slots=True)
 class Contents:
-    """Each list is in the order of the files."""
+    """Everything that was parsed from an import's files. Each list starts in the order of the files."""
 
     triples: list[Row[Triple]] = field(default_factory=list)
     entities: list[Row[EntityUpsert]] = field(default_factory=list)
     episodes: list[Row[NewEpisode]] = field(default_factory=list)
     mentions: list[Mention] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
-    # What was passed over or read in a way that the user may not expect.
+    # Messages about what was left out, or read in a way that the user may not expect.
     notes: list[str] = field(default_factory=list)
 
     def drop_bad_rows(self, rows: list[Row[T]], errors: dict[int, EverwasError]) -> list[Row[T]]:
-        """The rows with no error; the others become problems."""
+        """Records `errors`, which are keyed by position in `rows`, as problems. Returns the other rows."""
         self.problems += (Problem(rows[index].file, rows[index].line, error) for index, error in errors.items())
         return [row for index, row in enumerate(rows) if index not in errors] if errors else rows
 
 
 class BadFile(BadInput):
-    """A fault that skipping a row would not get past."""
+    """An error in a whole file, which skipping a row would not get past."""
 
     def __init__(self, file: str, cause: str, line: int | None = None) -> None:
         super().__init__(f"{file}: {cause}" if line is None else f"{file}, line {line}: {cause}")
 
 
 class BadRows(EverwasError):
-    """It takes the code of the first."""
+    """Reports all the bad rows of an import. Its error code is that of the first."""
 
     def __init__(self, problems: Iterable[Problem]) -> None:
         self.problems = sort_problems(problems)

@@ -39,7 +39,7 @@ class Snapshot:
             after = tuple(getattr(page[-1], column) for column in order)
 
     async def check_unchanged(self) -> None:
-        """Vectors that arrive meanwhile move only the version, and make no record untrue."""
+        """Raises if the group has changed. Its version is ignored, since new vectors move that and change no record."""
         current = await self.reader.group(self.group.group_id)
         if not current or replace(current, version=self.group.version) != self.group:
             raise _GroupChanged
@@ -48,7 +48,7 @@ class Snapshot:
 async def write_snapshot(
     reader: Reader, group_id: str, out: BinaryIO, write: Callable[[Snapshot, BinaryIO], Awaitable[T]]
 ) -> T:
-    """Starts again whenever the group changes under it, so `out` must be a file that can be emptied."""
+    """Runs `write` on a consistent snapshot. It starts again if the group changes, so `out` must be seekable."""
     for attempt in range(_ATTEMPTS):
         await asyncio.sleep(0.1 * attempt)
         snapshot = Snapshot(reader, await _exportable_group(reader, group_id))
@@ -76,7 +76,7 @@ async def _exportable_group(reader: Reader, group_id: str) -> Group:
 
 
 async def no_such_group(reader: Reader, group_id: str) -> NotFound:
-    """For the command line: it names the groups that there are."""
+    """Builds a command-line error that lists the groups that do exist."""
     query = Select(Group, reader.granted, (Compare("erased", "=", False),), ("uuid",), limit=_GROUPS_IN_MESSAGE)
     others = ", ".join(quoted(other.group_id) for other in await reader.select(query))
     fix = f"Name one of {others} with --group." if others else "This store is empty; check --store."

@@ -22,7 +22,7 @@ _SNIFF_BYTES = 200
 def read_sources(
     paths: Sequence[Path], opened: ExitStack, encoding: str | None = None, day_first: bool | None = None
 ) -> Contents | CheckedExport:
-    """An export is streamed, once here and once to store it, so `opened` keeps its file open."""
+    """Parses the files, or checks an export. `opened` keeps an export's file open, since restoring reads it again."""
     contents = Contents()
     for path in paths:
         file = "standard input" if path == STANDARD_INPUT else str(path)

@@ -1,4 +1,4 @@
-"""Reads CSV and TSV as records, whatever stands above the header."""
+"""Reads CSV and TSV files as records, skipping any lines above the header."""
 
 import csv
 import io
@@ -35,7 +35,7 @@ class Header(NamedTuple):
 
 
 def find_header(text: str, within: int = _LINES_ABOVE_HEADER) -> Header | None:
-    """The line that names the most of subject, relation and object, if any does."""
+    """Finds the first line that names the most of subject, relation and object, or None if no line names any."""
     best: Header | None = None
     for number, line in enumerate(text[: within * _MAX_HEADER_CHARS].split("\n", within)[:within], 1):
         if len(line) > _MAX_HEADER_CHARS or not _HEADER_WORD.search(line):
@@ -43,7 +43,7 @@ def find_header(text: str, within: int = _LINES_ABOVE_HEADER) -> Header | None:
         # Imported here, since it is slow to load and other formats need none of it.
         from clevercsv import Detector
 
-        # From the header alone: names full of apostrophes and backslashes would pass for quotes and escapes.
+        # Only the header is used, since apostrophes and backslashes in names would pass for quotes and escapes.
         dialect = Detector().detect(re.sub(r"[^\s\"',;|]+", "x", line), delimiters=_DELIMITERS)
         delimiter = dialect.delimiter if dialect and dialect.delimiter else ","
         quote = dialect.quotechar if dialect and dialect.quotechar else '"'
@@ -114,7 +114,7 @@ class Table:
         return True
 
     def _rows(self) -> Iterator[tuple[int, list[str] | BadInput]]:
-        """Trimmed, and at least as wide as the header. Blank rows and repeats of the header are left out."""
+        """Yields trimmed rows, padded to the header's width. Blank rows and repeats of the header are left out."""
         header, reader = self._header, self._reader()
         while True:
             line = header.line + reader.line_num + 1
@@ -125,7 +125,7 @@ class Table:
             except csv.Error:
                 cause = "A quoted cell does not end where it should. Close it, and double any quotation mark inside."
                 if header.line + reader.line_num > line:
-                    # The rows that it swallowed would be lost unseen.
+                    # The cell spans several lines, so skipping this row would silently lose the rows inside it.
                     raise BadFile(self._file, cause, line) from None
                 yield line, BadInput(cause)
             else:

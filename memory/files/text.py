@@ -20,7 +20,7 @@ def check_encoding(name: str | None) -> str | None:
 
 
 def decode(file: str, data: bytes, encoding: str | None = None) -> str:
-    """Every line of the result ends in LF alone."""
+    """Decodes UTF-8, UTF-16 or the given encoding, and turns every line ending into LF."""
     # Older code pages are never guessed: a few accented names are too little to tell them apart by.
     match = from_bytes(data, cp_isolation=[encoding] if encoding else _UNICODE, threshold=float("inf")).best()
     if match is None:
@@ -34,7 +34,7 @@ def decode(file: str, data: bytes, encoding: str | None = None) -> str:
 
 
 def strip_code_fence(text: str) -> str:
-    """Without the code fence that it was copied with. Line numbers stay as they were."""
+    """Removes a Markdown code fence around the whole text, without changing its line numbers."""
     if (fence := _OPENING_FENCE.match(text)) and (body := text.rstrip()).endswith("\n```"):
         return "\n" * fence[0].count("\n") + body[fence.end() : -3]
     return text

@@ -1,4 +1,4 @@
-"""Checks each triple by itself, and settles how its names are spelled."""
+"""Validates each triple by itself, and gives each name one spelling throughout the import."""
 
 from operator import attrgetter
 
@@ -20,7 +20,7 @@ _OTHER_DEFAULTS = _other_fields(Triple(subject="", relation="", object=""))
 
 
 class _Spellings(dict[str, str]):
-    """The file's first spelling of each name, which is the one to show although rows are stored in another order."""
+    """Maps a name to its first spelling in the files, which is the one to show although rows are stored reordered."""
 
     def __init__(self, limits: Limits) -> None:
         self._limits = limits
@@ -36,7 +36,7 @@ def check_triples(contents: Contents, limits: Limits, rules: OntologyRules) -> N
     names, relations, labels = _Spellings(limits), _Spellings(limits), _Spellings(limits)
 
     def check_fast(triple: Triple) -> Triple | None:
-        """Most rows hold only names and dates, and their names recur. For a bad one, `checked` tells the cause."""
+        """Checks the usual row, of only names and dates. Returns None for any other row, and for a bad one."""
         if _other_fields(triple) != _OTHER_DEFAULTS:
             return None
         try:
@@ -85,7 +85,7 @@ async def pack_vectors(contents: Contents, memory: Memory) -> None:
 
 
 def _check_labels(triple: Triple, rules: OntologyRules) -> None:
-    """Once on the entity, an undeclared label would be blamed on every row that names it."""
+    """Rejects an undeclared label at its own row. Once on the entity, it would fail every row that names the entity."""
     for label in (triple.subject_type, triple.object_type):
         if label and fold(label) not in rules.entity_types:
             rules.check_entity(Entity(uuid="", group_id="", created_at=0, name="", name_key="", labels=(label,)))

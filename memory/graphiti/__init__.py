@@ -1,4 +1,8 @@
-"""Takes over what Graphiti wrote, in place: each of its records gets a side record, and is itself left untouched."""
+"""Adopts a database that Graphiti wrote, in place.
+
+Each of Graphiti's records is left untouched, and gets a side record: Everwas's own copy, which also holds what
+Graphiti's layout cannot, such as aliases and claims.
+"""
 
 from memory.graphiti.run import Report, adopt, warn_if_unadopted
 

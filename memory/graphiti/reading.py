@@ -1,4 +1,4 @@
-"""Reads one of Graphiti's records as one of ours, with no history and no claims yet."""
+"""Converts a Graphiti node or edge to an Everwas record, with no history and no claims yet."""
 
 from datetime import datetime
 from typing import Any
@@ -14,7 +14,7 @@ _KINDS = {label: kind for kind, label in NODE_LABELS.items()}
 
 
 class Unreadable(Exception):
-    """Says why, in words that follow the record's name."""
+    """A Graphiti record is malformed. The message continues a sentence that starts with the record's label and uuid."""
 
 
 def read_native(label: str, native: Native) -> Record:
@@ -72,7 +72,7 @@ def _fact(given: "_Properties", common: dict[str, Any]) -> Fact:
 
 
 class _Properties:
-    """A property with no default is one that the record cannot do without."""
+    """Reads a record's properties by type. A missing one raises Unreadable, unless it has a default."""
 
     def __init__(self, values: dict[str, Any]) -> None:
         self._values = values

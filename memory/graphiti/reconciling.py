@@ -1,7 +1,8 @@
-"""Makes a side record say what Graphiti's says.
+"""Creates side records, and updates them with what Graphiti has changed.
 
-What Graphiti changed is where its record differs from the one that we would write. So whatever the layout cannot
-carry, such as aliases, odd labels and nested attributes, is kept.
+"Ours" is the side record and "theirs" is Graphiti's. To find Graphiti's changes, ours is converted to Graphiti's layout
+and back, and then compared with theirs. So whatever that layout cannot hold, such as aliases, odd labels and nested
+attributes, is kept.
 """
 
 import math
@@ -22,8 +23,8 @@ R = TypeVar("R", bound=Record)
 
 
 def new_side_record(theirs: Record, snapshot: Snapshot, now: Instant) -> Record:
-    """Its text is credited to its episodes, so that erasing them erases it."""
-    # Graphiti takes the time from its caller, and here recorded time must not run ahead.
+    """Builds a record's first side record. Its text is credited to its episodes, so that erasing them erases it."""
+    # Graphiti takes this time from its caller, but in Everwas a recorded time must not be in the future.
     theirs = replace(theirs, created_at=min(theirs.created_at, now))
     if isinstance(theirs, Fact):
         return replace(theirs, recorded_at=theirs.created_at, claims=_initial_claims(theirs))
@@ -35,7 +36,7 @@ def new_side_record(theirs: Record, snapshot: Snapshot, now: Instant) -> Record:
 
 
 def updated_side_record(ours: Record, theirs: Record, snapshot: Snapshot) -> Record:
-    """Equal to `ours` if Graphiti has changed nothing."""
+    """Applies Graphiti's changes to `ours`. The result equals `ours` if there are none."""
     match ours, theirs:
         case Fact() as fact, Fact() as their_fact:
             return _reconcile_fact(fact, their_fact, snapshot)
@@ -70,7 +71,7 @@ def _reconcile_fact(ours: Fact, theirs: Fact, snapshot: Snapshot) -> Fact:
     listed = snapshot.existing_episodes(ours.episode_uuids)
     claims = [claim for claim in fact_claims(ours) if claim.episode not in set(listed) - set(theirs.episode_uuids)]
     if lost_episodes := len(claims) < len(fact_claims(ours)):
-        # It outlived those episodes in Graphiti, as it stood.
+        # Graphiti kept the fact without those episodes, so a claim with no episode preserves its current values.
         claims.append(replace(fact_claims(replace(ours, claims=()))[0], supports=not theirs.episode_uuids))
     added = [FactClaim(episode=uuid, implied_start=ours.start) for uuid in theirs.episode_uuids if uuid not in listed]
 
@@ -101,6 +102,7 @@ def _reconcile_entity(ours: Entity, theirs: Entity, episodes: Sequence[str]) -> 
 
 
 def _round_trip(record: R) -> R:
+    """Converts the record to Graphiti's layout and back, which loses what that layout cannot hold."""
     written = read_native(str(native_label(record)), to_native(record))
     assert isinstance(written, type(record))
     return written
@@ -111,12 +113,12 @@ def _changed_fields(written: Record, theirs: Record, fields: Sequence[str]) -> d
 
 
 def _changed_attributes(written: Attributes, theirs: Attributes) -> Attributes:
-    """None for a key that is gone."""
+    """Returns the attributes that differ, with None for each that Graphiti removed."""
     return {key: theirs.get(key) for key in written | theirs if not _same(written.get(key), theirs.get(key))}
 
 
 def _same(written: Any, read: Any) -> bool:
-    """FalkorDB drops NUL characters, and returns 15 digits of a float."""
+    """Compares values, allowing for FalkorDB, which drops NUL characters and returns 15 digits of a float."""
     if isinstance(written, str) and isinstance(read, str):
         return read in (written, written.replace("\0", ""))
     if isinstance(written, float) and isinstance(read, float):

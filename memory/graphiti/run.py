@@ -34,7 +34,7 @@ _MAX_ATTEMPTS = 3
 
 @dataclass(slots=True)
 class Report:
-    """Side records by Graphiti's label, and why any of its records got none."""
+    """Counts a group's side records by Graphiti's label, and says why any of Graphiti's records were skipped."""
 
     group_id: str
     added: Counter[str] = field(default_factory=Counter)
@@ -78,7 +78,7 @@ def _is_group_id(value: object) -> bool:
 
 
 class _ConcurrentWrite(Exception):
-    """Everwas wrote to the group after the snapshot, which would now undo that write."""
+    """Everwas wrote to the group after the snapshot was read, so applying the snapshot would undo that write."""
 
 
 class _Adoption:
@@ -112,7 +112,7 @@ class _Adoption:
         removed = gone(*NODE_KINDS, *EDGE_KINDS)
         await self._commit_in_batches(gone(*NODE_KINDS, Fact), _erase)
         if removed and not self._dry_run:
-            # Erasing has its own rules for what depended on those records, and Graphiti's word must stand over them.
+            # Erasing also changes dependent records. They are read again, so that Graphiti's version overrides that.
             ours = await self._side_records(read_draft)
         await self._commit_in_batches(gone(Link), _remove)
         report.removed.update(str(native_label(record)) for record in removed)
@@ -158,7 +158,7 @@ class _Adoption:
 
 async def _erase(draft: Draft, records: Sequence[Record]) -> None:
     for kinds, delete in ((EDGE_KINDS, delete_edges), (NODE_KINDS, delete_nodes)):
-        # Some went with the ones before them.
+        # Some records are already gone, because an earlier deletion cascaded to them.
         if uuids := [each.uuid for each in records if type(each) in kinds and draft.peek(type(each), each.uuid)]:
             await delete(draft, uuids)
 

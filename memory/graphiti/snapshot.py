@@ -1,4 +1,4 @@
-"""A group as Graphiti has it, with only the records that fit together."""
+"""Reads a group as Graphiti has it, and keeps only the records that are consistent with each other."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -32,7 +32,7 @@ class Snapshot:
         return snapshot
 
     def drop_invalid_and_link(self, taken: set[str]) -> None:
-        """Leaves out the records whose uuids are taken, and ties the rest together."""
+        """Drops records with a `taken` uuid and edges with a bad end, then fills in mentions and episodes' sagas."""
         for record in list(self.records.values()):
             if record.uuid in taken:
                 self._drop(record, "has the uuid of another record, or of an entity that was merged")
@@ -52,7 +52,7 @@ class Snapshot:
                     self._drop(link, "puts an episode in a second saga")
 
     def existing_episodes(self, uuids: tuple[str, ...]) -> tuple[str, ...]:
-        """Graphiti may go on listing an episode that is gone."""
+        """Keeps the uuids whose episodes exist, since Graphiti may go on listing one that is gone."""
         return tuple(uuid for uuid in uuids if isinstance(self.records.get(uuid), Episode))
 
     def _add(self, label: str, native: Native) -> None:
