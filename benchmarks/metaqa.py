@@ -2,8 +2,9 @@
 
     python -m benchmarks.metaqa kb.jsonl questions.jsonl [--engine local|claude] [--lower-case]
 
-The local engine was developed on the questions in even places, so the odd ones are reported apart. Settings come from
-the environment, as for the server: EVERWAS_EMBEDDER=none measures it with no vectors.
+The local engine's rules are tuned on the questions in even places, so the odd ones are reported apart; they were in
+view too, and are no held-out set. Settings come from the environment, as for the server: EVERWAS_EMBEDDER=none measures
+it with no embeddings.
 """
 
 import asyncio

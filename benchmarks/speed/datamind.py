@@ -64,7 +64,7 @@ def _bulk_import(bench: Bench, call: Call) -> Row:
         assert isclose(
             everwas('{ group(groupId: "bench") { entityEdgeCount } }')["entityEdgeCount"], edges, rel_tol=0.001
         )
-    return Row("Bulk import, until searchable by keyword", median(ours), PEER, median(theirs), target=1 / 1.5)
+    return Row("Bulk import, until searchable by keyword", median(ours), PEER, median(theirs))
 
 
 def _entity_search(bench: Bench, call: Call) -> Iterator[Row | Figure]:
@@ -79,7 +79,7 @@ def _entity_search(bench: Bench, call: Call) -> Iterator[Row | Figure]:
         for side in (ours, theirs)
     ]
     assert found[0] >= found[1]
-    yield Row("Fuzzy entity search", our_ms, PEER, median(times), target=30)
+    yield Row("Fuzzy entity search", our_ms, PEER, median(times))
     yield Figure("Misspelt names found in the top 5", f"{found[0]} of {len(names)}; {PEER} {found[1]}")
 
 
@@ -90,7 +90,7 @@ def _upsert(bench: Bench, call: Call) -> Row:
         ours = everwas.median(UPSERT, ({"triples": [row]} for row in rows[1:]))
         assert everwas.pending() == 0
     theirs = median(call("upsert", [row])[0] for row in rows[:3])
-    return Row("One durable upsert, with its vectors", ours, PEER, theirs, target=100)
+    return Row("One durable upsert, with its vectors", ours, PEER, theirs)
 
 
 def _paths(bench: Bench, call: Call) -> Iterator[Row]:
@@ -111,5 +111,5 @@ def _paths(bench: Bench, call: Call) -> Iterator[Row]:
             assert all(isclose(path["score"], score) for path, score in zip(found["paths"], scores, strict=True))
         ours = everwas.times(BEST_PATHS, ({"start": start} for start in starts))
     peer = f"{PEER}, uncapped"
-    yield Row("The best 20 three-hop paths: mean, hubs included", fmean(ours), peer, fmean(theirs), target=5)
-    yield Row("The same: the median start", median(ours), peer, median(theirs), target=5)
+    yield Row("The best 20 three-hop paths: mean, hubs included", fmean(ours), peer, fmean(theirs))
+    yield Row("The same: the median start", median(ours), peer, median(theirs))

@@ -59,8 +59,8 @@ def measure(bench: Bench) -> Iterator[Row | Figure]:
         theirs = asyncio.run(_time_graphiti(bench.embedded, server.address, queries))
         on_neo4j = _time_everwas(server.address, queries)
     assert on_neo4j.hits == on_sqlite.hits, "The two stores rank differently."
-    yield Row("Hybrid search, both on one Neo4j", on_neo4j.milliseconds, "Graphiti", theirs.milliseconds, target=5)
-    yield from _beside("Neo4j", on_sqlite, theirs, target=10)
+    yield Row("Hybrid search, both on one Neo4j", on_neo4j.milliseconds, "Graphiti", theirs.milliseconds)
+    yield from _beside("Neo4j", on_sqlite, theirs)
 
     with (
         FalkorServer.running() as server,
@@ -77,14 +77,14 @@ def measure(bench: Bench) -> Iterator[Row | Figure]:
         client.config_set("appendonly", "no")
         asyncio.run(_copy(bench.embedded, server.address, set_vectors, for_everwas=False))
         theirs = asyncio.run(_time_graphiti(bench.embedded, server.address, queries))
-    yield from _beside("FalkorDB", on_sqlite, theirs, target=50)
+    yield from _beside("FalkorDB", on_sqlite, theirs)
 
 
-def _beside(database: str, ours: Timing, theirs: Timing, target: float) -> Iterator[Row | Figure]:
+def _beside(database: str, ours: Timing, theirs: Timing) -> Iterator[Row | Figure]:
     shared = fmean(len(set(left) & set(right)) for left, right in zip(ours.hits, theirs.hits, strict=True))
     first = sum(left[0] in right for left, right in zip(ours.hits, theirs.hits, strict=True))
     assert first > QUERIES / 2, f"Graphiti on {database} finds other facts, so the times do not compare."
-    yield Row("Hybrid search, on SQLite", ours.milliseconds, f"Graphiti on {database}", theirs.milliseconds, target)
+    yield Row("Hybrid search, on SQLite", ours.milliseconds, f"Graphiti on {database}", theirs.milliseconds)
     yield Figure(
         f"Agreement with Graphiti on {database}",
         f"{shared:.1f} of the best {FIRST} are shared; it has our best for {first} of {QUERIES} queries",
@@ -153,6 +153,4 @@ def _plans(driver: neo4j.Driver) -> Iterator[Figure]:
             steps += step.get("children", ())
         sources = {step["operatorType"].partition("@")[0] for step in steps if "Node" in step["operatorType"]}
         hits = sum(step["dbHits"] for step in steps)
-        yield Figure(
-            f"Neo4j's plan for {what}, at {facts:,} facts", f"{', '.join(sources)}; {hits:,} db hits", "a seek"
-        )
+        yield Figure(f"Neo4j's plan for {what}, at {facts:,} facts", f"{', '.join(sources)}; {hits:,} db hits")

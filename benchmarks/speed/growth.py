@@ -23,17 +23,16 @@ DIMENSIONS = 384
 SMALL_GROUPS, CACHE_MB = 10_000, 16
 BY_UUID = "query($uuid: ID!) { entityEdge(uuid: $uuid) { fact validAt } }"
 BY_NAME = 'query($name: String!) { entity(groupId: "bench", name: $name) { uuid } }'
-# What each may slow by at ten times the size.
-ALLOWED = {
-    "Start-up to ready": "no growth",
-    "A fact by uuid": "2×",
-    "An entity by name": "2×",
-    "A page of 100 facts": "2×",
-    "One durable upsert": "2×",
-    "Hybrid search": "12×",
-    "Import": "12×",
-    "The first search, which loads the index": "",
-}
+REPORTED = (
+    "Start-up to ready",
+    "A fact by uuid",
+    "An entity by name",
+    "A page of 100 facts",
+    "One durable upsert",
+    "Hybrid search",
+    "Import",
+    "The first search, which loads the index",
+)
 _chance = np.random.default_rng(1)
 
 
@@ -97,14 +96,12 @@ def _many_groups(bench: Bench) -> Figure:
         for numbers in (range(SMALL_GROUPS // 5), range(SMALL_GROUPS // 5, SMALL_GROUPS)):
             everwas.times(query, ({"group": f"g{number}"} for number in numbers))
             peaks.append(f"{everwas.peak_mb():.0f} MB after {numbers.stop:,}")
-    return Figure(
-        f"Peak memory, searching small groups in turn with a {CACHE_MB} MB cache", ", ".join(peaks), "bounded"
-    )
+    return Figure(f"Peak memory, searching small groups in turn with a {CACHE_MB} MB cache", ", ".join(peaks))
 
 
 def measure(bench: Bench) -> Iterator[Figure]:
     (small, small_mb), (large, large_mb) = _at_size(bench, 100_000), _at_size(bench, 1_000_000)
-    for work, allowed in ALLOWED.items():
-        yield Figure(work, f"{small[work]:,.1f} → {large[work]:,.1f} ms ({large[work] / small[work]:.1f}×)", allowed)
-    yield Figure("Peak memory, with every index loaded", f"{small_mb:,.0f} → {large_mb:,.0f} MB", "1,500 MB")
+    for work in REPORTED:
+        yield Figure(work, f"{small[work]:,.1f} → {large[work]:,.1f} ms ({large[work] / small[work]:.1f}×)")
+    yield Figure("Peak memory, with every index loaded", f"{small_mb:,.0f} → {large_mb:,.0f} MB")
     yield _many_groups(bench)

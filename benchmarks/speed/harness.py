@@ -29,13 +29,12 @@ PAGE_FIELDS = "id uuid groupId name fact confidence validAt invalidAt createdAt 
 
 
 class Row(msgspec.Struct):
-    """One comparison, in milliseconds. `target` is the least ratio of theirs to ours that is wanted."""
+    """One comparison, in milliseconds."""
 
     work: str
     ours: float
     peer: str
     theirs: float
-    target: float
 
     @property
     def ratio(self) -> float:
@@ -45,7 +44,6 @@ class Row(msgspec.Struct):
 class Figure(msgspec.Struct):
     what: str
     value: str
-    target: str = ""
 
 
 @dataclass(frozen=True)

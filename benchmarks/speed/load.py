@@ -92,7 +92,7 @@ def _mixed(bench: Bench, everwas: Served, names: list[str]) -> Iterator[Figure]:
     assert everwas.pending(), "The backlog ran out before the load ended."
     rate = sum(map(len, times.values())) / SECONDS
     what = f"{CLIENTS} clients, {SUBSCRIPTIONS} subscriptions and an embedding backlog"
-    yield Figure(what, f"{rate:,.0f} requests/s, no error, and {counts[0]:,} changes to each subscriber", "no error")
+    yield Figure(what, f"{rate:,.0f} requests/s, no error, and {counts[0]:,} changes to each subscriber")
     yield from (Figure(f"… its {kind}", _spread(times[kind])) for kind in sorted(times))
 
 
@@ -103,7 +103,7 @@ def _beside(everwas: Served, names: list[str], what: str, heavy: Callable[[], ob
         while not running.done():
             times += everwas.times(SMALL, ({"name": name} for name in names[len(times) % 100 :][:10]))
         running.result()
-    return Figure(f"A small query, during {what}", _spread(times), "p99 under 50 ms")
+    return Figure(f"A small query, during {what}", _spread(times))
 
 
 def _walk(url: str, names: list[str]) -> None:

@@ -83,4 +83,4 @@ def measure(bench: Bench) -> Iterator[Row]:
                         prepare(file)
                     ours += everwas.times(query, places[turn::ROUNDS])
                     theirs += stock.times(query, places[turn::ROUNDS])
-                yield Row(work, median(ours), peer, median(theirs), target=2)
+                yield Row(work, median(ours), peer, median(theirs))

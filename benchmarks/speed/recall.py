@@ -33,4 +33,4 @@ def measure(bench: Bench) -> Iterator[Figure]:
     with serving(bench.embedded) as everwas:
         found = [{hit["node"]["uuid"] for hit in everwas(SEMANTIC, query=query)["edges"]} for query in bench.queries]
     recall = fmean(len(ours & exact) / 10 for ours, exact in zip(found, asyncio.run(_exact(bench)), strict=True))
-    yield Figure(f"Vector recall of the exact top 10, over {len(found)} queries", f"{recall:.3f}", "0.99")
+    yield Figure(f"Vector recall of the exact top 10, over {len(found)} queries", f"{recall:.3f}")

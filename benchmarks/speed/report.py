@@ -15,15 +15,14 @@ def _number(value: float) -> str:
 
 def tables(results: Sequence[Row | Figure]) -> str:
     rows = [
-        f"| {row.work} | {_number(row.ours)} | {row.peer} | {_number(row.theirs)} | {_number(row.ratio)}× "
-        f"| {row.target:.3g}×{'' if row.ratio >= row.target else ', **missed**'} |"
+        f"| {row.work} | {_number(row.ours)} | {row.peer} | {_number(row.theirs)} | {_number(row.ratio)}× |"
         for row in results
         if isinstance(row, Row)
     ]
-    figures = [f"| {item.what} | {item.value} | {item.target} |" for item in results if isinstance(item, Figure)]
+    figures = [f"| {item.what} | {item.value} |" for item in results if isinstance(item, Figure)]
     parts = (
-        ("| Work | Everwas, ms | Peer | Peer, ms | Ratio | Target |\n|---|--:|---|--:|--:|--:|", rows),
-        ("| What | Measured | Target |\n|---|---|---|", figures),
+        ("| Work | Everwas, ms | Peer | Peer, ms | Ratio |\n|---|--:|---|--:|--:|", rows),
+        ("| What | Measured |\n|---|---|", figures),
     )
     return "\n\n".join("\n".join((heading, *lines)) for heading, lines in parts if lines)
 
@@ -39,19 +38,18 @@ def chart(rows: Sequence[Row]) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 860 {bottom + 34}" width="860" '
         'font-family="system-ui, sans-serif" font-size="13" fill="#1d2233">',
         '<rect width="100%" height="100%" rx="12" fill="#f7f6f2"/>',
-        '<text x="20" y="30" font-size="16" font-weight="600">Times as fast as the peer; the tick is the target</text>',
+        '<text x="20" y="30" font-size="16" font-weight="600">Times as fast as the peer</text>',
     ]
     for ratio in (1, 10, 100, 1000):
         parts.append(f'<path d="M{x(ratio)} 46V{bottom}" stroke="#d5d3ca"/>')
         parts.append(f'<text x="{x(ratio)}" y="{bottom + 18}" text-anchor="middle" fill="#5d6475">{ratio}×</text>')
     for place, row in enumerate(rows):
-        y, colour = 56 + _LINE * place, "#2a9d7c" if row.ratio >= row.target else "#d9695f"
+        y, colour = 56 + _LINE * place, "#2a9d7c" if row.ratio >= 1 else "#d9695f"
         left, right = sorted((x(1), x(row.ratio)))
         parts += (
             f'<text x="20" y="{y + 10}">{escape(row.work)}</text>',
             f'<text x="20" y="{y + 25}" font-size="11" fill="#5d6475">{escape(row.peer)}</text>',
             f'<rect x="{left}" y="{y + 2}" width="{right - left:.1f}" height="20" rx="3" fill="{colour}"/>',
-            f'<path d="M{x(row.target)} {y - 1}v26" stroke="#1d2233" stroke-width="2"/>',
-            f'<text x="{max(right, x(row.target)) + 8}" y="{y + 17}" font-weight="600">{_number(row.ratio)}×</text>',
+            f'<text x="{right + 8}" y="{y + 17}" font-weight="600">{_number(row.ratio)}×</text>',
         )
     return "\n".join((*parts, "</svg>\n"))

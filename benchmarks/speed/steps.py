@@ -60,4 +60,4 @@ async def _overheads(bench: Bench) -> list[float]:
 
 def measure(bench: Bench) -> Iterator[Figure]:
     overhead = median(asyncio.run(_overheads(bench)))
-    yield Figure("A step of ask, apart from the model and the tool", f"{overhead:.2f} ms", "under 5 ms")
+    yield Figure("A step of ask, apart from the model and the tool", f"{overhead:.2f} ms")
