@@ -9,11 +9,11 @@ from store.protocol import StoreUnavailable
 APPLICATION_ID = int.from_bytes(b"EVWS")
 _MIGRATIONS = sorted((files("store.sqlite") / "migrations").iterdir(), key=lambda script: script.name)
 FORMAT_VERSION = len(_MIGRATIONS)
-_LOCK_WAIT_SECONDS = 30
+LOCK_WAIT_SECONDS = 30
 
 
 def connect(path: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, timeout=_LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+    connection = sqlite3.connect(path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
     try:
         connection.executescript(
             "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA cache_size = -32000"

@@ -2,6 +2,7 @@
 
 import shutil
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -9,8 +10,10 @@ from tempfile import TemporaryDirectory
 
 from store.kinds import INDEXED_KINDS
 from store.protocol import StoreUnavailable
-from store.sqlite.database import connect, format_of, migrate
+from store.sqlite.database import LOCK_WAIT_SECONDS, connect, format_of, migrate
 from store.sqlite.statements import table
+
+_CHECKPOINT_POLL_SECONDS = 0.02
 
 
 def back_up(path: Path, destination: Path) -> None:
@@ -35,9 +38,19 @@ def compact(path: Path) -> None:
             index = table(kind, "Token")
             connection.execute(f"INSERT INTO {index} ({index}) VALUES ('optimize')")
         connection.execute("VACUUM")
-        busy, _, _ = connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-        if busy:
+        if not empty_log(connection):
             raise StoreUnavailable(f"A long read of {path} kept its old pages in use. Run compact again.")
+
+
+def empty_log(connection: sqlite3.Connection) -> bool:
+    """Moves the write-ahead log into the file and truncates it. False if other connections kept it in use."""
+    deadline = time.monotonic() + LOCK_WAIT_SECONDS
+    # SQLite waits for readers and writers by itself, but not for a checkpoint that a server's commit has set off.
+    while connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(_CHECKPOINT_POLL_SECONDS)
+    return True
 
 
 def size_on_disk(path: Path) -> int:

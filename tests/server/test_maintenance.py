@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from server.cli import main
-from store.sqlite.database import FORMAT_VERSION
+from store.sqlite.database import FORMAT_VERSION, connect
+from store.sqlite.maintenance import empty_log
 from tests.support.server import client_of, code_of
 
 UPSERT = 'mutation($triples: [TripleInput!]!) { upsertTriples(groupId: "g", triples: $triples) { created } }'
@@ -90,6 +91,19 @@ async def test_erased_text_is_gone_from_the_files_after_compact(api, path):
     assert not files_with_the_word()
     assert await api.one(FACTS) == {"totalCount": BATCH}
     assert await api.one('{ retrieve(groupIds: ["g"], keyword: "kept") { name } }') == [{"name": "batch kept"}]
+
+
+async def test_emptying_the_log_waits_for_a_checkpoint_that_is_under_way(api, path):
+    await api.upsert("g", ("Tam", "knows", "Ivo"))
+    with closing(connect(path)) as reader, closing(connect(path)) as other, closing(connect(path)) as compacting:
+        reader.execute("BEGIN").execute("SELECT * FROM sqlite_master").fetchall()
+        await api.upsert("g", ("Tam", "knows", "Sela"))
+        # It holds the checkpoint lock for as long as it waits for the reader.
+        checkpoint = asyncio.create_task(asyncio.to_thread(other.execute, "PRAGMA wal_checkpoint(FULL)"))
+        await asyncio.sleep(0.1)
+        asyncio.get_running_loop().call_later(0.2, reader.rollback)
+        is_empty, _ = await asyncio.gather(asyncio.to_thread(empty_log, compacting), checkpoint)
+    assert (is_empty, Path(f"{path}-wal").stat().st_size) == (True, 0)
 
 
 async def test_a_newer_format_is_refused_and_left_as_it_is(store, path, tmp_path, monkeypatch):
