@@ -83,6 +83,8 @@ def run_line(line):
 async def test_examples_give_what_is_shown(page, memory, client, store_address, monkeypatch):
     # The served file has the default name, so commands that run in its folder work beside the server.
     monkeypatch.chdir(Path(store_address).parent)
+    # Until the model has loaded, search is by keyword alone.
+    await memory.embeddings.required()
     await load_demo(memory)
     for example in examples_to_run(page):
         if example.language == "graphql":
