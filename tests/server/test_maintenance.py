@@ -12,7 +12,7 @@ import pytest
 
 from server.cli import main
 from store.sqlite.database import FORMAT_VERSION, connect
-from store.sqlite.maintenance import empty_log
+from store.sqlite.maintenance import empty_log, size_on_disk
 from tests.support.server import client_of, code_of
 
 UPSERT = 'mutation($triples: [TripleInput!]!) { upsertTriples(groupId: "g", triples: $triples) { created } }'
@@ -103,7 +103,7 @@ async def test_emptying_the_log_waits_for_a_checkpoint_that_is_under_way(api, pa
         await asyncio.sleep(0.1)
         asyncio.get_running_loop().call_later(0.2, reader.rollback)
         is_empty, _ = await asyncio.gather(asyncio.to_thread(empty_log, compacting), checkpoint)
-    assert (is_empty, Path(f"{path}-wal").stat().st_size) == (True, 0)
+    assert (is_empty, size_on_disk(path)) == (True, path.stat().st_size)
 
 
 async def test_a_newer_format_is_refused_and_left_as_it_is(store, path, tmp_path, monkeypatch):
