@@ -72,7 +72,7 @@ async def measure(turns: list[Turn], questions: list[Question], embedder: str, s
     memory = Memory(store, Options(embedding=EmbeddingOptions(embedder=embedder)))
     try:
         async with memory.working():
-            await memory.embeddings.required()
+            await memory.embeddings.require_model()
             await remember(memory, turns)
             print(f"Evidence recall@{FIRST}: {len(questions)} questions over {len(turns)} turns, with {embedder}")
             for mode in SearchMode:

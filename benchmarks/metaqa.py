@@ -30,7 +30,7 @@ async def measure(name: str, facts: str, cases: list[Case], engine: str, lower_c
     async with remembering(name, facts, engine=engine) as loops:
         memory = loops.memory
         if not memory.embeddings.is_off:
-            await memory.embeddings.required()
+            await memory.embeddings.require_model()
         print(f"Engine: {engine}. Embedder: {memory.embeddings.model}.")
         for case in cases:
             answer = await ask(loops, OPEN, Question([GROUP], case.question.lower() if lower_case else case.question))

@@ -10,7 +10,7 @@ import msgspec
 
 from memory.files.importing import Import
 from memory.files.reading import add_file
-from memory.files.rows import Contents
+from memory.files.rows import ParsedFiles
 from memory.loops.service import Loops
 from server.opening import open_loops
 from server.settings import load_settings
@@ -41,7 +41,7 @@ def read_cases(path: Path) -> list[Case]:
 @asynccontextmanager
 async def remembering(name: str, facts: str, **flags: object) -> AsyncIterator[Loops]:
     """A fresh store that holds the facts. No worker runs, so the facts themselves get no vectors."""
-    contents = Contents()
+    contents = ParsedFiles()
     add_file(contents, name, facts)
     with TemporaryDirectory() as scratch:
         async with open_loops(load_settings(store=f"{scratch}/metaqa.db", **flags)) as loops:

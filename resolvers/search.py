@@ -5,10 +5,10 @@ from typing import Annotated
 import strawberry
 from strawberry import argument
 
-from memory.embedding.replacing import generate_embeddings
+from memory.embedding.reembed import generate_embeddings
 from memory.search.hits import Hit
+from memory.search.keyword_lookup import Node, retrieve
 from memory.search.name_search import search_entities
-from memory.search.retrieval import Node, retrieve
 from memory.search.searching import Search
 from memory.search.similar import similar_entities
 from schema.arguments import First, GroupId, GroupIds, WhichEntities

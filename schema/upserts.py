@@ -44,7 +44,7 @@ async def to_triples(given: list[TripleInput], embeddings: Embeddings) -> list[T
     sent = {index: triple.fact_embedding for index, triple in enumerate(given) if triple.fact_embedding is not None}
     vectors: dict[int, bytes] = {}
     if sent:
-        pack, errors = await embeddings.packer(), ItemErrors("triples")
+        pack, errors = await embeddings.vector_packer(), ItemErrors("triples")
         for index, values in sent.items():
             with errors.at(index):
                 vectors[index] = pack(values)

@@ -20,7 +20,7 @@ from memory.files.ontologies import read_ontology
 from memory.files.reading import read_bytes
 from memory.files.report import Progress
 from memory.files.restoring import Restore
-from memory.files.rows import BadFile, BadRows, Contents, counted
+from memory.files.rows import BadFile, BadRows, ParsedFiles, counted
 from memory.files.sources import read_sources
 from memory.files.text import check_encoding, decode
 from server.opening import open_memory
@@ -47,7 +47,7 @@ class ImportRun:
                 check_group_id(self.group or "")
                 progress("Reading", 0, None)
                 read = read_sources(self.files, opened, check_encoding(self.encoding), self.day_first)
-                steps = self._add(read, progress) if isinstance(read, Contents) else self._restore(read, progress)
+                steps = self._add(read, progress) if isinstance(read, ParsedFiles) else self._restore(read, progress)
                 warnings, outcome = await steps
         except EverwasError as error:
             fix = "\nMend them, or add --skip-invalid to store the rest." if isinstance(error, BadRows) else ""
@@ -57,7 +57,7 @@ class ImportRun:
             _say(warning, err=True)
         _say(outcome)
 
-    async def _add(self, contents: Contents, progress: Progress) -> tuple[list[str], str]:
+    async def _add(self, contents: ParsedFiles, progress: Progress) -> tuple[list[str], str]:
         group_id, path = self.group or "", self.ontology
         ontology = read_ontology(str(path), decode(str(path), read_bytes(path))) if path else None
         async with self._memory() as memory:

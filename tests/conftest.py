@@ -1,3 +1,4 @@
+import gc
 import logging
 import os
 from logging.handlers import BufferingHandler
@@ -22,6 +23,11 @@ settings.load_profile("seeded")
 # No test may reach a real model, or depend on the settings of whoever runs it.
 for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "EVERWAS_"))]:
     del os.environ[name]
+
+
+def pytest_collection_finish():
+    # What collection imported lasts the whole run, and need not be walked by every garbage collection.
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -20,7 +20,7 @@ from memory.common.indexing import tokens_of
 from memory.common.when import When
 from memory.core import Memory
 from memory.embedding.vectors import unpacked
-from memory.search.scanning import all_records
+from memory.search.batch_reads import all_records
 from store.cypher.reads import read
 from store.neo4j.backend import batched
 from store.neo4j.dialect import Neo4jDialect
@@ -63,7 +63,7 @@ def measure(bench: Bench) -> Iterator[Row | Figure]:
     yield from _beside("Neo4j", on_sqlite, theirs)
 
     with (
-        FalkorServer.running() as server,
+        FalkorServer.running(optimized=True) as server,
         closing(redis.Redis("127.0.0.1", server.port, password=server.password, socket_timeout=600)) as client,
     ):
 
@@ -101,7 +101,7 @@ def _time_everwas(store: Path | str, queries: list[str]) -> Timing:
 
 async def _time_graphiti(embedded: Path, address: str, queries: list[str]) -> Timing:
     async with _opened(str(embedded)) as store:
-        model = await Memory(store).embeddings.required()
+        model = await Memory(store).embeddings.require_model()
         vectors = [(await model.embed([query], query=True))[0].tolist() for query in queries]
     async with graphiti_on(address) as call:
         asked = zip(queries, vectors, strict=True)

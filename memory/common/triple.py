@@ -31,7 +31,7 @@ class Triple(Value, frozen=True, kw_only=True):
     vector: bytes | None = None
 
 
-def checked(triple: Triple, limits: Limits) -> Triple:
+def check_triple(triple: Triple, limits: Limits) -> Triple:
     """Checks all that needs no store, and gives the triple with trimmed names and exact instants."""
     start, end = span(triple.valid_at, triple.invalid_at)
     for field, value in (("subjectId", triple.subject_id), ("objectId", triple.object_id), ("uuid", triple.uuid)):

@@ -95,7 +95,7 @@ class _Batch:
     def check(self, triples: Sequence[Triple]) -> None:
         for place, triple in enumerate(triples):
             try:
-                self._valid[place] = triple_rules.checked(triple, self.draft.limits)
+                self._valid[place] = triple_rules.check_triple(triple, self.draft.limits)
             except EverwasError as error:
                 self.errors.add(place, error)
 

@@ -85,7 +85,7 @@ class Embeddings:
             await asyncio.wait([self._begin_loading()], timeout=max(self._wait_until - time.monotonic(), 0))
         return self._loaded
 
-    async def required(self) -> Model:
+    async def require_model(self) -> Model:
         """Returns the model, waiting a while for it to load. Raises if it is off or unavailable."""
         self.require_fit()
         if not self._loaded and time.monotonic() >= self._retry_at:
@@ -123,9 +123,9 @@ class Embeddings:
         rows = iter(vectors)
         return [b"".join(map(packed, islice(rows, len(parts)))) for parts in texts]
 
-    async def packer(self) -> Callable[[Sequence[float]], bytes]:
+    async def vector_packer(self) -> Callable[[Sequence[float]], bytes]:
         """Returns a function that checks a caller's own vector, and packs it for `Triple.vector`."""
-        dimensions = (await self.required()).dimensions
+        dimensions = (await self.require_model()).dimensions
         return lambda values: packed(checked_vector("factEmbedding", values, dimensions))
 
     @asynccontextmanager

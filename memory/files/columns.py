@@ -13,7 +13,7 @@ from memory.common.errors import BadInput, EverwasError, quoted
 from memory.common.triple import Triple
 from memory.files.dates import AmbiguousDate, DateParser
 from memory.files.export_format import FORMAT
-from memory.files.rows import BadFile, Contents, Problem, Row
+from memory.files.rows import BadFile, ParsedFiles, Problem, Row
 
 # A line number, with the record on that line or what is wrong with it.
 Records: TypeAlias = Iterable[tuple[int, Any]]
@@ -52,7 +52,7 @@ def as_name(field: str, value: Any) -> str:
     raise BadInput(f"{field} is {quoted(msgspec.json.encode(value).decode())}. Give text or a number.")
 
 
-def add_triples(contents: Contents, file: str, records: Callable[[], Records], day_first: bool | None) -> None:
+def add_triples(contents: ParsedFiles, file: str, records: Callable[[], Records], day_first: bool | None) -> None:
     def all_dates() -> Iterator[Any]:
         for _, record in records():
             if isinstance(record, dict):

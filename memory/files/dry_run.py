@@ -18,7 +18,7 @@ from memory.edit.identity import Identities
 from memory.edit.timelines import set_ontology
 from memory.files.batches import TripleKey, date_order, reapply_conflicting_ends
 from memory.files.report import Report
-from memory.files.rows import Contents
+from memory.files.rows import ParsedFiles
 from memory.read.selectors import ambiguous
 from memory.write.draft import Draft
 from memory.write.revisions import close_revisions
@@ -30,13 +30,13 @@ _NAMES_PER_READ = 5000
 
 @dataclass(slots=True)
 class ImportPlan:
-    # A key for each row that remains in `Contents.triples`.
+    # A key for each row that remains in `ParsedFiles.triples`.
     keys: list[TripleKey]
     # These are stored before the facts, since a row may rely on a type or an id that a row of a later batch gives.
     entities: list[EntityUpsert] = field(default_factory=list)
 
 
-def needs_dry_run(contents: Contents, rules: OntologyRules) -> bool:
+def needs_dry_run(contents: ParsedFiles, rules: OntologyRules) -> bool:
     """Whether rows can fail in other ways than by an ambiguous name, which the cheaper `resolve_names` finds."""
     return (
         rules.strict
@@ -50,7 +50,7 @@ def needs_dry_run(contents: Contents, rules: OntologyRules) -> bool:
     )
 
 
-async def resolve_names(memory: Memory, group_id: str, contents: Contents) -> ImportPlan:
+async def resolve_names(memory: Memory, group_id: str, contents: ParsedFiles) -> ImportPlan:
     """Plans an import by looking up its names. A row becomes a problem if a name in it matches several entities."""
     names = list({name for row in contents.triples for name in (row.value.subject, row.value.object)})
     # A stored name or alias resolves to its entity's uuid. A new name is its own key, as it has one spelling by now.
@@ -73,7 +73,7 @@ async def resolve_names(memory: Memory, group_id: str, contents: Contents) -> Im
 
 
 async def dry_run_triples(
-    memory: Memory, group_id: str, contents: Contents, ontology: Ontology | None, report: Report
+    memory: Memory, group_id: str, contents: ParsedFiles, ontology: Ontology | None, report: Report
 ) -> ImportPlan:
     """Applies the entities and triples to one draft that is never committed, and counts the result in `report`."""
     contents.triples.sort(key=lambda row: date_order(row.value))
@@ -93,7 +93,7 @@ async def dry_run_triples(
     return ImportPlan([(fact.source, fact.name_key, fact.target) for fact in facts], _entity_changes(draft))
 
 
-async def dry_run_episodes(memory: Memory, group_id: str, contents: Contents, report: Report) -> None:
+async def dry_run_episodes(memory: Memory, group_id: str, contents: ParsedFiles, report: Report) -> None:
     while contents.episodes:
         draft = await _unlimited_draft(memory, group_id)
         try:
@@ -110,7 +110,7 @@ async def _unlimited_draft(memory: Memory, group_id: str, ticks: int = 1) -> Dra
     return draft
 
 
-async def _apply_rows(draft: Draft, contents: Contents) -> list[str]:
+async def _apply_rows(draft: Draft, contents: ParsedFiles) -> list[str]:
     """Applies the rows to the draft, and turns bad ones into problems. If none is bad, returns the facts' uuids."""
     try:
         await _upsert_nodes(draft, [row.value for row in contents.entities])
@@ -143,7 +143,7 @@ async def _upsert_nodes(draft: Draft, nodes: list[EntityUpsert]) -> None:
         )
 
 
-def _refuse_names(contents: Contents, refused: dict[str, EverwasError]) -> None:
+def _refuse_names(contents: ParsedFiles, refused: dict[str, EverwasError]) -> None:
     if refused:
         errors = {
             index: refused[name]

@@ -13,7 +13,7 @@ from memory.edit.entities import EntityUpsert
 from memory.edit.episodes import NewEpisode
 from memory.files.columns import as_name
 from memory.files.json_text import JsonDocument
-from memory.files.rows import BadFile, Contents, Mention, Problem, Row, counted
+from memory.files.rows import BadFile, Mention, ParsedFiles, Problem, Row, counted
 
 S = TypeVar("S", bound=Struct)
 Properties = dict[str, Any] | None
@@ -53,7 +53,7 @@ class _GraphistaEdge(Struct):
     properties: Properties = None
 
 
-def add_graph(contents: Contents, document: JsonDocument) -> None:
+def add_graph(contents: ParsedFiles, document: JsonDocument) -> None:
     graph = document.read(_Graph)
     nodes, edges = graph.nodes or None, graph.edges or None
     if not isinstance(nodes, dict) and not isinstance(edges, dict):
@@ -64,7 +64,7 @@ def add_graph(contents: Contents, document: JsonDocument) -> None:
         raise BadFile(document.file, "nodes and edges must both be arrays (DataMind) or both be objects (Graphista).")
 
 
-def _add_datamind(contents: Contents, document: JsonDocument, nodes: list[Raw], edges: list[Raw]) -> None:
+def _add_datamind(contents: ParsedFiles, document: JsonDocument, nodes: list[Raw], edges: list[Raw]) -> None:
     read = [row for _, row in _valid_rows(contents, document, nodes, _DataMindNode)]
     written = {str(row.value.id).strip(): row.value.label for row in read}
     names = {node_id: as_name("label", label or "").strip() or node_id for node_id, label in written.items()}
@@ -101,7 +101,7 @@ def _add_datamind(contents: Contents, document: JsonDocument, nodes: list[Raw], 
         contents.triples.append(Row(link.file, link.line, triple))
 
 
-def _add_graphista(contents: Contents, document: JsonDocument, nodes: dict[str, Raw], edges: dict[str, Raw]) -> None:
+def _add_graphista(contents: ParsedFiles, document: JsonDocument, nodes: dict[str, Raw], edges: dict[str, Raw]) -> None:
     ids = list(nodes)
     names: dict[str, str] = {}
     document_ids: set[str] = set()
@@ -154,7 +154,7 @@ def _without_vector(properties: Properties) -> dict[str, Any]:
 
 
 def _valid_rows(
-    contents: Contents, document: JsonDocument, parts: Iterable[Raw], kind: type[S]
+    contents: ParsedFiles, document: JsonDocument, parts: Iterable[Raw], kind: type[S]
 ) -> Iterator[tuple[int, Row[S]]]:
     """Yields each valid part as a row, with its position among all the parts. The others become problems."""
     for position, (line, part) in enumerate(document.with_line_numbers(parts)):

@@ -19,7 +19,7 @@ from memory.edit.timelines import set_ontology
 from memory.files.batches import ACTOR, atomic_sets, date_order, reapply_conflicting_ends, write_batches
 from memory.files.dry_run import ImportPlan, dry_run_episodes, dry_run_triples, needs_dry_run, resolve_names
 from memory.files.report import Progress, Report, no_progress
-from memory.files.rows import BadRows, Contents, Mention, sort_problems
+from memory.files.rows import BadRows, Mention, ParsedFiles, sort_problems
 from memory.files.validation import check_triples, pack_vectors
 from memory.loops.jobs.queue import add_jobs
 from memory.write.draft import Draft
@@ -41,7 +41,7 @@ class Import:
     dry_run: bool = False
     progress: Progress = no_progress
 
-    async def run(self, contents: Contents) -> Report:
+    async def run(self, contents: ParsedFiles) -> Report:
         """Imports `contents`, modifying it. Bad rows raise BadRows with nothing stored, unless they are skipped."""
         group = await self.memory.reader().group(check_group_id(self.group_id))
         if self.ontology:
@@ -65,7 +65,7 @@ class Import:
         )
         return report
 
-    async def _check(self, contents: Contents, rules: OntologyRules, dry_run_report: Report) -> ImportPlan:
+    async def _check(self, contents: ParsedFiles, rules: OntologyRules, dry_run_report: Report) -> ImportPlan:
         memory, group_id = self.memory, self.group_id
         self.progress("Checking", 0, None)
         await asyncio.to_thread(check_triples, contents, memory.limits, rules)
@@ -75,7 +75,7 @@ class Import:
             return await dry_run_triples(memory, group_id, contents, self.ontology, dry_run_report)
         return await resolve_names(memory, group_id, contents)
 
-    async def _store(self, contents: Contents, plan: ImportPlan, rules: OntologyRules) -> Report:
+    async def _store(self, contents: ParsedFiles, plan: ImportPlan, rules: OntologyRules) -> Report:
         report = Report()
         if ontology := self.ontology:
             await self.memory.writer.write(self.group_id, ACTOR, lambda draft: set_ontology(draft, ontology))

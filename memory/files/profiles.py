@@ -13,7 +13,7 @@ from memory.files.batches import ACTOR
 from memory.files.importing import Import
 from memory.files.reading import add_file, read_bytes
 from memory.files.report import Progress, Report, no_progress
-from memory.files.rows import BadFile, Contents
+from memory.files.rows import BadFile, ParsedFiles
 from memory.files.text import decode
 from memory.write.draft import Draft
 
@@ -57,8 +57,8 @@ async def _load(memory: Memory, group_id: str, paths: list[Path], progress: Prog
     return report
 
 
-def _read_changed(paths: list[Path], imported: dict[str, str]) -> tuple[Contents, dict[str, str]]:
-    contents = Contents()
+def _read_changed(paths: list[Path], imported: dict[str, str]) -> tuple[ParsedFiles, dict[str, str]]:
+    contents = ParsedFiles()
     digests: dict[str, str] = {}
     for path in paths:
         data, name = read_bytes(path), path.name.encode(errors="backslashreplace").decode()

@@ -12,7 +12,7 @@ from memory.edit.episodes import NewEpisode
 from memory.files.columns import add_triples, field_of
 from memory.files.graphs import add_graph
 from memory.files.json_text import JsonDocument, json_lines, nan_as_null, parse_or_error
-from memory.files.rows import BadFile, Contents, Problem, Row
+from memory.files.rows import BadFile, ParsedFiles, Problem, Row
 from memory.files.tables import Table, find_header
 from memory.files.text import strip_code_fence
 
@@ -33,7 +33,7 @@ def unreadable(path: Path, error: OSError) -> BadFile:
     return BadFile(str(path), f"It cannot be read: {error.strerror}. Check the path.")
 
 
-def add_file(contents: Contents, file: str, text: str, day_first: bool | None = None) -> None:
+def add_file(contents: ParsedFiles, file: str, text: str, day_first: bool | None = None) -> None:
     suffix = PurePath(file).suffix.lower()
     if not text or text.isspace():
         contents.problems.append(Problem(file, 1, BadInput("The file is empty. Check that it was saved.")))
@@ -72,7 +72,7 @@ def _is_graph(keys: dict[str, Any]) -> bool:
     return ("nodes" in keys or "edges" in keys) and "subject" not in map(field_of, keys)
 
 
-def _add_document(contents: Contents, document: JsonDocument, first_line: str, day_first: bool | None) -> None:
+def _add_document(contents: ParsedFiles, document: JsonDocument, first_line: str, day_first: bool | None) -> None:
     if not first_line.startswith("{"):
         parts = document.read(list[Raw])
     elif _is_graph(document.read(dict[str, Raw])):

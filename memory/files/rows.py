@@ -40,7 +40,7 @@ class Mention(NamedTuple):
 
 
 @dataclass(slots=True)
-class Contents:
+class ParsedFiles:
     """Everything that was parsed from an import's files. Each list starts in the order of the files."""
 
     triples: list[Row[Triple]] = field(default_factory=list)

@@ -12,7 +12,7 @@ from typing import BinaryIO
 from memory.files.export_checks import CheckedExport, check_export
 from memory.files.export_format import is_export
 from memory.files.reading import add_file, unreadable
-from memory.files.rows import BadFile, Contents
+from memory.files.rows import BadFile, ParsedFiles
 from memory.files.text import decode
 
 STANDARD_INPUT = Path("-")
@@ -21,9 +21,9 @@ _SNIFF_BYTES = 200
 
 def read_sources(
     paths: Sequence[Path], opened: ExitStack, encoding: str | None = None, day_first: bool | None = None
-) -> Contents | CheckedExport:
+) -> ParsedFiles | CheckedExport:
     """Parses the files, or checks an export. `opened` keeps an export's file open, since restoring reads it again."""
-    contents = Contents()
+    contents = ParsedFiles()
     for path in paths:
         file = "standard input" if path == STANDARD_INPUT else str(path)
         with ExitStack() as this_file:

@@ -9,9 +9,9 @@ from memory.common.limits import Limits
 from memory.common.names import fold
 from memory.common.ontology import OntologyRules
 from memory.common.times import span
-from memory.common.triple import Triple, checked
+from memory.common.triple import Triple, check_triple
 from memory.core import Memory
-from memory.files.rows import Contents
+from memory.files.rows import ParsedFiles
 from store.records import Entity
 
 _PLAIN_FIELDS = ("subject", "relation", "object", "valid_at", "invalid_at")
@@ -32,7 +32,7 @@ class _Spellings(dict[str, str]):
         return first
 
 
-def check_triples(contents: Contents, limits: Limits, rules: OntologyRules) -> None:
+def check_triples(contents: ParsedFiles, limits: Limits, rules: OntologyRules) -> None:
     names, relations, labels = _Spellings(limits), _Spellings(limits), _Spellings(limits)
 
     def check_fast(triple: Triple) -> Triple | None:
@@ -48,7 +48,7 @@ def check_triples(contents: Contents, limits: Limits, rules: OntologyRules) -> N
             return None
 
     def check_fully(triple: Triple) -> Triple:
-        triple = checked(triple, limits)
+        triple = check_triple(triple, limits)
         if rules.strict:
             _check_labels(triple, rules)
         # Namesakes with ids of their own keep their own spellings.
@@ -70,11 +70,11 @@ def check_triples(contents: Contents, limits: Limits, rules: OntologyRules) -> N
     contents.triples = contents.drop_bad_rows(contents.triples, errors)
 
 
-async def pack_vectors(contents: Contents, memory: Memory) -> None:
+async def pack_vectors(contents: ParsedFiles, memory: Memory) -> None:
     embedded = {index: row for index, row in enumerate(contents.triples) if row.embedding is not None}
     if not embedded:
         return
-    pack = await memory.embeddings.packer()
+    pack = await memory.embeddings.vector_packer()
     errors: dict[int, EverwasError] = {}
     for index, row in embedded.items():
         try:

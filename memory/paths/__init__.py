@@ -1,6 +1,6 @@
 """Path queries over a group's facts: the best paths from a start, the shortest between two, and reachability.
 
-Start at `queries`. It compiles a filter into a `route.Route` for each path length, and runs `best` or `reach` over the
+Start at `queries`. It compiles a filter into a `route.Route` for each path length, and runs `best_first` or `reach` over the
 in-memory graph in `adjacency`. There a node is an entity's number, and an arc is a fact followed in one direction.
 """
 

@@ -12,7 +12,7 @@ from memory.common.names import fold
 from memory.common.when import Span, When
 from memory.core import Memory
 from memory.paths.adjacency import Adjacency, Mask
-from memory.paths.best import best_walks
+from memory.paths.best_first import best_walks
 from memory.paths.filters import PathFilter
 from memory.paths.reach import reachable_nodes
 from memory.paths.results import PathResult, Trail, read_trails, trails_of

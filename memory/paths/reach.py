@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from memory.common.errors import LimitExceeded
-from memory.paths import best
+from memory.paths import best_first
 from memory.paths.adjacency import Ints, Mask
 from memory.paths.bounds import CONFIDENCE_SCALE, Bound
 from memory.paths.route import Route, intersect
@@ -51,12 +51,12 @@ def reachable_nodes(routes: Sequence[Route]) -> Ints:
         layers.append(graph.mask(frontier.walks[-1]))
         if hop + 1 in by_length:
             proven[frontier.walks[-1][frontier.simple]] = True
-    budget = best.WORK_BUDGET
+    budget = best_first.WORK_BUDGET
     for length, route in by_length.items():
         swept = replace(route, allowed_nodes=tuple(layers[: length + 1]))
         wanted = route.allowed_nodes[-1]
         for node in np.flatnonzero(layers[length] & ~proven & (True if wanted is None else wanted)):
-            search = best.BestFirstSearch([swept.reversed(np.array([node]))], _depth_first_bound, budget)
+            search = best_first.BestFirstSearch([swept.reversed(np.array([node]))], _depth_first_bound, budget)
             proven[node] = next(iter(search), None) is not None
             if not (proven[node] or search.finished):
                 raise _too_many_paths()

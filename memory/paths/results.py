@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memory.common.when import Span
 from memory.paths.adjacency import Adjacency
-from memory.paths.best import Walk
+from memory.paths.best_first import Walk
 from memory.read.history import facts_by_uuid
 from memory.read.reader import Reader
 from store.instants import Instant

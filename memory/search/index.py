@@ -13,9 +13,9 @@ from memory.common.concurrency import run_in_thread_if_large
 from memory.common.indexing import searched_text, tokens_of
 from memory.embedding.passages import texts_to_embed
 from memory.embedding.vectors import Floats, stored_vectors
+from memory.search.batch_reads import all_records, records_by_uuid, uuid_batches
 from memory.search.columns import Columns, Mask, Rows
 from memory.search.postings import PostingCache
-from memory.search.scanning import all_records, records_by_uuid, uuid_batches
 from memory.search.vector_index import NO_ENTRY, VectorIndex
 from memory.views import Touched
 from memory.write.changesets import NODE_TYPES

@@ -11,8 +11,8 @@ from rapidfuzz.distance import LCSseq
 
 from memory.common.concurrency import run_in_thread_if_large
 from memory.common.names import fold
+from memory.search.batch_reads import all_records, records_by_uuid
 from memory.search.columns import Columns, Rows
-from memory.search.scanning import all_records, records_by_uuid
 from memory.views import Touched
 from memory.write.changesets import NODE_TYPES
 from store.bookkeeping import Group

@@ -20,7 +20,7 @@ async def embed_query(memory: Memory, query: Query, groups: Sequence[Group], req
     if required:
         for group in groups:
             embeddings.require_fit(group)
-    model = await (embeddings.required() if required else embeddings.available())
+    model = await (embeddings.require_model() if required else embeddings.available())
     if model is None or not query.text.strip() or not any(map(embeddings.fits, groups)):
         return query
     vectors = await embeddings.embed([query.text], query=True)

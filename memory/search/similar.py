@@ -43,7 +43,7 @@ async def similar_entities(
     groups = await existing_groups(reader, group_ids)
     for group in groups:
         memory.embeddings.require_fit(group)
-    model = await memory.embeddings.required()
+    model = await memory.embeddings.require_model()
     itself = None
     if to.uuid is not None:
         if not (itself := await reader.entity(memory.limits.identifier("uuid", to.uuid))):

@@ -84,7 +84,7 @@ async def test_examples_give_what_is_shown(page, memory, client, store_address, 
     # The served file has the default name, so commands that run in its folder work beside the server.
     monkeypatch.chdir(Path(store_address).parent)
     # Until the model has loaded, search is by keyword alone.
-    await memory.embeddings.required()
+    await memory.embeddings.require_model()
     await load_demo(memory)
     for example in examples_to_run(page):
         if example.language == "graphql":

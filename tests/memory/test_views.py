@@ -1,10 +1,14 @@
 import asyncio
 
+import pytest
+
 from memory.edit.erase.erase import delete_group
 from memory.views import Views
 from store.query import Select
 from store.records import Entity
 from tests.support.scribe import Scribe, triple
+
+pytestmark = pytest.mark.any_store
 
 
 class Uuids:

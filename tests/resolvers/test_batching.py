@@ -6,6 +6,8 @@ from memory.core import Memory
 from tests.support.api import Api
 from tests.support.graphs import link, single_valued, store_episodes
 
+pytestmark = pytest.mark.any_store
+
 SCREENS = {
     "facts with their ends": """entityEdges(groupIds: ["g"], first: $n, time: {allTime: true}) {
         pageInfo { endCursor } edges { cursor node { fact source { name } target { name labels } } } }""",

@@ -15,7 +15,7 @@ def options():
 
 
 async def test_a_small_write_has_its_vectors_at_once(api, memory):
-    await memory.embeddings.required()
+    await memory.embeddings.require_model()
     (edge,) = (await api.one(UPSERT, items=[TRIPLE]))["edges"]
     community = await api.one('mutation { upsertCommunity(groupId: "g", community: {name: "Crew"}) { nameEmbedding } }')
     vectors = [edge["factEmbedding"], *(node["nameEmbedding"] for node in (edge["source"], edge["target"], community))]
@@ -28,7 +28,7 @@ async def test_a_small_write_has_its_vectors_at_once(api, memory):
 
 
 async def test_a_callers_own_vector_is_kept_and_a_wrong_one_is_named_by_index(api, memory):
-    own = [1.0] + [0.0] * ((await memory.embeddings.required()).dimensions - 1)
+    own = [1.0] + [0.0] * ((await memory.embeddings.require_model()).dimensions - 1)
     error = await api.error(UPSERT, items=[TRIPLE, TRIPLE | {"factEmbedding": [1, 0]}])
     assert (error.code, [item["index"] for item in error.extensions["items"]]) == ("BAD_USER_INPUT", [1])
     (edge,) = (await api.one(UPSERT, items=[TRIPLE | {"factEmbedding": own}]))["edges"]

@@ -1,7 +1,7 @@
 import pytest
 
 from memory.common.access import Role
-from memory.paths import best, reach
+from memory.paths import best_first, reach
 
 SHOWN = "{ truncated paths { score validAt invalidAt simultaneous nodes { name } edges { id name invalidAt } } }"
 TRAVERSE = f"""query($start: EntitySelector!, $path: PathFilter, $time: TimeFilter, $first: Int! = 20) {{
@@ -110,7 +110,7 @@ async def test_a_bad_filter_is_refused(api, careers, asked, code):
 
 
 async def test_the_one_way_through_a_hub_is_found_and_shown_to_be_the_only_one(api, monkeypatch):
-    monkeypatch.setattr(best, "WORK_BUDGET", 2000)
+    monkeypatch.setattr(best_first, "WORK_BUDGET", 2000)
     spokes = [("hub", "has", f"spoke {number}") for number in range(600)]
     await api.upsert("g", ("Odile", "has", "hub"), *spokes, ("spoke 77", "has", "Tam"))
     result = await api.one(BETWEEN, start=ODILE, to={"name": "Tam"}, path={"maxHops": 6, "direction": "BOTH"})
@@ -118,8 +118,8 @@ async def test_the_one_way_through_a_hub_is_found_and_shown_to_be_the_only_one(a
 
 
 async def test_a_search_that_runs_out_says_so(api, monkeypatch):
-    monkeypatch.setattr(best, "WORK_BUDGET", 200)
-    monkeypatch.setattr(best, "_trial_budget", lambda first: 0)
+    monkeypatch.setattr(best_first, "WORK_BUDGET", 200)
+    monkeypatch.setattr(best_first, "_loose_bound_budget", lambda first: 0)
     names = ["Odile", *"abcde"]
     await api.upsert("g", *((one, "knows", other) for one in names for other in names if one < other))
     # Six entities have many walks of six hops, and no such path.
@@ -138,7 +138,7 @@ async def test_reachable_refuses_a_sweep_that_is_too_wide(api, careers, monkeypa
 
 @pytest.mark.parametrize("time", [None, {"allTime": True}])
 async def test_reachable_does_not_spend_its_budget_turning_back_to_a_hub(api, monkeypatch, time):
-    monkeypatch.setattr(best, "WORK_BUDGET", 2000)
+    monkeypatch.setattr(best_first, "WORK_BUDGET", 2000)
     spokes = [(name, "is in", "hub") for name in ("Odile", *(f"spoke {number}" for number in range(200)))]
     await api.upsert("g", *spokes, ("spoke 7", "knows", "Tam"), ("Tam", "knows", "Ivo"))
     path = {"minHops": 4, "maxHops": 4, "direction": "BOTH"}

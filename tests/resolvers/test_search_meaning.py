@@ -18,7 +18,7 @@ def options():
 
 @pytest.fixture(autouse=True)
 async def _model(memory):
-    await memory.embeddings.required()
+    await memory.embeddings.require_model()
 
 
 async def similar(api, **variables):

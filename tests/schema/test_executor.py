@@ -21,6 +21,8 @@ from store.records import Entity, Episode, Fact
 from tests.support.api import Api
 from tests.support.graphs import harbour
 
+pytestmark = pytest.mark.any_store
+
 LISTS = ["entityNodes", "episodicNodes", "episodicEdges", "communityEdges", "nextEpisodeEdges", "sagaNodes"]
 ROOTS = {
     **dict.fromkeys(LISTS, 'groupIds: ["g"]'),

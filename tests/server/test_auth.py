@@ -9,6 +9,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.support.server import Socket, code_of
 
+pytestmark = pytest.mark.any_store
+
 SECRET = "a test secret, long enough to sign with"
 KEYS = [
     {"key": "reader", "groups": ["north"], "role": "read"},

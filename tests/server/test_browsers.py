@@ -1,6 +1,8 @@
 import pytest
 from websockets.exceptions import InvalidStatus
 
+pytestmark = pytest.mark.any_store
+
 APP, OTHER = "https://app.example", "https://other.example"
 KEYS = [{"key": "root", "groups": ["*"], "role": "admin"}]
 

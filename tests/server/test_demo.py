@@ -1,4 +1,8 @@
+import pytest
+
 from server.demo import load_demo
+
+pytestmark = pytest.mark.any_store
 
 HOME = """query($who: String!, $time: TimeFilter) {
     neighbors(groupId: "demo", of: {name: $who}, filter: {relations: ["LIVES_IN"]}, time: $time) {

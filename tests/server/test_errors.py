@@ -7,6 +7,8 @@ from server.logs import JsonFormatter, TextFormatter
 from store.protocol import StoreUnavailable
 from tests.support.server import code_of
 
+pytestmark = pytest.mark.any_store
+
 EDGES = '{ entityEdges(groupIds: ["g"]) { nodes { uuid } } }'
 CHANGES = 'subscription { graphChanged(groupId: "g") { kind } }'
 

@@ -1,3 +1,4 @@
+import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from memory.core import Memory
@@ -12,6 +13,7 @@ async def samples(client):
     return {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
 
 
+@pytest.mark.any_store
 async def test_requests_errors_and_tokens_are_counted_once(client, loops):
     await client.reply("{ __typename }")
     await client.reply("{ nothing }")

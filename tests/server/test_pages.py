@@ -1,5 +1,7 @@
 import pytest
 
+pytestmark = pytest.mark.any_store
+
 
 @pytest.mark.parametrize("path", ["/", "/graphql"])
 async def test_a_page_may_run_only_its_own_scripts_and_call_only_its_own_server(client, path):

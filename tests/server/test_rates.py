@@ -5,6 +5,8 @@ from memory.common.errors import LimitExceeded
 from server.rates import ModelRate
 from tests.support.messages_api import MessagesApi, says
 
+pytestmark = pytest.mark.any_store
+
 KEYS = [{"key": key, "groups": ["g"], "role": "write", "name": "the same name"} for key in ("one", "two")]
 ASK = '{ ask(input: {groupIds: ["g"], question: "Who?"}) { outcome } }'
 INGEST = """mutation($extract: Boolean!) {

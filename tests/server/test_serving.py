@@ -22,6 +22,7 @@ INGEST = 'mutation($text: String!) { ingest(groupId: "g", episodes: [{content: $
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="It finds the workers under /proc.")
 
 
+@pytest.mark.any_store
 async def test_the_demo_and_profiles_are_there_when_it_is_ready_and_load_once(launch, tmp_path):
     (folder := tmp_path / "profiles" / "north" / "triplets").mkdir(parents=True)
     (folder / "a.jsonl").write_text('{"subject": "Tam", "relation": "knows", "object": "Ivo"}\n')
@@ -51,6 +52,7 @@ def test_the_demo_opens_a_browser_from_a_terminal(tmp_path):
             server.terminate()
 
 
+@pytest.mark.any_store
 async def test_sigterm_ends_streams_and_sockets_and_exits_cleanly(launch):
     # Longer than the test would wait, were the open streams to hold the server up.
     server = launch(shutdown_seconds=1000)
@@ -64,6 +66,7 @@ async def test_sigterm_ends_streams_and_sockets_and_exits_cleanly(launch):
 
 
 @pytest.mark.parametrize(("seconds", "code"), [(0.3, None), (1000, "STORE_UNAVAILABLE")])
+@pytest.mark.any_store
 async def test_a_request_under_way_gets_time_to_finish(serve, memory, monkeypatch, seconds, code):
     client, begun, count = await serve(shutdown_seconds=2), asyncio.Event(), memory.store.count
 
@@ -121,6 +124,7 @@ async def answered_by(worker, workers, url, work):
 
 
 @on_linux
+@pytest.mark.any_store
 async def test_workers_share_changes_and_metrics_and_are_replaced(launch):
     server = launch("--workers", 2, "--demo")
     first, second = workers = workers_of(server)
@@ -151,6 +155,7 @@ async def test_workers_share_changes_and_metrics_and_are_replaced(launch):
 
 
 @on_linux
+@pytest.mark.any_store
 async def test_workers_do_not_outlive_a_killed_supervisor(launch, tmp_path):
     server = launch("--workers", 2, variables={"TMPDIR": str(tmp_path)})
     server.kill()

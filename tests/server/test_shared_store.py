@@ -4,7 +4,6 @@ import asyncio
 
 import pytest
 
-from tests.support.databases import SERVERS
 from tests.support.loops import DONE, Gate, edge, writes
 from tests.support.messages_api import KEY
 from tests.support.server import PATIENCE_SECONDS, client_of
@@ -88,15 +87,11 @@ async def see_each_others_writes(writer, reader):
 
 class TestOutage:
     @pytest.fixture
-    def database(self, backend):
-        with SERVERS[backend].running() as server:
-            yield server
+    def store_address(self, killable_database):
+        return killable_database.address
 
-    @pytest.fixture
-    def store_address(self, database):
-        return database.address
-
-    async def test_a_server_outlives_its_database_and_loses_nothing(self, database, client):
+    async def test_a_server_outlives_its_database_and_loses_nothing(self, killable_database, client):
+        database = killable_database
         await client.upsert("g", "Odile", "GROWS", "quillfern")
 
         database.kill()

@@ -19,6 +19,7 @@ from store.protocol import ChangeSet, Put, StaleVersion, StoreUnavailable
 from store.query import Compare, HasToken, In, Select, Touches
 from store.records import Entity, Fact
 from store.registry import open_store
+from tests.support.stores import neo4j_driver
 
 pytestmark = pytest.mark.stores("neo4j", "falkordb")
 
@@ -38,6 +39,12 @@ async def opened(address):
         yield store
     finally:
         await store.close()
+
+
+@pytest.fixture
+def driver(store_address):
+    with neo4j_driver(store_address) as driver:
+        yield driver
 
 
 class Relay:
@@ -109,12 +116,10 @@ async def test_the_url_chooses_tls_and_the_database(store_address):
 
 
 @pytest.mark.stores("neo4j")
-async def test_pages_and_look_ups_are_planned_on_indexes(store, neo4j_driver):
+async def test_pages_and_look_ups_are_planned_on_indexes(store, driver):
     def operators(query):
         clauses, parameters, limit = read(store.dialect, query, "RETURN collect(n.body) AS found")
-        plans = [
-            neo4j_driver.execute_query(f"EXPLAIN {batched(clauses)}", batch=[parameters], limit=limit).summary.plan
-        ]
+        plans = [driver.execute_query(f"EXPLAIN {batched(clauses)}", batch=[parameters], limit=limit).summary.plan]
         for plan in plans:
             plans += plan.get("children", ())
         return " ".join(plan["operatorType"] for plan in plans)

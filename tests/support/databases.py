@@ -102,7 +102,9 @@ class Neo4jServer(Server):
         super().__init__(home)
         self.address = f"neo4j://neo4j:{self.password}@127.0.0.1:{self.port}"
         # The optimizing compiler pays off in a benchmark, but takes the cores from a short run.
-        self.java_options = [f"-Xmx{heap}", *(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"] if quick_start else [])]
+        # Without it, Java would also shrink the code cache to less than Neo4j fills.
+        quick = ["-XX:TieredStopAtLevel=1", "-XX:ReservedCodeCacheSize=256m", "-XX:+UseSerialGC"]
+        self.java_options = [f"-Xmx{heap}", *(quick if quick_start else [])]
         (self.home / "neo4j.conf").write_text(f"""
 server.bolt.enabled=true
 server.bolt.listen_address=127.0.0.1:{self.port}

@@ -9,7 +9,7 @@ from memory.files.exporting import write_records
 from memory.files.importing import Import
 from memory.files.reading import add_file
 from memory.files.restoring import Restore
-from memory.files.rows import Contents
+from memory.files.rows import ParsedFiles
 from memory.files.snapshots import write_snapshot
 from memory.files.text import decode
 from store.kinds import KINDS
@@ -28,7 +28,7 @@ def json_lines(*rows):
 
 
 def read(data, name="rows.jsonl", day_first=None, encoding=None):
-    contents = Contents()
+    contents = ParsedFiles()
     add_file(contents, name, decode(name, data.encode() if isinstance(data, str) else data, encoding), day_first)
     return contents
 

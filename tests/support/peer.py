@@ -17,7 +17,7 @@ PROGRAM = Path(__file__).with_name("graphiti_program.py")
 def install():
     def sync(folder):
         uv("venv", "--python", sys.executable, folder / "venv")
-        uv("pip", "sync", "--compile-bytecode", "--python", folder / "venv", "--require-hashes", LOCK)
+        uv("pip", "sync", "--python", folder / "venv", "--require-hashes", LOCK)
 
     return installed(f"graphiti-{zlib.crc32(LOCK.read_bytes()):08x}", sync)
 

@@ -53,6 +53,8 @@ def _param(name):
 def pytest_collection_modifyitems(config, items):
     config.hook.pytest_deselected(items=[item for item in items if not _is_wanted(config, item)])
     items[:] = [item for item in items if _is_wanted(config, item)]
+    # A restart loses Neo4j's query plans, which take most of its time to make.
+    items.sort(key=lambda item: "killable_database" in item.fixturenames)
 
 
 def _is_wanted(config, item):
@@ -69,44 +71,57 @@ def pytest_terminal_summary(terminalreporter, config):
 
 
 @pytest.fixture(scope="session")
-def server_address():
-    """Starts a server when it is first needed, unless TEST_NEO4J or TEST_FALKORDB names one that may be emptied."""
-    addresses, failures = {}, {}
+def database_server():
+    """Gives this run's server of a kind, and starts it when it is first needed."""
+    servers, failures = {}, {}
     with ExitStack() as running:
 
-        def address(name):
+        def server(name):
             if name in failures:
-                raise failures[name]
-            if name not in addresses:
+                pytest.fail(f"{name} could not be started: {failures[name]}", pytrace=False)
+            if name not in servers:
                 try:
-                    given = os.environ.get(f"TEST_{name.upper()}")
-                    addresses[name] = given or running.enter_context(SERVERS[name].running()).address
+                    servers[name] = running.enter_context(SERVERS[name].running())
                 except Exception as error:
                     failures[name] = error
                     raise
-            return addresses[name]
+            return servers[name]
 
-        yield address
+        yield server
 
 
 @pytest.fixture(scope="session")
-def neo4j_driver(server_address):
-    address = Address.parse(server_address("neo4j"), 7687)
-    auth = (address.user, address.password)
-    with neo4j.GraphDatabase.driver(str(address), auth=auth, notifications_min_severity="OFF") as driver:
-        yield driver
+def server_address(database_server):
+    """TEST_NEO4J or TEST_FALKORDB may name a server that is running already, and may be emptied."""
+    return lambda name: os.environ.get(f"TEST_{name.upper()}") or database_server(name).address
 
 
 @pytest.fixture
-def store_address(backend, tmp_path, server_address, request):
-    """An empty store. Every test that uses it runs on each backend that was asked for."""
-    if backend == "sqlite":
-        return str(tmp_path / "everwas.db")
-    address = server_address(backend)
+def killable_database(backend, database_server):
+    """The run's own server, never one that a variable names. It is running again after the test."""
+    server = database_server(backend)
+    emptied(backend, server.address)
+    yield server
+    if server.process.poll() is not None:
+        server.start()
+
+
+def neo4j_driver(address):
+    parts = Address.parse(address, 7687)
+    return neo4j.GraphDatabase.driver(str(parts), auth=(parts.user, parts.password), notifications_min_severity="OFF")
+
+
+def emptied(backend, address):
     if backend == "neo4j":
-        with request.getfixturevalue("neo4j_driver").session() as session:
+        with neo4j_driver(address) as driver, driver.session() as session:
             session.run("MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 5000 ROWS").consume()
     else:
         with closing(redis.from_url(address.replace("falkordb://", "redis://"))) as client:
             client.flushall()
     return address
+
+
+@pytest.fixture
+def store_address(backend, tmp_path, server_address):
+    """An empty store. Every test that uses it runs on each backend that was asked for."""
+    return str(tmp_path / "everwas.db") if backend == "sqlite" else emptied(backend, server_address(backend))

@@ -13,6 +13,8 @@ from tests.support.api import Api
 from tests.support.embedder import embedded
 from tests.support.searching import found, searched
 
+pytestmark = pytest.mark.any_store
+
 DEFAULT = EmbeddingOptions().embedder
 
 

@@ -9,7 +9,7 @@ from pydantic import SecretStr
 from memory.common.triple import Triple
 from memory.core import Memory
 from memory.edit.facts import upsert_triples
-from memory.embedding import backlog, replacing, service
+from memory.embedding import backlog, reembed, service
 from memory.embedding.vectors import stored_vectors
 from store.records import Fact
 from tests.support.api import Api, ApiError
@@ -56,6 +56,7 @@ async def test_a_small_write_is_embedded_in_its_own_commit(memory, store):
     await assert_vector(store, second, "Ivo sails")
 
 
+@pytest.mark.any_store
 async def test_the_endpoint_gets_the_key_the_model_and_the_prefix(api, endpoint):
     await state(api.memory, "Ivo rows")
     await found(api, "edges", "boats")
@@ -96,6 +97,7 @@ async def test_a_command_loads_no_model_and_a_server_embeds_what_it_wrote(store,
         (200, {"data": [{"embedding": [1.0, 2.0]}]}),
     ],
 )
+@pytest.mark.any_store
 async def test_a_failing_model_fails_no_write_and_is_tried_again(api, memory, endpoint, reply, caplog):
     await state(memory, "Ivo rows")
     endpoint.reply = lambda _: reply
@@ -115,6 +117,7 @@ async def test_a_failing_model_fails_no_write_and_is_tried_again(api, memory, en
     assert memory.embeddings.problem is None
 
 
+@pytest.mark.any_store
 async def test_a_text_that_the_model_refuses_holds_up_no_other(store, options, endpoint, caplog):
     endpoint.reply = lambda texts: (400, {}) if "poison" in texts else None
     memory = Memory(store, options)
@@ -156,7 +159,7 @@ async def test_groups_take_turns_and_servers_share_the_work(store, options, endp
 
 
 async def test_two_models_are_never_mixed(store, endpoint, monkeypatch):
-    monkeypatch.setattr(replacing, "_RECORDS_PER_COMMIT", 2)
+    monkeypatch.setattr(reembed, "_RECORDS_PER_COMMIT", 2)
     before, after = Memory(store, endpoint.options("words-32")), Memory(store, endpoint.options("words-48"))
     async with before.working():
         uuids = await state(before, "Ivo rows", "Ivo swims", "Ivo walks")
@@ -184,6 +187,7 @@ async def test_two_models_are_never_mixed(store, endpoint, monkeypatch):
         await assert_vector(store, uuid, text, 48)
 
 
+@pytest.mark.any_store
 async def test_vectors_are_kept_if_the_new_model_cannot_be_had(store, endpoint):
     before = Memory(store, endpoint.options("words-32"))
     async with before.working():
@@ -204,11 +208,13 @@ async def test_a_callers_vector_is_stored_at_unit_length_until_replaced(api, sto
 
 
 @pytest.mark.parametrize(("vector", "cause"), [([1.0] * 3, "has 3 numbers"), ([0.0] * 64, "all zero"), ([], "has 0")])
+@pytest.mark.any_store
 async def test_a_bad_vector_is_refused(api, vector, cause):
     with pytest.raises(ApiError, match=cause) as raised:
         await api.upsert("g", ("Ivo", "likes", "tea", {"factEmbedding": vector}))
     assert raised.value.code == "BAD_USER_INPUT"
 
 
+@pytest.mark.any_store
 async def test_generating_needs_a_group(api):
     assert (await api.error(GENERATE, all=True)).code == "NOT_FOUND"

@@ -9,6 +9,8 @@ from store.jobs import Job
 from store.ontology import EntityType, Ontology, Property, PropertyKind, RelationType
 from store.records import Entity, Episode, Fact, Link
 
+pytestmark = pytest.mark.any_store
+
 DATAMIND = {
     "nodes": [
         {"id": "Odile", "label": "Odile", "type": "Person", "props": {"age": 31}},

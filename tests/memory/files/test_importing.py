@@ -29,6 +29,7 @@ def lines(problems):
     return [(problem.line, problem.error.code) for problem in problems]
 
 
+@pytest.mark.any_store
 async def test_a_bad_row_is_named_and_nothing_is_stored(files):
     before = await files.state()
     with pytest.raises(BadRows, match=r"rows\.jsonl, line 10: The end .* is not after") as raised:
@@ -37,6 +38,7 @@ async def test_a_bad_row_is_named_and_nothing_is_stored(files):
     assert await files.state() == before
 
 
+@pytest.mark.any_store
 async def test_skipping_stores_the_rest(files):
     report = await files.rows(
         row("a b c", "-0405"), row("a b c", "2020", "2020"), row("a b d", confidence=2), skip_invalid=True
@@ -45,6 +47,7 @@ async def test_skipping_stores_the_rest(files):
     assert await files.facts() == [("a b c", "2020-01-01", "2021-01-01")]
 
 
+@pytest.mark.any_store
 async def test_dated_rows_go_first_and_overridden_rows_are_counted(files):
     report = await files.rows(row("a b c", confidence=0.5), *FILLER, row("a b c", None, "2022"), row("a b c", "2020"))
     assert (report.created, report.overridden) == (10, 2)
@@ -52,12 +55,14 @@ async def test_dated_rows_go_first_and_overridden_rows_are_counted(files):
     assert not await files.all(PastFact)
 
 
+@pytest.mark.any_store
 async def test_the_first_spelling_in_the_file_is_shown(files):
     await files.rows(row("z Knows y"), *FILLER, row("w knows ADA"), row("z KNOWS ada", "2020"))
     assert ("z knows ADA", "2020-01-01", "") in await files.facts()
     assert {fact.name for fact in await files.all(Fact)} == {"Knows"}
 
 
+@pytest.mark.any_store
 async def test_the_later_row_wins_a_tie_on_a_timeline(files):
     rows = [row("Sela desk 4", "2020"), *FILLER, row("Sela desk 9", "2021"), *FILLER, row("Sela desk 4", "2021")]
     await files.rows(*rows, ontology=SINGLE)
@@ -66,6 +71,7 @@ async def test_the_later_row_wins_a_tie_on_a_timeline(files):
     ]
 
 
+@pytest.mark.any_store
 async def test_rows_that_name_one_fact_through_an_alias_share_a_batch(files):
     await add_entities(files, EntityUpsert(name="Robert", aliases=["Bob"]))
     rows = [row("Bob knows Ada", confidence=0.2), *FILLER, row("Robert knows Ada", confidence=0.7)]
@@ -76,6 +82,7 @@ async def test_rows_that_name_one_fact_through_an_alias_share_a_batch(files):
     assert not once[PastFact]
 
 
+@pytest.mark.any_store
 async def test_ends_that_take_each_other_s_fact_settle_in_the_first_import(files):
     await files.rows(row("a b c", None, "2004"))
     rows = [row("a b c", "2003"), row("a b c", None, "2004"), row("a b c", None, "2002")]
@@ -114,6 +121,7 @@ async def test_importing_again_changes_nothing_and_a_dry_run_foretells_it(files,
         assert await files.state() == once
 
 
+@pytest.mark.any_store
 async def test_a_name_that_fits_several_stored_entities_stops_it_before_any_batch(files):
     await add_entities(files, EntityUpsert(name="Noor", external_id="1"), EntityUpsert(name="Noor", external_id="2"))
     before = await files.state()
@@ -123,6 +131,7 @@ async def test_a_name_that_fits_several_stored_entities_stops_it_before_any_batc
     assert await files.state() == before
 
 
+@pytest.mark.any_store
 async def test_rows_that_clash_with_other_rows_are_found_first(files):
     rows = [row("Noor knows a"), row("a knows b", uuid="u1"), *FILLER, row("c knows d", uuid="u1")]
     rows += [row("Noor knows b", subject_id="1"), row("Noor knows c", subject_id="2"), row("e f g", episodeUuids=["x"])]
@@ -131,11 +140,13 @@ async def test_rows_that_clash_with_other_rows_are_found_first(files):
     assert report.created == 12
 
 
+@pytest.mark.any_store
 async def test_a_type_from_a_later_batch_satisfies_the_ontology(files):
     report = await files.rows(row("Ada runs Acme"), *FILLER, row("Bo knows Ada", object_type="Person"), ontology=TYPED)
     assert report.created == 11
 
 
+@pytest.mark.any_store
 async def test_a_skipped_row_takes_its_type_with_it_and_blames_no_other(files):
     rows = [row("Ada runs Acme"), row("Ada likes Bo", subject_type="Person"), row("Bo knows Cy", subject_type="Alien")]
     with pytest.raises(BadRows):

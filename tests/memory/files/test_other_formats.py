@@ -2,11 +2,14 @@ import csv
 import io
 
 import networkx
+import pytest
 
 from memory.files.csv_export import write_csv
 from memory.files.graphml import write_graphml
 from store.records import Entity, Fact
 from tests.support.files import Files, row
+
+pytestmark = pytest.mark.any_store
 
 NAMES = [
     "=1+1",

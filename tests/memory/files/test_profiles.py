@@ -4,6 +4,8 @@ from memory.files.profiles import load_profiles
 from memory.files.rows import BadFile, BadRows
 from tests.support.files import Files, json_lines, row
 
+pytestmark = pytest.mark.any_store
+
 
 @pytest.fixture
 def folder(tmp_path):

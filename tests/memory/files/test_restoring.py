@@ -120,6 +120,7 @@ async def test_restoring_again_changes_nothing_here_or_where_it_came_from(team, 
         assert await files.state() == before
 
 
+@pytest.mark.any_store
 async def test_a_group_that_holds_anything_else_is_refused(team):
     export = await team.export()
     await team.rows(row("Ada knows Bo"))
@@ -177,11 +178,13 @@ async def test_a_rerun_finishes_it_even_after_a_server_wrote_and_read_meanwhile(
     assert min(await found()) > 0
 
 
+@pytest.mark.any_store
 async def test_a_dry_run_stores_nothing(team, elsewhere):
     await elsewhere.restore(await team.export(), dry_run=True)
     assert not any((await elsewhere.state()).values())
 
 
+@pytest.mark.any_store
 async def test_a_damaged_export_stores_nothing(team, elsewhere):
     export = await team.export()
     lines = export.splitlines(keepends=True)
@@ -201,6 +204,7 @@ async def test_a_damaged_export_stores_nothing(team, elsewhere):
     assert not any((await elsewhere.state()).values())
 
 
+@pytest.mark.any_store
 async def test_an_export_starts_again_when_the_group_changes_and_gives_up_in_the_end(team):
     writes = ["a", "b"]
 
@@ -215,6 +219,7 @@ async def test_an_export_starts_again_when_the_group_changes_and_gives_up_in_the
         await team.export(disturbed)
 
 
+@pytest.mark.any_store
 async def test_a_missing_group_is_told_from_an_empty_one(team):
     with pytest.raises(NotFound, match='Name one of "team"'):
         await Files(team.memory, "taem").export()

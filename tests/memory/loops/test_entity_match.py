@@ -10,6 +10,8 @@ from tests.support.embedder import embedded, serving, vector_of
 from tests.support.loops import DONE, delete, edge, entity_names, extracts, facts, ingest, is_first_turn, writes
 from tests.support.messages_api import calls
 
+pytestmark = pytest.mark.any_store
+
 UPSERT = 'mutation($e: [EntityInput!]!) { upsertEntities(groupId: "g", entities: $e) { entities { uuid } } }'
 UNDO = "mutation($id: ID!) { undoMerge(mergeId: $id) { entities { name summary mentionedIn { totalCount } } } }"
 

@@ -15,7 +15,7 @@ from memory.edit.corrections import Patch, invalidate_facts, retract_facts, upda
 from memory.edit.erase.erase import delete_edges, delete_nodes
 from memory.edit.facts import upsert_triples
 from memory.edit.merge.merge import merge_entities, undo_merge
-from memory.paths import Direction, PathFilter, PathStep, adjacency, best, paths, reachable, traverse
+from memory.paths import Direction, PathFilter, PathStep, adjacency, best_first, paths, reachable, traverse
 from memory.read.filters import EntityFilter
 from memory.read.history import versions
 from memory.read.selectors import EntitySelector
@@ -23,6 +23,8 @@ from store.bookkeeping import Merge
 from store.instants import BEGINNING, FOREVER
 from store.query import Select
 from store.records import Entity, Fact
+
+pytestmark = pytest.mark.any_store
 
 GROUP = "walks"
 RELATIONS = ["knows", "owns", "sees"]
@@ -175,7 +177,7 @@ async def test_paths_agree_with_brute_force_while_the_graph_changes(memory, monk
     rng = random.Random(seed)
     if seed % 2:
         # What a large graph meets: tight bounds, a load in parts, and indexes that are built again.
-        monkeypatch.setattr(best, "_trial_budget", lambda first: 0)
+        monkeypatch.setattr(best_first, "_loose_bound_budget", lambda first: 0)
         monkeypatch.setattr(adjacency, "_PAGE_SIZE", 7)
         monkeypatch.setattr(adjacency, "_MAX_RECENT_ROWS", 5)
     names, confidences = [f"n{number}" for number in range(10)], [1] if seed % 4 == 3 else [0, 0.1, 0.2, 0.3, 1]
@@ -198,7 +200,7 @@ async def test_ties_come_in_the_same_order_whatever_the_index_or_the_bound(memor
         await memory.writer.write(GROUP, None, lambda draft, sent=triples: upsert_triples(draft, sent), ticks=8)
         caught_up = identities(await traverse(memory, memory.reader(), *arguments, 60))
 
-    monkeypatch.setattr(best, "_trial_budget", lambda first: 0)
+    monkeypatch.setattr(best_first, "_loose_bound_budget", lambda first: 0)
     other = Memory(memory.store, memory.options, memory.clock)
     assert len(caught_up) == 60
     assert identities(await traverse(other, other.reader(), *arguments, 30)) == caught_up[:30]

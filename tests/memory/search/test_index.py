@@ -5,7 +5,7 @@ import pytest
 
 from memory.core import Memory
 from memory.embedding.vectors import unit_rows
-from memory.search import index, scanning, vector_index
+from memory.search import batch_reads, index, vector_index
 from memory.search.vector_index import NO_ENTRY, VectorIndex
 from tests.support.api import Api
 from tests.support.embedder import embedded, serving, vector_of
@@ -37,6 +37,7 @@ def test_the_index_gives_each_entrys_closest_vector(monkeypatch):
         np.testing.assert_allclose(cosines, [*((vectors @ query).max() for vectors in entries), np.nan], atol=0.003)
 
 
+@pytest.mark.any_store
 async def test_search_by_meaning_is_exact(api):
     sentences = [" ".join(random.Random(n).choices(WORDS, k=6)) + f" n{n}" for n in range(300)]
     await api.upsert("g", *(("a", f"r{n}", "b", {"fact": text}) for n, text in enumerate(sentences)))
@@ -47,10 +48,11 @@ async def test_search_by_meaning_is_exact(api):
 
 
 @pytest.mark.parametrize("slack_rows", [1000, -10])
+@pytest.mark.any_store
 async def test_catching_up_gives_what_a_fresh_start_would(api, store, options, monkeypatch, slack_rows):
     monkeypatch.setattr(index, "REBUILD_SLACK_ROWS", slack_rows)
-    monkeypatch.setattr(scanning, "_BATCH_RECORDS", 3)
-    monkeypatch.setattr(scanning, "_BATCH_EPISODES", 3)
+    monkeypatch.setattr(batch_reads, "_BATCH_RECORDS", 3)
+    monkeypatch.setattr(batch_reads, "_BATCH_EPISODES", 3)
     chance = random.Random(7)
     facts, episodes = set(), set()
 
@@ -82,6 +84,7 @@ async def test_catching_up_gives_what_a_fresh_start_would(api, store, options, m
                 )
 
 
+@pytest.mark.any_store
 async def test_a_write_is_followed_by_no_scan(api, store, monkeypatch):
     await api.upsert("g", *((f"a{n}", "near", "birch") for n in range(30)))
     await found(api, "edges", "birch")
@@ -90,6 +93,7 @@ async def test_a_write_is_followed_by_no_scan(api, store, monkeypatch):
     assert (await found(api, "edges", "birch cedar"))[0] == "cedar near birch"
 
 
+@pytest.mark.any_store
 async def test_a_small_group_reads_nothing_of_a_large_one(api, store, monkeypatch):
     await api.upsert("large", *((f"a{n}", "near", "birch") for n in range(50)))
     await api.upsert("g", ("cedar", "near", "birch"))

@@ -3,9 +3,13 @@ import re
 import shlex
 import subprocess
 
+import pytest
+
 from tests.support.loops import ASK_LIVE, INGEST, edge, extracts, question
 from tests.support.messages_api import KEY, Failure, calls, says
 from tests.support.server import client_of, command, environment
+
+pytestmark = pytest.mark.any_store
 
 NOTE = "Dana Whitlock joined Corvid Systems in March 2021."
 WHERE = "Where does Dana Whitlock work?"

@@ -1,8 +1,11 @@
 import asyncio
 
+import pytest
 from graphql import get_introspection_query
 
 from tests.support.server import code_of
+
+pytestmark = pytest.mark.any_store
 
 NESTED = """query($outer: Int! = 50, $inner: Int!) {
     entityNodes(groupIds: ["g"], first: $outer) { edges { node { ...Facts } } }

@@ -5,6 +5,8 @@ import pytest
 
 from tests.support.server import code_of
 
+pytestmark = pytest.mark.any_store
+
 JSON, GRAPHQL_JSON = "application/json", "application/graphql-response+json"
 URQL_ACCEPTS = f"{GRAPHQL_JSON}, application/graphql+json, {JSON}, text/event-stream, multipart/mixed"
 MUTATION = 'mutation { upsertTriples(groupId: "g", triples: [{subject: "a", relation: "r", object: "b"}]) { created } }'

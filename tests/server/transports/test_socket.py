@@ -1,6 +1,10 @@
 import json
 
+import pytest
+
 from tests.support.server import Socket, code_of
+
+pytestmark = pytest.mark.any_store
 
 CHANGES = 'subscription($after: String) { graphChanged(groupId: "g", after: $after) { kind } }'
 TYPENAME = {"type": "next", "id": "q", "payload": {"data": {"__typename": "Query"}}}

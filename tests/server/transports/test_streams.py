@@ -2,7 +2,11 @@ import asyncio
 import email
 import json
 
+import pytest
+
 from tests.support.server import code_of
+
+pytestmark = pytest.mark.any_store
 
 CHANGES = 'subscription($after: String) { graphChanged(groupId: "g", after: $after) { kind } }'
 APOLLO_ACCEPTS = "multipart/mixed;boundary=graphql;subscriptionSpec=1.0,application/json"

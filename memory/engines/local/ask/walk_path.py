@@ -13,7 +13,7 @@ from memory.engines.local.ask.timing import Tense
 from memory.loops.run import Run
 from memory.paths import PathResult
 from memory.paths.adjacency import Adjacency
-from memory.paths.best import best_walks
+from memory.paths.best_first import best_walks
 from memory.paths.results import Trail, read_trails, trails_of
 from memory.paths.route import Facts, Hop, Route
 from store.instants import BEGINNING, FOREVER, Instant

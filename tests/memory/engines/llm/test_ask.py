@@ -53,6 +53,7 @@ async def test_an_ingested_sentence_is_answered_step_by_step_and_cited(api, mode
     assert steps[3]["edgeUuids"] == [answer["edges"][0]["uuid"]]
 
 
+@pytest.mark.any_store
 async def test_unsubscribing_cancels_the_model_call(api, model):
     model.script(says("Still writing", breaks_with="hang"))
     async with api.subscribe(ASK_LIVE, input=question(WHERE)) as stream:
@@ -60,6 +61,7 @@ async def test_unsubscribing_cancels_the_model_call(api, model):
     await asyncio.wait_for(model.abandoned.wait(), 10)
 
 
+@pytest.mark.any_store
 async def test_the_request_asks_for_thinking_and_caching_and_holds_no_uuid(api, model, dana):
     model.script(SEARCH, cites_the_first_fact)
     answer = await ask(api, WHERE)
@@ -85,6 +87,7 @@ async def test_cypher_is_offered_only_to_an_admin_of_all_on_a_store_that_has_it(
     assert offered == [store.name != "sqlite", False, False]
 
 
+@pytest.mark.any_store
 async def test_parallel_calls_are_all_answered_in_one_turn(api, model, dana):
     lookups = [tool("get_edges", {"node": name}) for name in ("Dana Whitlock", "Nobody", "Corvid Systems")]
     model.script(calls(*lookups), says("Corvid Systems [F1]"))
@@ -107,6 +110,7 @@ async def test_parallel_calls_are_all_answered_in_one_turn(api, model, dana):
         (tool("traverse", {"start": "Dana Whitlock", "max_hops": 9}), "the limit is 6"),
     ],
 )
+@pytest.mark.any_store
 async def test_a_bad_call_goes_back_as_an_error_and_the_loop_goes_on(api, model, dana, call, complaint):
     model.script(calls(call), SEARCH, cites_the_first_fact)
     answer = await ask(api, WHERE)
@@ -114,6 +118,7 @@ async def test_a_bad_call_goes_back_as_an_error_and_the_loop_goes_on(api, model,
     assert answer["outcome"] == "ANSWERED"
 
 
+@pytest.mark.any_store
 async def test_only_what_a_tool_returned_is_cited(api, model, dana):
     await api.upsert("g", ("Ivo", "LIVES_IN", "Tarn"))
     model.script(calls(get_edges={"node": "Dana Whitlock"}), says("Corvid Systems [N2][N7] [F1, F2, E4]."))
@@ -123,6 +128,7 @@ async def test_only_what_a_tool_returned_is_cited(api, model, dana):
     assert [fact["name"] for fact in answer["edges"]] == ["WORKS_AT"]
 
 
+@pytest.mark.any_store
 async def test_an_answer_without_handles_gets_the_shown_facts_that_bear_it_out(api, model, dana):
     await api.upsert("g", ("Dana Whitlock", "LIVES_IN", "Tarn"))
     model.script(calls(get_edges={"node": "Dana Whitlock"}), says("Dana Whitlock works at Corvid Systems."))
@@ -141,6 +147,7 @@ async def test_an_answer_without_handles_gets_the_shown_facts_that_bear_it_out(a
     ],
     ids=["never looked", "found nothing", "found nothing to the point"],
 )
+@pytest.mark.any_store
 async def test_with_nothing_to_go_on_the_outcome_is_no_evidence(api, model, dana, turns):
     model.script(*turns)
     answer = await ask(api, "What does Dana earn?")
@@ -148,6 +155,7 @@ async def test_with_nothing_to_go_on_the_outcome_is_no_evidence(api, model, dana
     assert "[" not in answer["finalAnswer"]
 
 
+@pytest.mark.any_store
 async def test_stored_text_cannot_lead_the_model_into_another_group(api, model):
     (debt,) = await api.upsert("south", ("Brinewick", "OWES", "Ninety Million"))
     await api.upsert("north", ("Brinewick", "BASED_IN", "Tarn"))
@@ -172,6 +180,7 @@ async def test_stored_text_cannot_lead_the_model_into_another_group(api, model):
     assert (await api.acting_as(Role.READ, ["north"]).error(ASK, input=question("?", ["south"]))).code == "FORBIDDEN"
 
 
+@pytest.mark.any_store
 async def test_history_comes_before_the_question(api, model):
     model.script(says("No idea."))
     history = [{"question": WHERE, "answer": "Corvid Systems."}, {"question": "Really?", "answer": ""}]
@@ -181,6 +190,7 @@ async def test_history_comes_before_the_question(api, model):
     assert messages[-1]["content"][-1]["text"] == "Since when?"
 
 
+@pytest.mark.any_store
 async def test_max_steps_caps_model_calls_and_the_model_is_warned(api, model, dana):
     model.otherwise = SEARCH
     answer = await ask(api, WHERE, maxSteps=3)
@@ -189,6 +199,7 @@ async def test_max_steps_caps_model_calls_and_the_model_is_warned(api, model, da
     assert answer["chainOfThought"][-1]["kind"] == "FINISH"
 
 
+@pytest.mark.any_store
 class TestTokenBudget:
     @pytest.fixture
     def options(self, model):
@@ -201,6 +212,7 @@ class TestTokenBudget:
         assert "300 tokens" in answer["finalAnswer"]
 
 
+@pytest.mark.any_store
 class TestTimeBudget:
     @pytest.fixture
     def options(self, model):
@@ -223,11 +235,13 @@ class TestTimeBudget:
         ({"history": [{"question": "a", "answer": "b"}] * 101}, "LIMIT_EXCEEDED"),
     ],
 )
+@pytest.mark.any_store
 async def test_a_bad_question_never_reaches_the_model(api, model, given, code):
     assert (await api.error(ASK, input=question(WHERE) | given)).code == code
     assert model.requests == []
 
 
+@pytest.mark.any_store
 async def test_each_call_is_charged_to_the_credential_and_counted(api, model, loops):
     charges = []
 
@@ -244,6 +258,7 @@ async def test_each_call_is_charged_to_the_credential_and_counted(api, model, lo
     assert (len(model.requests), meter.usage.model_calls, meter.usage.output_tokens) == (2, 2, 40)
 
 
+@pytest.mark.any_store
 async def test_communities_are_described_by_the_model(model, loops):
     model.script(Reply([thinking("Hm."), text("Corvid staff\nThey work at Corvid.")]), says("Only a name"))
     words = ["Dana", "Corvid"], ["Dana works at Corvid"]

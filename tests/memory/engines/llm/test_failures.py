@@ -11,6 +11,8 @@ from tests.support.api import Api
 from tests.support.loops import ASK, ASK_LIVE, DONE, ask, edge, facts, ingest, question, writes
 from tests.support.messages_api import KEY, Failure, Reply, calls, says, text, tool
 
+pytestmark = pytest.mark.any_store
+
 RETRYABLE = {
     "429": Failure(429, "rate_limit_error", retry_after=0),
     "500": Failure(500),

@@ -20,6 +20,7 @@ SET_ONTOLOGY = 'mutation($o: OntologyInput!) { setOntology(groupId: "g", ontolog
 
 
 @pytest.mark.parametrize("count", [2, 20])
+@pytest.mark.any_store
 async def test_an_episode_takes_two_calls_however_many_facts_and_commits_whole_or_not_at_all(api, model, count):
     edges = [edge("Odile", "VISITED", f"Town {number}") for number in range(count)]
     model.script(writes(*edges), Failure(400))
@@ -36,6 +37,7 @@ async def test_an_episode_takes_two_calls_however_many_facts_and_commits_whole_o
     assert {entity["uuid"] for entity in job["entities"]} <= set(job["chainOfThought"][1]["nodeUuids"])
 
 
+@pytest.mark.any_store
 async def test_the_model_is_told_when_it_was_said_and_the_fact_is_recorded_now(api, model):
     model.script(*extracts(edge("Ivo", "LIVES_IN", "Tarn", valid_at="2019-05-09"), edge("Ivo", "OWNS", "A boat")))
     job = await ingest(api, "Ivo moved to Tarn yesterday. He has a boat.", validAt="2019-05-10")
@@ -44,6 +46,7 @@ async def test_the_model_is_told_when_it_was_said_and_the_fact_is_recorded_now(a
     assert {fact["createdAt"] for fact in job["edges"]} == {job["finishedAt"]}
 
 
+@pytest.mark.any_store
 async def test_an_undated_fact_restates_the_one_that_holds(api, model):
     (stored,) = await api.upsert("g", ("Ivo", "LIVES_IN", "Tarn", {"validAt": "2015"}))
     model.script(*extracts(edge("ivo", "lives_in", "TARN")))
@@ -78,6 +81,7 @@ async def test_the_first_message_has_what_the_model_would_look_up(api, model):
     assert opening["episode"]["speaker"] == "Tam"
 
 
+@pytest.mark.any_store
 async def test_a_write_that_breaks_a_rule_leaves_nothing_and_can_be_mended(api, model):
     relation = {"name": "WORKS_AT", "sourceLabels": ["Person"]}
     await api(SET_ONTOLOGY, o={"strict": True, "entityTypes": [{"name": "Person"}], "relationTypes": [relation]})
@@ -97,6 +101,7 @@ async def test_a_write_that_breaks_a_rule_leaves_nothing_and_can_be_mended(api, 
     assert (await facts(api), await entity_names(api)) == (["Odile WORKS_AT Brinewick"], ["Brinewick", "Odile"])
 
 
+@pytest.mark.any_store
 async def test_an_ambiguous_name_is_mended_with_a_handle(api, model):
     namesakes = [("Noor Vale", "WORKS_AT", employer, {"subjectId": employer}) for employer in ("Kestrel", "Heron")]
     _, at_heron = await api.upsert("g", *namesakes)
@@ -110,6 +115,7 @@ async def test_an_ambiguous_name_is_mended_with_a_handle(api, model):
     assert [fact["source"]["uuid"] for fact in job["edges"]] == [at_heron["sourceNodeUuid"]]
 
 
+@pytest.mark.any_store
 async def test_every_read_tool_sees_what_is_staged_and_nobody_else_does(api, model):
     await api.upsert("g", ("Brinewick", "BASED_IN", "Tarn"))
     reads = [
@@ -135,6 +141,7 @@ async def test_every_read_tool_sees_what_is_staged_and_nobody_else_does(api, mod
     assert outside == ["Brinewick", "Tarn"]
 
 
+@pytest.mark.any_store
 async def test_summaries_are_kept_current_and_mentions_are_linked(api, model):
     model.script(calls(batch_create_nodes={"nodes": [{"name": "Odile", "summary": "An engineer."}]}), DONE)
     await ingest(api, "Odile is an engineer.")
@@ -163,6 +170,7 @@ async def test_deleting_a_note_erases_what_other_jobs_wrote_from_it(api, model):
     assert await entity_names(api) == ["Odile"]
 
 
+@pytest.mark.any_store
 async def test_a_model_that_never_finishes_fails_the_job_and_stores_nothing(api, model):
     model.otherwise = writes(edge("Odile", "WORKS_AT", "Brinewick"))
     job = await ingest(api, "Odile joined Brinewick")
@@ -170,6 +178,7 @@ async def test_a_model_that_never_finishes_fails_the_job_and_stores_nothing(api,
     assert await facts(api) == []
 
 
+@pytest.mark.any_store
 class TestLongEpisodes:
     @pytest.fixture
     def options(self, model):

@@ -23,6 +23,7 @@ async def test_a_sentence_is_ingested_and_answered_with_no_key(api):
     assert answer["edges"] == job["edges"]
 
 
+@pytest.mark.any_store
 async def test_relative_dates_count_from_when_it_was_said(api):
     job = await ingest(api, "Ivo moved to Tarn yesterday.", validAt="2019-05-10")
     assert [(fact["validAt"], fact["createdAt"]) for fact in job["edges"]] == [
@@ -37,12 +38,14 @@ async def test_an_answer_never_draws_on_another_group(api):
     assert "Million" not in str(await ask(api, "What does Brinewick owe?", ["north"]))
 
 
+@pytest.mark.any_store
 async def test_a_quick_job_costs_one_commit(api, memory, monkeypatch):
     monkeypatch.setattr("memory.loops.jobs.attempt._SAVE_AFTER_SECONDS", 60)
     await api(INGEST, g="g", episodes=[{"content": f"Ivo moved to {town}."} for town in ("Tarn", "Oslo", "Porto")])
     assert (await memory.reader().group("g")).version == 1 + 3
 
 
+@pytest.mark.any_store
 async def test_a_fault_in_an_engine_fails_its_job_with_an_id_and_no_detail(api, monkeypatch, caplog):
     async def faulty(*_):
         raise KeyError("private")

@@ -68,6 +68,7 @@ async def test_an_external_id_sent_twice_gives_one_extraction_and_then_a_conflic
     assert await api.one('{ episodicNodes(groupIds: ["g"]) { totalCount } }') == {"totalCount": 1}
 
 
+@pytest.mark.any_store
 async def test_with_nothing_to_extract_a_job_has_succeeded_at_once(api, model):
     job = await ingest(api, NOTE, extract=False, wait=False)
     assert (job["status"], job["engine"], job["attempts"], model.requests) == ("SUCCEEDED", None, 0, [])
@@ -94,6 +95,7 @@ async def test_groups_run_at_once_up_to_the_limit(process, model):
         assert [(await ended(api, job))["status"] for job in jobs] == ["SUCCEEDED"] * 3
 
 
+@pytest.mark.any_store
 async def test_the_back_off_heeds_retry_after_and_waiting_has_a_limit(process, model):
     model.script(Failure(429, retry_after=300), DONE)
     async with (api := process(ingest_wait_seconds=0.1)).working():
@@ -182,6 +184,7 @@ async def test_text_that_is_erased_while_a_job_reads_it_does_not_come_back(api, 
     assert "quillfern" not in json.dumps(job)
 
 
+@pytest.mark.any_store
 async def test_a_fact_that_a_caller_stores_meanwhile_is_restated(api, model):
     by_handle = writes(edge("N1", "WORKS_AT", "N2"), update_node={"node": "N1", "summary": "New here."})
     model.script(writes(JOINED), by_handle, gate := Gate(DONE))
@@ -205,6 +208,7 @@ async def test_a_job_of_another_tenant_does_not_exist(api):
         await ended(stranger, job)
 
 
+@pytest.mark.any_store
 async def test_new_jobs_are_charged_before_anything_is_stored(api, model):
     charges = []
 
@@ -234,6 +238,7 @@ async def test_a_job_that_kills_its_server_every_time_still_ends(process, model)
 
 
 @pytest.mark.parametrize("stored_dates", [{}, {"validAt": "2019"}])
+@pytest.mark.any_store
 async def test_a_fact_stored_meanwhile_neither_spoils_a_later_write_nor_renames_the_other_facts(
     api, model, stored_dates
 ):

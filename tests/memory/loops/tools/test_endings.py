@@ -3,6 +3,8 @@ import pytest
 from tests.support.loops import DONE, delete, edge, facts, ingest, writes
 from tests.support.messages_api import calls
 
+pytestmark = pytest.mark.any_store
+
 WORKS = "Odile Marsh WORKS_AT Brinewick"
 
 

@@ -12,6 +12,8 @@ from memory.loops.tools.walking import GetConnectedNodes, GetEdges, Hop, Travers
 from memory.loops.usage import ModelMeter
 from memory.paths import Direction
 
+pytestmark = pytest.mark.any_store
+
 
 @pytest.fixture(autouse=True)
 async def stored(api):

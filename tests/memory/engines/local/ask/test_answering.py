@@ -2,6 +2,8 @@
 
 import pytest
 
+pytestmark = pytest.mark.any_store
+
 ASK = """query($input: AskInput!) { ask(input: $input) {
     finalAnswer outcome engine entities { name } edges { fact } episodes { content }
     chainOfThought { kind tool text } } }"""

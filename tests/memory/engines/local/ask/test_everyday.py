@@ -7,6 +7,8 @@ from memory.loops.ask_run import Outcome, Question, Turn
 from memory.loops.asking import ask
 from memory.options import EmbeddingOptions, Options
 
+pytestmark = pytest.mark.any_store
+
 FACTS = """
 Dana Whitlock | works_at | Brinewick | 2015 | 2018
 Dana Whitlock | works_at | Kestrel Labs | 2018 | 2021-03

@@ -19,6 +19,8 @@ from store.ontology import EntityType, Ontology, Property, RelationType
 from store.query import Select
 from store.records import Entity, EpisodeSource, Fact
 
+pytestmark = pytest.mark.any_store
+
 SAID = "2024-06-12"
 
 

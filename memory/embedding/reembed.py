@@ -34,7 +34,7 @@ async def generate_embeddings(
         embeddings.require_fit(group)
         return group
     # Vectors that work are never dropped for a model that does not.
-    await embeddings.required()
+    await embeddings.require_model()
     write = partial(writer.write, group_id, actor)
     await write(partial(_set_model_name, _BETWEEN_MODELS))
     for kind in EMBEDDED_KINDS:

@@ -132,7 +132,7 @@ class BestFirstSearch:
 
 def best_walks(routes: Sequence[Route], first: int, shortest_first: bool) -> tuple[list[Walk], bool]:
     """Returns the `first` best paths, and whether the budget ran out before they were proved to be the best."""
-    for bound_for, budget in ((loose_bound, _trial_budget(first)), (tight_bound, WORK_BUDGET)):
+    for bound_for, budget in ((loose_bound, _loose_bound_budget(first)), (tight_bound, WORK_BUDGET)):
         search = BestFirstSearch(routes, bound_for, budget, shortest_first)
         found = list(islice(search, first))
         if len(found) == first or search.finished:
@@ -145,6 +145,6 @@ def best_walks(routes: Sequence[Route], first: int, shortest_first: bool) -> tup
     return [*found, *search.unproven_paths()][:first], True
 
 
-def _trial_budget(first: int) -> int:
+def _loose_bound_budget(first: int) -> int:
     """Returns the work that a search may do with the loose bound, before it pays for the tight one."""
     return 4000 + 100 * first
