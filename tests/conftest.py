@@ -25,6 +25,11 @@ for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "EVER
     del os.environ[name]
 
 
+def pytest_configure():
+    # As in the server, and for the same reason: most objects are gone before a collection would look at them.
+    gc.set_threshold(20_000)
+
+
 def pytest_collection_finish():
     # What collection imported lasts the whole run, and need not be walked by every garbage collection.
     gc.freeze()

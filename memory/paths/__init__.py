@@ -1,7 +1,7 @@
 """Path queries over a group's facts: the best paths from a start, the shortest between two, and reachability.
 
-Start at `queries`. It compiles a filter into a `route.Route` for each path length, and runs `best_first` or `reach` over the
-in-memory graph in `adjacency`. There a node is an entity's number, and an arc is a fact followed in one direction.
+Start at `queries`. It compiles a filter into a `route.Route` for each path length, and runs `best_first` or `reach`
+over the in-memory graph in `adjacency`. There a node is an entity's number, and an arc is a fact followed one way.
 """
 
 from memory.common.direction import Direction

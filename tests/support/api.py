@@ -5,6 +5,7 @@ import json
 from contextlib import aclosing, asynccontextmanager
 from copy import copy
 from functools import cache
+from unittest.mock import patch
 
 import msgspec
 import pytest
@@ -16,11 +17,14 @@ from memory.loops.service import Loops
 from resolvers.root import build_schema
 from server.errors import failure
 from server.logs import Trace, current_trace
+from server.operations.documents import Documents
 from server.operations.request import GraphQLRequest
 from server.operations.runner import Runner
 from server.options import Settings
 
 shared_schema = cache(build_schema)
+# Tests send the same documents over and over, and a server validates each only once.
+_shared_documents = cache(Documents)
 
 
 class ApiError(Exception):
@@ -41,7 +45,8 @@ class Api:
         self.memory = memory
         self.loops = loops or Loops(memory, choose_engine(memory.options))
         self.grant = OPEN
-        self._runner = Runner(schema or shared_schema(), self.loops, Settings(memory=memory.options))
+        with patch("server.operations.runner.Documents", _shared_documents):
+            self._runner = Runner(schema or shared_schema(), self.loops, Settings(memory=memory.options))
 
     @asynccontextmanager
     async def working(self):

@@ -237,6 +237,6 @@ def test_every_read_agrees_with_a_brute_force_model(store_address, options):
     examples = 5 if "://" in store_address else 60
     with asyncio.Runner() as runner:
         run_state_machine_as_test(
-            lambda: TwoClocks(store_address, options, runner.run),
+            lambda: TwoClocks(store_address, options, runner.get_loop().run_until_complete),
             settings=settings(max_examples=examples, stateful_step_count=25),
         )
