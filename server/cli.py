@@ -10,6 +10,7 @@ import typer
 
 from memory.common.errors import EverwasError
 from server import commands
+from server.garbage import collect_less_often
 from store.protocol import StoreUnavailable
 
 _EXAMPLES = """Examples:
@@ -39,6 +40,7 @@ def build_cli() -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
+    collect_less_often()
     try:
         build_cli()(arguments, prog_name="everwas")
     except (EverwasError, StoreUnavailable) as error:

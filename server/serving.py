@@ -17,6 +17,7 @@ from uvicorn.loops.auto import auto_loop_factory
 from memory.files.profiles import load_profiles
 from memory.graphiti import warn_if_unadopted
 from server.demo import load_demo
+from server.garbage import collect_less_often
 from server.listening import bind, listen, url_of
 from server.logs import configure_logging
 from server.opening import open_loops, open_memory
@@ -27,8 +28,6 @@ from server.worker import Worker
 log = logging.getLogger(__name__)
 # A request makes many short hops to other threads, and each waits this long for a busy one. Python's default is 5 ms.
 _GIL_TURN_SECONDS = 0.0005
-# More than a request makes, so that its objects are mostly gone before a collection looks at them.
-_OBJECTS_PER_COLLECTION = 20_000
 
 
 def serve(settings: Settings) -> None:
@@ -62,7 +61,7 @@ async def _work(settings: Settings, listener: socket.socket, on_ready: Callable[
             signal.signal(stop, lambda *_: setattr(worker, "should_exit", True))
         # The modules and the schema last as long as the process, and need not be walked by every full collection.
         gc.freeze()
-        gc.set_threshold(_OBJECTS_PER_COLLECTION)
+        collect_less_often()
         sys.setswitchinterval(_GIL_TURN_SECONDS)
         listen(listener, settings)
         await worker.work(listener)

@@ -10,6 +10,7 @@ from memory.core import Memory
 from memory.engines.registry import choose_engine
 from memory.loops.service import Loops
 from memory.options import EmbeddingOptions, Options
+from server.garbage import collect_less_often
 from store.registry import open_store
 from tests.support.scribe import Scribe
 
@@ -19,15 +20,11 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+collect_less_often()
 
 # No test may reach a real model, or depend on the settings of whoever runs it.
 for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "EVERWAS_"))]:
     del os.environ[name]
-
-
-def pytest_configure():
-    # As in the server, and for the same reason: most objects are gone before a collection would look at them.
-    gc.set_threshold(20_000)
 
 
 def pytest_collection_finish():
