@@ -1,7 +1,8 @@
 """Sends queries to FalkorDB, with its failures turned into StoreUnavailable."""
 
+import asyncio
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any
 
@@ -15,6 +16,7 @@ from redis.backoff import ExponentialBackoff
 
 from store.cypher.address import Address
 from store.cypher.cancelling import passing_on_cancellation
+from store.falkordb.dialect import FULLTEXT_SEARCH
 from store.protocol import StoreUnavailable
 
 log = logging.getLogger(__name__)
@@ -24,6 +26,7 @@ _CONNECTIONS = 12
 _CONNECT_SECONDS = 5
 # It replaces the server's default, which may be as short as a second.
 _QUERY_MILLISECONDS = 600_000
+_UNFINISHED_INDEXES = "CALL db.indexes() YIELD status WHERE status <> 'OPERATIONAL' RETURN status"
 
 
 def with_parameters(query: str, parameters: Mapping[str, Any]) -> str:
@@ -74,12 +77,17 @@ class Connection:
 
     async def read(self, queries: Sequence[tuple[str, str]]) -> list[list[Any]]:
         """The rows of each query, on its graph, in one round trip. A graph that does not exist has none."""
-        pipeline = self.redis.pipeline(transaction=False)
-        for graph, query in queries:
-            pipeline.execute_command("GRAPH.RO_QUERY", graph, query, "--compact", "timeout", self.time_limit_ms)
-        with self.failures():
-            replies = await pipeline.execute(raise_on_error=False)
-            return [await self._rows(graph, reply) for (graph, _), reply in zip(queries, replies, strict=True)]
+        # FalkorDB builds indexes in the background, also after a restart, and until then a search finds nothing.
+        searched = {graph for graph, query in queries if FULLTEXT_SEARCH in query}
+        while True:
+            rows = await self._read([*((graph, _UNFINISHED_INDEXES) for graph in searched), *queries])
+            if not any(rows[: len(searched)]):
+                return rows[len(searched) :]
+            await self.wait_for_indexes(searched)
+
+    async def wait_for_indexes(self, graphs: Collection[str]) -> None:
+        while any(await self._read([(graph, _UNFINISHED_INDEXES) for graph in graphs])):  # noqa: ASYNC110
+            await asyncio.sleep(0.01)
 
     async def write(self, graph: str, query: str) -> list[Any]:
         with self.failures():
@@ -111,6 +119,14 @@ class Connection:
             raise StoreUnavailable(
                 f"FalkorDB at {self.address} cannot be reached ({type(error).__name__}). Check that it is running."
             ) from error
+
+    async def _read(self, queries: Sequence[tuple[str, str]]) -> list[list[Any]]:
+        pipeline = self.redis.pipeline(transaction=False)
+        for graph, query in queries:
+            pipeline.execute_command("GRAPH.RO_QUERY", graph, query, "--compact", "timeout", self.time_limit_ms)
+        with self.failures():
+            replies = await pipeline.execute(raise_on_error=False)
+            return [await self._rows(graph, reply) for (graph, _), reply in zip(queries, replies, strict=True)]
 
     async def _rows(self, graph: str, reply: Any) -> list[Any]:
         if isinstance(reply, Exception):

@@ -10,6 +10,8 @@ from store.cypher.dialect import Step
 from store.cypher.layout import SIDE_PREFIX, side_label
 from store.records import Record
 
+FULLTEXT_SEARCH = "db.idx.fulltext.queryNodes"
+
 
 class FalkorDialect:
     carrier: str | None = None
@@ -18,7 +20,7 @@ class FalkorDialect:
         return f"MATCH (n:{SIDE_PREFIX} {{{key_property}: {value}}})"
 
     def search(self, kind: type[Record], text: str) -> str:
-        return f"CALL db.idx.fulltext.queryNodes('{SIDE_PREFIX}', {text}) YIELD node AS n"
+        return f"CALL {FULLTEXT_SEARCH}('{SIDE_PREFIX}', {text}) YIELD node AS n"
 
     def any_term(self, terms: Sequence[str]) -> str:
         return "|".join(terms)

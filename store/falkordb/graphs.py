@@ -1,6 +1,5 @@
 """Which graph holds each group, and the indexes that such a graph needs."""
 
-import asyncio
 from collections.abc import Collection
 
 from redis import ResponseError
@@ -34,7 +33,6 @@ _INDEXES = [
     *(f"CREATE INDEX FOR {on} ON ({', '.join(f'n.{name}' for name in names)})" for on, names in _RANGE_INDEXES.items()),
     f"CREATE FULLTEXT INDEX FOR (n:{SIDE_PREFIX}) ON (n.tokens) OPTIONS {{stopwords: [], nostem: true}}",
 ]
-_UNFINISHED = "CALL db.indexes() YIELD status WHERE status <> 'OPERATIONAL' RETURN status"
 
 
 class Graphs:
@@ -75,8 +73,6 @@ class Graphs:
             for reply in await pipeline.execute(raise_on_error=False):
                 if isinstance(reply, ResponseError) and "already" not in str(reply):
                     raise reply
-            # Indexes are built in the background, and a search of one that is not ready finds nothing.
-            while any(await self._connection.read([(graph, _UNFINISHED)])):  # noqa: ASYNC110
-                await asyncio.sleep(0.01)
+            await self._connection.wait_for_indexes((graph,))
             is_first = await redis.hsetnx(_HOMES, group_id, graph)
         return graph if is_first else await self.home(group_id)

@@ -201,3 +201,17 @@ async def test_a_read_can_be_cancelled_at_any_moment(store):
             ignored += [turns] * (not reading.cancelled())
     assert ignored == []
     assert await store.tally(Select(Entity, None), "group_id") == {"g": 1}
+
+
+@pytest.mark.stores("falkordb")
+async def test_words_are_found_at_once_after_a_restart(killable_database):
+    group = Group(uuid="g", group_id="g", created_at=1, version=1)
+    # Enough that FalkorDB is still indexing them when it takes its first query.
+    entities = [Entity(uuid=f"e{n}", group_id="g", created_at=1, name="E", name_key=f"e{n}") for n in range(8000)]
+    named = Select(Entity, ("g",), (HasToken(("quillfern",)),))
+    async with opened(killable_database.address) as store:
+        await store.commit(0, ChangeSet(group, inserts=[Put(entity, "quillfern") for entity in entities]))
+        assert await store.count([named]) == [8000]
+        killable_database.kill()
+        await asyncio.to_thread(killable_database.start)
+        assert await store.count([named]) == [8000]
