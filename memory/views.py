@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from typing import Any, Protocol, Self, TypeVar
 
+from memory.common.concurrency import shielded_result
 from memory.write.changesets import NODE_TYPES
 from store.bookkeeping import ChangeKind, Commit, Group
 from store.protocol import GraphStore
@@ -77,7 +78,7 @@ class Views:
             while slot.updating or slot.view is None or slot.version < group.version:
                 slot.updating = slot.updating or asyncio.create_task(self._update(kind, slot.wanted, slot))
                 # Shielded, so that a caller who gives up does not waste a long load for everyone.
-                await asyncio.shield(slot.updating)
+                await shielded_result(slot.updating)
             slot.readers += 1
             slot.unread.clear()
         try:

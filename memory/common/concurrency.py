@@ -15,6 +15,16 @@ async def run_in_thread_if_large(records: int, work: Callable[[], T]) -> T:
     return work() if records < INLINE_RECORDS else await asyncio.to_thread(work)
 
 
+async def shielded_result(task: asyncio.Future[T]) -> T:
+    """Waits for a task that goes on if the caller is cancelled.
+
+    With `asyncio.shield`, an ordinary failure after that would be logged as an exception that nobody retrieved.
+    """
+    task.add_done_callback(lambda done: done.cancelled() or done.exception())
+    await asyncio.wait((task,))
+    return task.result()
+
+
 @asynccontextmanager
 async def in_background(*work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
     """Runs the coroutines until the block ends, then cancels them and waits for them to stop."""

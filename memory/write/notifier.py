@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
+from memory.common.concurrency import shielded_result
 from store.bookkeeping import Group
 from store.protocol import GraphStore, StoreUnavailable
 from store.query import In, Select
@@ -47,7 +48,7 @@ class ChangeNotifier:
         if key not in self._reads:
             self._reads[key] = asyncio.ensure_future(read())
             self._reads[key].add_done_callback(lambda _: self._reads.pop(key))
-        result: T = await asyncio.shield(self._reads[key])
+        result: T = await shielded_result(self._reads[key])
         return result
 
     async def run(self) -> None:

@@ -6,6 +6,7 @@ from typing import TypeAlias
 
 from msgspec.structs import replace
 
+from memory.common.concurrency import shielded_result
 from memory.common.errors import Conflict
 from memory.common.names import new_uuid
 from memory.core import Memory
@@ -79,7 +80,7 @@ class Lease:
         if self._writing:
             await asyncio.wait((self._writing,))
         self._writing = asyncio.create_task(self._commit(run, update, even_if_stale))
-        await asyncio.shield(self._writing)
+        await shielded_result(self._writing)
 
     async def _commit(self, run: IngestRun | None, update: Update, even_if_stale: bool) -> None:
         async def change(draft: Draft) -> int:
