@@ -78,7 +78,7 @@ class Table:
         return [None if value is None else next(following) for value in values]
 
     async def follow_references(self, reader: Reader) -> None:
-        """One read for each level of nesting."""
+        """Loads the records that columns refer to, in one read for each level of nesting."""
         while level := self.unfollowed:
             self.unfollowed = []
             uuids = [list(map(attrgetter(reference.attribute), holders)) for _, reference, holders, _ in level]

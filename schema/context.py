@@ -65,7 +65,7 @@ class Context:
 
     @cached_property
     def vectors(self) -> VectorLoader:
-        """Of records that the reader has given."""
+        """Loads the vectors of records that the reader has given."""
         return vector_loader(self.memory.store)
 
     def now(self) -> Instant:

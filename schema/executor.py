@@ -95,7 +95,7 @@ class Executor(StrawberryGraphQLCoreExecutionContext):
             self._takes_shortcuts = False
 
     def _plan(self, kind: GraphQLOutputType, selection: FieldDetailsList) -> Sequence[Column] | None:
-        """None if any field under it needs its resolver run."""
+        """Gives the columns that fill a selection, or None if any field under it needs its resolver run."""
         if id(selection) not in self._plans:
             self._plans[id(selection)] = selection, self._new_plan(kind, selection)
         return self._plans[id(selection)][1]

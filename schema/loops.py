@@ -39,7 +39,7 @@ describe_enum(
 describe_enum(
     JobStatus,
     "Where an ingest job stands.",
-    QUEUED="It waits for its turn, or for the pause after a passing failure to end.",
+    QUEUED="It waits for its turn, or for the pause after a retryable failure to end.",
     RUNNING="An engine is reading its episode.",
     SUCCEEDED="All that it extracted is stored.",
     FAILED="Nothing that it extracted is stored. The episode is, and `retryIngest` tries again.",

@@ -118,7 +118,7 @@ def _rare_collections() -> Iterator[None]:
 
 @contextmanager
 def _progress_bar() -> Iterator[Progress]:
-    """Shown only on a terminal. It holds no text from the files."""
+    """Shows a bar for each stage, only on a terminal, and with no text from the files."""
     console = Console(stderr=True)
     columns = (bars.TextColumn("{task.description}"), bars.BarColumn(), bars.TaskProgressColumn())
     with bars.Progress(

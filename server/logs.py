@@ -78,5 +78,5 @@ def _details(record: logging.LogRecord) -> dict[str, Any]:
 
 
 def _named(error: BaseException) -> str:
-    """An exception's message often quotes the value that caused it."""
+    """Names an error by its type, since a message often quotes the user's value that caused it."""
     return str(error) if isinstance(error, StoreUnavailable) else type(error).__qualname__

@@ -14,7 +14,7 @@ from store.sqlite.backend import is_missing_file
 
 @asynccontextmanager
 async def open_memory(settings: Settings) -> AsyncIterator[Memory]:
-    """No background work runs until the caller enters `memory.working()`."""
+    """Opens the store as a Memory. No background work runs until the caller enters `memory.working()`."""
     store = await open_store(settings.store)
     try:
         yield Memory(store, settings.memory)
