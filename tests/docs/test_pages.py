@@ -78,15 +78,19 @@ def run_line(line):
     return "" if file else result.stdout
 
 
-@pytest.mark.stores("sqlite")
+@pytest.mark.any_store
 @pytest.mark.parametrize("page", list(filter(examples_to_run, PAGES)), ids=lambda page: page.name)
 async def test_examples_give_what_is_shown(page, memory, client, store_address, monkeypatch):
-    # The served file has the default name, so commands that run in its folder work beside the server.
-    monkeypatch.chdir(Path(store_address).parent)
+    examples = examples_to_run(page)
+    if memory.store.name == "sqlite":
+        # The served file has the default name, so commands that run in its folder work beside the server.
+        monkeypatch.chdir(Path(store_address).parent)
+    else:
+        examples = [example for example in examples if example.language == "graphql"]
     # Until the model has loaded, search is by keyword alone.
     await memory.embeddings.require_model()
     await load_demo(memory)
-    for example in examples_to_run(page):
+    for example in examples:
         if example.language == "graphql":
             real = await run_graphql(client, example.source)
             shown, printed = json.loads(example.shown or "null"), json.dumps(real, ensure_ascii=False)

@@ -4,7 +4,6 @@ import json
 import os
 import random
 
-import pytest
 import schemathesis
 from graphql import StringValueNode, Visitor, introspection_from_schema, parse, print_ast, visit
 from hypothesis import Phase, given, settings
@@ -91,7 +90,6 @@ async def test_operations_drawn_from_the_schema(client, memory):
     assert answered > len(operations)
 
 
-@pytest.mark.any_store
 async def test_bodies_and_variables_of_any_shape(client):
     query = """mutation($a: JSON, $b: DateTime, $c: Float, $d: String! = "name") {
         upsertTriples(groupId: "g", triples: [

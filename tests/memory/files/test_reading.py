@@ -228,7 +228,8 @@ def test_utf_16_with_no_mark_is_read_once_it_is_named():
     data = "Inês lives in Porto.".encode("utf-16-le")
     with pytest.raises(BadFile, match="--encoding"):
         read(data, "a.txt")
-    assert read(data, "a.txt", encoding="utf-16-le").episodes[0].value.content == "Inês lives in Porto."
+    for text in ("Inês lives in Porto.", "Ines lives in Porto."):
+        assert read(text.encode("utf-16-le"), "a.txt", encoding="utf-16-le").episodes[0].value.content == text
 
 
 @pytest.mark.parametrize("form", ["{}", "[{}]"])
@@ -241,3 +242,5 @@ def test_a_reformatted_export_is_not_taken_for_bad_triples(form):
 def test_a_workbook_or_document_is_refused_with_advice(data):
     with pytest.raises(BadFile, match="as CSV or plain text"):
         read(data, "people.xlsx")
+    with pytest.raises(BadFile, match="No row names the columns"):
+        read(data, "people.xlsx", encoding="cp1252")

@@ -24,8 +24,6 @@ from store.instants import BEGINNING, FOREVER
 from store.query import Select
 from store.records import Entity, Fact
 
-pytestmark = pytest.mark.any_store
-
 GROUP = "walks"
 RELATIONS = ["knows", "owns", "sees"]
 LABELS = ["Red", "Blue"]
@@ -192,6 +190,7 @@ async def test_paths_agree_with_brute_force_while_the_graph_changes(memory, monk
     assert paths_seen > 100
 
 
+@pytest.mark.any_store
 async def test_ties_come_in_the_same_order_whatever_the_index_or_the_bound(memory, monkeypatch):
     rng, names = random.Random(0), [f"n{number}" for number in range(8)]
     arguments = GROUP, EntitySelector(label="Red"), PathFilter(2, 4, Direction.BOTH), When(all_time=True)

@@ -48,7 +48,6 @@ async def test_search_by_meaning_is_exact(api):
 
 
 @pytest.mark.parametrize("slack_rows", [1000, -10])
-@pytest.mark.any_store
 async def test_catching_up_gives_what_a_fresh_start_would(api, store, options, monkeypatch, slack_rows):
     monkeypatch.setattr(index, "REBUILD_SLACK_ROWS", slack_rows)
     monkeypatch.setattr(batch_reads, "_BATCH_RECORDS", 3)

@@ -9,8 +9,6 @@ from tests.support.loops import ASK_LIVE, INGEST, edge, extracts, question
 from tests.support.messages_api import KEY, Failure, calls, says
 from tests.support.server import client_of, command, environment
 
-pytestmark = pytest.mark.any_store
-
 NOTE = "Dana Whitlock joined Corvid Systems in March 2021."
 WHERE = "Where does Dana Whitlock work?"
 
@@ -43,6 +41,7 @@ async def test_with_no_key_a_piped_note_is_remembered_and_asked_about(store_addr
     assert 'no group "h". Name one of "g" with --group.' in elsewhere.stderr
 
 
+@pytest.mark.any_store
 async def test_a_failed_ingest_says_so_and_a_rerun_retries_it(store_address, model):
     arguments = ("ingest", NOTE, "--id", "n-1", "--engine", "claude")
     model.script(Failure(401), extracts(edge("Dana", "WORKS_AT", "Corvid"))[0], says("Noted \x1b[2Jit."))
@@ -53,6 +52,7 @@ async def test_a_failed_ingest_says_so_and_a_rerun_retries_it(store_address, mod
     assert (again.returncode, again.stdout, again.stderr) == (0, "Noted  [2Jit.\n", "")
 
 
+@pytest.mark.any_store
 async def test_a_claude_server_streams_an_answer_and_finishes_the_job_of_one_that_was_killed(launch, model):
     def start():
         return asyncio.to_thread(launch, "--engine", "claude", variables=reaching(model), job_lease_seconds=1)
@@ -82,6 +82,7 @@ async def test_a_claude_server_streams_an_answer_and_finishes_the_job_of_one_tha
     assert (received[-1]["finalAnswer"], received[-1]["episodes"]) == ("At Corvid Systems.", [{"content": NOTE}])
 
 
+@pytest.mark.any_store
 async def test_the_examples_in_the_help_give_an_answer(store_address):
     shown = (await everwas(store_address, "--help")).stdout
     remember, ask = re.findall(r"everwas ((?:ingest|ask) .*)", shown)
@@ -96,6 +97,7 @@ async def test_asking_a_mistyped_store_creates_none(tmp_path):
     assert "no store at" in asked.stderr
 
 
+@pytest.mark.any_store
 async def test_the_encoding_of_piped_text_is_not_guessed(store_address):
     refused = await everwas(store_address, "ingest", "-", input="Søren Bæk lives in Århus.", encoding="cp1252")
     assert (refused.returncode, refused.stdout) == (1, "")
