@@ -76,17 +76,22 @@ class Connection:
             )
 
     async def read(self, queries: Sequence[tuple[str, str]]) -> list[list[Any]]:
-        """The rows of each query, on its graph, in one round trip. A graph that does not exist has none."""
-        # FalkorDB builds indexes in the background, also after a restart, and until then a search finds nothing.
+        """Gives the rows of each query on its graph, or none where the graph does not exist.
+
+        A full-text search waits for its graph's indexes. FalkorDB builds them in the background, also after a restart,
+        and until then a search finds nothing.
+        """
         searched = {graph for graph, query in queries if FULLTEXT_SEARCH in query}
+        checks = [(graph, _UNFINISHED_INDEXES) for graph in searched]
         while True:
-            rows = await self._read([*((graph, _UNFINISHED_INDEXES) for graph in searched), *queries])
-            if not any(rows[: len(searched)]):
-                return rows[len(searched) :]
+            rows = await self._read_in_one_round_trip([*checks, *queries])
+            if not any(rows[: len(checks)]):
+                return rows[len(checks) :]
             await self.wait_for_indexes(searched)
 
     async def wait_for_indexes(self, graphs: Collection[str]) -> None:
-        while any(await self._read([(graph, _UNFINISHED_INDEXES) for graph in graphs])):  # noqa: ASYNC110
+        checks = [(graph, _UNFINISHED_INDEXES) for graph in graphs]
+        while any(await self._read_in_one_round_trip(checks)):  # noqa: ASYNC110
             await asyncio.sleep(0.01)
 
     async def write(self, graph: str, query: str) -> list[Any]:
@@ -120,7 +125,7 @@ class Connection:
                 f"FalkorDB at {self.address} cannot be reached ({type(error).__name__}). Check that it is running."
             ) from error
 
-    async def _read(self, queries: Sequence[tuple[str, str]]) -> list[list[Any]]:
+    async def _read_in_one_round_trip(self, queries: Sequence[tuple[str, str]]) -> list[list[Any]]:
         pipeline = self.redis.pipeline(transaction=False)
         for graph, query in queries:
             pipeline.execute_command("GRAPH.RO_QUERY", graph, query, "--compact", "timeout", self.time_limit_ms)
