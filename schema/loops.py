@@ -140,6 +140,7 @@ class EpisodeInput:
 
 def to_episode(given: EpisodeInput) -> NewEpisode:
     fields: dict[str, Any] = vars(given) | {"valid_at": to_instant(given.valid_at)}
+    fields["utc_offset"] = given.valid_at.utc_offset if given.valid_at else 0
     return NewEpisode(**fields)
 
 

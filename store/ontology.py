@@ -2,7 +2,7 @@
 
 from enum import StrEnum
 
-from store.records import Value
+from store.records import Value, ValueType
 
 
 class PropertyKind(StrEnum):
@@ -34,6 +34,7 @@ class RelationType(Value, frozen=True, kw_only=True):
     source_labels: tuple[str, ...] = ()
     target_labels: tuple[str, ...] = ()
     single_valued: bool = False
+    value_type: ValueType | None = None
     phrases: tuple[str, ...] = ()
     properties: tuple[Property, ...] = ()
 

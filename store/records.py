@@ -8,6 +8,8 @@ from msgspec import Struct
 from store.instants import BEGINNING, FOREVER, Instant, end_or_none, start_or_none
 
 Attributes: TypeAlias = dict[str, Any]
+# The start and end of some words in an episode's content, in code points.
+TextSpan: TypeAlias = tuple[int, int]
 
 
 class Value(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -37,6 +39,8 @@ class EntityClaim(Value, frozen=True, kw_only=True):
     episode: str | None = None
     # The merged entity that it came with.
     via: str | None = None
+    # When its episode was said.
+    said_at: Instant | None = None
     aliases: tuple[str, ...] = ()
     # Empty once a later summary, written from this one, has replaced it.
     summary: str | None = None
@@ -59,8 +63,20 @@ class Entity(Named, frozen=True, kw_only=True):
     extracted: bool = False
 
     @property
+    def is_value(self) -> bool:
+        return False
+
+    @property
     def label_lines(self) -> str:
         return "\n".join(self.labels)
+
+
+class StandIn(Entity, frozen=True, kw_only=True):
+    """The target of a value fact. It is made from that fact when it is read, and never stored."""
+
+    @property
+    def is_value(self) -> bool:
+        return True
 
 
 class EpisodeSource(StrEnum):
@@ -83,6 +99,10 @@ class Episode(Named, frozen=True, kw_only=True):
     speaker: str | None = None
     attributes: Attributes = {}
     saga_uuid: str | None = None
+    # The seconds east of UTC with which `valid_at` was sent. They decide which day "today" is.
+    utc_offset: int = 0
+    # The parts of `content` that were forgotten.
+    blanked: tuple[TextSpan, ...] = ()
 
 
 class Community(Named, frozen=True, kw_only=True):
@@ -121,6 +141,38 @@ class RevisionCause(StrEnum):
     REOPENED = "REOPENED"
 
 
+class DatePrecision(StrEnum):
+    YEAR = "YEAR"
+    MONTH = "MONTH"
+    DAY = "DAY"
+    INSTANT = "INSTANT"
+    # No date was stated, so it is when the fact was said or written.
+    SAID = "SAID"
+
+
+class ValueType(StrEnum):
+    TEXT = "TEXT"
+    NUMBER = "NUMBER"
+    BOOLEAN = "BOOLEAN"
+    DATE = "DATE"
+
+
+class FactValue(Value, frozen=True, kw_only=True):
+    """A fact's object, where that is no entity. Of `number`, `boolean` and `date`, only its type's is set."""
+
+    type: ValueType
+    # As it was first sent, without its unit.
+    written: str
+    unit: str | None = None
+    number: float | None = None
+    boolean: bool | None = None
+    date: Instant | None = None
+
+    @property
+    def text(self) -> str:
+        return f"{self.written} {self.unit}" if self.unit else self.written
+
+
 class FactClaim(Value, frozen=True, kw_only=True):
     """What one source said of a fact; None is "did not say". `episode` is None for a caller's own writes."""
 
@@ -135,6 +187,16 @@ class FactClaim(Value, frozen=True, kw_only=True):
     implied_start: Instant | None = None
     stated_end: Instant | None = None
     cut: Instant | None = None
+    # That of `start`, or else of `implied_start`.
+    start_precision: DatePrecision | None = None
+    stated_end_precision: DatePrecision | None = None
+    cut_precision: DatePrecision | None = None
+    replaces: bool | None = None
+    pinned: bool | None = None
+    # The time and arrival of its episode, and the words there that made the claim.
+    said_at: Instant | None = None
+    arrival: int = 0
+    quote: TextSpan | None = None
 
 
 class FactVersion(Named, frozen=True, kw_only=True):
@@ -143,16 +205,21 @@ class FactVersion(Named, frozen=True, kw_only=True):
     COLUMNS = (
         *Named.COLUMNS,
         *("source", "target", "confidence", "start", "end", "holds", "expired_at", "recorded_at"),
+        *("is_value", "replaces", "pinned"),
     )
 
     source: str
+    # With a value, this is the uuid of its stand-in, which no stored entity has.
     target: str
+    value: FactValue | None = None
     sentence: str
     # False while the sentence is the default one, which follows the names of its ends.
     worded: bool = False
     confidence: float = 1.0
     attributes: Attributes = {}
     arrival: int = 0
+    replaces: bool = False
+    pinned: bool = False
 
     start: Instant = BEGINNING
     stated_end: Instant = FOREVER
@@ -160,6 +227,11 @@ class FactVersion(Named, frozen=True, kw_only=True):
     cut: Instant = FOREVER
     # The first of the stated end, the cut, and the next start on its timeline.
     end: Instant = FOREVER
+    # Each is None for an open end, and for a date that format 1 stored.
+    start_precision: DatePrecision | None = None
+    stated_end_precision: DatePrecision | None = None
+    cut_precision: DatePrecision | None = None
+    end_precision: DatePrecision | None = None
     retracted: bool = False
     expired_at: Instant | None = None
     superseded_by: str | None = None
@@ -179,6 +251,25 @@ class FactVersion(Named, frozen=True, kw_only=True):
     def holds(self) -> bool:
         """Whether there is any moment at which it is true."""
         return self.start < self.end and not self.retracted
+
+    @property
+    def is_value(self) -> bool:
+        return self.value is not None
+
+    @property
+    def entity_ends(self) -> tuple[str, ...]:
+        """The uuids of the stored entities that it joins."""
+        return (self.source,) if self.value else (self.source, self.target)
+
+    @property
+    def quotes(self) -> list[tuple[str, TextSpan]]:
+        """The words that support it, each with its episode's uuid."""
+        return list(dict.fromkeys((c.episode, c.quote) for c in self.claims if c.episode and c.quote and c.supports))
+
+    @property
+    def last_said_at(self) -> Instant:
+        """When an episode last supported it. If none says when, it is when the fact was stored."""
+        return max((c.said_at for c in self.claims if c.supports and c.said_at is not None), default=self.created_at)
 
     @property
     def own_end(self) -> Instant:

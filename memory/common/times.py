@@ -3,12 +3,13 @@
 import re
 import time
 from calendar import isleap, monthrange
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import lru_cache
 from typing import NamedTuple
 
 from memory.common.errors import BadInput, quoted
 from store.instants import FIRST_INSTANT, LAST_INSTANT, SECOND, Instant, to_datetime, to_instant
+from store.records import DatePrecision
 
 DAY = 86_400 * SECOND
 _PERIOD = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?", re.ASCII)
@@ -20,6 +21,22 @@ class Moment(NamedTuple):
 
     at: Instant
     period_end: Instant | None = None
+    # Nobody stated it: it is when something was said or written.
+    is_said: bool = False
+    # The seconds east of UTC with which it was written.
+    utc_offset: int = 0
+
+    @property
+    def precision(self) -> DatePrecision:
+        """The largest unit that its period fills, so that a week is known to the day and a quarter to the month."""
+        if self.period_end is None:
+            return DatePrecision.SAID if self.is_said else DatePrecision.INSTANT
+        days = (self.period_end - self.at) // DAY
+        return DatePrecision.YEAR if days >= 365 else DatePrecision.MONTH if days >= 28 else DatePrecision.DAY
+
+
+def said(at: Instant) -> Moment:
+    return Moment(at, is_said=True)
 
 
 def period(year: int, month: int | None = None, day: int | None = None) -> Moment:
@@ -35,7 +52,8 @@ def parse_moment(text: str) -> Moment:
             return period(*(int(part) for part in parts.groups() if part))
         if not _TIMESTAMP.fullmatch(written):
             raise ValueError("BC years cannot be stored" if written.startswith("-") else "its form is not known")
-        at = to_instant(datetime.fromisoformat(written))
+        exact = datetime.fromisoformat(written)
+        at = to_instant(exact)
         if not FIRST_INSTANT <= at <= LAST_INSTANT:
             raise ValueError("in UTC its year is out of range")
     except ValueError as error:
@@ -43,7 +61,7 @@ def parse_moment(text: str) -> Moment:
             f"{quoted(text)} is not a time: {error}. "
             "Write 2021, 2021-03, 2021-03-15 or 2021-03-15T09:30:00Z, with a year from 0001 to 9999."
         ) from None
-    return Moment(at)
+    return Moment(at, utc_offset=int((exact.utcoffset() or timedelta()).total_seconds()))
 
 
 @lru_cache(maxsize=8192)

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from memory.common.limits import Limits, check_fraction
 from memory.common.times import Moment, span
 from store.instants import BEGINNING, FOREVER, Instant
-from store.records import Fact, Value
+from store.records import Fact, Value, ValueType
 
 
 class Triple(Value, frozen=True, kw_only=True):
@@ -29,6 +29,13 @@ class Triple(Value, frozen=True, kw_only=True):
     attributes: Any = None
     episode_uuids: Sequence[str] = ()
     vector: bytes | None = None
+    value_type: ValueType | None = None
+    unit: str | None = None
+    replaces: bool | None = None
+    pinned: bool | None = None
+    # The words of its episode that support it: their first occurrence at or after `quote_from`.
+    quote: str | None = None
+    quote_from: int = 0
 
 
 def check_triple(triple: Triple, limits: Limits) -> Triple:

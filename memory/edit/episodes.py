@@ -12,6 +12,7 @@ from memory.common.concurrency import run_in_thread_if_large
 from memory.common.errors import BadInput, Conflict, ItemErrors, quoted
 from memory.common.limits import Limits
 from memory.common.names import distinct, fold, new_uuid
+from memory.common.triple import Triple
 from memory.edit.containers import upsert_container
 from memory.edit.entities import uuid_in_use
 from memory.edit.sagas import new_link, rechain
@@ -36,6 +37,9 @@ class NewEpisode(Value, frozen=True, kw_only=True):
     valid_at: Instant | None = None
     external_id: str | None = None
     saga: str | None = None
+    utc_offset: int = 0
+    # What the caller has read from it. With these, even none, no engine runs.
+    facts: Sequence[Triple] | None = None
 
 
 async def add_episodes(draft: Draft, items: Sequence[NewEpisode]) -> list[Episode]:
@@ -130,6 +134,7 @@ def _episode(draft: Draft, item: NewEpisode, arrival: int) -> Episode:
         name_key=fold(name),
         content=item.content,
         valid_at=draft.now if item.valid_at is None else item.valid_at,
+        utc_offset=item.utc_offset,
         source_type=item.source_type,
         source_description=item.source_description or "",
         external_id=item.external_id,

@@ -7,6 +7,7 @@ from typing import Any
 from memory.common.concurrency import run_in_thread_if_large
 from memory.common.errors import EverwasError
 from memory.common.indexing import Facet, having
+from memory.common.mentions import possible_names
 from memory.common.names import fold
 from memory.common.triple import Triple
 from memory.common.when import When
@@ -14,7 +15,6 @@ from memory.core import Memory
 from memory.edit.entities import EntityUpsert
 from memory.edit.sagas import SAGA_ORDER
 from memory.loops.findings import Findings, counted, short_time
-from memory.loops.mentions import possible_names
 from memory.loops.run import Run
 from memory.loops.staging import Staging
 from memory.loops.steps import StepLog

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from msgspec.structs import replace
 
 from memory.common.errors import Ambiguous
+from memory.common.mentions import mentions
 from memory.common.names import new_uuid
 from memory.edit.corrections import invalidate_facts
 from memory.edit.entities import EntityUpsert, upsert_entities
@@ -15,7 +16,6 @@ from memory.edit.facts import upsert_triples
 from memory.edit.identity import Identities
 from memory.edit.merge.merge import merge_entities
 from memory.edit.sagas import new_link
-from memory.loops.mentions import mentions
 from memory.loops.writes import Change, Ending, EntityChange, EntityReference, FactChange
 from memory.write.draft import Draft
 from store.bookkeeping import Merge

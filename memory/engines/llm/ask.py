@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from memory.common.errors import ModelUnavailable
+from memory.common.mentions import names_in
 from memory.common.names import fold
 from memory.common.when import When
 from memory.engines.llm import prompts
@@ -11,7 +12,6 @@ from memory.engines.llm.chat_model import AssistantMessage, ChatModel, Message, 
 from memory.engines.llm.stream_steps import NO_EVIDENCE
 from memory.engines.llm.tool_loop import BudgetExceeded, FinalReply, ToolLoop
 from memory.loops.ask_run import AskRun, Conclusion, Outcome
-from memory.loops.mentions import names_in
 from memory.loops.tools.catalog import READS
 from memory.loops.tools.querying import Cypher
 from memory.loops.tools.rendering import as_json, optional_time, without_empty

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from memory.common.errors import BadInput, ItemErrors, quoted
+from memory.common.mentions import mentions
 from memory.common.times import Moment
 from memory.loops.findings import short_time
 from memory.loops.ingest_run import IngestRun
-from memory.loops.mentions import mentions
 from memory.loops.writes import Change, Ending, FactChange
 from memory.write.draft import Draft
 from store.instants import Instant

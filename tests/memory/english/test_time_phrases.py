@@ -36,7 +36,7 @@ def test_a_phrase_is_read_whole(text, bound, first, after):
     keys = keys_of(text)
     phrase = read_time(keys, 0, WEDNESDAY)
     assert (phrase.bound.name, phrase.stop) == (bound, len(keys))
-    assert [format_instant(instant)[:10] for instant in phrase.moment] == [first, after]
+    assert [format_instant(instant)[:10] for instant in phrase.moment[:2]] == [first, after]
 
 
 @pytest.mark.parametrize("text", ["May", "2019 apples", "on 31 February 2021", "9999 years ago", "in Oslo", "for Ana"])
