@@ -30,7 +30,7 @@ def possible_names(text: str) -> list[str]:
 
 
 def names_in(folded_text: str, entity: Entity) -> bool:
-    return any(_occurs(fold(name), folded_text) for name in (entity.name, *entity.aliases))
+    return any(occurs(fold(name), folded_text) for name in (entity.name, *entity.aliases))
 
 
 def mentions(episode: Episode, entity: Entity) -> bool:
@@ -44,7 +44,8 @@ def mentions(episode: Episode, entity: Entity) -> bool:
     return bool(regex.search(alone, f"{episode.speaker or ''}\n{episode.content}"))
 
 
-def _occurs(name: str, text: str) -> bool:
+def occurs(name: str, text: str) -> bool:
+    """Tells whether the text has the name as whole words. Both must be folded."""
     if name not in text:
         return False
     before, after = (regex.match(_LETTER, edge, regex.VERSION1) for edge in (name[0], name[-1]))

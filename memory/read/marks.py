@@ -1,0 +1,175 @@
+"""Marks the words of an episode whose fact has ended or was withdrawn, so that they do not read as current.
+
+    I live in Oslo [ended 2021].
+    I live in Oslo and work at Acme [ended 2021-03: Ana lives in Oslo].
+    I have a cat [withdrawn].
+
+A mark names its fact unless the words before it can only mean that fact.
+"""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from memory.common.date_text import date_text
+from memory.common.indexing import Facet, having
+from memory.common.mentions import occurs
+from memory.common.names import default_sentence, fold
+from memory.common.terms import terms
+from memory.english.tokenizer import sentences
+from memory.read.history import versions
+from memory.read.reader import Reader
+from store.instants import Instant
+from store.query import Compare, RowIn, Select
+from store.records import Entity, Episode, Fact, FactClaim, FactVersion, TextSpan
+
+_WITHDRAWN = "withdrawn"
+_CLOSING = " \t\r\n.,;!。，！"
+# A mark that comes within this many words of its fact's object needs no explanation.
+_NEARBY_WORDS = 2
+
+
+class _Lapsed(NamedTuple):
+    """A fact that one episode supports, and that no longer holds."""
+
+    # "ended 2021" or "withdrawn". It is empty if the episode's own words say that the fact is over.
+    verdict: str
+    statement: str
+    # Folded.
+    object_names: tuple[str, ...]
+    # Empty if only the names of its object show where the episode said it.
+    quotes: tuple[TextSpan, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Marks:
+    """What is no longer true in one episode. Offsets are those of its content."""
+
+    episode: Episode
+    lapsed: Sequence[_Lapsed] = ()
+    # Its facts have met different fates, so each mark must name its own.
+    is_mixed: bool = False
+
+    def text(self, start: int = 0, end: int | None = None) -> str:
+        """Gives `content[start:end]` with its marks. A quote that runs past `end` is marked there."""
+        content = self.episode.content
+        notes: defaultdict[int, dict[str, None]] = defaultdict(dict)
+        for fact, (first, last) in self._located(start, end):
+            if fact.verdict:
+                words = content[first:last].rstrip(_CLOSING)
+                is_clear = fact.quotes and not self.is_mixed and _ends_with_object(words, fact)
+                notes[first + len(words)][fact.verdict if is_clear else f"{fact.verdict}: {fact.statement}"] = None
+        parts = []
+        for place in sorted(notes):
+            parts.append(f"{content[start:place]} [{'; '.join(notes[place])}]")
+            start = place
+        return "".join(parts) + content[start:end]
+
+    def stale(self, start: int = 0, end: int | None = None) -> list[TextSpan]:
+        """Gives the parts of `content[start:end]` that are no answer about now: ended, withdrawn or forgotten."""
+        spans = [span for _, span in self._located(start, end)]
+        return sorted({*spans, *self._within(self.episode.blanked, start, end)})
+
+    def _located(self, start: int, end: int | None) -> list[tuple[_Lapsed, TextSpan]]:
+        found = [(fact, span) for fact in self.lapsed for span in self._within(fact.quotes, start, end)]
+        if unquoted := [fact for fact in self.lapsed if not fact.quotes]:
+            content = self.episode.content
+            spans = [(start + tokens[0].start, start + tokens[-1].end) for tokens in sentences(content[start:end])]
+            folded = [(span, fold(content[span[0] : span[1]])) for span in spans]
+            found += ((fact, span) for fact in unquoted for span, text in folded if _names(text, fact.object_names))
+        return found
+
+    def _within(self, spans: Iterable[TextSpan], start: int, end: int | None) -> list[TextSpan]:
+        content = self.episode.content
+        cut = ((max(first, start), last if end is None else min(last, end)) for first, last in spans)
+        return [(first, last) for first, last in cut if content[first:last].strip(_CLOSING)]
+
+
+async def marked(
+    reader: Reader, episode: Episode, start: int, end: int, at: Instant, known_at: Instant | None = None
+) -> str:
+    """Gives `content[start:end]` with its marks at the valid time `at`. Concurrent calls share their reads."""
+    return (await marks_of(reader, [episode], at, known_at))[episode.uuid].text(start, end)
+
+
+async def marks_of(
+    reader: Reader, episodes: Collection[Episode], at: Instant, known_at: Instant | None = None
+) -> dict[str, Marks]:
+    """Gives each episode's marks at the valid time `at`, by its uuid. With `known_at`, they are as known then."""
+    if not episodes:
+        return {}
+    groups = {episode.group_id for episode in episodes}
+    supported = having(groups, Facet.SUPPORT, (episode.uuid for episode in episodes))
+    facts = sorted(await versions(reader, Select(Fact, groups, (supported,)), known_at), key=lambda fact: fact.arrival)
+    over = [fact for fact in facts if not fact.holds or fact.end <= at]
+    if not over:
+        return {episode.uuid: Marks(episode) for episode in episodes}
+    holding = (Compare("holds", "=", True), Compare("start", "<=", at), Compare("end", ">", at))
+    same_triple = RowIn(("source", "name_key", "target"), set(map(_triple, over)))
+    restated, entities = await asyncio.gather(
+        versions(reader, Select(Fact, groups, (same_triple, *holding)), known_at),
+        reader.get(Entity, {end for fact in over for end in fact.entity_ends}),
+    )
+    still_true = set(map(_triple, restated))
+    lapsed = {fact.uuid for fact in over if fact.retracted or _triple(fact) not in still_true}
+    by_episode: defaultdict[str, list[FactVersion]] = defaultdict(list)
+    for fact in facts:
+        for uuid in fact.episode_uuids:
+            by_episode[uuid].append(fact)
+    return {episode.uuid: _marks(episode, by_episode[episode.uuid], lapsed, entities) for episode in episodes}
+
+
+def _marks(episode: Episode, facts: list[FactVersion], lapsed: set[str], entities: Mapping[str, Entity]) -> Marks:
+    found = []
+    folded_content = ""
+    for fact in facts:
+        # An entity is missing if it was deleted between the reads, and then its facts are gone too.
+        if fact.uuid not in lapsed or not all(end in entities for end in fact.entity_ends):
+            continue
+        claims = [claim for claim in fact.claims if claim.episode == episode.uuid and claim.supports]
+        if fact.value:
+            shown, names = fact.value.text, [fact.value.written]
+        else:
+            shown, names = entities[fact.target].name, [entities[fact.target].name, *entities[fact.target].aliases]
+        object_names = tuple(map(fold, names))
+        quotes = _quotes(episode.content, fact, claims)
+        if not quotes and not _names(folded_content := folded_content or fold(episode.content), object_names):
+            quotes = ((0, len(episode.content)),)
+        statement = default_sentence(entities[fact.source].name, fact.name, shown)
+        found.append(_Lapsed(_verdict(episode, fact, claims), statement, object_names, quotes))
+    return Marks(episode, found, len(found) < len(facts) or len({fact.verdict for fact in found}) > 1)
+
+
+def _verdict(episode: Episode, fact: FactVersion, claims: Sequence[FactClaim]) -> str:
+    if not fact.holds:
+        return _WITHDRAWN
+    if fact.end <= episode.valid_at and any(fact.end in (claim.stated_end, claim.cut) for claim in claims):
+        return ""
+    return f"ended {date_text(fact.end, fact.end_precision)}"
+
+
+def _quotes(content: str, fact: FactVersion, claims: Sequence[FactClaim]) -> tuple[TextSpan, ...]:
+    """Gives the fact's quotes. Format 1 kept none, but its sentences were often the episode's own."""
+    if quotes := tuple(claim.quote for claim in claims if claim.quote):
+        return quotes
+    for sentence in filter(None, (*(claim.sentence for claim in claims), fact.sentence)):
+        if (place := content.find(sentence)) >= 0:
+            return ((place, place + len(sentence)),)
+    return ()
+
+
+def _ends_with_object(words: str, fact: _Lapsed) -> bool:
+    folded = fold(words)
+    return any(
+        occurs(name, folded) and len(terms(folded.rpartition(name)[2])) <= _NEARBY_WORDS for name in fact.object_names
+    )
+
+
+def _names(folded_text: str, names: Iterable[str]) -> bool:
+    return any(occurs(name, folded_text) for name in names)
+
+
+def _triple(fact: FactVersion) -> tuple[str, str, str]:
+    return fact.source, fact.name_key, fact.target
