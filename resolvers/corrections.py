@@ -12,7 +12,6 @@ from memory.write.revisions import revised
 from schema.arguments import Uuid
 from schema.context import Info
 from schema.edits import EdgesPayload, EntityEdgePatch, to_patch
-from schema.filters import to_instant
 from schema.scalars import Moment
 from store.records import Fact
 
@@ -49,8 +48,7 @@ class Mutation:
         invalid_at: Annotated[Moment | None, argument("When they stopped being true; now, if left out.")] = None,
         reason: Reason = None,
     ) -> EdgesPayload:
-        at = to_instant(invalid_at)
-        return await _correct(info, "uuids", uuids, lambda draft: invalidate_facts(draft, uuids, at, reason))
+        return await _correct(info, "uuids", uuids, lambda draft: invalidate_facts(draft, uuids, invalid_at, reason))
 
     @strawberry.mutation(description="Withdraws facts that were wrong all along. `allTime` still lists them.")
     async def retract_edges(self, info: Info, uuids: FactUuids, reason: Reason = None) -> EdgesPayload:

@@ -23,6 +23,8 @@ class EntityEdgePatch:
     invalid_at: Maybe[Moment | None] = described("Its new end; null takes it away, and undoes `invalidateEdges`.")
     attributes: JSON | None = described("An object to merge into its attributes; null removes a key.")
     retracted: bool | None = described("false undoes `retractEdges`.")
+    replaces: bool | None = described("Whether it ends its subject's earlier facts of this relation.")
+    pinned: bool | None = described("Whether it heads its subject's profile.")
 
 
 def to_patch(given: EntityEdgePatch) -> Patch:
@@ -33,6 +35,8 @@ def to_patch(given: EntityEdgePatch) -> Patch:
         invalid_at=given.invalid_at.value if given.invalid_at else UNSET,
         attributes=given.attributes,
         retracted=given.retracted,
+        replaces=given.replaces,
+        pinned=given.pinned,
     )
 
 

@@ -7,10 +7,11 @@ from schema.fields import describe_enum
 from store.bookkeeping import ChangeKind
 from store.jobs import Engine
 from store.ontology import PropertyKind
-from store.records import EpisodeSource, LinkType, RevisionCause
+from store.records import DatePrecision, EpisodeSource, LinkType, RevisionCause, ValueType
 
 __all__ = [
     "ChangeKind",
+    "DatePrecision",
     "Direction",
     "Engine",
     "EpisodeSource",
@@ -19,6 +20,7 @@ __all__ = [
     "OrderField",
     "PropertyKind",
     "RevisionCause",
+    "ValueType",
 ]
 
 describe_enum(
@@ -43,11 +45,28 @@ describe_enum(
     FACT_TRIPLE="A fact that was stated as subject, relation and object.",
 )
 describe_enum(
+    ValueType,
+    "What kind of value a fact has as its object.",
+    TEXT="Any short text. It matches as a name does.",
+    NUMBER="Digits, such as `82000` or `-19.90`. A currency or measure goes in `unit`.",
+    BOOLEAN="`true` or `false`.",
+    DATE="A year, month, day or time, in a form that DateTime accepts.",
+)
+describe_enum(
+    DatePrecision,
+    "How exactly a date is known.",
+    YEAR="Only its year.",
+    MONTH="Only its month.",
+    DAY="Only its day.",
+    INSTANT="It was given with a time of day.",
+    SAID="No date was stated, so it is when the fact was said or written.",
+)
+describe_enum(
     RevisionCause,
     "Why a fact got a new revision.",
     ASSERTED="It was first stored.",
-    UPDATED="Its wording, confidence, dates, attributes or sources changed.",
-    SUPERSEDED="A later fact of a single-valued relation ended it.",
+    UPDATED="Its wording, confidence, dates, attributes, flags or sources changed.",
+    SUPERSEDED="A later fact ended it: one that `replaces`, or one of a single-valued relation.",
     INVALIDATED="It was reported to have stopped being true.",
     RETRACTED="It was reported never to have been true.",
     REOPENED="What had ended it was moved, retracted or deleted.",

@@ -9,7 +9,7 @@ from memory.read import listings
 from schema.arguments import PAGE_SIZE, After, First
 from schema.connections import Connection, Paged
 from schema.context import Info
-from schema.enums import RevisionCause
+from schema.enums import DatePrecision, RevisionCause, ValueType
 from schema.fields import described, related
 from schema.interfaces import GraphEdge
 from schema.nodes import EntityNode, EpisodicNode
@@ -17,6 +17,24 @@ from schema.scalars import JSON, DateTime
 from store.records import AnyFact, Entity, Episode, Fact
 
 _EntityEdge = Annotated["EntityEdge", strawberry.lazy(__name__)]
+
+
+@strawberry.type(description="What a fact says of its subject, where that is not another entity.")
+class FactValue:
+    type: ValueType = described("Which of `number`, `boolean` and `date` is set; none for TEXT.")
+    text: str = described("As a person would write it, with its unit: `peanuts`, `82000 EUR`.")
+    number: float | None = described("A NUMBER's value.")
+    unit: str | None = described("Its currency or measure.")
+    boolean: bool | None = described("A BOOLEAN's value.")
+    date: DateTime | None = described("A DATE's first instant.")
+
+
+@strawberry.type(description="Words of an episode that support a fact.")
+class Quote:
+    episode: Episode = described("The episode.", graphql_type=EpisodicNode)
+    text: str = described("The words, as they stand in its `content`.")
+    start: int = described("Where they start in its `content`, in code points.")
+    end: int = described("The first code point after them.")
 
 
 @strawberry.type(description="A fact as one change left it, with who made the change and why.")
@@ -31,6 +49,8 @@ class Revision:
     attributes: JSON = described("The fact's attributes.")
     valid_at: DateTime | None = described("The fact's start.")
     invalid_at: DateTime | None = described("The fact's end.")
+    replaces: bool = described("Whether the fact replaced earlier ones.")
+    pinned: bool = described("Whether the fact was pinned.")
 
     @strawberry.field(
         graphql_type=_EntityEdge | None, description="The other fact that ended this one, or that ceased to."
@@ -41,18 +61,25 @@ class Revision:
 
 
 @strawberry.type(
-    description="A fact: a relation from one entity to another that holds from `validAt` until just before "
-    "`invalidAt`. Read with `knownAt`, it is the revision of that moment, and has an `id` of its own."
+    description="A fact: a relation from an entity to another, or to a value, that holds from `validAt` until just "
+    "before `invalidAt`. Read with `knownAt`, it is the revision of that moment, and has an `id` of its own."
 )
 class EntityEdge(GraphEdge):
     source = related("source", Entity, EntityNode, "Its subject.")
-    target = related("target", Entity, EntityNode, "Its object.")
+    target = related("target", Entity, EntityNode, "Its object, or a stand-in if that is a value.")
+    value: FactValue | None = described("Its object, if that is a value.")
     name: str = described("Its relation, such as WORKS_AT.")
     sentence: str = described("The fact as a sentence.", name="fact")
     confidence: float = described("How sure it is, from 0 to 1.")
     attributes: JSON = described("Your own data about it, as a JSON object.")
     valid_at: DateTime | None = described("When it became true; null if no start is known.")
     invalid_at: DateTime | None = described("When it stopped being true, or will; null if no end is known.")
+    valid_at_precision: DatePrecision | None = described(
+        "How exactly `validAt` is known; null with no date, or one that 0.1.0 stored."
+    )
+    invalid_at_precision: DatePrecision | None = described("How exactly `invalidAt` is known, in the same way.")
+    replaces: bool = described("At its start, it ends its subject's facts of this relation that started earlier.")
+    pinned: bool = described("It heads its subject's profile while it holds.")
     stated_invalid_at: DateTime | None = described("Its own end. `invalidAt` is earlier if a later fact replaced it.")
     retracted: bool = described("It was withdrawn as never true, so only `allTime` lists it.")
     expired_at: DateTime | None = described("When the server learned that it was replaced or invalidated.")
@@ -72,6 +99,17 @@ class EntityEdge(GraphEdge):
     @staticmethod
     def episodes(fact: Parent[AnyFact], info: Info, first: First = PAGE_SIZE, after: After = None) -> Paged:
         return Paged(listings.among(info.context.reader, Episode, fact.group_id, fact.episode_uuids), first, after)
+
+    @strawberry.field(description="The words of its sources that said it.")
+    @staticmethod
+    async def quotes(fact: Parent[AnyFact], info: Info) -> list[Quote]:
+        quotes = fact.quotes
+        episodes = await info.context.reader.get(Episode, {uuid for uuid, _ in quotes}) if quotes else {}
+        return [
+            Quote(episode=episode, text=episode.content[start:end], start=start, end=end)
+            for uuid, (start, end) in quotes
+            if (episode := episodes.get(uuid))
+        ]
 
     @strawberry.field(graphql_type=Connection[Revision], description="Every change to it so far, oldest first.")
     @staticmethod

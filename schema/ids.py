@@ -7,11 +7,11 @@ from memory.common.errors import BadInput, quoted
 from memory.write.changesets import LINK_TYPES, NODE_TYPES
 from store.instants import LAST_INSTANT, Instant
 from store.jobs import Job
-from store.records import Fact, Link, PastFact, Record
+from store.records import Entity, Fact, Link, PastFact, Record, StandIn
 
-_TYPE_NAMES: dict[type, str] = {**NODE_TYPES, PastFact: NODE_TYPES[Fact], Job: "IngestJob"}
+_TYPE_NAMES: dict[type, str] = {**NODE_TYPES, PastFact: NODE_TYPES[Fact], StandIn: NODE_TYPES[Entity], Job: "IngestJob"}
 KINDS: dict[str, type[Record]] = {
-    **{name: kind for kind, name in _TYPE_NAMES.items() if kind is not PastFact},
+    **{name: kind for kind, name in _TYPE_NAMES.items() if kind not in (PastFact, StandIn)},
     **dict.fromkeys(LINK_TYPES.values(), Link),
 }
 

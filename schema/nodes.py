@@ -39,6 +39,9 @@ class Merge:
 @strawberry.type(description="A person, place, thing or idea that facts are about.")
 class EntityNode(GraphNode):
     external_id: str | None = described("Your own id for it, which tells it from its namesakes.")
+    is_value: bool = described(
+        "It only stands in for a value, as the `target` of a fact. Its name is the value's text."
+    )
     labels: list[str] = described("Its types, such as Person.")
     aliases: list[str] = described("Other names that lead to it, its former ones included.")
     summary: str = described("A short account of it; may be empty.")

@@ -2,7 +2,7 @@
 
 import strawberry
 
-from schema.enums import PropertyKind
+from schema.enums import PropertyKind, ValueType
 from schema.fields import described
 from store import ontology
 
@@ -29,6 +29,7 @@ class RelationTypeInput:
     source_labels: list[str] | None = described("Its subject must have one of these labels; any, if left out.")
     target_labels: list[str] | None = described("Its object must have one of these labels; any, if left out.")
     single_valued: bool = described("Each fact of it ends where its subject's next one starts.", default=False)
+    value_type: ValueType | None = described("Its objects are values of this type, even in a triple that gives none.")
     phrases: list[str] | None = described("Words that express it, such as `works at`, for the local engine to find.")
     properties: list[PropertyInput] | None = described("The attributes of its facts.")
 
@@ -61,6 +62,7 @@ def _relation_type(given: RelationTypeInput) -> ontology.RelationType:
         source_labels=tuple(given.source_labels or ()),
         target_labels=tuple(given.target_labels or ()),
         single_valued=given.single_valued,
+        value_type=given.value_type,
         phrases=tuple(given.phrases or ()),
         properties=_properties(given.properties),
     )
@@ -92,6 +94,7 @@ class RelationType:
     source_labels: list[str] = described("Its subject must have one of these labels; any, if there are none.")
     target_labels: list[str] = described("Its object must have one of these labels; any, if there are none.")
     single_valued: bool = described("Each fact of it ends where its subject's next one starts.")
+    value_type: ValueType | None = described("Its objects are values of this type.")
     phrases: list[str] = described("Words that express it, which the local engine looks for.")
     properties: list[Property] = described("The attributes of its facts.")
 

@@ -8,7 +8,7 @@ from memory.common.triple import Triple
 from memory.edit.entities import EntityUpsert
 from memory.edit.links import LinkUpsert
 from memory.embedding.service import Embeddings
-from schema.enums import LinkType
+from schema.enums import LinkType, ValueType
 from schema.facts import EntityEdge
 from schema.fields import described, flat
 from schema.interfaces import GraphEdge
@@ -25,7 +25,14 @@ from store.records import Entity, Fact, Link
 class TripleInput:
     subject: str = described("The name of the entity that it is about, which is created if it is new.")
     relation: str = described("The relation, such as WORKS_AT.")
-    object: str = described("The name of the entity that it leads to, which is created if it is new.")
+    object: str = described("The name of the entity that it leads to, which is created if it is new; or a value.")
+    value_type: ValueType | None = described("Makes `object` a value of this type, and not an entity.")
+    unit: str | None = described("The value's currency or measure, such as EUR or kg.")
+    replaces: bool | None = described(
+        "At its start, it ends its subject's facts of this relation that started earlier."
+    )
+    pinned: bool | None = described("It heads its subject's profile while it holds.")
+    quote: str | None = described("Only in `EpisodeInput.facts`: the words of the content that say it, copied exactly.")
     subject_type: str | None = described("A label to add to the subject.")
     object_type: str | None = described("A label to add to the object.")
     subject_id: str | None = described("The subject's uuid, or an id of your own, to tell it from a namesake.")
@@ -69,6 +76,11 @@ def _to_triple(given: TripleInput, vector: bytes | None) -> Triple:
         attributes=given.attributes,
         episode_uuids=given.episode_uuids or (),
         vector=vector,
+        value_type=given.value_type,
+        unit=given.unit,
+        replaces=given.replaces,
+        pinned=given.pinned,
+        quote=given.quote,
     )
 
 

@@ -285,6 +285,14 @@ class FactVersion(Named, frozen=True, kw_only=True):
         return end_or_none(self.end)
 
     @property
+    def valid_at_precision(self) -> DatePrecision | None:
+        return None if self.start == BEGINNING else self.start_precision
+
+    @property
+    def invalid_at_precision(self) -> DatePrecision | None:
+        return None if self.end == FOREVER else self.end_precision
+
+    @property
     def stated_invalid_at(self) -> Instant | None:
         return end_or_none(self.own_end)
 

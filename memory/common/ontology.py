@@ -3,11 +3,14 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from memory.common.attributes import is_number
 from memory.common.errors import BadInput, quoted
 from memory.common.limits import Limits
 from memory.common.names import fold
 from memory.common.times import parse_moment
+from memory.common.triple import Triple
 from store.ontology import EntityType, Ontology, Property, PropertyKind, RelationType
 from store.records import Attributes, Entity, FactVersion
 
@@ -40,6 +43,18 @@ class OntologyRules:
         self.relation_types = {fold(declared.name): declared for declared in ontology.relation_types}
         self.single_valued = {key for key, declared in self.relation_types.items() if declared.single_valued}
         self.is_empty = not (self.strict or self.entity_types or self.relation_types)
+
+    def with_value_type(self, triple: Triple) -> Triple:
+        """Gives the triple the value type that its relation declares, and refuses another."""
+        declared = self.relation_types.get(fold(triple.relation)) if self.relation_types else None
+        if not declared or declared.value_type in (None, triple.value_type):
+            return triple
+        if triple.value_type:
+            raise BadInput(
+                f"{quoted(declared.name)} is declared to have {declared.value_type} values, and valueType is "
+                f"{triple.value_type}. Leave valueType out."
+            )
+        return replace(triple, value_type=declared.value_type)
 
     def check_entity(self, entity: Entity) -> None:
         properties: list[Property] = []
@@ -92,6 +107,8 @@ def check_ontology(ontology: Ontology, limits: Limits) -> None:
         _check_names(f"property of {quoted(declared.name)}", declared.properties, limits, str)
     rules = OntologyRules(ontology)
     for relation in ontology.relation_types:
+        if relation.value_type and relation.target_labels:
+            raise BadInput(f"{quoted(relation.name)} has a valueType, and a value has no labels. Drop targetLabels.")
         for phrase in relation.phrases:
             limits.name(f"A phrase of {quoted(relation.name)}", phrase)
         for label in (*relation.source_labels, *relation.target_labels):

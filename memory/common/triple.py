@@ -5,10 +5,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from memory.common.errors import BadInput
 from memory.common.limits import Limits, check_fraction
 from memory.common.times import Moment, span
+from memory.common.values import parse_value
 from store.instants import BEGINNING, FOREVER, Instant
-from store.records import Fact, Value, ValueType
+from store.records import Fact, FactValue, Value, ValueType
 
 
 class Triple(Value, frozen=True, kw_only=True):
@@ -37,16 +39,23 @@ class Triple(Value, frozen=True, kw_only=True):
     quote: str | None = None
     quote_from: int = 0
 
+    @property
+    def value(self) -> FactValue | None:
+        return parse_value(self.value_type, self.object, self.unit) if self.value_type else None
+
 
 def check_triple(triple: Triple, limits: Limits) -> Triple:
-    """Checks all that needs no store, and gives the triple with trimmed names and exact instants."""
-    start, end = span(triple.valid_at, triple.invalid_at)
+    """Checks all that needs no store, and gives the triple with trimmed names and an exact end."""
+    _, end = span(triple.valid_at, invalid_at := triple.invalid_at)
+    if invalid_at and end is not None and end != invalid_at.at:
+        # It ends where the next period starts, and is as precise as it was written.
+        invalid_at = Moment(end, 2 * end - invalid_at.at)
     for field, value in (("subjectId", triple.subject_id), ("objectId", triple.object_id), ("uuid", triple.uuid)):
         if value is not None:
             limits.identifier(field, value)
     for uuid in triple.episode_uuids:
         limits.identifier("An episode's uuid", uuid)
-    return replace(
+    checked = replace(
         triple,
         subject=limits.name("subject", triple.subject),
         relation=limits.name("relation", triple.relation),
@@ -55,10 +64,16 @@ def check_triple(triple: Triple, limits: Limits) -> Triple:
         object_type=limits.name("objectType", triple.object_type) if triple.object_type else None,
         sentence=triple.sentence and limits.text("fact", triple.sentence),
         confidence=None if triple.confidence is None else check_fraction("confidence", triple.confidence),
-        valid_at=None if start is None else Moment(start),
-        invalid_at=None if end is None else Moment(end),
+        invalid_at=invalid_at,
         attributes=limits.attributes(triple.attributes),
+        unit=limits.name("unit", triple.unit) if triple.unit else None,
     )
+    if checked.value:
+        if checked.object_type or checked.object_id:
+            raise BadInput("A value is no entity, so it takes no objectType or objectId. Leave them out.")
+    elif checked.unit:
+        raise BadInput("unit needs a valueType. Add one, such as NUMBER, or leave the unit out.")
+    return checked
 
 
 def meant_by_start(facts: Sequence[Fact], start: Instant) -> Fact | None:

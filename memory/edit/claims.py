@@ -20,11 +20,18 @@ from msgspec.structs import replace
 from memory.common.attributes import merged
 from memory.common.names import distinct
 from memory.write.revisions import same_state
-from store.instants import BEGINNING, FOREVER
-from store.records import Attributes, Entity, EntityClaim, FactClaim, FactVersion
+from store.instants import BEGINNING, FOREVER, Instant
+from store.records import Attributes, Entity, EntityClaim, Episode, FactClaim, FactVersion
 
 T = TypeVar("T")
 Version = TypeVar("Version", bound=FactVersion)
+
+
+def claim_by(episode: Episode | None) -> FactClaim:
+    """Gives a claim that says nothing yet, by the episode or by a caller."""
+    return (
+        FactClaim(episode=episode.uuid, said_at=episode.valid_at, arrival=episode.arrival) if episode else FactClaim()
+    )
 
 
 def fact_claims(fact: FactVersion) -> tuple[FactClaim, ...]:
@@ -37,6 +44,11 @@ def fact_claims(fact: FactVersion) -> tuple[FactClaim, ...]:
             start=fact.start,
             stated_end=fact.stated_end,
             cut=fact.cut,
+            start_precision=fact.start_precision,
+            stated_end_precision=fact.stated_end_precision,
+            cut_precision=fact.cut_precision,
+            replaces=fact.replaces or None,
+            pinned=fact.pinned or None,
         ),
     )
 
@@ -45,8 +57,8 @@ def with_claims(fact: Version, added: Sequence[FactClaim], default_sentence: str
     """Adds claims, and gives the same object if they change nothing. The caller must then recompute `end`."""
     claims = fact_claims(fact)
     changed = from_claims(fact, (*claims, *added), default_sentence)
-    supporters = {claim.episode for claim in claims if claim.supports}
-    is_news = any(claim.supports and claim.episode not in supporters for claim in added)
+    support = {(claim.episode, quote) for claim in claims if claim.supports for quote in (None, claim.quote)}
+    is_news = any(claim.supports and (claim.episode, claim.quote) not in support for claim in added)
     return changed if is_news or changed.worded != fact.worded or not same_state(changed, fact) else fact
 
 
@@ -58,16 +70,26 @@ def from_claims(fact: Version, claims: Sequence[FactClaim], default_sentence: st
     supporting = [claim for claim in claims if claim.supports]
     wording_claims = [*supporting[:1], *(claim for claim in claims if claim.episode is None)]
     sentence = _last((claim.sentence for claim in wording_claims), "")
-    implied_start = _last((claim.implied_start for claim in reversed(claims)), BEGINNING)
+    starts = [(claim.start, claim.start_precision) for claim in claims if claim.start is not None]
+    implied = ((claim.implied_start, claim.start_precision) for claim in claims if claim.implied_start is not None)
+    start = starts[-1] if starts else next(implied, (BEGINNING, None))
+    stated_ends = ((claim.stated_end, claim.stated_end_precision) for claim in claims if claim.stated_end is not None)
+    stated_end = _last(stated_ends, (FOREVER, None))
+    cut = _last(((claim.cut, claim.cut_precision) for claim in claims if claim.cut is not None), (FOREVER, None))
     return replace(
         fact,
         sentence=sentence or default_sentence,
         worded=bool(sentence),
         confidence=_last((claim.confidence for claim in wording_claims), 1.0),
-        attributes=_all_merged(claim.attributes for claim in claims),
-        start=_last((claim.start for claim in claims), implied_start),
-        stated_end=_last((claim.stated_end for claim in claims), FOREVER),
-        cut=_last((claim.cut for claim in claims), FOREVER),
+        attributes=_attributes(claims),
+        start=start[0],
+        start_precision=start[1],
+        stated_end=stated_end[0],
+        stated_end_precision=stated_end[1],
+        cut=cut[0],
+        cut_precision=cut[1],
+        replaces=_last((claim.replaces for claim in claims), False),
+        pinned=_last((claim.pinned for claim in claims), False),
         episode_uuids=tuple(dict.fromkeys(claim.episode for claim in supporting if claim.episode)),
         claims=tuple(claims) if any(claim.episode for claim in claims) else (),
     )
@@ -105,7 +127,7 @@ def entity_from_claims(entity: Entity, claims: Sequence[EntityClaim]) -> Entity:
         entity,
         aliases=distinct((alias for claim in claims_left for alias in claim.aliases), without=(entity.name,)),
         summary=_last((claim.summary for claim in claims_left), ""),
-        attributes=_all_merged(claim.attributes for claim in claims_left),
+        attributes=_attributes(claims_left),
         claims=claims_left if any(claim.episode or claim.via for claim in claims_left) else (),
     )
 
@@ -143,8 +165,14 @@ def _last(values: Iterable[T | None], default: T) -> T:
     return default
 
 
-def _all_merged(parts: Iterable[Attributes]) -> Attributes:
+def _attributes(claims: Iterable[FactClaim | EntityClaim]) -> Attributes:
+    """Merges the claims' attributes in order, except that an older episode never overwrites what a newer one wrote."""
     total: Attributes = {}
-    for part in parts:
-        total = merged(total, part)
+    said_at: dict[str, Instant] = {}
+    for claim in claims:
+        if sent := claim.attributes:
+            if claim.said_at is not None:
+                sent = {key: value for key, value in sent.items() if said_at.get(key, BEGINNING) <= claim.said_at}
+                said_at.update(dict.fromkeys(sent, claim.said_at))
+            total = merged(total, sent)
     return total

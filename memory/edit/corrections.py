@@ -9,17 +9,17 @@ from msgspec.structs import replace
 from memory.common.errors import ItemErrors
 from memory.common.limits import check_fraction
 from memory.common.ontology import OntologyRules
-from memory.common.times import Moment, require_order, span
-from memory.edit.claims import with_claims
+from memory.common.times import Moment, require_order, said, span
+from memory.edit.claims import claim_by, with_claims
 from memory.edit.facts import start_in_use
-from memory.edit.sentences import default_sentence_of, load_ends
+from memory.edit.sentences import default_sentence_of, ends_of, load_ends
 from memory.edit.timelines import recompute_timelines
 from memory.read.ownership import not_found
 from memory.write.draft import Draft
 from memory.write.revisions import RevisionNote, revise
-from store.instants import BEGINNING, FOREVER, Instant
+from store.instants import BEGINNING, FOREVER
 from store.query import RowIn
-from store.records import Entity, Fact, FactClaim, RevisionCause, Value
+from store.records import Episode, Fact, FactClaim, RevisionCause, Value
 
 
 class Patch(Value, frozen=True, kw_only=True):
@@ -31,6 +31,8 @@ class Patch(Value, frozen=True, kw_only=True):
     invalid_at: Moment | UnsetType | None = UNSET
     attributes: Any = None
     retracted: bool | None = None
+    replaces: bool | None = None
+    pinned: bool | None = None
 
 
 async def update_fact(draft: Draft, uuid: str, patch: Patch, reason: str | None = None) -> None:
@@ -44,6 +46,10 @@ async def update_fact(draft: Draft, uuid: str, patch: Patch, reason: str | None 
         start=BEGINNING if patch.valid_at is None else start,
         stated_end=FOREVER if patch.invalid_at is None else end,
         cut=None if patch.invalid_at is UNSET else FOREVER,
+        start_precision=patch.valid_at.precision if patch.valid_at else None,
+        stated_end_precision=patch.invalid_at.precision if patch.invalid_at else None,
+        replaces=patch.replaces,
+        pinned=patch.pinned,
     )
     changed = with_claims(fact, (claim,), default_sentence_of(draft, fact))
     if patch.retracted not in (None, fact.retracted):
@@ -57,26 +63,26 @@ async def update_fact(draft: Draft, uuid: str, patch: Patch, reason: str | None 
         if others := await draft.select(Fact, RowIn(("source", "name_key", "target", "start"), [identity])):
             raise start_in_use(others[0])
     if not changed.retracted:
-        OntologyRules(draft.group.ontology).check_fact(
-            changed, draft.loaded(Entity, fact.source), draft.loaded(Entity, fact.target)
-        )
+        OntologyRules(draft.group.ontology).check_fact(changed, *ends_of(draft, fact))
     cause = RevisionCause.RETRACTED if changed.retracted > fact.retracted else RevisionCause.UPDATED
     await recompute_timelines(draft, [revise(draft, changed, RevisionNote(cause, reason))])
 
 
 async def invalidate_facts(
-    draft: Draft, uuids: Sequence[str], at: Instant | None = None, reason: str | None = None, episode: str | None = None
+    draft: Draft, uuids: Sequence[str], at: Moment | None = None, reason: str | None = None, episode: str | None = None
 ) -> None:
     """Ends facts at `at`, or now. It never lengthens one. Erasing `episode` later takes the ending back."""
     facts = await _load(draft, uuids, reason)
+    at = at or said(draft.now)
+    ending = claim_by((await draft.get(Episode, (episode,)))[episode] if episode else None)
     for fact in facts:
-        cut = max(draft.now if at is None else at, fact.start)
+        cut, precision = (at.at, at.precision) if at.at >= fact.start else (fact.start, fact.start_precision)
+        claim = replace(ending, supports=False, cut=cut, cut_precision=precision)
         if cut < fact.own_end:
-            claim = FactClaim(episode=episode, supports=False, cut=cut)
             ended = with_claims(fact, (claim,), default_sentence_of(draft, fact))
             revise(draft, ended, RevisionNote(RevisionCause.INVALIDATED, reason, episode))
         elif episode and fact.cut != FOREVER:
-            _second_ending(draft, fact, FactClaim(episode=episode, supports=False, cut=cut))
+            _second_ending(draft, fact, claim)
     await recompute_timelines(draft, facts, episode)
 
 

@@ -10,13 +10,15 @@ from memory.common.errors import BadInput, Conflict, ItemErrors, NotFound, quote
 from memory.common.limits import Limits
 from memory.common.names import distinct, fold
 from memory.common.ontology import OntologyRules
+from memory.common.values import is_stand_in, not_an_entity
 from memory.edit.claims import with_entity_claim, without_aliases
 from memory.edit.identity import Identities
-from memory.edit.sentences import load_ends, reword_default_sentences
+from memory.edit.sentences import ends_of, load_ends, reword_default_sentences
 from memory.edit.vocabulary import Vocabulary
 from memory.write.draft import Draft
+from store.instants import Instant
 from store.query import Touches
-from store.records import Entity, EntityClaim, Fact, Value
+from store.records import Entity, EntityClaim, Episode, Fact, Value
 
 
 class EntityUpsert(Value, frozen=True, kw_only=True):
@@ -50,6 +52,7 @@ async def upsert_entities(draft: Draft, items: Sequence[EntityUpsert], episode: 
     known = await Identities.load(draft, [item.name for item in valid.values() if item.name], ids, bool(episode))
     vocabulary = await Vocabulary.load(draft, (label for item in valid.values() for label in item.labels))
     taken = await draft.uuids_in_use([uuid for uuid in uuids if not known.by_uuid(uuid)])
+    said_at = (await draft.get(Episode, (episode,)))[episode].valid_at if episode else None
     touched: dict[int, str] = {}
     renamed: set[str] = set()
 
@@ -60,7 +63,7 @@ async def upsert_entities(draft: Draft, items: Sequence[EntityUpsert], episode: 
                 if by_id and item.name is not None and item.name != entity.name and not episode:
                     entity = _renamed(known, entity, item.name)
                     renamed.add(entity.uuid)
-                touched[index] = known.put(_updated(entity, item, vocabulary, episode)).uuid
+                touched[index] = known.put(_updated(entity, item, vocabulary, episode, said_at)).uuid
 
     await run_in_thread_if_large(len(valid), apply_all)
     await _check_rules(draft, touched, valid, errors)
@@ -93,7 +96,7 @@ def _identify(known: Identities, item: EntityUpsert, taken: set[str]) -> tuple[E
     by_uuid = known.by_uuid(item.uuid) if item.uuid else None
     by_external_id = known.by_external_id(item.external_id) if item.external_id else None
     if item.uuid in taken:
-        raise uuid_in_use(item.uuid)
+        raise not_an_entity(item.uuid) if is_stand_in(item.uuid) else uuid_in_use(item.uuid)
     if item.uuid and by_external_id and by_external_id != by_uuid:
         raise Conflict(f"The externalId {quoted(item.external_id)} belongs to the entity {by_external_id.uuid}.")
     if by_uuid and item.external_id and not by_external_id:
@@ -119,8 +122,12 @@ def _renamed(known: Identities, entity: Entity, name: str) -> Entity:
     return with_entity_claim(replace(entity, name=name, name_key=key), EntityClaim(aliases=(entity.name,)))
 
 
-def _updated(entity: Entity, item: EntityUpsert, vocabulary: Vocabulary, episode: str | None) -> Entity:
-    claim = EntityClaim(episode=episode, aliases=tuple(item.aliases), summary=item.summary, attributes=item.attributes)
+def _updated(
+    entity: Entity, item: EntityUpsert, vocabulary: Vocabulary, episode: str | None, said_at: Instant | None
+) -> Entity:
+    claim = EntityClaim(
+        episode=episode, said_at=said_at, aliases=tuple(item.aliases), summary=item.summary, attributes=item.attributes
+    )
     entity = with_entity_claim(entity, claim)
     if item.remove_aliases:
         entity = without_aliases(entity, item.remove_aliases)
@@ -143,4 +150,4 @@ async def _check_rules(
         await load_ends(draft, facts)
         for fact in facts:
             with errors.at(relabelled[fact.source if fact.source in relabelled else fact.target]):
-                rules.check_ends(fact, draft.loaded(Entity, fact.source), draft.loaded(Entity, fact.target))
+                rules.check_ends(fact, *ends_of(draft, fact))

@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from memory.common.indexing import Facet, having
 from memory.common.names import fold
+from memory.common.values import is_stand_in, not_an_entity
 from memory.read.selectors import ambiguous
 from memory.write.draft import Draft
 from store.bookkeeping import Redirect
@@ -55,6 +56,8 @@ class Identities:
         """Gives the entity that has the id, or else the name, and creates it if there is none."""
         if given_id is not None and (entity := self.by_uuid(given_id) or self.by_external_id(given_id)):
             return entity
+        if given_id is not None and is_stand_in(given_id):
+            raise not_an_entity(given_id)
         return self.resolve_name(name, given_id)
 
     def resolve_name(self, name: str, new_id: str | None) -> Entity:

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from memory.common.errors import BadInput, Conflict, ItemErrors, NotFound, quoted
+from memory.common.errors import BadInput, Conflict, ItemErrors, quoted
 from memory.edit.entities import uuid_in_use
 from memory.edit.sagas import new_link, rechain
+from memory.read.ownership import not_found
 from memory.write.draft import Draft
 from store.bookkeeping import Redirect
 from store.kinds import NODE_KINDS
@@ -84,7 +85,7 @@ def saga_chain_conflict() -> Conflict:
 def _check_ends(kind: LinkType, source: str, target: str, nodes: dict[str, Record]) -> None:
     for role, uuid, allowed in zip(("source", "target"), (source, target), _ENDS[kind], strict=True):
         if uuid not in nodes:
-            raise NotFound(f"No node in this group has the uuid {quoted(uuid)}.")
+            raise not_found("node in this group", uuid)
         if not isinstance(nodes[uuid], allowed):
             wanted = " or ".join(option.__name__.lower() for option in allowed)
             raise BadInput(f"The {role} of {kind} must be of the kind {wanted}, and {quoted(uuid)} is not.")

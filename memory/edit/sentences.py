@@ -5,18 +5,25 @@ from collections.abc import Collection
 from msgspec.structs import replace
 
 from memory.common.names import default_sentence
+from memory.common.values import stand_in
 from memory.write.draft import Draft
 from store.query import Touches
 from store.records import AnyFact, Entity, Fact, FactVersion, PastFact
 
 
 async def load_ends(draft: Draft, facts: Collection[FactVersion]) -> None:
-    await draft.get(Entity, {end for fact in facts for end in (fact.source, fact.target)})
+    await draft.get(Entity, {end for fact in facts for end in fact.entity_ends})
+
+
+def ends_of(draft: Draft, fact: FactVersion) -> tuple[Entity, Entity]:
+    """Gives the fact's subject, and its object or that value's stand-in. Call `load_ends` first."""
+    return draft.loaded(Entity, fact.source), stand_in(fact) if fact.value else draft.loaded(Entity, fact.target)
 
 
 def default_sentence_of(draft: Draft, fact: FactVersion) -> str:
     """Gives the sentence made of the fact's three names. Call `load_ends` first."""
-    return default_sentence(draft.loaded(Entity, fact.source).name, fact.name, draft.loaded(Entity, fact.target).name)
+    subject, object_ = ends_of(draft, fact)
+    return default_sentence(subject.name, fact.name, object_.name)
 
 
 async def reword_default_sentences(draft: Draft, entity_uuids: Collection[str]) -> None:

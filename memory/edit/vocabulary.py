@@ -32,7 +32,8 @@ class Vocabulary:
         vocabulary.labels.update((key, " ".join(declared.name.split())) for key, declared in rules.entity_types.items())
         vocabulary.relations.update((key, declared.name.strip()) for key, declared in rules.relation_types.items())
         stored = [record for found in (await draft.store.select(queries) if queries else ()) for record in found]
-        for record in (*draft.staged(Entity), *draft.staged(Fact), *stored):
+        staged = [next(draft.staged_matching(query.kind, *query.where), None) for query in queries]
+        for record in (*staged, *stored):
             if isinstance(record, Entity):
                 vocabulary.labels.update((fold(label), label) for label in record.labels)
             elif isinstance(record, Fact):

@@ -9,6 +9,7 @@ from memory.common.errors import EverwasError
 from memory.common.indexing import Facet, having
 from memory.common.mentions import possible_names
 from memory.common.names import fold
+from memory.common.times import said
 from memory.common.triple import Triple
 from memory.common.when import When
 from memory.core import Memory
@@ -83,7 +84,7 @@ class IngestRun(Run):
 
     async def end_fact(self, fact: Fact, at: Instant, reason: str | None = None) -> None:
         arguments = {"edge": fact.uuid, "invalid_at": short_time(at)}
-        await self._logged("end_edge", arguments, Ending(fact.uuid, at, reason))
+        await self._logged("end_edge", arguments, Ending(fact.uuid, said(at), reason))
 
     async def stage(self, change: Change, check: Callable[[Draft, list[str]], None] | None = None) -> Findings:
         uuids = await self.staging.add(change, check)

@@ -16,7 +16,7 @@ from memory.edit.facts import upsert_triples
 from memory.edit.identity import Identities
 from memory.edit.merge.merge import merge_entities
 from memory.edit.sagas import new_link
-from memory.loops.writes import Change, Ending, EntityChange, EntityReference, FactChange
+from memory.loops.writes import Change, Ending, EntityChange, EntityReference, FactChange, references_of
 from memory.write.draft import Draft
 from store.bookkeeping import Merge
 from store.query import Compare
@@ -72,7 +72,7 @@ class Replay:
             case Ending(uuid, at, reason):
                 await invalidate_facts(self.draft, (uuid,), at, reason, self._episode.uuid)
                 fact = self.draft.loaded(Fact, uuid)
-                for end in (fact.source, fact.target):
+                for end in fact.entity_ends:
                     # A move need not name the old home, and a mention would keep that name from being erased.
                     if mentions(self._episode, self.draft.loaded(Entity, end)):
                         self._mention(end, None)
@@ -118,12 +118,12 @@ class Replay:
             for place, t in enumerate(change.triples)
         ]
         uuids = await upsert_triples(draft, triples, self._episode)
-        for uuid, subject, object_ in zip(uuids, references[::2], references[1::2], strict=True):
-            fact = draft.loaded(Fact, uuid)
-            self._mention(fact.source, subject)
-            self._mention(fact.target, object_)
+        for uuid, triple in zip(uuids, change.triples, strict=True):
+            ends = list(zip(references_of(triple), draft.loaded(Fact, uuid).entity_ends, strict=True))
+            for reference, end in ends:
+                self._mention(end, reference)
             if uuid not in self.facts and not draft.stored(Fact, uuid):
-                self._record_as_moved(fact, subject, object_)
+                self._record_as_moved(uuid, ends)
             self.facts[uuid] = None
         return uuids
 
@@ -165,12 +165,9 @@ class Replay:
         self.entities[uuid] = None
         return uuid
 
-    def _record_as_moved(self, fact: Fact, subject: EntityReference, object_: EntityReference) -> None:
+    def _record_as_moved(self, uuid: str, ends: Sequence[tuple[EntityReference, str]]) -> None:
         """Notes the fact in the merge, so that an undo gives it to the name that it was stated under."""
-        source, target = (
-            self._choices.uuids[reference.key] if reference.key in self._merges else end
-            for reference, end in ((subject, fact.source), (object_, fact.target))
-        )
-        for key in {subject.key, object_.key} & self._merges.keys():
+        stated = [self._choices.uuids[named.key] if named.key in self._merges else end for named, end in ends]
+        for key in {named.key for named, _ in ends} & self._merges.keys():
             merge = self.draft.loaded(Merge, self._merges[key])
-            self.draft.put(replace(merge, moved=(*merge.moved, (fact.uuid, source, target))))
+            self.draft.put(replace(merge, moved=(*merge.moved, (uuid, stated[0], stated[-1]))))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from memory.common.errors import BadItems
+from memory.common.ontology import OntologyRules
 from memory.core import Memory
 from memory.loops.entity_match import best_match
 from memory.loops.replay import EntityChoices, Replay, identities, is_new
@@ -30,6 +31,8 @@ class Staging:
     async def add(self, change: Change, check: Callable[[Draft, list[str]], None] | None = None) -> list[str]:
         """Stages a write, and gives each item's uuid. If it breaks a rule or `check` raises, none of it is staged."""
         matches = dict(self._choices.matches)
+        if isinstance(change, FactChange):
+            change = change.with_value_types(OntologyRules(self.trial.draft.group.ontology))
         try:
             await self._match(change)
             uuids = await self.trial.apply(change)
@@ -46,6 +49,9 @@ class Staging:
                 if uuid not in self.new_uuids and not self.trial.draft.stored(Fact, uuid):
                     self.new_uuids.add(uuid)
                     change.uuids[place] = uuid
+        # A write may also have resumed a fact.
+        draft = self.trial.draft
+        self.new_uuids.update(fact.uuid for fact in draft.staged(Fact) if not draft.stored(Fact, fact.uuid))
         return uuids
 
     async def replay(self, draft: Draft) -> Replay:

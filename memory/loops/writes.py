@@ -5,9 +5,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias
 
 from memory.common.names import fold
+from memory.common.ontology import OntologyRules
+from memory.common.times import Moment
 from memory.common.triple import Triple
 from memory.edit.entities import EntityUpsert
-from store.instants import Instant
 
 
 class EntityReference(NamedTuple):
@@ -40,21 +41,25 @@ class FactChange:
 
     @property
     def references(self) -> list[EntityReference]:
-        """Gives each triple's subject, then its object."""
-        return [
-            EntityReference(name, given_id, (label,) if label else ())
-            for triple in self.triples
-            for name, given_id, label in (
-                (triple.subject, triple.subject_id, triple.subject_type),
-                (triple.object, triple.object_id, triple.object_type),
-            )
-        ]
+        return [reference for triple in self.triples for reference in references_of(triple)]
+
+    def with_value_types(self, rules: OntologyRules) -> "FactChange":
+        """Marks the objects that the ontology declares to be values, so that no entity is made for them."""
+        return FactChange([triple if triple.value_type else rules.with_value_type(triple) for triple in self.triples])
+
+
+def references_of(triple: Triple) -> list[EntityReference]:
+    """Gives the triple's subject, then its object if that is an entity."""
+    ends = [(triple.subject, triple.subject_id, triple.subject_type)]
+    if not triple.value_type:
+        ends.append((triple.object, triple.object_id, triple.object_type))
+    return [EntityReference(name, given_id, (label,) if label else ()) for name, given_id, label in ends]
 
 
 @dataclass(frozen=True, slots=True)
 class Ending:
     fact_uuid: str
-    at: Instant
+    at: Moment
     reason: str | None
 
     @property

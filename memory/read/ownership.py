@@ -3,7 +3,8 @@
 import asyncio
 from collections.abc import Sequence
 
-from memory.common.errors import BadInput, ItemErrors, NotFound, quoted
+from memory.common.errors import BadInput, EverwasError, ItemErrors, NotFound, quoted
+from memory.common.values import is_stand_in, not_an_entity
 from memory.read.reader import Reader
 from store.records import Record
 
@@ -27,5 +28,7 @@ async def group_of(
     return group_id
 
 
-def not_found(noun: str, uuid: str) -> NotFound:
+def not_found(noun: str, uuid: str) -> EverwasError:
+    if is_stand_in(uuid):
+        return not_an_entity(uuid)
     return NotFound(f"No {noun} has the uuid {quoted(uuid)}.")

@@ -6,10 +6,11 @@ from typing import Any, Generic, TypeVar
 
 from memory.common.errors import BadInput, Forbidden, quoted
 from memory.common.names import check_group_id
+from memory.common.values import is_stand_in, stand_in
 from store.bookkeeping import Group, Redirect
 from store.protocol import GraphStore
-from store.query import In, R, Select
-from store.records import Entity, Record
+from store.query import Compare, In, R, Select
+from store.records import Entity, Fact, Record
 
 Question = TypeVar("Question")
 Reply = TypeVar("Reply")
@@ -74,7 +75,10 @@ class Reader:
         return self._counts.ask(query)
 
     def get(self, kind: type[R], uuids: Collection[str]) -> Awaitable[dict[str, R]]:
-        """Gives the records that exist, by uuid. The result may hold others from the same batch."""
+        """Gives the records that exist, by uuid. The result may hold others from the same batch.
+
+        Asked for entities, it also gives the stand-ins of values, which no query finds.
+        """
         return self._lookups.ask((kind, uuids))
 
     async def one(self, kind: type[R], uuid: str | None) -> R | None:
@@ -105,4 +109,12 @@ class Reader:
             kind: {record.uuid: record for record in records}
             for kind, records in zip(wanted, await self.store.select(queries), strict=True)
         }
+        if Entity in found:
+            found[Entity] |= await self._stand_ins(filter(is_stand_in, wanted[Entity] - found[Entity].keys()))
         return [found[kind] for kind, _ in asked]
+
+    async def _stand_ins(self, uuids: Iterable[str]) -> dict[str, Entity]:
+        # One fact each, since a value that keeps coming back has many.
+        queries = [Select(Fact, self.granted, (Compare("target", "=", uuid),), limit=1) for uuid in uuids]
+        found = await self.store.select(queries) if queries else []
+        return {fact.target: stand_in(fact) for facts in found for fact in facts if fact.value}

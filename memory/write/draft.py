@@ -1,7 +1,7 @@
 """A write in the making: what it has read of one group, and what it will change."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from dataclasses import replace as with_fields
 from operator import attrgetter
 from typing import Any
@@ -10,7 +10,9 @@ from msgspec.structs import replace
 
 from memory.common.limits import Limits
 from memory.common.names import nearby_uuids
+from memory.common.values import is_stand_in
 from memory.write.conditions import matcher
+from memory.write.staged_index import StagedIndex, as_lookup
 from store.bookkeeping import Group
 from store.instants import Instant
 from store.kinds import ADDRESSED_KINDS
@@ -40,6 +42,7 @@ class Draft:
         self.vectors: dict[tuple[type[Record], str], bytes | None] = {}
         self._stored: defaultdict[type[Record], dict[str, Any]] = defaultdict(dict)
         self._staged: defaultdict[type[Record], dict[str, Any]] = defaultdict(dict)
+        self._indexes: defaultdict[type[Record], dict[Hashable, StagedIndex]] = defaultdict(dict)
 
     async def get(self, kind: type[R], uuids: Iterable[str]) -> dict[str, R]:
         """Gives the records that exist in this group, by uuid."""
@@ -57,7 +60,7 @@ class Draft:
         # Each staged record may push a stored one out of the result.
         read = await self._read(with_fields(query, limit=query.limit + len(staged)) if query.limit else query)
         found = [record for record in read if record.uuid not in staged]
-        found += filter(matcher(query.where), filter(None, staged.values()))
+        found += self.staged_matching(query.kind, *query.where)
         if query.order:
             found.sort(key=attrgetter(*query.order), reverse=query.descending)
         return found[: query.limit]
@@ -67,7 +70,7 @@ class Draft:
         if not uuids:
             return set()
         found = await self.store.select([Select(kind, None, (In("uuid", uuids),)) for kind in ADDRESSED_KINDS])
-        in_use = {record.uuid for records in found for record in records}
+        in_use = {record.uuid for records in found for record in records} | set(filter(is_stand_in, uuids))
         return in_use | {uuid for kind in ADDRESSED_KINDS for uuid in uuids if self._staged[kind].get(uuid)}
 
     def peek(self, kind: type[R], uuid: str) -> R | None:
@@ -88,6 +91,8 @@ class Draft:
 
     def put(self, record: R) -> R:
         self._staged[type(record)][record.uuid] = record
+        for index in self._indexes[type(record)].values():
+            index.unindexed.append(record)
         return record
 
     def remove(self, record: Record) -> None:
@@ -95,6 +100,19 @@ class Draft:
 
     def staged(self, kind: type[R]) -> list[R]:
         return list(filter(None, self._staged[kind].values()))
+
+    def has_staged(self, kind: type[Record]) -> bool:
+        return bool(self._staged[kind])
+
+    def staged_matching(self, kind: type[R], *where: Condition) -> Iterator[R]:
+        """Yields the staged records that meet the conditions, of which the first should be the most selective."""
+        staged, indexes = self._staged[kind], self._indexes[kind]
+        candidates: Iterable[Any] = staged.values()
+        if staged and (lookup := next(filter(None, map(as_lookup, where)), None)):
+            if lookup.name not in indexes:
+                indexes[lookup.name] = StagedIndex(list(filter(None, candidates)))
+            candidates = map(staged.get, indexes[lookup.name].find(lookup))
+        return filter(matcher(where), filter(None, candidates))
 
     def changes(self) -> Iterator[tuple[Record | None, Record | None]]:
         """Yields each touched record as it was before and is now. None means that it did not or does not exist."""

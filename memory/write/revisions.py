@@ -11,8 +11,10 @@ from memory.write.draft import Draft
 from store.records import Fact, FactVersion, PastFact, RevisionCause
 
 _state = attrgetter(
-    "sentence", "confidence", "start", "stated_end", "cut", "end", "retracted", "superseded_by", "episode_uuids"
+    *("sentence", "confidence", "start", "stated_end", "cut", "end", "retracted", "superseded_by", "episode_uuids"),
+    *("replaces", "pinned"),
 )
+_precisions = attrgetter("start_precision", "stated_end_precision", "cut_precision", "end_precision")
 _FROM_TIMELINE = (RevisionCause.SUPERSEDED, RevisionCause.REOPENED)
 
 
@@ -56,7 +58,10 @@ def close_revisions(draft: Draft) -> None:
 
 
 def same_state(left: FactVersion, right: FactVersion) -> bool:
-    return _state(left) == _state(right) and same_json(left.attributes, right.attributes)
+    if _state(left) != _state(right) or not same_json(left.attributes, right.attributes):
+        return False
+    # Format 1 kept no precision, and sending one of its facts again is still no change.
+    return all(None in pair or pair[0] is pair[1] for pair in zip(_precisions(left), _precisions(right), strict=True))
 
 
 def revised(draft: Draft) -> list[Fact]:

@@ -181,7 +181,7 @@ class _Erasure:
         for entity in await draft.select(Entity, having(self.group, Facet.SOURCE, uuids)):
             self.withdrawn.add(draft.put(entity_without(entity, uuids)).uuid)
             named.add(entity.uuid)
-        named.update(end for fact in self.changed_facts for end in (fact.source, fact.target))
+        named.update(end for fact in self.changed_facts for end in fact.entity_ends)
         await self._erase_entities(await self._unreferenced(named))
         return named
 
@@ -193,7 +193,11 @@ class _Erasure:
         staying = [fact for fact in facts if fact.uuid not in self.gone]
         for fact in staying:
             await self._withdraw_from(fact, episodes)
-        for past in await draft.select(PastFact, In("fact_uuid", [fact.uuid for fact in staying])):
+        # A fact that was resumed has handed its later sources on, and only its history still has them.
+        history = await draft.select(PastFact, having(self.group, Facet.SOURCE, episodes))
+        history += await draft.select(PastFact, In("fact_uuid", [fact.uuid for fact in staying]))
+        await load_ends(draft, history)
+        for past in {past.uuid: past for past in history}.values():
             draft.put(revision_without(past, episodes, default_sentence_of(draft, past)))
 
     async def _withdraw_from(self, fact: Fact, episodes: set[str]) -> None:
@@ -204,7 +208,7 @@ class _Erasure:
             twins = await draft.select(Fact, RowIn(("source", "name_key", "target", "start"), [identity]))
             # The start that the other sources imply may be no start that this fact can have.
             if twins or changed.start >= changed.own_end:
-                changed = replace(changed, start=fact.start)
+                changed = replace(changed, start=fact.start, start_precision=fact.start_precision)
         cause = RevisionCause.REOPENED if changed.own_end > fact.own_end else RevisionCause.UPDATED
         # The revision that this replaces is cleaned with the rest of its history.
         self.changed_facts.append(revise(draft, changed, RevisionNote(cause)))

@@ -11,13 +11,15 @@ from store.bookkeeping import Merge, Redirect
 from store.query import In
 from store.records import Entity, Episode, Fact, Link
 
+_BELIEFS = ("start", "stated_end", "cut", "start_precision", "stated_end_precision", "cut_precision", "replaces")
+
 
 def revision_without(version: Version, episodes: Container[str | None], default_sentence: str) -> Version:
     """Removes the episodes' text from a revision. Its dates stay, as the record of what the server believed then."""
     cleaned = fact_without(version, episodes, default_sentence)
     if version.cause_episode in episodes:
         cleaned = replace(cleaned, cause_episode=None, reason=None)
-    return replace(cleaned, start=version.start, stated_end=version.stated_end, cut=version.cut)
+    return replace(cleaned, **{name: getattr(version, name) for name in _BELIEFS})
 
 
 async def scrub_merges(draft: Draft, gone: set[str], entities: Collection[str]) -> set[str]:

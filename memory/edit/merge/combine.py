@@ -38,9 +38,19 @@ def claims_to_combine(survivor: Fact, folded: Sequence[Fact]) -> list[FactClaim]
             supports=claim.supports,
             sentence=claim.sentence if claim.episode else None,
             attributes={key: value for key, value in claim.attributes.items() if key not in survivor.attributes},
+            # A claim that had a date must not pass for a saying.
+            start=fact.start if claim.said_at is not None and (claim.start, claim.stated_end) != (None, None) else None,
             implied_start=fact.start,
             stated_end=claim.stated_end if is_open and claim.stated_end == fact.stated_end != FOREVER else None,
             cut=claim.cut if is_open and claim.cut == fact.cut != FOREVER else None,
+            start_precision=survivor.start_precision,
+            stated_end_precision=claim.stated_end_precision,
+            cut_precision=claim.cut_precision,
+            replaces=(claim.replaces and fact.replaces and not survivor.replaces) or None,
+            pinned=(claim.pinned and fact.pinned and not survivor.pinned) or None,
+            said_at=claim.said_at,
+            arrival=claim.arrival,
+            quote=claim.quote,
         )
         for fact in folded
         for claim in fact_claims(fact)
@@ -62,6 +72,8 @@ def separate_fact(fact: Fact, combined: Sequence[FactClaim], default_sentence: s
         attributes=dict(item for item in fact.attributes.items() if item not in brought),
         stated_end=None if any(claim.stated_end == fact.stated_end for claim in combined) else fact.stated_end,
         cut=None if any(claim.cut == fact.cut for claim in combined) else fact.cut,
+        replaces=fact.replaces and not any(claim.replaces for claim in combined),
+        pinned=fact.pinned and not any(claim.pinned for claim in combined),
     )
     return from_claims(fact, (own,), default_sentence)
 

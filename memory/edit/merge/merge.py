@@ -14,7 +14,6 @@ A `Merge` record keeps all of this as it was before, and `undo_merge` restores i
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -22,6 +21,7 @@ from memory.common.errors import BadInput, Conflict, ItemErrors, NotFound, quote
 from memory.common.indexing import Facet, having
 from memory.common.names import new_uuid
 from memory.common.ontology import OntologyRules
+from memory.common.values import Edge, with_ends
 from memory.edit.claims import with_claims
 from memory.edit.merge.combine import claims_to_combine, combine_entities, separate_entity, separate_fact
 from memory.edit.merge.repair_history import repair_tied_history, undo_tied_history_repair
@@ -33,8 +33,6 @@ from memory.write.revisions import RevisionNote, revise
 from store.bookkeeping import Merge, Redirect
 from store.query import Compare, In, Touches
 from store.records import Community, Entity, Episode, Fact, Link, PastFact, RevisionCause
-
-Edge = TypeVar("Edge", Fact, PastFact, Link)
 
 
 async def merge_entities(draft: Draft, keep: str, merge: Sequence[str], episode: str | None = None) -> Merge:
@@ -53,7 +51,7 @@ async def merge_entities(draft: Draft, keep: str, merge: Sequence[str], episode:
 
     def moved(edge: Edge) -> Edge:
         source, target = (keep if end in gone else end for end in (edge.source, edge.target))
-        return draft.put(replace(edge, source=source, target=target))
+        return draft.put(with_ends(edge, source, target))
 
     linked = {(link.type, link.source) for link in await draft.select(Link, Compare("target", "=", keep))}
     dropped_links = []
@@ -69,9 +67,13 @@ async def merge_entities(draft: Draft, keep: str, merge: Sequence[str], episode:
     arrived = [moved(fact) for fact in facts]
     await reword_default_sentences(draft, (keep,))
     folds, folded_history = await _fold(draft, keep)
-    await recompute_timelines(draft, [*arrived, *(fold[0] for fold in folds)])
+    ends = {link.uuid: (link.source, link.target) for link in links}
+    # A stand-in's uuid is a hash of its value, and must not outlive the fact. The subject takes its place here.
+    ends |= {fact.uuid: (fact.source, fact.entity_ends[-1]) for fact in facts}
+    for cut_short, resumed in await recompute_timelines(draft, [*arrived, *(fold[0] for fold in folds)]):
+        if cut_short in ends and not draft.stored(Fact, resumed):
+            ends[resumed] = ends[cut_short]
 
-    edges: list[Fact | Link] = [*facts, *links]
     record = Merge(
         uuid=new_uuid(),
         group_id=draft.group_id,
@@ -79,7 +81,7 @@ async def merge_entities(draft: Draft, keep: str, merge: Sequence[str], episode:
         kept=keep,
         kept_before=kept,
         merged=tuple(merged),
-        moved=tuple((edge.uuid, edge.source, edge.target) for edge in edges),
+        moved=tuple((uuid, *pair) for uuid, pair in ends.items()),
         folds=folds,
         folded_history=folded_history,
         dropped_links=tuple(dropped_links),
@@ -123,7 +125,7 @@ async def undo_merge(draft: Draft, merge_id: str) -> list[Entity]:
         source, target = (
             old if old in back else now for old, now in zip(ends[uuid], (edge.source, edge.target), strict=True)
         )
-        return draft.put(replace(edge, source=source, target=target))
+        return draft.put(with_ends(edge, source, target))
 
     facts = list((await draft.get(Fact, ends)).values())
     returned = [moved_back(fact, fact.uuid) for fact in facts]

@@ -72,8 +72,9 @@ def _parts(past: PastFact, rivals: Sequence[PastFact]) -> Iterator[PastFact]:
 
 
 def _ended_like(past: PastFact, winner: PastFact) -> PastFact:
-    ends = ("stated_end", "cut", "end", "expired_at", "superseded_by")
-    return replace(past, **{name: getattr(winner, name) for name in ends})
+    ends = ("stated_end", "cut", "end")
+    taken = (*ends, *(f"{end}_precision" for end in ends), "expired_at", "superseded_by")
+    return replace(past, **{name: getattr(winner, name) for name in taken})
 
 
 def _from(past: PastFact, recorded_at: Instant) -> PastFact:

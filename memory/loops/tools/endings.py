@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from memory.common.errors import BadInput, ItemErrors, quoted
 from memory.common.mentions import mentions
-from memory.common.times import Moment
+from memory.common.times import Moment, said
 from memory.loops.findings import short_time
 from memory.loops.ingest_run import IngestRun
 from memory.loops.writes import Change, Ending, FactChange
@@ -18,7 +18,7 @@ def checked_ending(run: IngestRun, uuid: str, given_end: Moment | None, reason: 
     fact = run.evidence.facts.records[uuid]
     assert isinstance(fact, Fact)
     at = _end_of(run, fact, given_end.at if given_end else None)
-    return Ending(uuid, at, reason or None)
+    return Ending(uuid, given_end or said(at), reason or None)
 
 
 def check_stated_ends(run: IngestRun, change: Change, draft: Draft, uuids: Sequence[str]) -> None:

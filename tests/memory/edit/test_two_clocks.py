@@ -161,7 +161,9 @@ class TwoClocks(RuleBasedStateMachine):
     @rule(place=places, at=st.none() | years)
     def invalidate(self, place, at):
         fact = self.pick(place)
-        self.write(lambda d: invalidate_facts(d, [fact.uuid], at), lambda now: self.model.invalidate(fact, at or now))
+        self.write(
+            lambda d: invalidate_facts(d, [fact.uuid], moment(at)), lambda now: self.model.invalidate(fact, at or now)
+        )
 
     @precondition(lambda self: self.model.facts)
     @rule(place=places)

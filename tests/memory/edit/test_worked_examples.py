@@ -44,7 +44,7 @@ async def test_claims(scribe, erased, left):
         "C": await scribe.note("Ana left Acme in 2024.", "2024-06"),
     }
     (fact,) = await scribe.all(Fact)
-    await scribe.write(invalidate_facts, [fact.uuid], parse_moment("2024").at, None, notes["C"].uuid)
+    await scribe.write(invalidate_facts, [fact.uuid], parse_moment("2024"), None, notes["C"].uuid)
 
     await scribe.write(delete_nodes, [notes[name].uuid for name in erased])
 

@@ -87,7 +87,7 @@ async def change(memory, rng, names, confidences):
     changes = [
         lambda draft: upsert_triples(draft, triples),
         lambda draft: update_fact(draft, fact, Patch(confidence=triples[0].confidence)),
-        lambda draft: invalidate_facts(draft, [fact], period(2004).at),
+        lambda draft: invalidate_facts(draft, [fact], period(2004)),
         lambda draft: retract_facts(draft, [fact]),
         lambda draft: delete_edges(draft, [fact]),
         lambda draft: delete_nodes(draft, [one]),

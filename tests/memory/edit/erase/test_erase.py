@@ -70,7 +70,7 @@ async def test_wording_and_dates_are_withdrawn_from_a_fact_with_another_source(s
 async def test_an_ending_is_withdrawn_with_its_reason(scribe):
     (fact,) = await scribe.upsert(triple("Ivo|works_at|Brinewick", "2020"))
     note = await scribe.note("Ivo left")
-    await scribe.write(invalidate_facts, [fact.uuid], parse_moment("2023").at, "left over quillfern", note.uuid)
+    await scribe.write(invalidate_facts, [fact.uuid], parse_moment("2023"), "left over quillfern", note.uuid)
 
     erased = await scribe.write(delete_nodes, [note.uuid])
 

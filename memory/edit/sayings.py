@@ -1,0 +1,162 @@
+"""What follows on a timeline from when its facts were said.
+
+A saying is an episode's claim with no date: it tells only that the fact held when the episode was said. The later word
+wins, in whichever order the episodes arrive. With `replaces` on each fact:
+
+    said        the claim               gives
+    2020        Oslo
+    2024        Oslo
+    2022        Rome                    Oslo 2020 to 2022, Rome 2022 to 2024, and Oslo, resumed, from 2024
+
+    2025-03     Berlin
+    2025-06     Lisbon from 2024        Lisbon from 2024. Berlin is overruled, and ends at its own start
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple, TypeAlias
+
+from msgspec.structs import replace
+
+from memory.common.triple import holding_at
+from memory.edit.claims import from_claims, with_claims
+from memory.edit.sentences import default_sentence_of, load_ends
+from memory.write.draft import Draft
+from memory.write.revisions import RevisionNote, revise
+from store.instants import BEGINNING, FOREVER, Instant
+from store.query import RowIn
+from store.records import DatePrecision, Fact, FactClaim, RevisionCause
+
+# When something was said, and the arrival that orders what was said at the same time.
+_Turn: TypeAlias = tuple[Instant, int]
+_NEVER: _Turn = (BEGINNING, 0)
+
+
+class Resumption(NamedTuple):
+    """The uuids of a fact that was cut short, and of the fact that took over its later sayings."""
+
+    cut_short: str
+    resumed: str
+
+
+def overruled_facts(timeline: Sequence[Fact], single_valued: bool) -> dict[str, Fact]:
+    """Gives, by uuid, the replacing fact that overrules each: one that began before it, and was said to last longer."""
+    overruled: dict[str, Fact] = {}
+    if not any(fact.replaces for fact in timeline):
+        return overruled
+    ruling, ruling_turn = None, _NEVER
+    for _, same_start in groupby(timeline, attrgetter("start")):
+        replacing = []
+        for fact in same_start:
+            if ruling and fact.start_precision is DatePrecision.SAID and _last_said(fact) < ruling_turn:
+                overruled[fact.uuid] = ruling
+            elif single_valued:
+                replacing = [fact]
+            elif fact.replaces:
+                replacing.append(fact)
+        if replacing:
+            ruling = max(replacing, key=_said_to_last)
+            ruling_turn = _said_to_last(ruling)
+    return overruled
+
+
+async def resume_facts(draft: Draft, uuids: Iterable[str]) -> list[Resumption]:
+    """Moves the sayings that this write has left after their fact's end. The caller must then recompute the ends."""
+    resumptions = []
+    for uuid in uuids:
+        fact = draft.loaded(Fact, uuid)
+        if fact.recorded_at == draft.now and fact.end < FOREVER and (later := _stranded_sayings(draft, fact)):
+            await load_ends(draft, (fact,))
+            resumptions.append(Resumption(uuid, await _resume(draft, fact, later)))
+            _give_up(draft, fact, later)
+    return resumptions
+
+
+def _turn(claim: FactClaim) -> _Turn:
+    # Format 1 kept only the implied start, which for a saying is the same time.
+    at = claim.implied_start if claim.said_at is None else claim.said_at
+    return _NEVER if at is None or claim.episode is None else (at, claim.arrival)
+
+
+def _is_saying(claim: FactClaim) -> bool:
+    is_undated = claim.start is None and claim.stated_end is None
+    return bool(claim.episode) and claim.supports and is_undated and claim.implied_start not in (None, BEGINNING)
+
+
+def _last_said(fact: Fact) -> _Turn:
+    turns = [_turn(claim) for claim in fact.claims if claim.supports and claim.said_at is not None]
+    return max(turns, default=(fact.start, fact.arrival))
+
+
+def _said_to_last(fact: Fact) -> _Turn:
+    """Gives the last time that an episode said that this fact replaced others at a date, and had not ended since."""
+    dated = (claim for claim in fact.claims if claim.replaces and claim.start is not None and claim.stated_end is None)
+    return max((turn for turn in map(_turn, dated) if fact.replaces and turn[0] < fact.own_end), default=_NEVER)
+
+
+def _stranded_sayings(draft: Draft, fact: Fact) -> list[FactClaim]:
+    """Gives the sayings after the fact's end that are later word than what ended it, earliest first."""
+    sayings = [claim for claim in fact.claims if _is_saying(claim) and _turn(claim)[0] >= fact.end]
+    if not sayings or fact.retracted:
+        return []
+    successor = draft.loaded(Fact, fact.superseded_by) if fact.superseded_by else None
+    successor_turn = _said_to_last(successor) if successor else _NEVER
+    endings = [claim for claim in fact.claims if fact.own_end in (claim.cut, claim.stated_end)]
+    # An end that a caller gave directly is the last word.
+    ending_turn = max((_turn(c) if c.said_at is not None else (FOREVER, 0) for c in endings), default=_NEVER)
+    # "Now reports to Ana and Ben" replaces neither of them, even if Ana was known.
+    replaced_with = {c.episode for c in successor.claims if c.replaces} if successor and fact.holds else set()
+
+    def is_stranded(claim: FactClaim) -> bool:
+        turn = _turn(claim)
+        if turn[0] == fact.end and not (claim.replaces and claim.episode in replaced_with):
+            return False
+        return turn >= successor_turn and (turn[0] < fact.own_end or turn > ending_turn)
+
+    return sorted(filter(is_stranded, sayings), key=_turn)
+
+
+async def _resume(draft: Draft, fact: Fact, sayings: Sequence[FactClaim]) -> str:
+    """Gives the sayings to the fact of the same triple that holds at the first of them, or else to a new one."""
+    first, sentence = sayings[0], default_sentence_of(draft, fact)
+    at = _turn(first)[0]
+    triple = RowIn(("source", "name_key", "target"), [(fact.source, fact.name_key, fact.target)])
+    twins = await draft.select(Fact, triple)
+    if twin := holding_at(twins, at) or next((twin for twin in twins if twin.start == at), None):
+        note = RevisionNote(RevisionCause.UPDATED, episode=first.episode, caused_by=fact.uuid)
+        return revise(draft, with_claims(twin, sayings, sentence), note).uuid
+    opening = replace(
+        first,
+        implied_start=at,
+        start_precision=DatePrecision.SAID,
+        replaces=fact.replaces or None,
+        pinned=fact.pinned or None,
+    )
+    endings = [_only_ending(claim) for claim in fact.claims if (claim.cut, claim.stated_end) != (None, None)]
+    claims = (opening, *sayings[1:], *(endings if at < fact.own_end else ()))
+    resumed = replace(
+        from_claims(fact, claims, sentence),
+        uuid=next(draft.fresh_uuids),
+        created_at=draft.now,
+        arrival=draft.next_arrivals(1)[0],
+        cause=RevisionCause.ASSERTED,
+        reason=None,
+        cause_episode=first.episode,
+        caused_by=fact.uuid,
+    )
+    return draft.put(resumed).uuid
+
+
+def _only_ending(claim: FactClaim) -> FactClaim:
+    kept = ("episode", "said_at", "arrival", "stated_end", "stated_end_precision", "cut", "cut_precision")
+    return FactClaim(supports=False, **{name: getattr(claim, name) for name in kept})
+
+
+def _give_up(draft: Draft, fact: Fact, sayings: Sequence[FactClaim]) -> None:
+    moved = set(map(id, sayings))
+    claims = [claim for claim in fact.claims if id(claim) not in moved]
+    if not any(claim.supports for claim in claims):
+        # A correction gave it an earlier start than its only sources did. It needs one of them, to be erased with.
+        claims.insert(0, replace(sayings[0], implied_start=None))
+    draft.put(from_claims(fact, claims, default_sentence_of(draft, fact)))

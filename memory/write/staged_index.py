@@ -1,0 +1,51 @@
+"""Finds the staged records that may meet a condition, so that a write of many steps does not scan them at each."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Hashable, Iterable
+from itertools import chain
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+from memory.common.indexing import tokens_of
+from store.query import Compare, Condition, HasToken, In, RowIn, Touches
+from store.records import Record
+
+
+class Lookup(NamedTuple):
+    """A condition, as the keys to look up in an index. Lookups of one `name` share an index."""
+
+    name: Hashable
+    keys_of: Callable[[Any], Iterable[Hashable]]
+    wanted: Collection[Hashable]
+
+
+def as_lookup(condition: Condition) -> Lookup | None:
+    match condition:
+        case Compare(column, "=", value):
+            return as_lookup(In(column, (value,)))
+        case In(column, values):
+            return Lookup(column, lambda record: (getattr(record, column),), values)
+        case RowIn(columns, rows):
+            return Lookup(columns, lambda record: (tuple(getattr(record, column) for column in columns),), rows)
+        case HasToken(tokens):
+            return Lookup(HasToken, lambda record: tokens_of(record).split(), tokens)
+        case Touches(uuids):
+            return Lookup(Touches, attrgetter("source", "target"), uuids)
+    return None
+
+
+class StagedIndex:
+    """It only grows: a record stays under its old keys, so the caller must test what it finds."""
+
+    def __init__(self, records: list[Record]) -> None:
+        # Records that were put since the last look-up.
+        self.unindexed = records
+        self._uuids: defaultdict[Hashable, dict[str, None]] = defaultdict(dict)
+
+    def find(self, lookup: Lookup) -> Iterable[str]:
+        for record in self.unindexed:
+            for key in lookup.keys_of(record):
+                self._uuids[key][record.uuid] = None
+        self.unindexed.clear()
+        found = [self._uuids[key] for key in lookup.wanted if key in self._uuids]
+        return found[0] if len(found) == 1 else dict.fromkeys(chain.from_iterable(found))
