@@ -37,6 +37,14 @@ describe_enum(
     BUDGET_EXHAUSTED="It ran out of model calls, tokens or time first.",
 )
 describe_enum(
+    ask_run.Basis,
+    "What an answer rests on.",
+    name="AnswerBasis",
+    FACTS="Facts, or what else the graph holds: an entity's attribute, or a count.",
+    EXCERPTS="The text quoted is the closest that is recorded, and may not settle the question.",
+    NONE="Nothing: there is no answer, or it cites no record.",
+)
+describe_enum(
     JobStatus,
     "Where an ingest job stands.",
     QUEUED="It waits for its turn, or for the pause after a retryable failure to end.",
@@ -93,11 +101,13 @@ class AskInput:
     time: TimeFilter | None = described("The default time of the tools. None of them sees past its `knownAt`.")
     history: list[Turn] | None = described("The conversation so far, oldest first, if this is a follow-up.")
     max_steps: int = described("The most model calls to make.", default=12)
+    speaker: str | None = described("The name of the entity that 'I', 'me' and 'my' mean. It need not be known.")
 
 
 def to_question(given: AskInput) -> ask_run.Question:
     history = [ask_run.Turn(turn.question, turn.answer) for turn in given.history or ()]
-    return ask_run.Question(given.group_ids, given.question, to_when(given.time), history, given.max_steps)
+    when = to_when(given.time)
+    return ask_run.Question(given.group_ids, given.question, when, history, given.max_steps, given.speaker)
 
 
 @strawberry.type(description="An answer. It cites only what a tool returned while the question was worked on.")
@@ -105,6 +115,7 @@ class Answer:
     text: str = described("The answer in words.", name="finalAnswer")
     steps: list[Step] = described("Every step taken.", name="chainOfThought", graphql_type=list[ReasoningStep])
     outcome: ask_run.Outcome = described("Whether the question was answered.")
+    basis: ask_run.Basis = described("What it rests on.")
     engine: Engine = described("The engine that answered.")
     entities: list[Entity] = described("The entities that are the answer, best first.", graphql_type=list[EntityNode])
     facts: list[AnyFact] = described("The facts that it cites.", name="edges", graphql_type=list[EntityEdge])

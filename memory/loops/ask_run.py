@@ -27,12 +27,20 @@ class Question:
     history: Sequence[Turn] = ()
     # Caps model calls, so the local engine has no use for it.
     max_steps: int = 12
+    # The name of the entity that "I" means.
+    speaker: str | None = None
 
 
 class Outcome(StrEnum):
     ANSWERED = "ANSWERED"
     NO_EVIDENCE = "NO_EVIDENCE"
     BUDGET_EXHAUSTED = "BUDGET_EXHAUSTED"
+
+
+class Basis(StrEnum):
+    FACTS = "FACTS"
+    EXCERPTS = "EXCERPTS"
+    NONE = "NONE"
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +56,8 @@ class Conclusion:
     entities: Sequence[str] = ()
     facts: Sequence[str] = ()
     episodes: Sequence[str] = ()
+    # It only quotes the closest text, so even the facts that it cites may not settle the question.
+    only_quotes: bool = False
 
 
 class AskRun(Run):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from memory.common.access import Grant
 from memory.common.errors import BadInput, LimitExceeded
 from memory.core import Memory
-from memory.loops.ask_run import AskRun, Conclusion, Outcome, Question
+from memory.loops.ask_run import AskRun, Basis, Conclusion, Outcome, Question
 from memory.loops.findings import sources_of
 from memory.loops.service import Loops
 from memory.loops.steps import StepLog, TextDelta
@@ -21,6 +21,7 @@ _MOST_TURNS = 100
 class Answer:
     text: str
     outcome: Outcome
+    basis: Basis
     engine: Engine
     entities: list[Entity]
     facts: list[AnyFact]
@@ -55,6 +56,8 @@ async def ask_live(loops: Loops, grant: Grant, question: Question) -> AsyncGener
 def _check_question(memory: Memory, question: Question) -> None:
     if not memory.limits.query("question", question.text).strip():
         raise BadInput("question is empty. Ask something.")
+    if question.speaker and question.speaker.strip():
+        memory.limits.name("speaker", question.speaker)
     most = memory.options.loops.max_ask_steps
     if not 1 <= question.max_steps <= most:
         error = BadInput if question.max_steps < 1 else LimitExceeded
@@ -76,4 +79,8 @@ async def _with_checked_citations(run: AskRun, conclusion: Conclusion, engine: E
     episodes = await run.records(Episode, [*cited, *sources])
     nodes = [*(entity.uuid for entity in entities), *(episode.uuid for episode in episodes)]
     run.log.add(StepKind.FINISH, conclusion.text, nodes=nodes, edges=(fact.fact_uuid for fact in facts))
-    return Answer(conclusion.text, outcome, engine, entities, facts, episodes, run.log.steps, run.usage)
+    if outcome is not Outcome.ANSWERED or not (facts or cited or entities or evidence.has_figures):
+        basis = Basis.NONE
+    else:
+        basis = Basis.EXCERPTS if conclusion.only_quotes or (cited and not facts) else Basis.FACTS
+    return Answer(conclusion.text, outcome, basis, engine, entities, facts, episodes, run.log.steps, run.usage)

@@ -17,6 +17,7 @@ _EXAMPLES = """Examples:
 \b
   everwas ask "Where does Ines work?" --group team
   everwas ask "Where does Ines work?" --group team --at 2023-06 --engine claude
+  everwas ask "Where do I work?" --group team --speaker Ines
 """
 
 
@@ -31,6 +32,7 @@ def ask(
     ] = None,
     at: Annotated[str | None, typer.Option(metavar="TIME", help="Answer as things stood then.")] = None,
     known_at: Annotated[str | None, typer.Option(metavar="TIME", help="Use only what was stored by then.")] = None,
+    speaker: Annotated[str | None, typer.Option(metavar="NAME", help='Who "I" is in the question.')] = None,
     quiet: Annotated[bool, typer.Option("--quiet", help="Show no steps.")] = False,
     store: StoreFlag = None,
     engine: EngineFlag = None,
@@ -46,7 +48,7 @@ def ask(
     valid, known = (None if time is None else parse_moment(time).at for time in (at, known_at))
     when = When(valid_at=valid, known_at=known) if at or known_at else None
     settings = load_settings(store=store, engine=engine)
-    answer = asyncio.run(_answer(settings, Question(groups or [""], question, when), quiet))
+    answer = asyncio.run(_answer(settings, Question(groups or [""], question, when, speaker=speaker), quiet))
     typer.echo(printable(answer.text))
     if answer.facts or answer.episodes:
         typer.echo(printable(Findings(facts=answer.facts, episodes=answer.episodes, note="\nSources:").as_text()))

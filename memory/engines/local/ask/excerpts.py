@@ -80,6 +80,7 @@ async def quoted_answer(run: AskRun, question: str, linked: Collection[range]) -
         " ".join(filter(None, ("The closest that is recorded:", fact_sentences(run, facts), *quotes))),
         facts=[fact.fact_uuid for fact in facts],
         episodes=[episode.uuid for episode in episodes],
+        only_quotes=True,
     )
 
 
