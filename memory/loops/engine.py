@@ -2,25 +2,28 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
-from memory.loops.ask_run import AskRun, Conclusion
-from memory.loops.ingest_run import IngestRun
-from memory.loops.run import Run
 from memory.loops.usage import ModelMeter
 from store.jobs import Engine
+
+# Reading the settings imports this module, and should not import the whole memory with it.
+if TYPE_CHECKING:
+    from memory.loops.ask_run import AskRun, Conclusion
+    from memory.loops.ingest_run import IngestRun
+    from memory.loops.run import Run
 
 
 class Driver(Protocol):
     """Chooses which tools a run calls, and when it is finished."""
 
-    async def answer(self, run: AskRun) -> Conclusion: ...
+    async def answer(self, run: "AskRun") -> "Conclusion": ...
 
-    async def extract(self, run: IngestRun) -> str | None:
+    async def extract(self, run: "IngestRun") -> str | None:
         """Stages what the episode says. Gives the job's summary, or None for one that counts the writes."""
 
     async def describe_community(
-        self, run: Run, names: Sequence[str], sentences: Sequence[str]
+        self, run: "Run", names: Sequence[str], sentences: Sequence[str]
     ) -> tuple[str, str] | None:
         """Gives a name and a summary for a community, or None to have them made from its members' names."""
 

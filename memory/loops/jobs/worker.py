@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Collection
 from contextlib import suppress
 
 from memory.core import Memory
@@ -30,8 +31,8 @@ class Worker:
     def wake(self) -> None:
         self._woken.set()
 
-    async def run(self) -> None:
-        pending = Select(Job, None, (In("status", (JobStatus.QUEUED, JobStatus.RUNNING)),))
+    async def run(self, group_ids: Collection[str] | None = None) -> None:
+        pending = Select(Job, group_ids, (In("status", (JobStatus.QUEUED, JobStatus.RUNNING)),))
         try:
             while True:
                 self._woken.clear()
