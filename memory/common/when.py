@@ -43,8 +43,12 @@ class When:
         """Gives the span in which a fact must hold at some moment. None takes every fact, retracted ones too."""
         if self.all_time or self.valid_during:
             return self.valid_during
-        at = next(moment for moment in (self.valid_at, self.known_at, now) if moment is not None)
+        at = self.moment(now)
         return Span(at, at + 1)
+
+    def moment(self, now: Instant) -> Instant:
+        """Gives the valid time that the read takes for the present."""
+        return next(at for at in (self.valid_at, self.known_at, now) if at is not None)
 
     def fact_conditions(self, now: Instant) -> tuple[Condition, ...]:
         """Gives the conditions on valid time. `memory.read.history.versions` adds those on recorded time."""
