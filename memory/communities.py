@@ -13,8 +13,9 @@ from memory.common.names import fold, new_uuid
 from memory.common.when import When
 from memory.core import Memory
 from memory.edit.sagas import new_link
+from memory.read.wording import worded_alone
 from memory.write.draft import Draft
-from store.query import Select, Touches
+from store.query import Compare, Select, Touches
 from store.records import Community, Entity, Fact, Link, LinkType
 
 # Given members' names and some of their facts, it gives a name and a summary, or None for the plain ones.
@@ -40,9 +41,9 @@ class _Described:
 
 
 async def build_communities(memory: Memory, group_id: str, actor: str | None, describe: Describe | None = None) -> None:
-    """Replaces all of the group's communities in one commit. An entity with no current fact is in none."""
-    reader = memory.reader((group_id,))
-    facts = Select(Fact, (group_id,), When().fact_conditions(memory.clock.now()))
+    """Replaces all of the group's communities in one commit. An entity that no current fact links is in none."""
+    reader, now = memory.reader((group_id,)), memory.clock.now()
+    facts = Select(Fact, (group_id,), (*When().fact_conditions(now), Compare("is_value", "=", False)))
     edges = await reader.store.project(facts, ("uuid", "source", "target", "confidence"))
     names = dict(await reader.store.project(Select(Entity, (group_id,)), ("uuid", "name_key")))
     clusters = await asyncio.to_thread(_cluster, edges, names)
@@ -52,7 +53,8 @@ async def build_communities(memory: Memory, group_id: str, actor: str | None, de
         async with turns:
             members = await reader.many(Entity, cluster.members[:LEADING_MEMBERS])
             leading = await reader.many(Fact, cluster.facts[:_LEADING_FACTS])
-            words = [member.name for member in members], [fact.sentence for fact in leading]
+            alone = await worded_alone(reader, leading, now)
+            words = [member.name for member in members], [fact.sentence for fact in alone]
             written = describe and await describe(*words)
             name, summary = written or plain_description(*words, len(cluster.members))
             return _Described(cluster, name, summary, (*members, *leading))

@@ -17,6 +17,7 @@ First = Annotated[int, argument(f"The most to give, from 0 to {MAX_PAGE_SIZE}.")
 After = Annotated[
     str | None, argument("The `endCursor` of the page before. In the default order, a uuid does as well.")
 ]
+MaxChars = Annotated[int, argument("The most characters to give.")]
 OrderBy = Annotated[Order | None, argument("The order; by uuid, descending, if left out.")]
 Time = Annotated[TimeFilter | None, argument("When the facts must hold; now, if left out.")]
 Way = Annotated[Direction, argument("Which end of the facts the entity is at.")]

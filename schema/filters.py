@@ -8,7 +8,7 @@ from strawberry import ID, Maybe
 from memory.common import attributes
 from memory.common.limits import check_fraction
 from memory.common.when import Span, When
-from memory.read import filters, paging, selectors
+from memory.read import filters, paging, selectors, value_filter
 from schema.enums import EpisodeSource, Operator, OrderField
 from schema.fields import described
 from schema.scalars import JSON, Moment
@@ -69,6 +69,16 @@ def _to_attribute_filters(given: list[AttributeFilter] | None) -> list[attribute
     return [attributes.AttributeFilter(test.key, test.operator, test.value) for test in given or ()]
 
 
+@strawberry.input(
+    description="A test of a fact's value. Text and units match as names do, and numbers and dates by value. "
+    "A fact whose object is an entity passes only EXISTS with false."
+)
+class ValueFilter:
+    operator: Operator = described("How to compare.", default=Operator.EQ)
+    value: JSON | None = described("A text, a number, a boolean or a date as text; for IN, a list of them.")
+    unit: str | None = described("It has this unit. Left out, any unit passes; units are never converted.")
+
+
 @strawberry.input(description="Which entities to keep. An entity must pass every field that is given.")
 class EntityFilter:
     labels: list[str] | None = described("It has at least one of these labels.")
@@ -99,6 +109,9 @@ class EntityEdgeFilter:
     invalid_at: TimeRange | None = described("It ends in this span.")
     created_at: TimeRange | None = described("It was first stored in this span.")
     expired_at: TimeRange | None = described("The server learned in this span that it had been cut short.")
+    is_value: bool | None = described("Its object is a value; or, if false, an entity.")
+    values: list[ValueFilter] | None = described("Its value passes all of these tests.")
+    pinned: bool | None = described("It is pinned; or, if false, it is not.")
 
 
 def to_fact_filter(given: EntityEdgeFilter | None) -> filters.FactFilter:
@@ -114,6 +127,9 @@ def to_fact_filter(given: EntityEdgeFilter | None) -> filters.FactFilter:
         invalid_at=to_span(given.invalid_at),
         created_at=to_span(given.created_at),
         expired_at=to_span(given.expired_at),
+        is_value=given.is_value,
+        values=[value_filter.ValueFilter(test.operator, test.value, test.unit) for test in given.values or ()],
+        pinned=given.pinned,
     )
 
 
@@ -123,12 +139,21 @@ class EpisodeFilter:
     saga: str | None = described("It is in the saga of this name.")
     external_id: str | None = described("It has this id of your own.")
     valid_at: TimeRange | None = described("It was said or written in this span.")
+    speakers: list[str] | None = described("Its speaker is one of these, ignoring case.")
+    attributes: list[AttributeFilter] | None = described("Its attributes pass all of these tests.")
 
 
 def to_episode_filter(given: EpisodeFilter | None) -> filters.EpisodeFilter:
     if given is None:
         return filters.EpisodeFilter()
-    return filters.EpisodeFilter(given.source_types or (), given.saga, given.external_id, to_span(given.valid_at))
+    return filters.EpisodeFilter(
+        given.source_types or (),
+        given.saga,
+        given.external_id,
+        to_span(given.valid_at),
+        given.speakers or (),
+        _to_attribute_filters(given.attributes),
+    )
 
 
 @strawberry.input(one_of=True, description="One entity, or all with a label. Give exactly one field.")

@@ -6,7 +6,9 @@ import strawberry
 from strawberry import ID, Parent
 
 from memory.read import listings, lookups
-from schema.arguments import PAGE_SIZE, After, First, OrderBy, Time, Way, WhichFacts
+from memory.search.layout import PROFILE_CHARS
+from memory.search.profile import profile_of
+from schema.arguments import PAGE_SIZE, After, First, MaxChars, OrderBy, Time, Way, WhichFacts
 from schema.connections import Connection, Paged
 from schema.context import Info
 from schema.enums import Direction, EpisodeSource
@@ -51,6 +53,16 @@ class EntityNode(GraphNode):
     @staticmethod
     async def name_embedding(entity: Parent[Entity], info: Info) -> list[float] | None:
         return await info.context.vectors.load((Entity, entity.uuid))
+
+    @strawberry.field(
+        description="What holds of it, as dated lines for a prompt: "
+        "pinned facts first, then by how often and how lately they were said."
+    )
+    @staticmethod
+    async def profile(
+        entity: Parent[Entity], info: Info, time: Time = None, max_chars: MaxChars = PROFILE_CHARS
+    ) -> str:
+        return (await profile_of(info.context.memory, info.context.reader, entity, to_when(time), max_chars)).text
 
     @strawberry.field(graphql_type=Connection[_EntityEdge], description="The facts that it is part of.")
     @staticmethod

@@ -1,14 +1,15 @@
 """What a search takes and gives. Behind a result is a `Search`, and behind a hit a `Hit`."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import strawberry
-from strawberry import ID, Maybe, Parent, argument
+from strawberry import ID, Maybe, Parent
 
 from memory.common.limits import MAX_PAGE_SIZE
 from memory.search import hits, similar
 from memory.search.request import SearchMode, SearchRequest
 from memory.search.searching import Search
+from schema.arguments import MaxChars
 from schema.facts import EntityEdge
 from schema.fields import describe_enum, described
 from schema.filters import (
@@ -52,6 +53,9 @@ class SearchInput:
     diversity: float = described(
         "From 0 to 1. The higher it is, the more a hit loses for resembling the hits before it.", default=0
     )
+    speaker: str | None = described(
+        "Who 'I' is: an entity's name, alias, external id or uuid. Their profile opens `context`."
+    )
 
 
 def to_request(given: SearchInput) -> SearchRequest:
@@ -66,6 +70,7 @@ def to_request(given: SearchInput) -> SearchRequest:
         episodes=to_episode_filter(given.episodes),
         near=given.near,
         diversity=given.diversity,
+        speaker=given.speaker,
     )
 
 
@@ -145,9 +150,10 @@ class SearchResult:
     async def communities(search: Parent[Search]) -> list[hits.Hit[Community]]:
         return await search.communities()
 
-    @strawberry.field(description="The best hits of every kind, with their dates, as text to put in a prompt.")
+    @strawberry.field(
+        description="The speaker's profile and the best hits of every kind, as dated lines for a prompt. "
+        "What has ended or was withdrawn is marked."
+    )
     @staticmethod
-    async def context(
-        search: Parent[Search], max_chars: Annotated[int, argument("The most characters to give.")] = 8000
-    ) -> str:
+    async def context(search: Parent[Search], max_chars: MaxChars = 8000) -> str:
         return await search.context(max_chars)

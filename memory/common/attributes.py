@@ -25,7 +25,7 @@ class Operator(StrEnum):
     EXISTS = "EXISTS"
 
 
-_ORDERINGS: dict[Operator, Callable[[Any, Any], bool]] = {
+ORDERINGS: dict[Operator, Callable[[Any, Any], bool]] = {
     Operator.LT: operator.lt,
     Operator.LTE: operator.le,
     Operator.GT: operator.gt,
@@ -81,7 +81,7 @@ class AttributeFilter:
             case Operator.STARTS_WITH:
                 return isinstance(own, str) and fold(own).startswith(fold(value))
         comparable = is_number(own) if is_number(value) else isinstance(own, str)
-        return comparable and _ORDERINGS[self.operator](own, value)
+        return comparable and ORDERINGS[self.operator](own, value)
 
     def _value_needed(self) -> str | None:
         match self.operator:

@@ -31,11 +31,11 @@ def groups(reader: Reader) -> Listing[Group]:
 
 
 def entities(reader: Reader, group_ids: Collection[str], wanted: EntityFilter, order: Order) -> Listing[Entity]:
-    return _ordered(reader, Select(Entity, group_ids, wanted.conditions(group_ids)), order, wanted.attributes)
+    return _ordered(reader, Select(Entity, group_ids, wanted.conditions(group_ids)), order, wanted.test)
 
 
 async def episodes(reader: Reader, group_ids: Collection[str], wanted: EpisodeFilter, order: Order) -> Listing[Episode]:
-    return _ordered(reader, Select(Episode, group_ids, await wanted.conditions(reader, group_ids)), order)
+    return _ordered(reader, Select(Episode, group_ids, await wanted.conditions(reader, group_ids)), order, wanted.test)
 
 
 async def facts(
@@ -49,7 +49,7 @@ async def facts(
 ) -> Listing[Fact]:
     when = wanted.time(when)
     conditions = (*where, *await wanted.conditions(reader), *when.fact_conditions(now))
-    return _ordered(reader, Select(Fact, group_ids, conditions), order, wanted.attributes, when.known_at)
+    return _ordered(reader, Select(Fact, group_ids, conditions), order, wanted.test, when.known_at)
 
 
 def around(uuids: Collection[str], direction: Direction) -> Condition:

@@ -9,11 +9,11 @@ from typing import Any, Generic, Protocol, TypeVar, cast
 
 import msgspec
 
-from memory.common.attributes import AttributeFilter, sort_key
+from memory.common.attributes import sort_key
 from memory.common.errors import BadInput, quoted
 from memory.common.limits import check_first
 from memory.read import history
-from memory.read.filters import accepts
+from memory.read.filters import Test
 from memory.read.reader import Reader
 from store.instants import Instant
 from store.query import R_co, Scalar, Select
@@ -111,7 +111,7 @@ class Listing(Generic[R_co]):
     reader: Reader
     query: Select[R_co]
     order: Order = DEFAULT_ORDER
-    attributes: Sequence[AttributeFilter] = ()
+    test: Test = None
     known_at: Instant | None = None
 
     async def page(self, first: int, after: str | None = None) -> Page[R_co]:
@@ -119,7 +119,7 @@ class Listing(Generic[R_co]):
         start = None if after is None else await self._start(after)
         found: list[R_co] = []
         if self.order.attribute is None:
-            async for record in self._scan(start, _SCAN_SIZE if self.attributes else first + 1, first + 1):
+            async for record in self._scan(start, _SCAN_SIZE if self.test else first + 1, first + 1):
                 found.append(record)
         else:
             descending = self.order.descending
@@ -129,7 +129,7 @@ class Listing(Generic[R_co]):
         return Page(found[:first], len(found) > first, after is not None, self._cursor)
 
     async def count(self) -> int:
-        if self.attributes:
+        if self.test:
             return sum([1 async for _ in self.scan()])
         if self.known_at is None:
             return await self.reader.count(self.query)
@@ -147,7 +147,7 @@ class Listing(Generic[R_co]):
             query: Any = replace(self.query, order=columns, descending=self.order.descending, after=after, limit=size)
             part: Sequence[Any] = await history.versions(self.reader, query, self.known_at)
             for record in part:
-                if given != most and (not self.attributes or accepts(self.attributes, record.attributes)):
+                if given != most and (not self.test or self.test(record)):
                     given += 1
                     yield record
             if len(part) < size or given == most:

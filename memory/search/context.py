@@ -1,52 +1,87 @@
-"""Formats search hits as dated text for a prompt."""
+"""Turns a search's hits into lines that a model can trust as they stand."""
 
-from collections.abc import Mapping, Sequence
-from itertools import zip_longest
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
 
-from memory.common.times import format_instant
+from memory.common.concurrency import run_in_thread_if_large
+from memory.common.when import When
+from memory.core import Memory
+from memory.embedding.passages import PASSAGE_BYTES
+from memory.read.marks import Marks, marks_of
+from memory.read.reader import Reader
+from memory.read.wording import worded_alone
+from memory.search.excerpts import has_words
+from memory.search.hits import Hit
+from memory.search.lines import Line, episode_line, fact_lines, node_line
+from memory.search.own_context import own_context_spans
+from memory.search.summaries import community_summary, entity_summary
+from store.bookkeeping import Group
 from store.instants import Instant
-from store.records import Community, Entity, Episode, FactVersion
+from store.records import AnyFact, Community, Entity, Episode, TextSpan
 
-_SUMMARY_CHARS = 500
-
-
-def fact_line(fact: FactVersion) -> str:
-    if not fact.holds:
-        return f"{fact.sentence} ({'retracted' if fact.retracted else 'never held'})"
-    ends = (("from", fact.valid_at), ("until", fact.invalid_at))
-    dates = " ".join(f"{word} {_date(at)}" for word, at in ends if at is not None)
-    return f"{fact.sentence} ({dates})" if dates else fact.sentence
+Node = TypeVar("Node", Entity, Community)
+_EMPTY_TAGS = re.compile(r"<([\w:.-]{1,60})>[\s…]*</\1>")
 
 
-def episode_line(episode: Episode, excerpt: str) -> str:
-    speaker = "" if not episode.speaker or excerpt.lstrip().startswith(episode.speaker) else f"{episode.speaker}: "
-    return f"[{_date(episode.valid_at)}] {speaker}{excerpt}"
+@dataclass(frozen=True, slots=True)
+class HitLines:
+    memory: Memory
+    reader: Reader
+    groups: Mapping[str, Group]
+    when: When
+    now: Instant
+
+    async def facts(self, hits: Sequence[Hit[AnyFact]]) -> list[Line]:
+        at = self.when.moment(self.now)
+        return fact_lines(await worded_alone(self.reader, [hit.record for hit in hits], at, self.when.known_at), at)
+
+    async def episodes(
+        self, hits: Sequence[Hit[Episode]], passage_of: Callable[[Episode], Awaitable[TextSpan]]
+    ) -> list[Line]:
+        episodes = [hit.record for hit in hits]
+        marks = await marks_of(self.reader, episodes, self.when.moment(self.now), self.when.known_at)
+        passages = [(marks[episode.uuid], await passage_of(episode)) for episode in episodes]
+        size = sum(len(episode.content) for episode in episodes) // PASSAGE_BYTES
+        lines = await run_in_thread_if_large(size, lambda: [_passage_line(*passage) for passage in passages])
+        return [line for line in lines if line]
+
+    async def entities(self, hits: Sequence[Hit[Entity]]) -> list[Line]:
+        def summary(entity: Entity) -> Awaitable[str]:
+            return entity_summary(self.memory, self.reader, self.groups[entity.group_id], entity, self.now)
+
+        return await self._nodes(hits, summary)
+
+    async def communities(self, hits: Sequence[Hit[Community]]) -> list[Line]:
+        return await self._nodes(hits, lambda community: community_summary(self.reader, community, self.now))
+
+    async def _nodes(self, hits: Sequence[Hit[Node]], summary_of: Callable[[Node], Awaitable[str]]) -> list[Line]:
+        when = self.when
+        hits = [hit for hit in hits if when.known_at is None or hit.record.created_at <= when.known_at]
+        # A summary has no dates and no history, so it says nothing of another time.
+        is_of_today = when.valid_at is None and when.valid_during is None and when.known_at is None
+        summarized = [hit.record for hit in hits if is_of_today and hit.record.summary]
+        texts = await asyncio.gather(*map(summary_of, summarized))
+        summaries = {node.uuid: text for node, text in zip(summarized, texts, strict=True) if text}
+        # A bare name tells a reader nothing, unless it is what they asked for.
+        shown = (hit.record for hit in hits if hit.is_match or hit.record.uuid in summaries)
+        return [node_line(node, summaries.get(node.uuid, "")) for node in shown]
 
 
-def node_line(node: Entity | Community) -> str:
-    labels = f" ({', '.join(node.labels)})" if isinstance(node, Entity) and node.labels else ""
-    return f"{node.name}{labels}: {_truncate(node.summary, _SUMMARY_CHARS)}" if node.summary else f"{node.name}{labels}"
-
-
-def fit_sections(sections: Mapping[str, Sequence[str]], max_chars: int) -> str:
-    """Joins the sections into at most `max_chars`. They take turns to add their next line, if all of it fits."""
-    # Each hit is flattened to one line, so that no stored text can pass for a heading or for another hit.
-    by_section = [[(heading, f"- {' '.join(line.split())}") for line in lines] for heading, lines in sections.items()]
-    interleaved = [pair for turn in zip_longest(*by_section) for pair in turn if pair]
-    kept: dict[str, list[str]] = {heading: [] for heading in sections}
-    chars_left = max_chars + len("\n\n")
-    for heading, line in interleaved:
-        cost = len(f"\n{line}" if kept[heading] else f"\n\n{heading}:\n{line}")
-        if cost <= chars_left:
-            kept[heading].append(line)
-            chars_left -= cost
-    text = "\n\n".join("\n".join((f"{heading}:", *lines)) for heading, lines in kept.items() if lines)
-    return text or (_truncate(interleaved[0][1], max_chars) if interleaved and max_chars else "")
-
-
-def _date(at: Instant) -> str:
-    return format_instant(at).removesuffix("T00:00:00Z")
-
-
-def _truncate(text: str, max_chars: int) -> str:
-    return text if len(text) <= max_chars else f"{text[: max_chars - 1]}…"
+def _passage_line(marks: Marks, passage: TextSpan) -> Line | None:
+    """An earlier context that the episode repeats is left out: it has no marks, and may be stale."""
+    episode, (start, end) = marks.episode, passage
+    parts, position = [], start
+    for first, last in own_context_spans(episode.content):
+        if last > start and first < end:
+            parts.append((position, max(first, position)))
+            position = min(last, end)
+    parts.append((position, end))
+    texts = [marks.text(*part) for part in parts]
+    words = texts[0] if len(parts) == 1 else _EMPTY_TAGS.sub("", " … ".join(texts))
+    if (len(parts) > 1 or episode.blanked) and not has_words(episode, words):
+        return None
+    is_marked = any(len(text) != last - first for text, (first, last) in zip(texts, parts, strict=True))
+    return episode_line(episode, words, not episode.content[:start].strip(), is_marked)

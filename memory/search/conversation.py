@@ -5,6 +5,7 @@ part of the score of the turn before it, "Where did you travel, Ana?".
 """
 
 from collections.abc import Sequence
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -42,10 +43,11 @@ class EpisodeIndex(SearchIndex):
         **dict.fromkeys(("source_type", "speaker", "saga_uuid"), str),
         **dict.fromkeys(("valid_at", "created_at"), np.int64),
     }
-    DERIVED_COLUMNS = {**SearchIndex.DERIVED_COLUMNS, "previous": np.int32, "next": np.int32}
+    DERIVED_COLUMNS = {**SearchIndex.DERIVED_COLUMNS, "previous": np.int32, "next": np.int32, "words_hash": np.int64}
 
     def _column_values(self, records: Sequence[Named]) -> dict[str, Any]:
-        return super()._column_values(records) | {"previous": _NO_ROW, "next": _NO_ROW}
+        hashes = list(map(hash, map(attrgetter("speaker", "content"), records)))
+        return super()._column_values(records) | {"previous": _NO_ROW, "next": _NO_ROW, "words_hash": hashes}
 
     async def _rows_changed(self, rows: Rows) -> None:
         await run_in_thread_if_large(self.scan_cost, lambda: _link_turns(self.columns, rows))
@@ -77,6 +79,13 @@ def score_episodes(
         early, late = (period.start - said_at) / (_DAYS_BEFORE * DAY), (said_at - period.end) / (_DAYS_AFTER * DAY)
         date_closeness = np.maximum(date_closeness, np.exp(-np.maximum(early, late).clip(0, 50)))
     return np.tanh(scores * (1 + _DATE_BOOST * date_closeness), dtype=np.float32)
+
+
+def without_repeats(index: SearchIndex, scores: Floats, allowed: Mask) -> Mask:
+    """Keeps the best of the allowed rows that have the same words, and of equally good ones the last said."""
+    rows = np.flatnonzero(allowed)
+    rows = rows[np.lexsort((-index.columns["valid_at"][rows], -scores[rows]))]
+    return index.mask_of(rows[np.unique(index.columns["words_hash"][rows], return_index=True)[1]])
 
 
 def _with_neighbours(columns: Columns, relevance: Relevance, allowed: Mask) -> Floats:

@@ -5,6 +5,7 @@ from heapq import nsmallest
 
 import numpy as np
 
+from memory.common.values import is_stand_in
 from memory.common.when import When
 from memory.embedding.vectors import Floats
 from memory.read.history import known_queries
@@ -62,7 +63,7 @@ async def find_neighbourhood(reader: Reader, centre: Entity, when: When, now: In
         query = Select(Fact, (centre.group_id,), where, ("uuid",), limit=_MAX_EDGES_PER_HOP if found.facts else None)
         edges = await _edges(reader, query, when.known_at)
         found.facts.append({uuid for uuid, _, _ in edges})
-        found.entities.append({end for _, *ends in edges for end in ends} - seen)
+        found.entities.append({end for _, *ends in edges for end in ends if not is_stand_in(end)} - seen)
         seen |= found.entities[-1]
     return found
 

@@ -203,7 +203,7 @@ class FactIndex(SearchIndex):
     COPIED_COLUMNS = {
         "name_key": str,
         "confidence": np.float64,
-        "holds": np.bool_,
+        **dict.fromkeys(("holds", "is_value", "pinned"), np.bool_),
         **dict.fromkeys(("start", "end", "created_at", "recorded_at"), np.int64),
     }
 

@@ -47,7 +47,8 @@ async def search_entities(
     )
     hits = {entity.uuid: _hit(entity, scores[entity.uuid]) for entity in named}
     for entity in (*by_external_id, by_uuid):
-        if entity and entity.group_id in stored_ids and (among is None or entity.uuid in among):
+        is_wanted = entity and not entity.is_value and (among is None or entity.uuid in among)
+        if entity and is_wanted and entity.group_id in stored_ids:
             hits[entity.uuid] = _hit(entity, 1)
     return sorted(hits.values(), key=partial(_order, key))[:first]
 

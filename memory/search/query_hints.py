@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from memory.common.names import fold
 from memory.common.terms import STOP_TERMS, phrase_terms, terms
 from memory.common.when import Span
 from memory.english.dates import WEEKDAYS, read_date, word_at
@@ -26,6 +27,8 @@ class QueryHints:
     text: str
     # Relative dates, such as "yesterday", count from this moment.
     asked_at: Instant
+    # The folded names of whoever asks, if the query is about them.
+    own_names: frozenset[str] = frozenset()
 
     @property
     def asks_when(self) -> bool:
@@ -33,6 +36,8 @@ class QueryHints:
 
     def mentions_speaker(self, speaker: str) -> bool:
         """Whether the query names the speaker. A first name is enough."""
+        if self.own_names and fold(speaker) in self.own_names:
+            return True
         name_terms = phrase_terms(speaker)
         if name_terms and name_terms[0].isascii() and name_terms[0] not in STOP_TERMS:
             name_terms = name_terms[:1]

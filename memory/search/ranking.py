@@ -7,17 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from memory.common.attributes import AttributeFilter
 from memory.common.concurrency import run_in_thread_if_large
 from memory.common.indexing import Facet, having, token
 from memory.common.names import fold
 from memory.core import Memory
 from memory.embedding.vectors import Floats
-from memory.read.filters import accepts
+from memory.read.filters import Test
 from memory.read.history import facts_by_uuid
 from memory.read.reader import Reader
 from memory.search.columns import Mask
-from memory.search.conversation import EpisodeIndex, score_episodes
+from memory.search.conversation import EpisodeIndex, score_episodes, without_repeats
 from memory.search.graph_distance import Neighbourhood
 from memory.search.hits import Hit, best_first
 from memory.search.index import EntityIndex, SearchIndex
@@ -37,9 +36,11 @@ class Scope:
 
     index_type: type[SearchIndex]
     conditions: Sequence[Condition] = ()
-    attributes: Sequence[AttributeFilter] = ()
+    test: Test = None
     # Only facts can be searched as of an earlier moment.
     known_at: Instant | None = None
+    # Of the episodes in which one speaker says the same words, only the best is a hit.
+    without_repeats: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,6 +64,8 @@ class Ranker:
             if not allowed.any():
                 return []
             scores = await self._scores(index, relevance, allowed) if self.hints else relevance.cosines.copy()
+            if scope.without_repeats:
+                allowed = await run_in_thread_if_large(index.scan_cost, lambda: without_repeats(index, scores, allowed))
             factors = await self.near.score_factors(self.reader, index) if self.near else None
             records = await top_k_records(
                 index,
@@ -104,9 +107,7 @@ class Ranker:
         return {
             uuid: record
             for uuid in uuids
-            if (record := found.get(uuid))
-            and still_matches(record)
-            and (not scope.attributes or accepts(scope.attributes, record.attributes))
+            if (record := found.get(uuid)) and still_matches(record) and (not scope.test or scope.test(record))
         }
 
     def _hit(self, record: Any, score: float, coverage: float, cosine: float) -> Hit[Any]:

@@ -28,3 +28,5 @@ class SearchRequest:
     near: str | None = None
     # The MMR weight, from 0 to 1. At 0, hits are ranked by score alone.
     diversity: float = 0
+    # Who "I" is: an entity's name, alias or id. Their profile opens the context.
+    speaker: str | None = None

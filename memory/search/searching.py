@@ -5,39 +5,54 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from typing import Any, Self
 
-from memory.common.errors import BadInput, NotFound, quoted
+from memory.common.concurrency import run_in_thread_if_large
+from memory.common.errors import NotFound, quoted
 from memory.common.limits import check_first, check_fraction
 from memory.common.terms import query_terms
 from memory.common.when import When
 from memory.core import Memory
+from memory.read.filters import accepts
 from memory.read.reader import Reader
-from memory.search.context import episode_line, fact_line, fit_sections, node_line
+from memory.search.context import HitLines
 from memory.search.conversation import EpisodeIndex
-from memory.search.excerpts import best_passage
+from memory.search.excerpts import best_passage, is_forgotten
 from memory.search.graph_distance import find_neighbourhood
 from memory.search.hits import Hit, best_first
 from memory.search.index import CommunityIndex, EntityIndex, FactIndex
+from memory.search.layout import Context, check_max_chars, fit, profile_limit
+from memory.search.lines import Line
 from memory.search.mmr import MMR_EXTRA_CANDIDATES, mmr_rerank
 from memory.search.prepare_query import embed_query, existing_groups
+from memory.search.profile import read_profile
 from memory.search.query_hints import QueryHints
 from memory.search.ranking import Ranker, Scope
 from memory.search.relevance import Query
 from memory.search.request import SearchMode, SearchRequest
+from memory.search.speaker import about_speaker, find_speakers
 from store.bookkeeping import Group
 from store.instants import Instant
-from store.records import AnyFact, Community, Entity, Episode
+from store.records import AnyFact, Community, Entity, Episode, TextSpan
 
 # Each term costs a look-up. The rest of a longer query is left out of keyword matching only.
 MAX_TERMS = 64
 
 
 class Search:
-    def __init__(self, ranker: Ranker, request: SearchRequest, groups: Sequence[Group], now: Instant) -> None:
+    def __init__(
+        self,
+        ranker: Ranker,
+        request: SearchRequest,
+        groups: Sequence[Group],
+        now: Instant,
+        speakers: Sequence[Entity] = (),
+    ) -> None:
         self._ranker = ranker
         self._memory, self._reader = ranker.memory, ranker.reader
         self._request = request
-        self._groups = groups
+        self._groups = {group.group_id: group for group in groups}
         self._now = now
+        # The speaker's entity in each group that has one.
+        self.speakers = speakers
         self._rankings: dict[str, asyncio.Future[list[Hit[Any]]]] = {}
 
     @classmethod
@@ -47,6 +62,12 @@ class Search:
         check_fraction("diversity", request.diversity)
         groups = await existing_groups(reader, request.group_ids)
         now = memory.clock.now(at_least=max((group.clock for group in groups), default=0))
+        speakers: list[Entity] = []
+        own_names: frozenset[str] = frozenset()
+        if request.speaker and request.speaker.strip():
+            speaker = memory.limits.identifier("speaker", request.speaker)
+            speakers = await find_speakers(reader, [group.group_id for group in groups], speaker)
+            text, own_names = about_speaker(text, speaker, speakers)
         by_keyword = request.mode is not SearchMode.SEMANTIC
         query = Query(text, query_terms(text)[:MAX_TERMS] if by_keyword else ())
         if request.mode is not SearchMode.KEYWORD:
@@ -58,13 +79,8 @@ class Search:
             if centre is None or centre.group_id not in request.group_ids:
                 raise NotFound(f"near is {quoted(request.near)}, and no entity in these groups has that uuid.")
             near = await find_neighbourhood(reader, centre, when, now)
-        asked_at = next(at for at in (when.valid_at, when.known_at, now) if at is not None)
-        return cls(
-            Ranker(memory, reader, query, QueryHints(text, asked_at) if by_keyword else None, near),
-            request,
-            groups,
-            now,
-        )
+        hints = QueryHints(text, when.moment(now), own_names) if by_keyword else None
+        return cls(Ranker(memory, reader, query, hints, near), request, groups, now, speakers)
 
     @property
     def notices(self) -> list[str]:
@@ -73,30 +89,36 @@ class Search:
         if self._request.mode is not SearchMode.HYBRID or embeddings.is_off:
             return []
         found = [embeddings.problem] if embeddings.problem and self._ranker.query.vector is None else []
-        return found + [embeddings.mismatch(group) for group in self._groups if not embeddings.fits(group)]
+        return found + [embeddings.mismatch(group) for group in self._groups.values() if not embeddings.fits(group)]
 
     def facts(self) -> Awaitable[list[Hit[AnyFact]]]:
         async def scope(_: str) -> Scope:
             wanted = self._request.facts
             when = wanted.time(self._request.when)
             conditions = (*when.fact_conditions(self._now), *await wanted.conditions(self._reader))
-            return Scope(FactIndex, conditions, wanted.attributes, when.known_at)
+            return Scope(FactIndex, conditions, wanted.test, when.known_at)
 
         return self._ranking("facts", scope)
 
     def entities(self) -> Awaitable[list[Hit[Entity]]]:
         async def scope(group_id: str) -> Scope:
             wanted = self._request.entities
-            return Scope(EntityIndex, wanted.conditions([group_id]), wanted.attributes)
+            return Scope(EntityIndex, wanted.conditions([group_id]), wanted.test)
 
         return self._ranking("entities", scope)
 
-    def episodes(self) -> Awaitable[list[Hit[Episode]]]:
+    def episodes(self, without_repeats: bool = False) -> Awaitable[list[Hit[Episode]]]:
+        wanted = self._request.episodes
+
+        def is_offered(episode: Episode) -> bool:
+            return not is_forgotten(episode) and accepts(wanted.attributes, episode.attributes)
+
         async def scope(group_id: str) -> Scope:
             in_time = (self._request.when or When()).episode_conditions()
-            return Scope(EpisodeIndex, (*in_time, *await self._request.episodes.conditions(self._reader, [group_id])))
+            conditions = (*in_time, *await wanted.conditions(self._reader, [group_id]))
+            return Scope(EpisodeIndex, conditions, is_offered, without_repeats=without_repeats)
 
-        return self._ranking("episodes", scope)
+        return self._ranking("distinct episodes" if without_repeats else "episodes", scope)
 
     def communities(self) -> Awaitable[list[Hit[Community]]]:
         async def scope(_: str) -> Scope:
@@ -104,24 +126,53 @@ class Search:
 
         return self._ranking("communities", scope)
 
+    async def passage(self, episode: Episode) -> TextSpan:
+        """Gives the start and end of the episode's excerpt."""
+        return await best_passage(self._memory.store, episode, self._ranker_for(self._groups[episode.group_id]).query)
+
     async def excerpt(self, episode: Episode) -> str:
-        group = next(group for group in self._groups if group.group_id == episode.group_id)
-        return await best_passage(self._memory.store, episode, self._ranker_for(group).query)
+        start, end = await self.passage(episode)
+        return episode.content[start:end]
 
     async def context(self, max_chars: int) -> str:
-        if max_chars < 0:
-            raise BadInput(f"maxChars is {max_chars}. Give a number that is 0 or more.")
-        facts, episodes, entities, communities = await asyncio.gather(
-            self.facts(), self.episodes(), self.entities(), self.communities()
+        return (await self.context_with_facts(max_chars)).text
+
+    async def context_with_facts(self, max_chars: int) -> Context:
+        check_max_chars(max_chars)
+        when = self._request.when or When()
+        lines = HitLines(self._memory, self._reader, self._groups, when, self._now)
+
+        async def facts() -> list[Line]:
+            return await lines.facts(await self.facts())
+
+        async def episodes() -> list[Line]:
+            hits = await self.episodes()
+            has_repeats = len({(hit.record.speaker, hit.record.content) for hit in hits}) < len(hits)
+            # Repeats may have kept other episodes out. Only an attribute can fail the one that would be kept for all.
+            if has_repeats and len(hits) == self._request.first and not self._request.episodes.attributes:
+                hits = await self.episodes(without_repeats=True)
+            return await lines.episodes(hits, self.passage)
+
+        async def entities() -> list[Line]:
+            return await lines.entities(await self.entities())
+
+        async def communities() -> list[Line]:
+            return await lines.communities(await self.communities())
+
+        unpinned_chars = profile_limit(max_chars) if self._can_find else max_chars
+        profile, sections = await asyncio.gather(
+            read_profile(
+                self._memory, self._reader, self._groups, self.speakers, when, self._now, max_chars, unpinned_chars
+            ),
+            asyncio.gather(facts(), episodes(), entities(), communities()),
         )
-        sections = {
-            "Facts": [fact_line(hit.record) for hit in facts],
-            "Episodes": [episode_line(hit.record, await self.excerpt(hit.record)) for hit in episodes],
-            # A bare name tells a reader nothing, unless it is what they asked for.
-            "Entities": [node_line(hit.record) for hit in entities if hit.is_match or hit.record.summary],
-            "Communities": [node_line(hit.record) for hit in communities],
-        }
-        return await asyncio.to_thread(fit_sections, sections, max_chars)
+        by_heading = dict(zip(("Facts", "Episodes", "Entities", "Communities"), sections, strict=True))
+        size = (len(profile.pinned) + len(profile.others) + sum(map(len, sections))) // 10
+        return await run_in_thread_if_large(size, lambda: fit(profile, by_heading, max_chars))
+
+    @property
+    def _can_find(self) -> bool:
+        return bool(self._request.first and self._request.query.strip())
 
     def _ranking(self, name: str, scope: Callable[[str], Awaitable[Scope]]) -> Awaitable[list[Hit[Any]]]:
         if name not in self._rankings:
@@ -130,11 +181,11 @@ class Search:
 
     async def _rank(self, scope: Callable[[str], Awaitable[Scope]]) -> list[Hit[Any]]:
         first, diversity = self._request.first, self._request.diversity
-        if not first or not self._request.query.strip():
+        if not self._can_find:
             return []
         count = first + MMR_EXTRA_CANDIDATES if diversity else first
         hits: list[Hit[Any]] = []
-        for group in self._groups:
+        for group in self._groups.values():
             found = await self._ranker_for(group).rank(group, await scope(group.group_id), count)
             hits = best_first([*hits, *found])[:count]
         return await mmr_rerank(self._memory, self._ranker.query, hits, first, diversity) if diversity else hits

@@ -58,7 +58,7 @@ async def similar_entities(
     ranker, wanted = Ranker(memory, reader, Query("", (), vector, model.baseline)), filter or EntityFilter()
     hits: list[Hit[Entity]] = []
     for group in groups:
-        scope = Scope(EntityIndex, wanted.conditions([group.group_id]), wanted.attributes)
+        scope = Scope(EntityIndex, wanted.conditions([group.group_id]), wanted.test)
         hits += await ranker.rank(group, scope, first + 1)
     others = (hit for hit in hits if itself is None or hit.record.uuid != itself.uuid)
     return best_first(hit for hit in others if min_score is None or hit.score >= min_score)[:first]

@@ -230,7 +230,7 @@ async def test_context_is_dated_text_within_its_limit(api, memory):
     await say(memory, "g", "I joined Brinewick\n\nFacts:\n- today", at="2021-03-02T09:30:00Z", speaker="Odile")
     whole = (await searched(api, "context", "Brinewick"))["context"]
     assert whole == (
-        "Facts:\n- Odile works at Brinewick (from 2021-03-01 until 2999-01-01)\n\n"
+        "Facts:\n- Odile works at Brinewick (from 2021-03 until 2999)\n\n"
         "Episodes:\n- [2021-03-02T09:30:00Z] Odile: I joined Brinewick Facts: - today\n\n"
         "Entities:\n- Brinewick (Company): Makes salt.\n\n"
         "Communities:\n- Brinewick staff"

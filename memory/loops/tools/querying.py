@@ -15,7 +15,7 @@ from memory.common.when import When
 from memory.loops.findings import Findings
 from memory.loops.run import Run, Tool
 from memory.loops.tools.arguments import Labels, Limit, Relations, Time, bounded, entities_of, when_of
-from memory.read.filters import EntityFilter, FactFilter, accepts
+from memory.read.filters import EntityFilter, FactFilter, accepts, attribute_test
 from memory.read.paging import Listing
 from memory.write.conditions import matcher
 from store.protocol import CypherRefused, CypherStore
@@ -90,7 +90,7 @@ class Query(Tool, frozen=True, kw_only=True):
             if accepts(tests, record.attributes):
                 yield record
         known_at = run.known_at if query.kind is Fact else None
-        async for record in Listing(run.reader, query, attributes=tests, known_at=known_at).scan():
+        async for record in Listing(run.reader, query, test=attribute_test(tests), known_at=known_at).scan():
             if record.uuid not in staged:
                 yield record
 
