@@ -7,10 +7,12 @@ from strawberry import ID, argument
 
 from memory.common.access import Role
 from memory.edit.erase.erase import delete_edges, delete_group, delete_nodes
+from memory.edit.erase.forget import forget_edges
 from schema.arguments import GroupId
 from schema.context import Info
 from schema.edits import DeleteGroupPayload, DeletePayload, delete_payload
 from store.kinds import EDGE_KINDS, NODE_KINDS
+from store.records import Fact
 
 
 @strawberry.type
@@ -27,6 +29,17 @@ class Mutation:
     ) -> DeletePayload:
         group_id = await info.context.group_of("uuids", uuids, EDGE_KINDS, "edge")
         erased, _ = await info.context.write(group_id, lambda draft: delete_edges(draft, uuids, with_episodes))
+        return delete_payload(erased)
+
+    @strawberry.mutation(
+        description="Erases facts as `deleteEdges` does, and blanks the words of their episodes that said them. "
+        "The rest of each episode stays."
+    )
+    async def forget_edges(
+        self, info: Info, uuids: Annotated[list[ID], argument("The facts' uuids, all from one group.")]
+    ) -> DeletePayload:
+        group_id = await info.context.group_of("uuids", uuids, (Fact,), "fact")
+        erased, _ = await info.context.write(group_id, lambda draft: forget_edges(draft, uuids))
         return delete_payload(erased)
 
     @strawberry.mutation(

@@ -11,7 +11,7 @@ from memory.read.paging import Listing
 from schema.arguments import PAGE_SIZE, After, First, GroupId, GroupIds
 from schema.connections import Connection, Paged
 from schema.context import Info
-from schema.loops import EpisodeInput, IngestEvent, IngestJob, IngestPayload, to_episode
+from schema.loops import EpisodeInput, IngestEvent, IngestJob, IngestPayload, to_episodes
 from store.jobs import Job, JobStatus
 from store.query import Compare, Select
 
@@ -54,7 +54,7 @@ class Mutation:
         wait: _Wait = True,
     ) -> IngestPayload:
         jobs, grant = info.context.loops.jobs, info.context.require(Role.WRITE)
-        items = [to_episode(episode) for episode in episodes]
+        items = await to_episodes(episodes, info.context.memory.embeddings)
         return IngestPayload(jobs=await jobs.ingest(grant, group_id, items, extract, wait))
 
     @strawberry.mutation(

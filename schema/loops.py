@@ -6,7 +6,9 @@ from typing import Annotated, Any
 import strawberry
 from strawberry import ID, Parent
 
+from memory.common.errors import ItemErrors
 from memory.edit.episodes import NewEpisode
+from memory.embedding.service import Embeddings
 from memory.loops import ask_run, asking, steps
 from schema.context import Info
 from schema.enums import Engine, EpisodeSource
@@ -16,6 +18,7 @@ from schema.filters import TimeFilter, to_instant, to_when
 from schema.interfaces import Node
 from schema.nodes import EntityNode, EpisodicNode
 from schema.scalars import JSON, DateTime, Moment
+from schema.upserts import TripleInput, to_triples
 from store import jobs
 from store.jobs import Job, JobStatus, Step, StepKind
 from store.records import AnyFact, Entity, Episode, Fact
@@ -147,11 +150,24 @@ class EpisodeInput:
     valid_at: Moment | None = described("When it was said or written, which 'yesterday' counts from; by default, now.")
     external_id: str | None = described("An id of your own, unique in the group, that makes sending it again harmless.")
     saga: str | None = described("The name of the series that it belongs to, which is created if it is new.")
+    facts: list[TripleInput] | None = described(
+        "Facts that you have read from it, to store with it as their source. With these, even none, no engine runs."
+    )
 
 
-def to_episode(given: EpisodeInput) -> NewEpisode:
+async def to_episodes(given: list[EpisodeInput], embeddings: Embeddings) -> list[NewEpisode]:
+    episodes, errors = [], ItemErrors("episodes")
+    for index, episode in enumerate(given):
+        with errors.at(index):
+            episodes.append(await _to_episode(episode, embeddings))
+    errors.raise_any()
+    return episodes
+
+
+async def _to_episode(given: EpisodeInput, embeddings: Embeddings) -> NewEpisode:
     fields: dict[str, Any] = vars(given) | {"valid_at": to_instant(given.valid_at)}
     fields["utc_offset"] = given.valid_at.utc_offset if given.valid_at else 0
+    fields["facts"] = given.facts and await to_triples(given.facts, embeddings, "facts")
     return NewEpisode(**fields)
 
 
@@ -170,7 +186,9 @@ class IngestJob(Node):
     created_at: DateTime = described("When its episode was stored.")
     finished_at: DateTime | None = described("When it succeeded or failed.")
     error: jobs.JobError | None = described("Set once an attempt fails, until one works.", graphql_type=JobError | None)
-    engine: Engine | None = described("The engine that ran it; null until one has, and with `extract: false`.")
+    engine: Engine | None = described(
+        "The engine that ran it; null until one has, and with `extract: false` or `facts`."
+    )
     episode = related("episode_uuid", Episode, EpisodicNode, "The episode that it reads.")
     summary: str | None = described("What it did, in a sentence or two. Erased with the steps.")
     steps: list[Step] = described(

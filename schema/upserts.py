@@ -47,11 +47,11 @@ class TripleInput:
     fact_embedding: list[float] | None = described("A vector for it, made with the server's embedding model.")
 
 
-async def to_triples(given: list[TripleInput], embeddings: Embeddings) -> list[Triple]:
+async def to_triples(given: list[TripleInput], embeddings: Embeddings, argument: str = "triples") -> list[Triple]:
     sent = {index: triple.fact_embedding for index, triple in enumerate(given) if triple.fact_embedding is not None}
     vectors: dict[int, bytes] = {}
     if sent:
-        pack, errors = await embeddings.vector_packer(), ItemErrors("triples")
+        pack, errors = await embeddings.vector_packer(), ItemErrors(argument)
         for index, values in sent.items():
             with errors.at(index):
                 vectors[index] = pack(values)

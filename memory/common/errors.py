@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 _ITEMS_IN_MESSAGE = 10
 _QUOTED_CHARACTERS = 80
+_NOTHING_STORED = "Nothing was stored."
 
 
 class EverwasError(Exception):
@@ -72,12 +73,15 @@ class BadItems(EverwasError):
 
     def __init__(self, argument: str, errors: dict[int, EverwasError]) -> None:
         self.errors = dict(sorted(errors.items()))
-        items = [{"index": index, "message": error.message, **error.extensions} for index, error in self.errors.items()]
+        items = [
+            {"index": index, "message": error.message.removesuffix(f" {_NOTHING_STORED}"), **error.extensions}
+            for index, error in self.errors.items()
+        ]
         lines = [f"{argument}[{item['index']}]: {item['message']}" for item in items[:_ITEMS_IN_MESSAGE]]
         if len(items) > len(lines):
             lines.append(f"{len(items) - len(lines)} more are in extensions.items.")
         first = self.errors[min(errors)]
-        super().__init__(" ".join([*lines, "Nothing was stored."]), **{**first.details, "items": items})
+        super().__init__(" ".join([*lines, _NOTHING_STORED]), **{**first.details, "items": items})
         self.code = first.code
 
 

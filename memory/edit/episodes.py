@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import replace
 
 from memory.common.attributes import merged
+from memory.common.blanking import has_content
 from memory.common.concurrency import run_in_thread_if_large
 from memory.common.errors import BadInput, Conflict, ItemErrors, quoted
 from memory.common.limits import Limits
@@ -115,7 +116,7 @@ def _sent_before(
     if item.uuid in taken:
         raise uuid_in_use(item.uuid)
     episode = by_external_id.get(item.external_id) or (draft.peek(Episode, item.uuid) if item.uuid else None)
-    if episode and episode.content != item.content:
+    if episode and not has_content(episode, item.content):
         raise Conflict(
             f"The id {quoted(item.external_id or item.uuid)} belongs to the episode {episode.uuid}, "
             "which has other content. Delete that one first, or give another id."
@@ -124,7 +125,7 @@ def _sent_before(
 
 
 def _episode(draft: Draft, item: NewEpisode, arrival: int) -> Episode:
-    name = item.name or _opening(item.content)
+    name = item.name or default_title(item.content)
     return Episode(
         uuid=item.uuid or new_uuid(),
         group_id=draft.group_id,
@@ -143,6 +144,6 @@ def _episode(draft: Draft, item: NewEpisode, arrival: int) -> Episode:
     )
 
 
-def _opening(content: str) -> str:
+def default_title(content: str) -> str:
     line = content.lstrip()[: _NAME_CHARS + 1].splitlines()[0].partition("\0")[0].rstrip()
     return line if len(line) <= _NAME_CHARS else f"{line[:_NAME_CHARS].rstrip()}…"

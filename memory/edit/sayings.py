@@ -41,22 +41,24 @@ class Resumption(NamedTuple):
 
 
 def overruled_facts(timeline: Sequence[Fact], single_valued: bool) -> dict[str, Fact]:
-    """Gives, by uuid, the replacing fact that overrules each: one that began before it, and was said to last longer."""
+    """Gives, by uuid, the replacing fact that overrules each: one that began no later, and is the later word."""
     overruled: dict[str, Fact] = {}
     if not any(fact.replaces for fact in timeline):
         return overruled
     ruling, ruling_turn = None, _NEVER
-    for _, same_start in groupby(timeline, attrgetter("start")):
+    for _, group in groupby(timeline, attrgetter("start")):
+        same_start = list(group)
+        for fact in same_start:
+            if (turn := _said_to_last(fact)) > ruling_turn:
+                ruling, ruling_turn = fact, turn
         replacing = []
         for fact in same_start:
             if ruling and fact.start_precision is DatePrecision.SAID and _last_said(fact) < ruling_turn:
                 overruled[fact.uuid] = ruling
-            elif single_valued:
-                replacing = [fact]
-            elif fact.replaces:
+            elif single_valued or fact.replaces:
                 replacing.append(fact)
         if replacing:
-            ruling = max(replacing, key=_said_to_last)
+            ruling = replacing[-1] if single_valued else max(replacing, key=_said_to_last)
             ruling_turn = _said_to_last(ruling)
     return overruled
 
@@ -90,9 +92,13 @@ def _last_said(fact: Fact) -> _Turn:
 
 
 def _said_to_last(fact: Fact) -> _Turn:
-    """Gives the last time that an episode said that this fact replaced others at a date, and had not ended since."""
-    dated = (claim for claim in fact.claims if claim.replaces and claim.start is not None and claim.stated_end is None)
-    return max((turn for turn in map(_turn, dated) if fact.replaces and turn[0] < fact.own_end), default=_NEVER)
+    """Gives the last time that an episode said that this fact replaced others at its start, and had not ended."""
+    turns = (
+        _turn(claim)
+        for claim in (fact.claims if fact.replaces else ())
+        if claim.replaces and claim.stated_end is None and (claim.start is not None or claim.said_at == fact.start)
+    )
+    return max((turn for turn in turns if turn[0] < fact.own_end), default=_NEVER)
 
 
 def _stranded_sayings(draft: Draft, fact: Fact) -> list[FactClaim]:

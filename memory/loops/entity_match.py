@@ -4,9 +4,14 @@ import re
 import unicodedata
 from collections.abc import Collection, Sequence
 from math import isclose
+from typing import TypeAlias
 
 from memory.common.names import fold
+from memory.core import Memory
+from memory.loops.replay import identities, is_new
 from memory.loops.writes import EntityReference
+from memory.search.similar import entities_like
+from memory.write.draft import Draft
 from store.records import Entity
 
 _UNITS = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen"
@@ -15,6 +20,35 @@ _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth el
 _NUMBER_WORDS = "|".join(f"{_UNITS} {_TENS} {_ORDINALS}".split())
 _ROMAN = r"(?=[ivx])x{0,3}(?:ix|iv|v?i{0,3})"
 _NUMBER = re.compile(rf"\d+|\b(?:{_NUMBER_WORDS}|{_ROMAN})\b")
+
+# The uuid of the known entity that a new name merges with, by `EntityReference.key`.
+Matches: TypeAlias = dict[tuple[str, str | None], str]
+
+
+async def find_matches(
+    memory: Memory, draft: Draft, episodes: Sequence[Sequence[EntityReference]], named: Collection[str] = ()
+) -> Matches:
+    """Matches the new names among each episode's references. `named` is entities that are called something else."""
+    references = [reference for episode in episodes for reference in episode if reference.name.strip()]
+    if memory.embeddings.model is None or not references:
+        return {}
+    known = await identities(draft, references)
+    new = {reference.key: reference.name for reference in references if is_new(known, reference)}
+    if not new:
+        return {}
+    threshold = memory.options.loops.match_similarity
+    found = await entities_like(memory, memory.reader(), draft.group_id, list(new.values()), threshold)
+    alike = {key: [(hit.record, hit.score) for hit in hits] for key, hits in zip(new, found, strict=True)}
+    matches: Matches = {}
+    for episode in episodes:
+        apart = {*named}
+        for reference in episode:
+            apart.update((reference.given_id or "", *(entity.uuid for entity in known.named(reference.name))))
+        for key, reference in {reference.key: reference for reference in episode}.items():
+            if match := best_match(reference, alike.pop(key, ()), apart):
+                matches[key] = match.uuid
+                apart.add(match.uuid)
+    return matches
 
 
 def best_match(

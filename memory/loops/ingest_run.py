@@ -120,7 +120,9 @@ class IngestRun(Run):
         }
         queries = [Select(kind, self.groups, (In("uuid", uuids),)) for kind, uuids in shown.items()]
         stored = await asyncio.gather(*map(self.reader.count, queries))
-        return stored != [len(uuids) for uuids in shown.values()]
+        read = {self.episode.uuid: self.episode, **evidence.episodes.records}
+        is_blanked = any(now.blanked != read[now.uuid].blanked for now in await self.reader.many(Episode, list(read)))
+        return is_blanked or stored != [len(uuids) for uuids in shown.values()]
 
     async def _logged(self, tool: str, arguments: dict[str, Any], change: Change) -> Findings:
         self.log_call(tool, arguments)

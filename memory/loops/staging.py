@@ -6,10 +6,9 @@ from contextlib import suppress
 from memory.common.errors import BadItems
 from memory.common.ontology import OntologyRules
 from memory.core import Memory
-from memory.loops.entity_match import best_match
-from memory.loops.replay import EntityChoices, Replay, identities, is_new
+from memory.loops.entity_match import find_matches
+from memory.loops.replay import EntityChoices, Replay
 from memory.loops.writes import Change, FactChange
-from memory.search.similar import entities_like
 from memory.write.draft import Draft
 from store.records import Episode, Fact
 
@@ -34,7 +33,9 @@ class Staging:
         if isinstance(change, FactChange):
             change = change.with_value_types(OntologyRules(self.trial.draft.group.ontology))
         try:
-            await self._match(change)
+            self._choices.matches |= await find_matches(
+                self._memory, self.trial.draft, [change.references], self.trial.entities
+            )
             uuids = await self.trial.apply(change)
             if check:
                 check(self.trial.draft, uuids)
@@ -72,25 +73,3 @@ class Staging:
         while True:
             with suppress(FactAlreadyStored):
                 return await self.replay(await self._memory.writer.draft(self._episode.group_id))
-
-    async def _match(self, change: Change) -> None:
-        memory, group_id = self._memory, self._episode.group_id
-        if memory.embeddings.model is None or not change.references:
-            return
-        known = await identities(self.trial.draft, change.references)
-        new = {
-            reference.key: reference
-            for reference in change.references
-            if reference.name.strip() and is_new(known, reference)
-        }
-        if not new:
-            return
-        apart = {*self.trial.entities}
-        for reference in change.references:
-            apart.update((reference.given_id or "", *(entity.uuid for entity in known.named(reference.name))))
-        names, threshold = [reference.name for reference in new.values()], memory.options.loops.match_similarity
-        found = await entities_like(memory, memory.reader(), group_id, names, threshold)
-        for reference, hits in zip(new.values(), found, strict=True):
-            if match := best_match(reference, [(hit.record, hit.score) for hit in hits], apart):
-                self._choices.matches[reference.key] = match.uuid
-                apart.add(match.uuid)

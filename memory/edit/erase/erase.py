@@ -20,6 +20,7 @@ from msgspec.structs import replace
 
 from memory.common.errors import ItemErrors
 from memory.common.indexing import Facet, having
+from memory.common.values import stand_in
 from memory.edit.claims import entity_without, fact_without, is_supported_without
 from memory.edit.erase.scrub_history import revision_without, scrub_merges
 from memory.edit.erase.scrub_text import scrub_derived_text
@@ -35,7 +36,19 @@ from store.bookkeeping import Group, Merge, Redirect
 from store.jobs import Job
 from store.kinds import EDGE_KINDS, NODE_KINDS
 from store.query import Compare, In, RowIn, Select, Touches
-from store.records import Community, Entity, Episode, Fact, Link, LinkType, PastFact, Record, RevisionCause, Saga
+from store.records import (
+    Community,
+    Entity,
+    Episode,
+    Fact,
+    Link,
+    LinkType,
+    PastFact,
+    Record,
+    RevisionCause,
+    Saga,
+    StandIn,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,10 +58,12 @@ class Erased:
     draft: Draft
     # Sources of what was deleted, which are still stored.
     remaining_episodes: list[Episode]
+    # Those whose last fact was deleted.
+    stand_ins: list[StandIn]
 
     @property
     def deleted(self) -> list[Record]:
-        return deleted_records(self.draft)
+        return [*deleted_records(self.draft), *self.stand_ins]
 
     @property
     def reopened(self) -> list[Fact]:
@@ -63,11 +78,11 @@ def deleted_records(draft: Draft) -> list[Record]:
 
 
 async def delete_nodes(draft: Draft, uuids: Sequence[str]) -> Erased:
-    return await _Erasure(draft).run(await _load(draft, uuids, NODE_KINDS, "node"))
+    return await Erasure(draft).run(await load_records(draft, uuids, NODE_KINDS, "node"))
 
 
 async def delete_edges(draft: Draft, uuids: Sequence[str], with_episodes: bool = False) -> Erased:
-    records = await _load(draft, uuids, EDGE_KINDS, "edge")
+    records = await load_records(draft, uuids, EDGE_KINDS, "edge")
     chained = await draft.get(Episode, [link.source for link in records if isinstance(link, Link)])
     errors = ItemErrors("uuids")
     for index, link in enumerate(records):
@@ -78,7 +93,7 @@ async def delete_edges(draft: Draft, uuids: Sequence[str], with_episodes: bool =
         sources = [uuid for fact in records if isinstance(fact, Fact) for uuid in fact.episode_uuids]
         sources += (link.source for link in records if isinstance(link, Link) and link.type is LinkType.MENTIONS)
         records += (await draft.get(Episode, sources)).values()
-    return await _Erasure(draft).run(records)
+    return await Erasure(draft).run(records)
 
 
 async def delete_group(draft: Draft) -> int:
@@ -92,7 +107,7 @@ async def delete_group(draft: Draft) -> int:
     return sum(counts)
 
 
-async def _load(draft: Draft, uuids: Sequence[str], kinds: Sequence[type[Record]], noun: str) -> list[Record]:
+async def load_records(draft: Draft, uuids: Sequence[str], kinds: Sequence[type[Record]], noun: str) -> list[Record]:
     draft.limits.batch("uuids", uuids)
     found: dict[str, Record] = {}
     for kind in kinds:
@@ -105,13 +120,17 @@ async def _load(draft: Draft, uuids: Sequence[str], kinds: Sequence[type[Record]
     return [found[uuid] for uuid in uuids]
 
 
-class _Erasure:
+class Erasure:
+    """One delete, with all that follows from it."""
+
     def __init__(self, draft: Draft) -> None:
         self.draft = draft
         self.group = (draft.group_id,)
         self.gone: set[str] = set()
         # Records that stay, but lost text that a deleted episode gave them.
         self.withdrawn: set[str] = set()
+        # Entities that erased text named. The extracted ones go if nothing else refers to them.
+        self.named: set[str] = set()
         self.sources: set[str] = set()
         self.changed_facts: list[Fact] = []
 
@@ -122,12 +141,18 @@ class _Erasure:
         await self._erase_entities([record for record in records if isinstance(record, Entity)])
         await self._erase_sagas([record for record in records if isinstance(record, Saga)])
         await self._erase_nodes([record for record in records if isinstance(record, Community)])
-        named = await self._erase_episodes([record for record in records if isinstance(record, Episode)])
+        await self._erase_episodes([record for record in records if isinstance(record, Episode)])
+        await self._erase_entities(await self._unreferenced(self.named))
         await recompute_timelines(draft, self.changed_facts)
-        self.withdrawn |= await scrub_merges(draft, self.gone, named)
+        self.withdrawn |= await scrub_merges(draft, self.gone, self.named)
         await scrub_derived_text(draft, self.gone, self.withdrawn)
         remaining = (await draft.get(Episode, self.sources)).values()
-        return Erased(draft, sorted(remaining, key=lambda episode: episode.arrival))
+        return Erased(draft, sorted(remaining, key=lambda episode: episode.arrival), await self._lost_stand_ins())
+
+    async def _lost_stand_ins(self) -> list[StandIn]:
+        erased = {fact.target: stand_in(fact) for fact in self.changed_facts if fact.value and fact.uuid in self.gone}
+        staying = {fact.target for fact in await self.draft.select(Fact, In("target", erased))} if erased else set()
+        return [erased[uuid] for uuid in erased if uuid not in staying]
 
     def _remove(self, records: Collection[Record]) -> None:
         for record in records:
@@ -169,12 +194,11 @@ class _Erasure:
         self._remove(redirects)
         self._remove(await draft.select(Merge, In("kept", [*uuids, *(redirect.uuid for redirect in redirects)])))
 
-    async def _erase_episodes(self, episodes: Collection[Episode]) -> set[str]:
-        """Removes the episodes and their claims, and gives the entities that they named."""
+    async def _erase_episodes(self, episodes: Collection[Episode]) -> None:
         if not episodes:
-            return set()
-        draft, uuids = self.draft, {episode.uuid for episode in episodes}
-        named = {link.target for link in await self._erase_nodes(episodes) if link.type is LinkType.MENTIONS}
+            return
+        draft, named, uuids = self.draft, self.named, {episode.uuid for episode in episodes}
+        named.update(link.target for link in await self._erase_nodes(episodes) if link.type is LinkType.MENTIONS)
         await rechain(draft, episodes)
         self._remove(await draft.select(Job, In("episode_uuid", uuids)))
         await self._withdraw_from_facts(uuids)
@@ -182,8 +206,6 @@ class _Erasure:
             self.withdrawn.add(draft.put(entity_without(entity, uuids)).uuid)
             named.add(entity.uuid)
         named.update(end for fact in self.changed_facts for end in fact.entity_ends)
-        await self._erase_entities(await self._unreferenced(named))
-        return named
 
     async def _withdraw_from_facts(self, episodes: set[str]) -> None:
         draft = self.draft

@@ -19,6 +19,10 @@ def revision_without(version: Version, episodes: Container[str | None], default_
     cleaned = fact_without(version, episodes, default_sentence)
     if version.cause_episode in episodes:
         cleaned = replace(cleaned, cause_episode=None, reason=None)
+    return with_beliefs_of(version, cleaned)
+
+
+def with_beliefs_of(version: Version, cleaned: Version) -> Version:
     return replace(cleaned, **{name: getattr(version, name) for name in _BELIEFS})
 
 

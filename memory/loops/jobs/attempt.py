@@ -12,9 +12,9 @@ from memory.common.errors import EverwasError, RetryableModelError
 from memory.common.names import new_uuid
 from memory.core import Memory
 from memory.loops.engine import ChosenEngine
-from memory.loops.findings import counted
 from memory.loops.ingest_run import IngestRun
 from memory.loops.jobs.lease import Lease, LeaseLost, StaleRun
+from memory.loops.jobs.outcome import succeeded
 from memory.loops.staging import FactAlreadyStored
 from memory.loops.steps import StepLog, TextDelta
 from memory.write.draft import Draft
@@ -110,20 +110,11 @@ class Attempt:
             written = await run.staging.replay(draft)
             await written.link_mentions()
             ended = [fact.uuid for fact in draft.staged(Fact) if fact.end < (draft.stored(Fact, fact.uuid) or fact).end]
-            text = summary or _plain_summary(len(written.facts.keys() - ended), len(ended))
-            last = run.log.make(StepKind.FINISH, text, nodes=written.entities, edges=(*written.facts, *ended))
-            return replace(
-                job,
-                status=JobStatus.SUCCEEDED,
-                finished_at=draft.now,
-                error=None,
-                summary=text,
-                entity_uuids=tuple(written.entities),
-                edge_uuids=tuple(written.facts),
-                invalidated_uuids=tuple(ended),
-                steps=(*job.steps, replace(last, index=len(job.steps))),
-                sources=tuple(dict.fromkeys((*job.sources, *written.entities, *written.facts, *ended))),
+            job = succeeded(job, written, ended, summary)
+            last = run.log.make(
+                StepKind.FINISH, job.summary or "", nodes=written.entities, edges=(*written.facts, *ended)
             )
+            return replace(job, steps=(*job.steps, replace(last, index=len(job.steps))))
 
         try:
             while True:
@@ -161,11 +152,3 @@ def _reason(error: Exception) -> JobError:
     error_id = new_uuid()
     logger.error("An ingest job failed. Error id: %s", error_id, exc_info=error)
     return JobError(code="INTERNAL", message=f"The server failed. Its log has the id {error_id}.")
-
-
-def _plain_summary(stored: int, ended: int) -> str:
-    if not stored and not ended:
-        return "Found no fact to store. The text is searchable."
-    counts = (("stored", stored), ("ended", ended))
-    parts = [f"{verb} {counted(count, 'fact', 'facts')}" for verb, count in counts if count]
-    return f"{' and '.join(parts).capitalize()}."

@@ -11,6 +11,7 @@ from memory.common.names import new_uuid
 from memory.core import Memory
 from memory.edit.episodes import NewEpisode, add_episodes
 from memory.loops.engine import ChosenEngine
+from memory.loops.jobs.given_facts import match_given_names, store_given_facts
 from memory.loops.jobs.worker import Worker
 from memory.read.ownership import group_of, not_found
 from memory.read.reader import Reader
@@ -35,13 +36,15 @@ class JobQueue:
     ) -> list[Job]:
         """Stores the episodes, and gives a job for each. An episode that was sent before gives its first job."""
         self._memory.reader(grant.groups).groups((group_id,))
+        matches = await match_given_names(self._memory, group_id, items)
         is_charged = not extract
 
         async def store(draft: Draft) -> list[Job]:
             nonlocal is_charged
             jobs = await add_jobs(draft, await add_episodes(draft, items), extract)
+            jobs = await store_given_facts(draft, items, jobs, matches)
             if not is_charged:
-                await self._charge(grant, len(draft.staged(Job)))
+                await self._charge(grant, sum(job.status is JobStatus.QUEUED for job in draft.staged(Job)))
                 is_charged = True
             return jobs
 

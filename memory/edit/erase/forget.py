@@ -1,0 +1,140 @@
+"""Forgets facts: erases them, and blanks the words of their episodes that said them.
+
+Say that Eve's allergy is forgotten, and that its quote is "I'm allergic to peanuts":
+
+    before   "I live in Rome, and I'm allergic to peanuts."
+    after    "I live in Rome, and ███████████████████████."
+
+The fact goes as `delete_edges` would have it. Eve LIVES_IN Rome stays. Had its own quote been the whole sentence, its
+wording might repeat the allergy, so it would get the default sentence. Had peanuts been an entity that nothing else
+named, that would go too. The index, the vectors and other facts' quotes all follow the content.
+"""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from typing import TypeAlias
+
+from msgspec.structs import replace
+
+from memory.common.indexing import Facet, attribute_texts, having
+from memory.common.mentions import mentions
+from memory.edit.claims import Version, entity_from_claims, from_claims
+from memory.edit.erase.erase import Erased, Erasure, load_records
+from memory.edit.erase.said_words import SaidWords
+from memory.edit.erase.scrub_history import with_beliefs_of
+from memory.edit.sentences import default_sentence_of, ends_of, load_ends
+from memory.write.draft import Draft
+from store.bookkeeping import Merge
+from store.query import Compare, In
+from store.records import AnyFact, Attributes, Entity, EntityClaim, Episode, Fact, FactClaim, Link, LinkType, PastFact
+
+# What each episode loses, by its uuid.
+_Words: TypeAlias = Mapping[str | None, SaidWords]
+
+
+async def forget_edges(draft: Draft, uuids: Sequence[str]) -> Erased:
+    facts = {fact.uuid: fact for fact in await load_records(draft, uuids, (Fact,), "fact") if isinstance(fact, Fact)}
+    # An episode that only ended a fact has usually repeated it.
+    episodes = await draft.get(Episode, {c.episode for fact in facts.values() for c in fact.claims if c.episode})
+    from_them = having((draft.group_id,), Facet.SOURCE, episodes)
+    others = [fact for fact in await draft.select(Fact, from_them) if fact.uuid not in facts]
+    history = [past for past in await draft.select(PastFact, from_them) if past.fact_uuid not in facts]
+    history += await draft.select(PastFact, In("fact_uuid", [fact.uuid for fact in others]))
+    versions: list[AnyFact] = [*others, *{past.uuid: past for past in history}.values()]
+    await load_ends(draft, [*facts.values(), *versions])
+    words = await asyncio.to_thread(_said_words, draft, episodes, facts.values(), others)
+
+    erasure = Erasure(draft)
+    for said in words.values():
+        erasure.withdrawn.add(draft.put(said.after).uuid)
+    for version in versions:
+        if draft.put(_fact_without(version, words, default_sentence_of(draft, version))) != version:
+            erasure.withdrawn.add(version.fact_uuid)
+    for entity in await draft.select(Entity, from_them):
+        if draft.put(_entity_without(entity, words)) != entity:
+            erasure.withdrawn.add(entity.uuid)
+    for merge in await draft.select(Merge, from_them):
+        draft.put(_merge_without(merge, words))
+    lost_mentions = await _lost_mentions(draft, words, facts.values(), others)
+    erasure.named.update(link.target for link in lost_mentions)
+    erasure.named.update(end for fact in facts.values() for end in fact.entity_ends)
+    return await erasure.run([*facts.values(), *lost_mentions])
+
+
+def _said_words(draft: Draft, episodes: Mapping[str, Episode], facts: Collection[Fact], others: list[Fact]) -> _Words:
+    forgotten, staying = defaultdict(list), defaultdict(list)
+    for fact in facts:
+        for uuid in {claim.episode for claim in fact.claims}:
+            forgotten[uuid].append((fact, ends_of(draft, fact)[1]))
+    for uuid, span in (quote for fact in others for quote in fact.quotes):
+        staying[uuid].append(span)
+    return {uuid: SaidWords(episode, forgotten[uuid], staying[uuid]) for uuid, episode in episodes.items()}
+
+
+async def _lost_mentions(draft: Draft, words: _Words, facts: Collection[Fact], others: list[Fact]) -> list[Link]:
+    """Gives the MENTIONS links that only the forgotten words or facts accounted for."""
+    episodes = [said.after.uuid for said in words.values()]
+    links = await draft.select(Link, In("source", episodes), Compare("type", "=", LinkType.MENTIONS))
+    entities = await draft.get(Entity, [link.target for link in links])
+    lost, staying = (
+        {(c.episode, end) for f in some for c in f.claims for end in f.entity_ends} for some in (facts, others)
+    )
+
+    def is_lost(link: Link) -> bool:
+        said, pair = words[link.source], (link.source, link.target)
+        before = draft.stored(Entity, link.target) or entities[link.target]
+        had_grounds = pair in lost or (said.may_have_named(before) and mentions(said.before, before))
+        return had_grounds and pair not in staying and not mentions(said.after, entities[link.target])
+
+    return await asyncio.to_thread(lambda: list(filter(is_lost, links)))
+
+
+def _fact_without(version: Version, words: _Words, default_sentence: str) -> Version:
+    sources = [words[uuid] for uuid in {claim.episode for claim in version.claims} & words.keys()]
+
+    def cleaned(claim: FactClaim) -> FactClaim:
+        own = words.get(claim.episode)
+        # A caller who names an episode as the source may have copied its words.
+        suspects = [own] if own else sources if claim.episode is None else []
+        if any(said.worded(claim, default_sentence) for said in suspects):
+            # An empty one, from a caller, also overrides what an earlier claim said.
+            claim = replace(claim, sentence=None if own else "")
+        return replace(claim, attributes=_attributes_without(claim.attributes, own)) if own else claim
+
+    claims = tuple(map(cleaned, version.claims))
+    if claims != version.claims:
+        version = with_beliefs_of(version, from_claims(version, claims, default_sentence))
+    return replace(version, reason=None) if version.cause_episode in words else version
+
+
+def _entity_without(entity: Entity, words: _Words) -> Entity:
+    def cleaned(claim: EntityClaim) -> EntityClaim:
+        if not (said := words.get(claim.episode)):
+            return claim
+        aliases = tuple(alias for alias in claim.aliases if not said.alone_had(alias))
+        return replace(claim, aliases=aliases, attributes=_attributes_without(claim.attributes, said))
+
+    return entity_from_claims(entity, list(map(cleaned, entity.claims))) if entity.claims else entity
+
+
+def _attributes_without(attributes: Attributes, said: SaidWords) -> Attributes:
+    return {key: value for key, value in attributes.items() if not any(map(said.gave, attribute_texts(value)))}
+
+
+def _merge_without(merge: Merge, words: _Words) -> Merge:
+    merged = {entity.uuid: entity for entity in merge.merged}
+
+    def still_mentions(link: Link) -> bool:
+        said, entity = words.get(link.source), merged.get(link.target)
+        return not (said and entity) or mentions(said.after, entity) or not mentions(said.before, entity)
+
+    # An undo gives the copies of facts their default sentences again.
+    return replace(
+        merge,
+        kept_before=_entity_without(merge.kept_before, words),
+        merged=tuple(_entity_without(entity, words) for entity in merge.merged),
+        folds=tuple(tuple(_fact_without(fact, words, "") for fact in fold) for fold in merge.folds),
+        folded_history=tuple(_fact_without(past, words, "") for past in merge.folded_history),
+        dropped_links=tuple(filter(still_mentions, merge.dropped_links)),
+    )
