@@ -49,7 +49,7 @@ class Scribe:
         (episode,) = await self.write(
             add_episodes, [NewEpisode(content=content, valid_at=parse_moment(said).at, **more)]
         )
-        ends = {end for fact in await self.upsert(*triples, episode=episode) for end in (fact.source, fact.target)}
+        ends = {end for fact in await self.upsert(*triples, episode=episode) for end in fact.entity_ends}
         await self.write(upsert_links, [LinkUpsert(LinkType.MENTIONS, episode.uuid, end) for end in ends])
         return episode
 
