@@ -27,6 +27,7 @@ from server.options import RequestLimits
 # What a list is taken to hold when no argument says: the nodes of a path, say, or the fields of a type.
 _UNPAGED_ITEMS = 5
 _INTROSPECTED_ITEMS = 20
+_CHARS_A_FACT = 40
 
 
 class Size(NamedTuple):
@@ -94,7 +95,7 @@ class Measure:
         if parent is self._root:
             self.root_fields.append(node.name.value)
         if node.selection_set is None:
-            return Size(0, 1, aliased)
+            return Size(self._profile_facts(node, parent) if node.name.value == "profile" else 0, 1, aliased)
         shape = _shape(self._executor.schema, parent, node.name.value)
         own_page, items = self._page_size(shape.sizing, node) if shape.sizing.args else None, 1
         if shape.is_list:
@@ -102,6 +103,14 @@ class Measure:
             own_page, items = None, next(size for size in (own_page, page, guess) if size is not None)
         inner = self._selections(node.selection_set, shape.kind, own_page)
         return Size(items * (1 + inner.cost), 1 + inner.depth, aliased + inner.aliases)
+
+    def _profile_facts(self, node: FieldNode, parent: Any) -> int:
+        """A profile is text, but each of its lines is a fact to read."""
+        try:
+            arguments = get_argument_values(parent.fields["profile"], node, self._executor.variable_values)
+        except GraphQLError:
+            return 0
+        return min(max(int(arguments["maxChars"]), 0) // _CHARS_A_FACT, MAX_PAGE_SIZE)
 
     def _page_size(self, field: GraphQLField, node: FieldNode) -> int | None:
         """`first`, or else the length of the batch that the field answers item by item."""

@@ -44,6 +44,13 @@ async def test_page_sizes_multiply_through_variables_defaults_and_fragments(serv
     assert [await client.code(batch, uuids=["x"] * count) for count in (5, 11)] == [None, "LIMIT_EXCEEDED"]
 
 
+async def test_a_profile_counts_as_the_facts_that_it_may_show(serve):
+    client = await serve(max_cost=10_000)
+    query = 'query($chars: Int! = 2000) { entityNodes(groupIds: ["g"]) { nodes { profile(maxChars: $chars) } } }'
+    assert [await client.code(query), await client.code(query, chars=20_000)] == [None, "LIMIT_EXCEEDED"]
+    assert await client.code('{ entityNode(uuid: "x") { profile(maxChars: 2000000000) } }') is None
+
+
 async def test_what_is_past_a_default_limit_is_refused(client):
     doubling = "".join(f"fragment F{n} on Query {{ ...F{n + 1} ...F{n + 1} }}" for n in range(40))
     for query, cause in [
