@@ -38,6 +38,15 @@ async def test_meaning_finds_what_words_cannot(api):
     assert same == {"score": 1, "isMatch": True}
 
 
+async def test_a_value_is_found_by_its_meaning_and_by_whose_it_is(api):
+    salary = {"valueType": "NUMBER", "unit": "EUR"}
+    await api.upsert("g", ("Eve", "has salary", "82000", salary), ("Tam", "has salary", "61000", salary))
+    await api.upsert("g", ("Eve", "is allergic to", "peanuts", {"valueType": "TEXT"}), ("Eve", "owns", "a boat"))
+    for speaker, expected in (("Eve", "Eve has salary 82000 EUR"), ("Tam", "Tam has salary 61000 EUR")):
+        assert await found(api, "edges", "How much do I earn?", speaker=speaker, mode="SEMANTIC", first=1) == [expected]
+    assert await found(api, "edges", "nut intolerance", first=1) == ["Eve is allergic to peanuts"]
+
+
 async def test_no_query_is_an_error_in_any_mode(api, memory):
     await api.upsert("g", ("Ivo", "eats", "rye"))
     await say(memory, "g", "Ivo: hello", "\u200b" + " " * 900 + "x", saga="chat")

@@ -1,6 +1,7 @@
 """Random graphs, changed at random, walked with random filters, and compared with listing every simple path."""
 
 import random
+from collections import Counter
 from contextlib import suppress
 from fractions import Fraction
 
@@ -22,7 +23,7 @@ from memory.read.selectors import EntitySelector
 from store.bookkeeping import Merge
 from store.instants import BEGINNING, FOREVER
 from store.query import Select
-from store.records import Entity, Fact
+from store.records import Entity, Fact, ValueType
 
 GROUP = "walks"
 RELATIONS = ["knows", "owns", "sees"]
@@ -32,10 +33,14 @@ YEARS = range(2000, 2008)
 
 def random_triple(rng, names, confidences):
     start, end = sorted(rng.sample(YEARS, 2))
+    # Many subjects have the same value, which must not connect them.
+    as_value = (
+        {"object": rng.choice(["34", "34.0", "3"]), "value_type": ValueType.NUMBER} if rng.random() < 0.25 else {}
+    )
     return Triple(
         subject=rng.choice(names),
         relation=rng.choice(RELATIONS),
-        object=rng.choice(names),
+        **({"object": rng.choice(names)} | as_value),
         subject_type=rng.choice([*LABELS, None, None]),
         confidence=rng.choice(confidences),
         valid_at=period(start) if rng.random() < 0.5 else None,
@@ -117,12 +122,15 @@ def every_path(entities, facts, starts, path, when, now):
             latest_start = max(window.start, *(fact.start for fact in walked))
             if latest_start >= min(window.end, *(fact.end for fact in walked)) or not walked[-1].holds:
                 return
-        last, end = by_uuid[nodes[-1]], path.end or EntityFilter()
-        accepted = (not end.labels or "Red" in last.labels) and (end.name_contains or "") in last.name
+        # A value is no entity, so it passes no filter of entities.
+        last, end = by_uuid.get(nodes[-1]), path.end
+        accepted = not end or (
+            last and (not end.labels or "Red" in last.labels) and (end.name_contains or "") in last.name
+        )
         if accepted and len(walked) >= (len(path.steps) or path.min_hops):
             mean = sum(Fraction(str(fact.confidence)) for fact in walked) / len(walked)
             found[tuple(nodes), tuple(fact.fact_uuid for fact in walked)] = mean
-        if len(walked) == (len(path.steps) or path.max_hops):
+        if not last or len(walked) == (len(path.steps) or path.max_hops):
             return
         step = path.steps[len(walked)] if path.steps else PathStep(path.relations, path.direction)
         for fact in usable:
@@ -132,7 +140,7 @@ def every_path(entities, facts, starts, path, when, now):
                     and there not in nodes
                     and step.direction != wrong_way
                     and (not step.relations or fact.name in step.relations)
-                    and (not step.labels or set(step.labels) & set(by_uuid[there].labels))
+                    and (not step.labels or (there in by_uuid and set(step.labels) & set(by_uuid[there].labels)))
                 ):
                     extend([*nodes, there], [*walked, fact])
 
@@ -166,8 +174,9 @@ async def compare(memory, rng, moments):
     result = await paths(memory, reader, GROUP, start, to, path, when, first)
     assert_best(result, between, first, lambda found, score: (len(found[1]), -score))
     page = await (await reachable(memory, reader, GROUP, start, path, when)).page(100)
-    assert [entity.uuid for entity in page.items] == sorted({nodes[-1] for nodes, _ in expected}, reverse=True)
-    return len(expected)
+    reached = {nodes[-1] for nodes, _ in expected} & {entity.uuid for entity in entities}
+    assert [entity.uuid for entity in page.items] == sorted(reached, reverse=True)
+    return Counter(nodes[-1] in reached for nodes, _ in expected)
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -179,15 +188,17 @@ async def test_paths_agree_with_brute_force_while_the_graph_changes(memory, monk
         monkeypatch.setattr(adjacency, "_PAGE_SIZE", 7)
         monkeypatch.setattr(adjacency, "_MAX_RECENT_ROWS", 5)
     names, confidences = [f"n{number}" for number in range(10)], [1] if seed % 4 == 3 else [0, 0.1, 0.2, 0.3, 1]
-    triples = [random_triple(rng, names, confidences) for _ in range(24)]
+    triples = [random_triple(rng, names, confidences) for _ in range(32)]
     await memory.writer.write(GROUP, None, lambda draft: upsert_triples(draft, triples), ticks=len(triples))
-    moments, paths_seen = [], 0
+    moments, paths_seen = [], Counter()
     for _ in range(10):
         moments.append(memory.clock.now())
         for _ in range(4):
             paths_seen += await compare(memory, rng, moments)
         await change(memory, rng, names, confidences)
-    assert paths_seen > 100
+    to_entities, to_values = paths_seen[True], paths_seen[False]
+    assert to_entities > 100
+    assert to_values > 10
 
 
 @pytest.mark.any_store
