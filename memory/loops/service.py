@@ -19,7 +19,7 @@ class Loops:
         self.jobs = JobQueue(memory, engine)
 
     def working(self, group_ids: Collection[str] | None = None) -> AbstractAsyncContextManager[None]:
-        """Inside the block, the queued jobs of those groups, or of all, are run. It needs `Memory.working` around it."""
+        """Inside the block, the jobs of those groups, or of all, are run. It needs `Memory.working` around it."""
         return in_background(self._run_jobs(group_ids))
 
     async def describe_community(self, names: Sequence[str], sentences: Sequence[str]) -> tuple[str, str] | None:
