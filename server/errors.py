@@ -1,6 +1,5 @@
-"""The one place where a failure becomes a coded GraphQL error, for every transport."""
+"""The one place where a failure becomes a GraphQL error, for every transport."""
 
-import logging
 from collections.abc import Iterable
 from typing import Any
 
@@ -8,10 +7,9 @@ from graphql import GraphQLError, ValueNode
 from strawberry.exceptions import StrawberryInputCoercionError
 
 from memory.common.errors import BadInput, EverwasError
+from server.coding import coded
 from server.logs import Trace, current_trace
-from store.protocol import StoreUnavailable
 
-log = logging.getLogger(__name__)
 Reply = dict[str, Any]
 
 
@@ -64,20 +62,7 @@ def _cause(error: BaseException) -> BaseException:
 def _coded(cause: BaseException, trace: Trace) -> Reply:
     if isinstance(cause, GraphQLError) and _is_about_an_argument(cause):
         cause = BadInput(cause.message)
-    # One fault can fail a thousand fields, and is logged for the first.
-    if isinstance(cause, EverwasError) and cause.code != "INTERNAL":
-        message, extensions = cause.message, cause.extensions
-    elif isinstance(cause, StoreUnavailable):
-        message, extensions = str(cause), {"code": "STORE_UNAVAILABLE"}
-        if "STORE_UNAVAILABLE" not in trace.codes:
-            log.warning("%s", cause)
-    else:
-        message = f"The server failed. Its log has the details under the id {trace.request_id}."
-        extensions = {"code": "INTERNAL", "id": trace.request_id}
-        if "INTERNAL" not in trace.codes:
-            log.error("internal error", exc_info=cause, extra={"details": {"request_id": trace.request_id}})
-    trace.codes.add(extensions["code"])
-    return {"message": message, "extensions": extensions}
+    return coded(cause, trace)
 
 
 def _is_about_an_argument(error: GraphQLError) -> bool:

@@ -48,10 +48,10 @@ def check_batches(variables: dict[str, Any], limits: Limits) -> None:
             limits.batch(f"The variable {quoted(name)}", value)
 
 
-def check_nesting(variables: dict[str, Any], limit: int) -> None:
+def check_nesting(variables: dict[str, Any], limit: int, what: str = "variables") -> None:
     level: list[Any] = [variables]
     for _ in range(limit):
         values = (value for part in level for value in (part.values() if isinstance(part, dict) else part))
         if not (level := [value for value in values if isinstance(value, dict | list)]):
             return
-    raise LimitExceeded(f"The variables nest deeper than {limit} levels. Flatten them.")
+    raise LimitExceeded(f"The {what} nest deeper than {limit} levels. Flatten them.")

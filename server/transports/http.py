@@ -1,6 +1,5 @@
 """/graphql over GET and POST."""
 
-import asyncio
 from functools import lru_cache, partial
 from typing import NamedTuple
 
@@ -8,12 +7,13 @@ from graphql import OperationType
 from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from memory.common.errors import BadInput, EverwasError, LimitExceeded
+from memory.common.errors import BadInput, EverwasError
 from server.auth import Authenticator
 from server.errors import BadRequest
 from server.operations.request import GraphQLRequest, decode, from_url
 from server.operations.runner import Emit, Runner
 from server.options import RequestLimits
+from server.transports.bodies import read_json_body
 from server.transports.replies import GRAPHQL_JSON, JSON, error_response, has_own_status, json_response
 from server.transports.streams import MULTIPART, SSE, Framing, Stream
 
@@ -69,7 +69,7 @@ class HttpEndpoint:
             return self._ide
         grant = await self._authenticator.grant(request.headers.get("authorization"))
         try:
-            body = await self._body(request) if is_post else b""
+            body = await read_json_body(request, self._limits) if is_post else b""
             sent = decode(body, GraphQLRequest, "The body") if is_post else from_url(request.query_params)
         except BadRequest:
             raise
@@ -85,26 +85,6 @@ class HttpEndpoint:
         if is_subscription:
             raise BadInput("A subscription needs a stream. Send `Accept: text/event-stream`, or use a WebSocket.")
         return json_response(await self._runner.execute(operation), media_type=accepted.json or JSON)
-
-    async def _body(self, request: Request) -> bytes:
-        # A form on any site can post the other types without asking first.
-        if request.headers.get("content-type", "").partition(";")[0].strip().lower() != JSON:
-            raise BadRequest(415, BadInput("The body is not marked as JSON. Send `Content-Type: application/json`."))
-        self._check_size(int(request.headers.get("content-length", 0)))
-        body = bytearray()
-        try:
-            async with asyncio.timeout(self._limits.request_seconds):
-                async for chunk in request.stream():
-                    body += chunk
-                    self._check_size(len(body))
-        except TimeoutError:
-            late = LimitExceeded(f"The body took over {self._limits.request_seconds:g} s to arrive. Send less at once.")
-            raise BadRequest(408, late) from None
-        return bytes(body)
-
-    def _check_size(self, size: int) -> None:
-        if size > (limit := self._limits.max_body_bytes):
-            raise BadRequest(413, LimitExceeded(f"The body is over {limit:,} bytes. Send it in parts."))
 
 
 async def _fail(error: Exception, _: Emit) -> None:

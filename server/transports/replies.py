@@ -23,13 +23,20 @@ def has_own_status(error: Exception) -> bool:
 
 def error_response(error: Exception, media_type: str = JSON) -> Response:
     reply = failure(error)
+    # A client of plain JSON takes any other status for a proxy's, and does not read the errors.
+    status = status_of(error, reply["errors"][0]["extensions"]["code"], 200 if media_type == JSON else 400)
+    return refusal_response(reply, status, media_type)
+
+
+def status_of(error: Exception, code: str, usual: int = 400) -> int:
     if isinstance(error, BadRequest):
-        status = error.status
-    elif isinstance(error, Unauthenticated | Forbidden):
-        status = 401 if isinstance(error, Unauthenticated) else 403
-    else:
-        # A client of plain JSON takes any other status for a proxy's, and does not read the errors.
-        status = _SERVER_STATUSES.get(reply["errors"][0]["extensions"]["code"], 200 if media_type == JSON else 400)
+        return error.status
+    if isinstance(error, Unauthenticated | Forbidden):
+        return 401 if isinstance(error, Unauthenticated) else 403
+    return _SERVER_STATUSES.get(code, usual)
+
+
+def refusal_response(reply: Reply, status: int, media_type: str = JSON) -> Response:
     response = json_response(reply, status, media_type)
     if status == 401:
         response.headers["www-authenticate"] = "Bearer"
