@@ -14,6 +14,7 @@ from memory.loops.service import Loops
 from resolvers.root import build_schema
 from server.auth import Authenticator
 from server.browsers import BrowserGuard
+from server.mcp.http import McpEndpoint
 from server.metrics import Metrics
 from server.observing import Observer
 from server.operations.runner import Runner
@@ -41,12 +42,15 @@ class App:
         loops.engine.meter.rate_limit = ModelRate(settings.requests.model_calls_per_hour, settings.serve.workers).charge
         observer = Observer(self.metrics)
         http = HttpEndpoint(self.runner, self._authenticator, settings.requests, graphiql_page())
+        mcp = McpEndpoint(loops, self._authenticator, settings, self.runner.deadlines)
         app: ASGIApp = Router(
             [
                 Route("/graphql", http, methods=["GET", "POST"]),
                 WebSocketRoute(
                     "/graphql", SocketEndpoint(self.runner, self._authenticator, settings.requests, observer)
                 ),
+                Route("/mcp/{group:path}", mcp),
+                Route("/mcp", mcp),
                 Route("/healthz", self._health),
                 Route("/metrics", self._metrics),
                 *page_routes(),

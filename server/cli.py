@@ -17,6 +17,7 @@ _EXAMPLES = """Examples:
 
 \b
   everwas serve --demo
+  everwas mcp --group me --store ~/everwas.db
   everwas import people.csv --group team
   everwas ingest "Ines joined Corvid Systems in May 2024." --group team
   everwas ask "Where does Ines work?" --group team
@@ -60,4 +61,4 @@ def _everwas(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version and exit.")
     ] = False,
 ) -> None:
-    """A memory with time in it, for apps and AI agents, served over GraphQL."""
+    """A memory with time in it, for apps and AI agents, served over GraphQL and MCP."""

@@ -12,7 +12,8 @@ from server.metrics import Metrics
 
 log = logging.getLogger(__name__)
 # Any other path is the caller's text, and would make labels without end.
-_ROUTES = ("/graphql", "/healthz", "/metrics")
+_API_ROUTES = ("/graphql", "/mcp")
+_ROUTES = (*_API_ROUTES, "/healthz", "/metrics")
 
 
 class Observer:
@@ -37,8 +38,7 @@ class Observer:
             try:
                 await app(scope, receive, send_with_id)
             finally:
-                route = "socket" if scope["type"] == "websocket" else scope["path"]
-                self._finish(trace, route if route in (*_ROUTES, "socket") else "other", status, started)
+                self._finish(trace, _route(scope), status, started)
                 current_trace.reset(token)
 
         return observed
@@ -57,7 +57,7 @@ class Observer:
     def _finish(self, trace: Trace, route: str, status: str, started: float) -> None:
         seconds = time.perf_counter() - started
         self._metrics.count_request(route, status, seconds, trace.codes)
-        level = logging.DEBUG if route != "/graphql" and status in ("200", "304") else logging.INFO
+        level = logging.DEBUG if route not in _API_ROUTES and status in ("200", "304") else logging.INFO
         if log.isEnabledFor(level):
             details = {
                 "route": route,
@@ -68,3 +68,10 @@ class Observer:
                 "errors": sorted(trace.codes),
             }
             log.log(level, "request", extra={"details": details})
+
+
+def _route(scope: Scope) -> str:
+    if scope["type"] == "websocket":
+        return "socket"
+    path = "/mcp" if scope["path"].startswith("/mcp/") else scope["path"]
+    return path if path in _ROUTES else "other"

@@ -38,7 +38,7 @@ def serve(
         bool, typer.Option("--no-auth", help="Listen beyond loopback although no credential is configured.")
     ] = False,
 ) -> None:
-    """Serve the GraphQL API."""
+    """Serve the GraphQL API, and MCP over HTTP."""
     from server.settings import load_settings
 
     settings = load_settings(

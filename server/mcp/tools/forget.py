@@ -1,0 +1,88 @@
+"""`forget`: erases facts with the words that said them, and whole episodes, in one write."""
+
+import asyncio
+from collections.abc import Sequence
+
+from memory.common.errors import BadInput, Conflict, NotFound, quoted
+from memory.common.names import distinct
+from memory.edit.erase.erase import Erased, delete_nodes, deleted_records
+from memory.edit.erase.forget import forget_edges
+from memory.search.keyword_lookup import retrieve
+from memory.write.draft import Draft
+from server.mcp.arguments import Forget
+from server.mcp.results import Forgotten, ShownFact
+from server.mcp.tools.call import Call, unknown_ids
+from server.mcp.tools.showing import bare_source, outline, shown_facts
+from store.query import RowIn, Select
+from store.records import Episode, Fact
+
+_MOST_REMAINING = 20
+_MOST_OBJECTS_LOOKED_FOR = 10
+_NOTE = (
+    "If the request covers what is still stored, forget that too. Read an episode with recall first: "
+    "forgetting it erases all of it."
+)
+
+
+async def forget(call: Call, arguments: Forget) -> Forgotten:
+    facts, episodes = await _named(call, arguments.ids)
+
+    shown = await shown_facts(call, facts)
+    erased, _ = await call.write(lambda draft: _erase(draft, [f.uuid for f in facts], [e.uuid for e in episodes]))
+    other_periods = await _other_periods(call, facts)
+    mentions = await _still_naming(call, shown, {uuid for fact in other_periods for uuid in fact.episode_uuids})
+    return Forgotten(
+        erased_facts=list(map(outline, shown)),
+        erased_episodes=list(map(bare_source, episodes)),
+        reopened=await shown_facts(call, erased.reopened),
+        remaining_facts=list(map(outline, await shown_facts(call, other_periods))),
+        remaining_episodes=list(map(bare_source, mentions)),
+        note=_NOTE if other_periods or mentions else None,
+    )
+
+
+async def _erase(draft: Draft, facts: Sequence[str], episodes: Sequence[str]) -> Erased:
+    if not episodes:
+        return await forget_edges(draft, facts)
+    if facts:
+        await forget_edges(draft, facts)
+    erased = await delete_nodes(draft, episodes)
+    # A model that passes every id that it sees would otherwise erase an allergy along with an aside.
+    named = set(facts)
+    if others := [record for record in deleted_records(draft) if isinstance(record, Fact) and record.uuid not in named]:
+        listed = ", ".join(f"{fact.uuid} ({quoted(fact.sentence)})" for fact in others[:_MOST_REMAINING])
+        raise Conflict(
+            f"These facts came from that text alone, and would go with it: {listed}. To keep them, leave out the "
+            "episode's id: a fact's own words are erased with it. To erase them too, add their ids. Nothing was erased."
+        )
+    return erased
+
+
+async def _named(call: Call, ids: Sequence[str]) -> tuple[list[Fact], list[Episode]]:
+    limits = call.memory.limits
+    limits.batch("ids", ids)
+    if not ids:
+        raise BadInput("ids is empty. Give at least one id from recall or history.")
+    once = list(dict.fromkeys(limits.identifier("An id", uuid.strip()) for uuid in ids))
+    facts, episodes = await asyncio.gather(call.reader.many(Fact, once), call.reader.many(Episode, once))
+    found = {*(fact.uuid for fact in facts), *(episode.uuid for episode in episodes)}
+    if unknown := [uuid for uuid in once if uuid not in found]:
+        raise NotFound(f"{unknown_ids('fact or episode', unknown).message} Nothing was erased.")
+    return facts, episodes
+
+
+async def _other_periods(call: Call, gone: Sequence[Fact]) -> list[Fact]:
+    if not gone:
+        return []
+    same = RowIn(("source", "name_key", "target"), {(fact.source, fact.name_key, fact.target) for fact in gone})
+    return await call.reader.select(Select(Fact, call.groups, (same,), ("start", "uuid"), limit=_MOST_REMAINING))
+
+
+async def _still_naming(call: Call, gone: Sequence[ShownFact], without: set[str]) -> list[Episode]:
+    """Finds words on the matter that gave no fact, or lay outside a quote. A number or date would match by chance."""
+    objects = distinct((fact.object for fact in gone if fact.value_type in (None, "TEXT")), [call.access.speaker])
+    found = await asyncio.gather(
+        *(retrieve(call.memory, call.reader, call.groups, name) for name in objects[:_MOST_OBJECTS_LOOKED_FOR])
+    )
+    episodes = {node.uuid: node for nodes in found for node in nodes if isinstance(node, Episode)}
+    return [episode for uuid, episode in episodes.items() if uuid not in without][:_MOST_REMAINING]

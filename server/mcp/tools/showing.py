@@ -1,0 +1,64 @@
+"""Turns facts and episodes into what a model is shown of them."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from memory.common.date_text import date_text, validity_text
+from memory.common.when import When
+from memory.read.marks import Marks, marks_of
+from memory.read.wording import worded_alone
+from server.mcp.results import FactOutline, ShownFact, Source
+from server.mcp.tools.call import Call
+from store.records import AnyFact, DatePrecision, Entity, Episode, TextSpan
+
+_SOURCE_CHARS = 240
+
+
+async def shown_facts(call: Call, facts: Sequence[AnyFact], when: When | None = None) -> list[ShownFact]:
+    entities = await call.reader.get(Entity, {end for fact in facts for end in fact.entity_ends})
+    when, now = when or When(), call.now()
+    # A fact whose entity was deleted between the reads is gone too.
+    return [
+        ShownFact(
+            id=fact.fact_uuid,
+            fact=fact.sentence,
+            subject=entities[fact.source].name,
+            relation=fact.name,
+            object=fact.value.text if fact.value else entities[fact.target].name,
+            value_type=fact.value.type.value if fact.value else None,
+            when=validity_text(fact) or None,
+            holds=when.admits(fact, now),
+            pinned=fact.pinned or None,
+        )
+        for fact in await worded_alone(call.reader, facts, when.moment(now), when.known_at)
+        if all(end in entities for end in fact.entity_ends)
+    ]
+
+
+def outline(fact: ShownFact) -> FactOutline:
+    return FactOutline(id=fact.id, subject=fact.subject, relation=fact.relation, when=fact.when)
+
+
+async def marks_at(call: Call, episodes: Iterable[Episode], when: When | None = None) -> dict[str, Marks]:
+    when = when or When()
+    return await marks_of(call.reader, list(episodes), when.moment(call.now()), when.known_at)
+
+
+def bare_source(episode: Episode) -> Source:
+    return Source(id=episode.uuid, said_at=date_text(episode.valid_at, DatePrecision.DAY), speaker=episode.speaker)
+
+
+def source(marks: Marks, span: TextSpan | None = None, most_chars: int = _SOURCE_CHARS) -> Source:
+    """Shows an episode by that part of it, or else by its opening."""
+    start, end = span or (0, len(marks.episode.content))
+    cut = min(end, start + most_chars)
+    text = marks.text(start, cut).strip() + ("…" if cut < end else "")
+    return bare_source(marks.episode).model_copy(update={"text": text})
+
+
+def quoted_spans(facts: Iterable[AnyFact]) -> Mapping[str, TextSpan]:
+    """Gives, by episode, the words that said the first of the facts that quotes it."""
+    spans: dict[str, TextSpan] = {}
+    for fact in facts:
+        for uuid, span in fact.quotes:
+            spans.setdefault(uuid, span)
+    return spans
