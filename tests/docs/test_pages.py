@@ -19,8 +19,10 @@ from tests.docs.examples import examples_in, matches
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
-# Shell examples that install, serve, or need Docker, a database or a data set. Any other must show its output.
-CANNOT_RUN_HERE = re.compile(r"^(uv |docker |curl |everwas serve|python -m benchmarks)|scripts/|neo4j://", re.MULTILINE)
+# Shell examples that install, serve, or need another program or a data set. Any other must show its output.
+CANNOT_RUN_HERE = re.compile(
+    r"^(uv |claude |docker |curl |everwas serve|python -m benchmarks)|scripts/|neo4j://", re.MULTILINE
+)
 
 
 def examples_to_run(page):
