@@ -51,7 +51,11 @@ def having(group_ids: Iterable[str], facet: Facet, values: Iterable[str]) -> Has
 def searched_text(record: Record) -> str:
     match record:
         case FactVersion():
-            return f"{record.sentence}\n{relation_words(record.name)}" if record.worded else record.sentence
+            if not record.worded:
+                return record.sentence
+            # A caller's sentence may spell the value another way, or leave it out.
+            value = "" if not record.value or record.value.text in record.sentence else f"\n{record.value.text}"
+            return f"{record.sentence}\n{relation_words(record.name)}{value}"
         case Entity():
             return "\n".join((record.name, *record.aliases, *record.labels, record.summary))
         case Episode():
