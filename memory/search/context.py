@@ -16,7 +16,7 @@ from memory.read.wording import worded_alone
 from memory.search.excerpts import has_words
 from memory.search.hits import Hit
 from memory.search.lines import Line, episode_line, fact_lines, node_line
-from memory.search.own_context import own_context_spans
+from memory.search.own_context import without_own_context
 from memory.search.summaries import community_summary, entity_summary
 from store.bookkeeping import Group
 from store.instants import Instant
@@ -73,12 +73,7 @@ class HitLines:
 def _passage_line(marks: Marks, passage: TextSpan) -> Line | None:
     """An earlier context that the episode repeats is left out: it has no marks, and may be stale."""
     episode, (start, end) = marks.episode, passage
-    parts, position = [], start
-    for first, last in own_context_spans(episode.content):
-        if last > start and first < end:
-            parts.append((position, max(first, position)))
-            position = min(last, end)
-    parts.append((position, end))
+    parts = without_own_context(episode.content, start, end)
     texts = [marks.text(*part) for part in parts]
     words = texts[0] if len(parts) == 1 else _EMPTY_TAGS.sub("", " … ".join(texts))
     if (len(parts) > 1 or episode.blanked) and not has_words(episode, words):

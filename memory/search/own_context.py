@@ -74,6 +74,16 @@ def own_context_spans(text: str) -> list[tuple[int, int]]:
     return spans
 
 
+def without_own_context(text: str, start: int, end: int) -> list[tuple[int, int]]:
+    """Gives the parts of `text[start:end]` before, between and after what Everwas wrote. A part may be empty."""
+    parts, position = [], start
+    for first, last in own_context_spans(text):
+        if last > start and first < end:
+            parts.append((position, max(first, position)))
+            position = min(last, end)
+    return [*parts, (position, end)]
+
+
 def _runs(text: str, syntax: _Syntax) -> Iterator[list[_Block]]:
     """Yields the blocks, keeping together those that follow each other as the sections of a context do."""
     run: list[_Block] = []
