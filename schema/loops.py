@@ -104,7 +104,7 @@ class AskInput:
     time: TimeFilter | None = described("The default time of the tools. None of them sees past its `knownAt`.")
     history: list[Turn] | None = described("The conversation so far, oldest first, if this is a follow-up.")
     max_steps: int = described("The most model calls to make.", default=12)
-    speaker: str | None = described("The name of the entity that 'I', 'me' and 'my' mean. It need not be known.")
+    speaker: str | None = described("Who 'I' is: an entity's name, alias or id. An unknown one is no error.")
 
 
 def to_question(given: AskInput) -> ask_run.Question:

@@ -1,5 +1,6 @@
 """What an engine receives to answer a question, and what it gives back."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -8,9 +9,13 @@ from typing import NamedTuple
 from memory.common.access import Grant
 from memory.common.when import When
 from memory.core import Memory
+from memory.loops.findings import Findings
 from memory.loops.run import Run
 from memory.loops.steps import StepLog
 from memory.loops.usage import ModelMeter
+from memory.read.wording import worded_alone
+from memory.search.summaries import entity_summary
+from store.records import Entity
 
 
 class Turn(NamedTuple):
@@ -27,7 +32,7 @@ class Question:
     history: Sequence[Turn] = ()
     # Caps model calls, so the local engine has no use for it.
     max_steps: int = 12
-    # The name of the entity that "I" means.
+    # Who "I" is: an entity's name, alias or id.
     speaker: str | None = None
 
 
@@ -67,6 +72,38 @@ class AskRun(Run):
         super().__init__(memory, meter, memory.reader(grant.groups).groups(question.group_ids), question.when, log)
         self.grant = grant
         self.question = question
+        # The speaker's entity in each group that has one.
+        self.speakers: Sequence[Entity] = ()
+
+    @property
+    def speaker(self) -> str | None:
+        return (self.question.speaker or "").strip() or None
+
+    @property
+    def speaker_name(self) -> str:
+        """The speaker may have been given by an id. It is empty if there is none."""
+        return self.speakers[0].name if self.speakers else self.speaker or ""
+
+    @property
+    def looks_back(self) -> bool:
+        window = (self.when or When()).window(now := self.now)
+        return self.known_at is not None or (window is not None and window.end <= now)
+
+    async def add_evidence(self, findings: Findings) -> None:
+        await super().add_evidence(findings)
+        evidence, at = self.evidence, (self.when or When()).moment(self.now)
+        for stored, shown in zip(
+            findings.facts, await worded_alone(self.reader, findings.facts, at, self.known_at), strict=True
+        ):
+            if shown is not stored:
+                evidence.sentences[stored.fact_uuid] = shown.sentence
+        new = {one.uuid: one for one in findings.entities if one.summary and one.uuid not in evidence.summaries}
+        evidence.summaries.update(zip(new, await asyncio.gather(*map(self._summary, new.values())), strict=True))
+
+    async def _summary(self, entity: Entity) -> str:
+        if self.looks_back or (group := await self.reader.group(entity.group_id)) is None:
+            return ""
+        return await entity_summary(self.memory, self.reader, group, entity, self.now)
 
     async def before_model_call(self) -> None:
         await self.meter.charge(self.grant, 1)

@@ -11,6 +11,7 @@ from memory.loops.ask_run import AskRun, Basis, Conclusion, Outcome, Question
 from memory.loops.findings import sources_of
 from memory.loops.service import Loops
 from memory.loops.steps import StepLog, TextDelta
+from memory.search.speaker import find_speakers
 from store.jobs import Engine, Step, StepKind, Usage
 from store.records import AnyFact, Entity, Episode
 
@@ -35,6 +36,8 @@ async def ask(
 ) -> Answer:
     _check_question(loops.memory, question)
     run = AskRun(loops.memory, loops.engine.meter, grant, question, StepLog(listener))
+    if run.speaker:
+        run.speakers = await find_speakers(run.reader, run.groups, run.speaker)
     driver = await loops.engine.driver()
     return await _with_checked_citations(run, await driver.answer(run), loops.engine.kind)
 
@@ -57,7 +60,7 @@ def _check_question(memory: Memory, question: Question) -> None:
     if not memory.limits.query("question", question.text).strip():
         raise BadInput("question is empty. Ask something.")
     if question.speaker and question.speaker.strip():
-        memory.limits.name("speaker", question.speaker)
+        memory.limits.identifier("speaker", question.speaker)
     most = memory.options.loops.max_ask_steps
     if not 1 <= question.max_steps <= most:
         error = BadInput if question.max_steps < 1 else LimitExceeded

@@ -42,6 +42,14 @@ class Evidence:
         self.facts: ShownRecords[AnyFact] = ShownRecords("F")
         self.episodes: ShownRecords[Episode] = ShownRecords("E")
         self.has_figures = False
+        # What is shown for a fact's sentence or an entity's summary, where the stored one says what no longer holds.
+        self.sentences: dict[str, str] = {}
+        self.summaries: dict[str, str] = {}
+        # The facts that marks in the episodes told of. They cannot be cited.
+        self.marked_facts: set[str] = set()
+
+    def summary(self, entity: Entity) -> str:
+        return self.summaries.get(entity.uuid, entity.summary)
 
     @property
     def is_empty(self) -> bool:
@@ -49,4 +57,4 @@ class Evidence:
 
     @property
     def uuids(self) -> list[str]:
-        return [*self.entities.records, *self.facts.records, *self.episodes.records]
+        return [*self.entities.records, *self.facts.records, *self.episodes.records, *self.marked_facts]

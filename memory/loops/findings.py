@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from memory.common.times import format_instant
+from memory.common.date_text import date_text, validity_text
+from memory.read.marks import Marks
+from memory.search.own_context import without_own_context
 from store.instants import Instant
-from store.records import AnyFact, Entity, Episode
+from store.records import AnyFact, Entity, Episode, TextSpan
 
 _LISTED = 5
 _LINE_CHARS = 160
@@ -23,7 +25,9 @@ class Findings:
     # Each is the uuids of some of `facts`, in walking order.
     paths: Sequence[Sequence[str]] = ()
     # The part of each episode that matched, by its uuid.
-    excerpts: Mapping[str, str] = field(default_factory=dict)
+    excerpts: Mapping[str, TextSpan] = field(default_factory=dict)
+    # What is no longer true in each episode, by its uuid.
+    marks: Mapping[str, Marks] = field(default_factory=dict)
     # Counts, sums or rows: evidence that is no record.
     figures: Mapping[str, Any] = field(default_factory=dict)
     # More would have been found with a higher limit.
@@ -33,7 +37,7 @@ class Findings:
 
     @property
     def node_uuids(self) -> list[str]:
-        ends = [end for fact in self.facts for end in (fact.source, fact.target)]
+        ends = [end for fact in self.facts for end in fact.entity_ends]
         episodes = [*(episode.uuid for episode in self.episodes), *sources_of(self.facts)]
         return [*(entity.uuid for entity in self.entities), *ends, *episodes]
 
@@ -41,14 +45,36 @@ class Findings:
     def edge_uuids(self) -> list[str]:
         return [fact.fact_uuid for fact in self.facts]
 
-    def as_text(self) -> str:
-        lines = [f"{fact.sentence}{_span(fact)}" for fact in self.facts[:_LISTED]]
+    def excerpt(self, episode: Episode) -> TextSpan:
+        return self.excerpts.get(episode.uuid, (0, len(episode.content)))
+
+    def quote(self, episode: Episode, most: int, span: TextSpan | None = None) -> str:
+        """Gives up to `most` characters of the episode's excerpt, and then adds their marks, so that none is cut.
+
+        An earlier context that the episode repeats is left out, since it has no marks.
+        """
+        start, end = span or self.excerpt(episode)
+        marks = self.marks.get(episode.uuid) or Marks(episode)
+        texts: list[str] = []
+        for first, last in without_own_context(episode.content, start, end):
+            if last - first > most:
+                return " … ".join((*texts, f"{marks.text(first, first + most)}…"))
+            texts.append(marks.text(first, last))
+            most -= last - first
+        return " … ".join(texts)
+
+    def as_text(self, sentences: Mapping[str, str] | None = None) -> str:
+        """`sentences` replace those of some facts, by `fact_uuid`."""
+        lines = []
+        for fact in self.facts[:_LISTED]:
+            sentence = clipped((sentences or {}).get(fact.fact_uuid, fact.sentence), _LINE_CHARS)
+            lines.append(f"{sentence} ({dates})" if (dates := validity_text(fact)) else sentence)
         if self.entities and not self.facts:
-            lines.append(", ".join(entity.name for entity in self.entities[: 2 * _LISTED]))
+            lines.append(clipped(", ".join(entity.name for entity in self.entities[: 2 * _LISTED]), _LINE_CHARS))
         for episode in self.episodes[:_LISTED]:
-            lines.append(f"{short_time(episode.valid_at)}: {self.excerpts.get(episode.uuid, episode.content)}")
-        lines += (f"{name}: {value}" for name, value in self.figures.items())
-        return "\n".join([self.note or self._tally(), *(clipped(line, _LINE_CHARS, one_line=True) for line in lines)])
+            lines.append(f"{short_time(episode.valid_at)}: {self.quote(episode, _LINE_CHARS)}")
+        lines += (clipped(f"{name}: {value}", _LINE_CHARS) for name, value in self.figures.items())
+        return "\n".join([self.note or self._tally(), *(" ".join(line.split()) for line in lines)])
 
     def _tally(self) -> str:
         counts = [
@@ -80,12 +106,4 @@ def clipped(text: str, most: int, one_line: bool = False) -> str:
 
 
 def short_time(instant: Instant) -> str:
-    return format_instant(instant).removesuffix("T00:00:00Z")
-
-
-def _span(fact: AnyFact) -> str:
-    if fact.retracted:
-        return " (retracted)"
-    ends = (("from", fact.valid_at), ("until", fact.invalid_at))
-    span = " ".join(f"{word} {short_time(at)}" for word, at in ends if at is not None)
-    return f" ({span})" if span else ""
+    return date_text(instant)

@@ -50,6 +50,16 @@ class Run:
     def now(self) -> Instant:
         return self.memory.clock.now()
 
+    @property
+    def speaker(self) -> str | None:
+        """Who "I" is in a search."""
+        return None
+
+    @property
+    def looks_back(self) -> bool:
+        """Whether it must do without entities' attributes and summaries, which have no history."""
+        return False
+
     async def before_model_call(self) -> None:
         """Raises LimitExceeded if the run may not call the model again."""
 
@@ -80,24 +90,26 @@ class Run:
 
     async def log_result(self, tool: str, findings: Findings) -> Findings:
         await self.add_evidence(findings)
-        self.log.add(StepKind.TOOL_RESULT, findings.as_text(), tool, None, findings.node_uuids, findings.edge_uuids)
+        text = findings.as_text(self.evidence.sentences)
+        self.log.add(StepKind.TOOL_RESULT, text, tool, None, findings.node_uuids, findings.edge_uuids)
         return findings
 
     def log_failure(self, tool: str, error: EverwasError) -> None:
         self.log.add(StepKind.TOOL_RESULT, f"Failed: {error.message}", tool)
 
     async def add_evidence(self, findings: Findings) -> None:
-        """Makes the findings citable, and the entities at the ends of their facts too."""
+        """Makes the findings citable, and the entities at the ends of their facts too. A stand-in is none."""
         evidence = self.evidence
         for entity in findings.entities:
             evidence.entities.add(entity.uuid, entity)
-        ends = [end for fact in findings.facts for end in (fact.source, fact.target)]
+        ends = [end for fact in findings.facts for end in fact.entity_ends]
         for entity in await self.records(Entity, [end for end in ends if end not in evidence.entities.records]):
             evidence.entities.add(entity.uuid, entity)
         for fact in findings.facts:
             evidence.facts.add(fact.fact_uuid, fact)
         for episode in findings.episodes:
             evidence.episodes.add(episode.uuid, episode)
+        evidence.marked_facts.update(fact.uuid for marks in findings.marks.values() for fact in marks.lapsed)
         evidence.has_figures |= bool(findings.figures)
 
     async def select(self, query: Select[R]) -> list[R]:

@@ -21,9 +21,10 @@ from memory.common.terms import terms
 from memory.english.tokenizer import sentences
 from memory.read.history import versions
 from memory.read.reader import Reader
-from store.instants import Instant
+from memory.read.wording import triple_of
+from store.instants import BEGINNING, FOREVER, Instant
 from store.query import Compare, RowIn, Select
-from store.records import Entity, Episode, Fact, FactClaim, FactVersion, TextSpan
+from store.records import AnyFact, Entity, Episode, Fact, FactClaim, FactVersion, TextSpan
 
 _WITHDRAWN = "withdrawn"
 _CLOSING = " \t\r\n.,;!。，！"
@@ -34,6 +35,9 @@ _NEARBY_WORDS = 2
 class _Lapsed(NamedTuple):
     """A fact that one episode supports, and that no longer holds."""
 
+    uuid: str
+    # BEGINNING if it was withdrawn.
+    end: Instant
     # "ended 2021" or "withdrawn". It is empty if the episode's own words say that the fact is over.
     verdict: str
     statement: str
@@ -67,9 +71,12 @@ class Marks:
             start = place
         return "".join(parts) + content[start:end]
 
-    def stale(self, start: int = 0, end: int | None = None) -> list[TextSpan]:
-        """Gives the parts of `content[start:end]` that are no answer about now: ended, withdrawn or forgotten."""
-        spans = [span for _, span in self._located(start, end)]
+    def stale(self, start: int = 0, end: int | None = None, ended_by: Instant = FOREVER) -> list[TextSpan]:
+        """Gives the parts of `content[start:end]` that are no answer about now: ended, withdrawn or forgotten.
+
+        For a question about the past, `ended_by` leaves out the words that still held after that time.
+        """
+        spans = [span for fact, span in self._located(start, end) if fact.end <= ended_by]
         return sorted({*spans, *self._within(self.episode.blanked, start, end)})
 
     def _located(self, start: int, end: int | None) -> list[tuple[_Lapsed, TextSpan]]:
@@ -107,21 +114,21 @@ async def marks_of(
     if not over:
         return {episode.uuid: Marks(episode) for episode in episodes}
     holding = (Compare("holds", "=", True), Compare("start", "<=", at), Compare("end", ">", at))
-    same_triple = RowIn(("source", "name_key", "target"), set(map(_triple, over)))
+    same_triple = RowIn(("source", "name_key", "target"), set(map(triple_of, over)))
     restated, entities = await asyncio.gather(
         versions(reader, Select(Fact, groups, (same_triple, *holding)), known_at),
         reader.get(Entity, {end for fact in over for end in fact.entity_ends}),
     )
-    still_true = set(map(_triple, restated))
-    lapsed = {fact.uuid for fact in over if fact.retracted or _triple(fact) not in still_true}
-    by_episode: defaultdict[str, list[FactVersion]] = defaultdict(list)
+    still_true = set(map(triple_of, restated))
+    lapsed = {fact.uuid for fact in over if fact.retracted or triple_of(fact) not in still_true}
+    by_episode: defaultdict[str, list[AnyFact]] = defaultdict(list)
     for fact in facts:
         for uuid in fact.episode_uuids:
             by_episode[uuid].append(fact)
     return {episode.uuid: _marks(episode, by_episode[episode.uuid], lapsed, entities) for episode in episodes}
 
 
-def _marks(episode: Episode, facts: list[FactVersion], lapsed: set[str], entities: Mapping[str, Entity]) -> Marks:
+def _marks(episode: Episode, facts: list[AnyFact], lapsed: set[str], entities: Mapping[str, Entity]) -> Marks:
     found = []
     folded_content = ""
     for fact in facts:
@@ -138,7 +145,8 @@ def _marks(episode: Episode, facts: list[FactVersion], lapsed: set[str], entitie
         if not quotes and not _names(folded_content := folded_content or fold(episode.content), object_names):
             quotes = ((0, len(episode.content)),)
         statement = default_sentence(entities[fact.source].name, fact.name, shown)
-        found.append(_Lapsed(_verdict(episode, fact, claims), statement, object_names, quotes))
+        end = fact.end if fact.holds else BEGINNING
+        found.append(_Lapsed(fact.fact_uuid, end, _verdict(episode, fact, claims), statement, object_names, quotes))
     return Marks(episode, found, len(found) < len(facts) or len({fact.verdict for fact in found}) > 1)
 
 
@@ -169,7 +177,3 @@ def _ends_with_object(words: str, fact: _Lapsed) -> bool:
 
 def _names(folded_text: str, names: Iterable[str]) -> bool:
     return any(occurs(name, folded_text) for name in names)
-
-
-def _triple(fact: FactVersion) -> tuple[str, str, str]:
-    return fact.source, fact.name_key, fact.target

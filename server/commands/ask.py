@@ -41,23 +41,27 @@ def ask(
     from memory.common.times import parse_moment
     from memory.common.when import When
     from memory.loops.ask_run import Question
-    from memory.loops.findings import Findings
     from server.settings import load_settings
     from server.terminal import printable
 
     valid, known = (None if time is None else parse_moment(time).at for time in (at, known_at))
     when = When(valid_at=valid, known_at=known) if at or known_at else None
     settings = load_settings(store=store, engine=engine)
-    answer = asyncio.run(_answer(settings, Question(groups or [""], question, when, speaker=speaker), quiet))
+    answer, sources = asyncio.run(_answer(settings, Question(groups or [""], question, when, speaker=speaker), quiet))
     typer.echo(printable(answer.text))
     if answer.facts or answer.episodes:
-        typer.echo(printable(Findings(facts=answer.facts, episodes=answer.episodes, note="\nSources:").as_text()))
+        typer.echo(printable(sources))
 
 
-async def _answer(settings: "Settings", question: "Question", quiet: bool) -> "Answer":
+async def _answer(settings: "Settings", question: "Question", quiet: bool) -> tuple["Answer", str]:
+    """Gives the answer, and its sources as text."""
     from memory.common.access import OPEN
+    from memory.common.when import When
     from memory.files.snapshots import no_such_group
     from memory.loops import asking
+    from memory.loops.findings import Findings
+    from memory.read.marks import marks_of
+    from memory.read.wording import worded_alone
     from server.opening import open_loops, require_store
     from server.terminal import StepPrinter
 
@@ -67,4 +71,9 @@ async def _answer(settings: "Settings", question: "Question", quiet: bool) -> "A
         for group_id in reader.groups(question.group_ids):
             if await reader.group(group_id) is None:
                 raise await no_such_group(reader, group_id)
-        return await asking.ask(loops, OPEN, question, StepPrinter(quiet).show)
+        answer = await asking.ask(loops, OPEN, question, StepPrinter(quiet).show)
+        when = question.when or When()
+        clocks = when.moment(loops.memory.clock.now()), when.known_at
+        facts = await worded_alone(reader, answer.facts, *clocks)
+        marks = await marks_of(reader, answer.episodes, *clocks)
+        return answer, Findings(facts=facts, episodes=answer.episodes, marks=marks, note="\nSources:").as_text()

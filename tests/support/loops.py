@@ -7,7 +7,7 @@ from tests.support.messages_api import calls, says
 STEP = "index kind text tool arguments nodeUuids edgeUuids elapsedMs"
 USAGE = "usage { modelCalls inputTokens cachedInputTokens outputTokens }"
 FACT = "uuid fact validAt invalidAt createdAt episodeUuids source { uuid name } name target { uuid name }"
-ANSWER = f"""finalAnswer outcome engine entities {{ name }} edges {{ {FACT} }} episodes {{ content }}
+ANSWER = f"""finalAnswer outcome basis engine entities {{ name }} edges {{ {FACT} }} episodes {{ content }}
     chainOfThought {{ {STEP} }} {USAGE}"""
 JOB = f"""uuid status attempts finishedAt error {{ code message }} engine summary episode {{ uuid content }}
     entities {{ uuid name summary aliases merges {{ mergeId names }} }} edges {{ {FACT} }} invalidated {{ {FACT} }}

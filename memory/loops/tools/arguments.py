@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from memory.common.errors import NotFound, quoted
+from memory.common.errors import BadInput, NotFound, quoted
 from memory.common.indexing import Facet, having
 from memory.common.names import fold
 from memory.common.times import parse_moment, require_order
@@ -64,7 +64,15 @@ async def entities_of(run: Run, node: str) -> list[Entity]:
         return named
     if HANDLE.fullmatch(node):
         raise unknown_handle(node, "entity")
-    raise NotFound(f"No entity has the name {quoted(node)}. Look for it with search or find_similar_nodes.")
+    raise NotFound(
+        f"No entity has the name {quoted(node)}. Look for it with search or find_similar_nodes. "
+        "If it is a value, use the values of query."
+    )
+
+
+def require_attributes(run: Run) -> None:
+    if run.looks_back:
+        raise BadInput("Entities' attributes have no history, and the question is about an earlier time. Use facts.")
 
 
 def unknown_handle(handle: str, noun: str) -> NotFound:

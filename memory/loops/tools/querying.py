@@ -1,9 +1,10 @@
 """The tools that filter and count."""
 
 import heapq
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import AsyncIterator
 from dataclasses import replace
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -11,16 +12,28 @@ from msgspec import Meta
 
 from memory.common.attributes import AttributeFilter, Operator, is_number, sort_key
 from memory.common.errors import BadInput, Unsupported
+from memory.common.names import fold
+from memory.common.times import format_instant
 from memory.common.when import When
 from memory.loops.findings import Findings
 from memory.loops.run import Run, Tool
-from memory.loops.tools.arguments import Labels, Limit, Relations, Time, bounded, entities_of, when_of
-from memory.read.filters import EntityFilter, FactFilter, accepts, attribute_test
+from memory.loops.tools.arguments import (
+    Labels,
+    Limit,
+    Relations,
+    Time,
+    bounded,
+    entities_of,
+    require_attributes,
+    when_of,
+)
+from memory.read.filters import EntityFilter, FactFilter, attribute_test
 from memory.read.paging import Listing
+from memory.read.value_filter import ValueFilter
 from memory.write.conditions import matcher
 from store.protocol import CypherRefused, CypherStore
 from store.query import In, Select
-from store.records import Entity, Fact
+from store.records import Entity, Fact, FactValue, FactVersion
 
 _MOST_TALLIED = 50
 _CYPHER_ROWS = 50
@@ -30,6 +43,12 @@ class Test(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_field
     key: str
     operator: Operator = Operator.EQ
     value: Any = None
+
+
+class ValueTest(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    operator: Operator = Operator.EQ
+    value: Any = None
+    unit: str | None = None
 
 
 class Query(Tool, frozen=True, kw_only=True):
@@ -48,8 +67,10 @@ class Query(Tool, frozen=True, kw_only=True):
     target: Annotated[str, Meta(description="Only facts with this object: a handle or a name.")] = ""
     time: Time = ""
     attributes: Annotated[tuple[Test, ...], Meta(description="Tests that their attributes must pass.")] = ()
+    values: Annotated[tuple[ValueTest, ...], Meta(description="Only facts with a value that passes these tests.")] = ()
     measure: Annotated[
-        str, Meta(description="An attribute to list them by, and to give the sum, mean, min and max of.")
+        str,
+        Meta(description="What to list them by, and to give the sum, mean, min and max of: an attribute, or 'value'."),
     ] = ""
     descending: bool = False
     limit: Limit = 20
@@ -57,12 +78,14 @@ class Query(Tool, frozen=True, kw_only=True):
     async def use(self, run: Run) -> Findings:
         limit, count, kinds = bounded(self.limit), 0, Counter[str]()
         listed: list[Any] = []
-        numbers: list[float] = []
+        by_unit: defaultdict[str, list[float]] = defaultdict(list)
+        units: dict[str, str] = {}
         async for record in self._passing(run):
             count += 1
             kinds.update(record.labels if isinstance(record, Entity) else (record.name,))
-            if self.measure and is_number(value := record.attributes.get(self.measure)):
-                numbers.append(value)
+            if self.measure and is_number(number := self._measured(record)):
+                unit = value.unit or "" if (value := self._value(record)) else ""
+                by_unit[units.setdefault(fold(unit), unit)].append(number)
             listed.append(record)
             if len(listed) > 10 * limit:
                 listed = self._best(listed, limit)
@@ -70,9 +93,10 @@ class Query(Tool, frozen=True, kw_only=True):
         figures: dict[str, Any] = {"count": count}
         if kinds:
             figures["by_label" if self.of == "entities" else "by_relation"] = dict(kinds.most_common(_MOST_TALLIED))
-        if numbers:
-            total = sum(numbers)
-            figures |= {"sum": total, "mean": total / len(numbers), "min": min(numbers), "max": max(numbers)}
+        # Euros and dollars have no one sum.
+        totals = [_totals(numbers, unit) for unit, numbers in islice(by_unit.items(), _MOST_TALLIED)]
+        if totals:
+            figures |= totals[0] if len(totals) == 1 else {"by_unit": totals}
         entities, facts = (listed, []) if self.of == "entities" else ([], listed)
         return Findings(entities=entities, facts=facts, figures=figures if count else {}, is_partial=count > limit)
 
@@ -80,24 +104,39 @@ class Query(Tool, frozen=True, kw_only=True):
         if not self.measure:
             return records[:limit]
         pick = heapq.nlargest if self.descending else heapq.nsmallest
-        return pick(limit, records, key=lambda record: sort_key(record.attributes.get(self.measure), self.descending))
+        return pick(limit, records, key=lambda record: sort_key(self._measured(record), self.descending))
+
+    def _value(self, record: Entity | FactVersion) -> FactValue | None:
+        return record.value if self.measure == "value" and isinstance(record, FactVersion) else None
+
+    def _measured(self, record: Entity | FactVersion) -> Any:
+        if (value := self._value(record)) is None:
+            return record.attributes.get(self.measure)
+        if value.date is not None:
+            # As text, dates keep their order and are not added up.
+            return format_instant(value.date)
+        return value.written if value.number is None else value.number
 
     async def _passing(self, run: Run) -> AsyncIterator[Any]:
         tests = [AttributeFilter(test.key, test.operator, test.value) for test in self.attributes]
+        values = [ValueFilter(test.operator, test.value, test.unit) for test in self.values]
+        passes = FactFilter(attributes=tests, values=values).test if values else attribute_test(tests)
         query = await self._select(run)
         staged = {record.uuid: record for record in run.staged(query.kind)}
         for record in filter(matcher(query.where), staged.values()):
-            if accepts(tests, record.attributes):
+            if passes is None or passes(record):
                 yield record
         known_at = run.known_at if query.kind is Fact else None
-        async for record in Listing(run.reader, query, test=attribute_test(tests), known_at=known_at).scan():
+        async for record in Listing(run.reader, query, test=passes, known_at=known_at).scan():
             if record.uuid not in staged:
                 yield record
 
     async def _select(self, run: Run) -> Select[Any]:
         if self.of == "entities":
-            if self.relations or self.source or self.target:
-                raise BadInput('relations, source and target filter facts. Set "of" to "facts".')
+            if self.relations or self.source or self.target or self.values:
+                raise BadInput('relations, source, target and values filter facts. Set "of" to "facts".')
+            if self.attributes or self.measure:
+                require_attributes(run)
             return Select(Entity, run.groups, EntityFilter(self.labels, self.name_contains).conditions(run.groups))
         if self.labels or self.name_contains:
             raise BadInput('labels and name_contains filter entities. Set "of" to "entities".')
@@ -109,6 +148,12 @@ class Query(Tool, frozen=True, kw_only=True):
                 ends = In(column, [entity.uuid for entity in await entities_of(run, node)])
                 query = replace(query, where=(*query.where, ends))
         return query
+
+
+def _totals(numbers: list[float], unit: str) -> dict[str, Any]:
+    total = sum(numbers)
+    totals = {"sum": total, "mean": total / len(numbers), "min": min(numbers), "max": max(numbers)}
+    return {"unit": unit, **totals} if unit else totals
 
 
 class Cypher(Tool, frozen=True, kw_only=True):

@@ -4,10 +4,11 @@ from typing import Any
 
 import msgspec
 
+from memory.common.date_text import date_text
 from memory.loops.findings import Findings, clipped, short_time
 from memory.loops.run import Run
 from store.instants import Instant
-from store.records import AnyFact, Attributes, Entity, Episode
+from store.records import AnyFact, Attributes, DatePrecision, Entity, Episode
 
 _TEXT_CHARS = 1500
 _NAMES = 20
@@ -29,7 +30,7 @@ def render_findings(run: Run, findings: Findings) -> dict[str, Any]:
         entities=[_entity(run, entity) for entity in findings.entities],
         facts=[_fact(run, fact) for fact in findings.facts],
         paths=[list(map(facts.handle, path)) for path in findings.paths],
-        episodes=[_episode(run, episode, findings.excerpts.get(episode.uuid)) for episode in findings.episodes],
+        episodes=[_episode(run, episode, findings) for episode in findings.episodes],
         figures=dict(findings.figures),
         more=findings.is_partial,
     ) or {"found": "nothing"}
@@ -46,22 +47,30 @@ def _entity(run: Run, entity: Entity) -> dict[str, Any]:
         labels=entity.labels[:_NAMES],
         aliases=entity.aliases[:_NAMES],
         external_id=entity.external_id,
-        # Summaries have no history, and would tell what the server learned later.
-        summary=clipped(entity.summary, _TEXT_CHARS) if run.known_at is None else None,
-        attributes=_attributes(entity.attributes),
+        summary=clipped(run.evidence.summary(entity), _TEXT_CHARS),
+        attributes=None if run.looks_back else _attributes(entity.attributes),
     )
 
 
 def _fact(run: Run, fact: AnyFact) -> dict[str, Any]:
+    value, is_said = fact.value, fact.start_precision is DatePrecision.SAID
+    start = None if fact.valid_at is None else date_text(fact.start, fact.start_precision)
+    is_worded = fact.worded and fact.fact_uuid not in run.evidence.sentences
     return without_empty(
         handle=run.evidence.facts.handle(fact.fact_uuid),
         source=_end(run, fact.source),
         relation=fact.name,
         target=_end(run, fact.target),
-        fact=clipped(fact.sentence, _TEXT_CHARS) if fact.worded else None,
-        valid_at=optional_time(fact.valid_at),
-        invalid_at=optional_time(fact.invalid_at),
+        value=value and value.written,
+        unit=value and value.unit,
+        value_type=value and value.type,
+        fact=clipped(fact.sentence, _TEXT_CHARS) if is_worded else None,
+        valid_at=None if is_said else start,
+        as_of=start if is_said else None,
+        invalid_at=None if fact.invalid_at is None else date_text(fact.end, fact.end_precision),
         never_true=not fact.holds,
+        replaces=fact.replaces,
+        pinned=fact.pinned,
         confidence=fact.confidence if fact.confidence < 1 else None,
         attributes=_attributes(fact.attributes),
     )
@@ -72,13 +81,13 @@ def _end(run: Run, uuid: str) -> list[str | None] | None:
     return [run.evidence.entities.handle(uuid), entity.name] if entity else None
 
 
-def _episode(run: Run, episode: Episode, excerpt: str | None) -> dict[str, Any]:
-    is_short = len(episode.content) <= _TEXT_CHARS
+def _episode(run: Run, episode: Episode, findings: Findings) -> dict[str, Any]:
+    whole = (0, len(episode.content)) if len(episode.content) <= _TEXT_CHARS else None
     return without_empty(
         handle=run.evidence.episodes.handle(episode.uuid),
         said_at=optional_time(episode.valid_at),
         speaker=episode.speaker,
-        text=episode.content if is_short else clipped(excerpt or episode.content, _TEXT_CHARS),
+        text=findings.quote(episode, _TEXT_CHARS, whole),
     )
 
 

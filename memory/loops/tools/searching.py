@@ -16,8 +16,9 @@ from memory.common.terms import query_terms, terms
 from memory.common.when import When
 from memory.loops.findings import Findings
 from memory.loops.run import Run, Tool
-from memory.loops.tools.arguments import MOST_RESULTS, Labels, Limit, Time, bounded, when_of
+from memory.loops.tools.arguments import MOST_RESULTS, Labels, Limit, Time, bounded, require_attributes, when_of
 from memory.read.filters import EntityFilter
+from memory.read.marks import marks_of
 from memory.search import searching
 from memory.search.hits import Hit
 from memory.search.name_search import search_entities
@@ -45,7 +46,7 @@ class Search(Tool, frozen=True, kw_only=True):
 
     async def use(self, run: Run) -> Findings:
         when = when_of(run, self.time)
-        request = SearchRequest(run.groups, self.query, first=bounded(self.limit), when=when)
+        request = SearchRequest(run.groups, self.query, first=bounded(self.limit), when=when, speaker=run.speaker)
         search = await searching.Search.begin(run.memory, run.reader, request)
         fact_hits, entity_hits, episode_hits = await asyncio.gather(
             search.facts(), search.entities(), search.episodes()
@@ -63,12 +64,13 @@ class Search(Tool, frozen=True, kw_only=True):
                 if (fact.uuid in found or _has_a_word(fact, self.query)) and (when or When()).admits(fact, run.now)
             )
         episodes = _kept(episode_hits, guesses)
-        excerpts = await asyncio.gather(*map(search.excerpt, episodes))
+        excerpts = await asyncio.gather(*map(search.passage, episodes))
         return Findings(
             entities=_with_staged(run, _kept(entity_hits, 0), self.query),
             facts=facts,
             episodes=episodes,
-            excerpts={episode.uuid: excerpt for episode, excerpt in zip(episodes, excerpts, strict=True)},
+            excerpts={episode.uuid: span for episode, span in zip(episodes, excerpts, strict=True)},
+            marks=await marks_of(run.reader, episodes, (when or When()).moment(run.now), run.known_at),
         )
 
 
@@ -100,6 +102,17 @@ class GetNodeByProperty(Tool, frozen=True, kw_only=True):
     value: Annotated[str, Meta(description="The value. Write a number or a boolean as in JSON.")]
 
     async def use(self, run: Run) -> Findings:
+        own = {"name": (Facet.NAME, fold(self.value)), "external_id": (Facet.EXTERNAL_ID, self.value)}
+        found: list[Entity] = []
+        if indexed := own.get(self.key):
+            found = await run.select(Select(Entity, run.groups, (having(run.groups, indexed[0], indexed[1:]),)))
+        else:
+            require_attributes(run)
+        if not (found or run.looks_back):
+            found = await self._by_attribute(run)
+        return Findings(entities=found[:MOST_RESULTS])
+
+    async def _by_attribute(self, run: Run) -> list[Entity]:
         groups = run.groups
         values: list[str | float] = [self.value]
         with suppress(msgspec.DecodeError):
@@ -108,11 +121,7 @@ class GetNodeByProperty(Tool, frozen=True, kw_only=True):
         words = terms(" ".join(attribute_texts(values[-1])))[:1]
         likely = Select(Entity, groups, (having(groups, Facet.ATTRIBUTE_WORD, words),) if words else ())
         has_value = AttributeFilter(self.key, Operator.IN, values)
-        found = [entity for entity in await run.select(likely) if has_value.accepts(entity.attributes)]
-        own = {"name": (Facet.NAME, fold(self.value)), "external_id": (Facet.EXTERNAL_ID, self.value)}
-        if indexed := own.get(self.key):
-            found = await run.select(Select(Entity, groups, (having(groups, indexed[0], indexed[1:]),))) or found
-        return Findings(entities=found[:MOST_RESULTS])
+        return [entity for entity in await run.select(likely) if has_value.accepts(entity.attributes)]
 
 
 def has_label(entity: Entity, labels: Sequence[str]) -> bool:

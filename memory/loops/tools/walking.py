@@ -51,7 +51,7 @@ class GetEdges(Tool, frozen=True, kw_only=True):
 
 
 class GetConnectedNodes(Tool, frozen=True, kw_only=True):
-    """Lists the entities one fact away from an entity, with those facts."""
+    """Lists the entities one fact away from an entity, with those facts. Without labels, it lists its values too."""
 
     NAME = "get_connected_nodes"
 
@@ -70,9 +70,13 @@ class GetConnectedNodes(Tool, frozen=True, kw_only=True):
         wanted = {
             entity.uuid: entity for entity in await run.records(Entity, far_ends) if has_label(entity, self.labels)
         }
-        links = [(fact, wanted[end]) for fact, end in zip(facts, far_ends, strict=True) if end in wanted]
+        links = [
+            (fact, wanted.get(end))
+            for fact, end in zip(facts, far_ends, strict=True)
+            if end in wanted or (fact.is_value and not self.labels)
+        ]
         return Findings(
-            entities=list({entity.uuid: entity for _, entity in links[:limit]}.values()),
+            entities=list({entity.uuid: entity for _, entity in links[:limit] if entity}.values()),
             facts=[fact for fact, _ in links[:limit]],
             is_partial=len(links) > limit or len(facts) == scanned,
         )
@@ -114,8 +118,9 @@ class Traverse(Tool, frozen=True, kw_only=True):
         for fact in staged.values():
             if not reached.isdisjoint((fact.source, fact.target)) and when.admits(fact, run.now):
                 facts[fact.uuid] = fact
+        last = [path.entities[-1] for path in found]
         return Findings(
-            entities=list({path.entities[-1].uuid: path.entities[-1] for path in found}.values()),
+            entities=list({entity.uuid: entity for entity in last if not entity.is_value}.values()),
             facts=list(facts.values()),
             paths=[[fact.fact_uuid for fact in path.facts] for path in found],
             is_partial=any(result.truncated or len(result.paths) == _PATHS for result in results),

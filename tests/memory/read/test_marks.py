@@ -4,7 +4,7 @@ from unittest.mock import patch
 from memory.common.times import parse_moment
 from memory.edit.corrections import invalidate_facts, retract_facts
 from memory.read.marks import marked, marks_of
-from store.records import Fact
+from store.records import Fact, ValueType
 from tests.support.scribe import triple
 
 
@@ -23,7 +23,7 @@ async def about(scribe, word):
 
 
 async def end(scribe, word, at="2025-03-04"):
-    await scribe.write(invalidate_facts, await about(scribe, word), parse_moment(at).at)
+    await scribe.write(invalidate_facts, await about(scribe, word), parse_moment(at))
 
 
 async def test_words_are_marked_on_both_clocks(scribe):
@@ -79,3 +79,37 @@ async def test_concurrent_calls_share_their_reads(scribe):
         texts = await asyncio.gather(*(marked(reader, episode, 0, 10, at) for episode in episodes))
     assert texts == [f"I like T{n} [ended 2025-03-04: Ana likes T{n}]." for n in range(5)]
     assert select.call_count <= 3
+
+
+async def test_a_mark_names_its_fact_where_others_share_its_words(scribe):
+    said = "I live in Oslo and work at Acme."
+    episode = await scribe.note(
+        said,
+        "2024",
+        triple("Ana|lives_in|Oslo", quote=said),
+        triple("Ana|works_at|Acme", quote=said),
+        triple("Ana|commutes_in|Oslo", quote="Oslo and work"),
+    )
+    await end(scribe, "lives", "2025")
+    assert await read(scribe, episode) == "I live in Oslo and work at Acme [ended 2025: Ana lives in Oslo]."
+    await scribe.write(retract_facts, await about(scribe, "commutes"))
+    await end(scribe, "works", "2026-02")
+    assert await read(scribe, episode) == (
+        "I live in Oslo and work [withdrawn: Ana commutes in Oslo] at Acme "
+        "[ended 2025: Ana lives in Oslo; ended 2026-02: Ana works at Acme]."
+    )
+
+
+async def test_a_quote_that_the_excerpt_cuts_is_still_marked(scribe):
+    budget = triple("Ana|budget|500", value_type=ValueType.NUMBER, unit="EUR", quote="My budget is 500.")
+    episode = await scribe.note("Hi. My budget is 500. Bye.", "2024", budget)
+    await end(scribe, "budget", "2025")
+    assert await read(scribe, episode, 0, 13) == "Hi. My budget [ended 2025: Ana budget 500 EUR]"
+    assert await read(scribe, episode, 14) == "is 500 [ended 2025]. Bye."
+    assert await read(scribe, episode, 20) == ". Bye."
+
+
+async def test_words_whose_fact_never_held_are_withdrawn(scribe):
+    episode = await scribe.note("I live in Bonn.", "2025", triple("Ana|lives_in|Bonn", quote="I live in Bonn"))
+    await scribe.note("I moved to Faro in 2024.", "2025-06", triple("Ana|lives_in|Faro", "2024", replaces=True))
+    assert await read(scribe, episode) == "I live in Bonn [withdrawn]."

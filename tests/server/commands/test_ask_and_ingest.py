@@ -30,7 +30,7 @@ async def test_with_no_key_a_piped_note_is_remembered_and_asked_about(store_addr
     assert (stored.returncode, model.requests) == (0, [])
     assert "> batch_create_edges" in stored.stderr
 
-    asked = await everwas(store_address, "ask", WHERE, "--group", "g")
+    asked = await everwas(store_address, "ask", "Where do I work?", "--group", "g", "--speaker", "Dana Whitlock")
     answer, _, sources = asked.stdout.partition("Sources:")
     assert "Corvid Systems" in answer
     assert NOTE in sources

@@ -3,7 +3,9 @@
 For "Where does Ana's boss work?", the stages are:
 
     follow_ups       rewrites a question that depends on earlier turns
+    first_person     puts the speaker's name for "I" and "my"
     entity_linking   finds the mention "Ana", and the entity that it names
+    value_linking    finds mentions of values, such as "peanuts"
     choose_topic     picks Ana as the topic, the entity that the path starts from
     parse_question   finds the question type (WHERE), the tense, and the content words "boss" and "work"
     beam_search      grows candidate paths from the topic, which `score_paths` scores against those words

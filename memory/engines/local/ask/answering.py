@@ -11,8 +11,10 @@ from memory.engines.local.ask.direct_answers import answer_directly, substitute_
 from memory.engines.local.ask.entity_linking import find_mentions
 from memory.engines.local.ask.excerpts import quoted_answer
 from memory.engines.local.ask.filter_paths import filter_paths
+from memory.engines.local.ask.first_person import speaker_spans, with_speaker_linked
 from memory.engines.local.ask.follow_ups import standalone_questions
 from memory.engines.local.ask.parse_question import Asks, ParsedQuestion, parse_question
+from memory.engines.local.ask.question_words import PAST_AUXILIARIES, PAST_WORDS
 from memory.engines.local.ask.relation_profiles import RelationProfiles
 from memory.engines.local.ask.replies import (
     asked_date,
@@ -23,6 +25,8 @@ from memory.engines.local.ask.replies import (
     wants_a_date,
 )
 from memory.engines.local.ask.score_paths import CandidatePath
+from memory.engines.local.ask.timing import Tense
+from memory.engines.local.ask.value_linking import with_values
 from memory.engines.local.ask.walk_path import asked_window, question_now, walk_path
 from memory.engines.local.ask.word_match import is_ordinary_word
 from memory.english.tokenizer import Token, tokenize
@@ -46,6 +50,8 @@ class _Attempt:
     """The parses and candidate paths found for one standalone form of the question."""
 
     text: str
+    # The name in the text that stands for "I".
+    speaker: str = ""
     parses: list[ParsedQuestion] = field(default_factory=list)
     candidates: list[tuple[float, Group, CandidatePath]] = field(default_factory=list)
     # Why there is no answer, when that is known for sure, so that no excerpt should stand in for one.
@@ -53,10 +59,11 @@ class _Attempt:
 
 
 async def answer(run: AskRun) -> Conclusion:
-    attempts = [_Attempt(text) for text in await standalone_questions(run)]
+    texts, is_personal = await standalone_questions(run)
+    attempts = [_Attempt(text, run.speaker_name if is_personal else "") for text in texts]
     for attempt in attempts:
         if attempt.text != run.question.text:
-            run.think(f"After the earlier turns, I read this as: {attempt.text}")
+            run.think(f"{'After the earlier turns, ' * bool(run.question.history)}I read this as: {attempt.text}")
         if conclusion := await _answer_from_graph(run, attempt):
             return conclusion
     attempt = attempts[0]
@@ -67,6 +74,8 @@ async def answer(run: AskRun) -> Conclusion:
         named = [m for p in attempt.parses[:1] for m in (p.topic, *(anchor for _, anchor in p.anchors))]
         # In a question with no capitals, a mention is a name if the entity's own name has one.
         linked = [m.positions for m in named if m.sure or (attempt.text[1:].islower() and not m.name.islower())]
+        if attempt.speaker:
+            linked += speaker_spans(attempt.text, list(tokenize(attempt.text)), attempt.speaker)
         if conclusion := await quoted_answer(run, attempt.text, linked):
             return conclusion
     about = f" about {attempt.parses[0].topic.name}" if attempt.parses else ""
@@ -79,7 +88,7 @@ async def _answer_via_title(run: AskRun, attempt: _Attempt) -> Conclusion | None
         if held := await substitute_title_holder(run, question, attempt.text):
             text, fact = held
             run.think(f"With the title's holder, I read this as: {text}")
-            if found := await _answer_from_graph(run, _Attempt(text)):
+            if found := await _answer_from_graph(run, _Attempt(text, attempt.speaker)):
                 return replace(
                     found, text=f"{found.text} {fact_sentences(run, [fact])}", facts=[*found.facts, fact.fact_uuid]
                 )
@@ -120,6 +129,12 @@ async def _add_candidates(search: BeamSearch, attempt: _Attempt, tokens: Sequenc
     run, keys = search.run, search.graph.relations
     is_ordinary = partial(is_ordinary_word, relation_keys=keys)
     mentions = await find_mentions(run.reader, search.group.group_id, attempt.text, tokens, is_ordinary)
+    if attempt.speaker and (spans := speaker_spans(attempt.text, tokens, attempt.speaker)):
+        # No fact in this group is about a speaker whom it does not know.
+        if not (own := [entity for entity in run.speakers if entity.group_id == search.group.group_id]):
+            return
+        mentions = with_speaker_linked(mentions, spans, own)
+    mentions = await with_values(run, search.group.group_id, attempt.text, tokens, mentions, keys)
     for mention in mentions:
         if mention.partial and len(mention.entities) > 1:
             options = join_names([entity.name for entity in mention.entities])
@@ -129,7 +144,7 @@ async def _add_candidates(search: BeamSearch, attempt: _Attempt, tokens: Sequenc
     if choices:
         named = choices[0].topic, *choices[0].others
         names = ", ".join(mention.text_in(attempt.text, tokens) for mention in named)
-        linked = Findings(entities=[entity for mention in named for entity in mention.entities])
+        linked = Findings(entities=[entity for mention in named for entity in mention.entities if not entity.is_value])
         await run.show("get_node_by_property", {"key": "name", "value": names}, linked)
     for choice in choices:
         topic, others, weight = choice
@@ -149,7 +164,7 @@ async def _answer_from_path(
     run: AskRun, group: Group, candidate: CandidatePath, attempt: _Attempt
 ) -> Conclusion | None:
     """Walks one candidate. If it gives no answer, its nearest facts may become the attempt's refusal."""
-    now = question_now(run)
+    now, candidate = question_now(run), _with_tense_of_date(candidate)
     run.think(f"The question reads as the path {candidate}, {_describe_time(run, candidate)}.")
     async with run.memory.views.open(Adjacency, group) as graph:
         result = await walk_path(run, graph, candidate)
@@ -171,6 +186,16 @@ async def _answer_from_path(
     if nearest and not attempt.refusal and (at_any_time is not result or candidate.question.asks is Asks.WHETHER):
         attempt.refusal = f"Nothing that is recorded fits the question. The nearest: {fact_sentences(run, nearest)}"
     return None
+
+
+def _with_tense_of_date(candidate: CandidatePath) -> CandidatePath:
+    """A "when" looks back for the dates of a fact, but "When is the deadline?" wants the date that stands now."""
+    question = candidate.question
+    if question.asks is not Asks.WHEN or wants_a_date(candidate) or question.timing.window:
+        return candidate
+    if question.timing.tense is not Tense.PAST or question.plain_words & (PAST_AUXILIARIES | PAST_WORDS):
+        return candidate
+    return replace(candidate, question=replace(question, timing=question.timing._replace(tense=Tense.PRESENT)))
 
 
 async def _show_paths(run: AskRun, candidate: CandidatePath, paths: Sequence[Sequence[AnyFact]]) -> list[AnyFact]:

@@ -13,7 +13,7 @@ from memory.engines.local.ask.parse_question import Asks, ParsedQuestion
 from memory.engines.local.ask.relation_profiles import RelationProfile, RelationProfiles
 from memory.engines.local.ask.score_paths import CandidatePath, Leg, PathScorer
 from memory.engines.local.ask.word_match import WordMatcher
-from memory.loops.run import Run
+from memory.loops.ask_run import AskRun
 from memory.paths.adjacency import Adjacency, Ints
 from memory.paths.route import Facts, Hop
 from store.bookkeeping import Group
@@ -31,7 +31,7 @@ _Chain = tuple[tuple[Leg, ...], Ints]
 
 @dataclass(frozen=True, slots=True)
 class BeamSearch:
-    run: Run
+    run: AskRun
     group: Group
     graph: Adjacency
     relations: RelationProfiles

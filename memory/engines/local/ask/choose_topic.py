@@ -29,11 +29,11 @@ def topic_choices(
 
     ordered = sorted(mentions, key=lambda mention: -weight(mention))
     sure = [mention for mention in ordered if mention.sure]
-    # Without capitals, a mention is a likely name if the entity's own name has one and it is no ordinary word.
+    # A mention in lower case is a likely name if it is no ordinary word, and is a value or stored with a capital.
     likely = [
         mention
         for mention in ordered
-        if not (mention.sure or mention.name.islower() or mention.name.isdigit())
+        if not mention.sure and (mention.is_value or not (mention.name.islower() or mention.name.isdigit()))
         if any(
             tokens[position].key not in STOP_WORDS and not is_ordinary(tokens[position].key)
             for position in mention.positions
@@ -46,6 +46,10 @@ def topic_choices(
         # "Which mystery books did Finch publish?" This choice wins only if no other one explains "mystery".
         if len(with_likely := _without_overlaps(topic, [*sure, *likely])) > len(others):
             found.append(TopicChoice(topic, with_likely, found[-1].weight - _WORD_WEIGHT))
+    # "Who at Corvid is allergic to peanuts?" starts from the value, though only Corvid is written as a name.
+    for value in [mention for mention in likely if sure and mention.is_value][:_MOST_TOPICS]:
+        others = _without_overlaps(value, sure)
+        found.append(TopicChoice(value, others, sum(map(weight, others))))
     return found
 
 

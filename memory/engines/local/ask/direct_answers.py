@@ -33,7 +33,7 @@ async def answer_directly(run: AskRun, question: ParsedQuestion) -> Conclusion |
     if len(question.anchors) == 1 and joining and words <= CONNECTING:
         return await _connection(run, question)
     if question.anchors:
-        return await _holds_title(run, question)
+        return await _holds_title(run, question) or await _has_value(run, question)
     if words <= {"about", "describe", "happened"} and question.asks in (Asks.WHO, Asks.WHAT):
         return None if question.must_share else await _describe_entity(run, question)
     return await _entity_attribute(run, question) or await _fact_attribute(run, question)
@@ -57,17 +57,38 @@ async def _facts_about(run: AskRun, question: ParsedQuestion, most: int) -> Sequ
 async def _describe_entity(run: AskRun, question: ParsedQuestion) -> Conclusion | None:
     entities = question.topic.entities
     uuids = [entity.uuid for entity in entities]
-    facts = sorted(await _facts_about(run, question, _MOST_FACTS), key=lambda fact: fact.source not in uuids)
-    # A summary is of today, and has no earlier versions.
-    summaries = [] if run.when else [clipped(entity.summary, _TEXT_CHARS) for entity in entities if entity.summary]
+    entities = tuple(entity for entity in entities if not entity.is_value)
+    latest = await _facts_about(run, question, _MOST_FACTS)
+    facts = sorted(latest, key=lambda fact: (fact.source not in uuids, not fact.pinned))
     await run.show("get_edges", {"entity": question.topic.name}, Findings(entities=entities, facts=facts))
+    # A summary is of today, and has no earlier versions.
+    of_today = () if run.when or question.timing.window else filter(None, map(run.evidence.summary, entities))
+    summaries = [clipped(summary, _TEXT_CHARS) for summary in of_today]
     if not (facts or summaries):
         return None
     text = " ".join((*summaries, fact_sentences(run, facts))).strip()
-    return Conclusion(text, entities=uuids, facts=[fact.fact_uuid for fact in facts])
+    # "Who is vegetarian?" names a value, and asks who has it.
+    answers = uuids if entities else [fact.source for fact in facts]
+    return Conclusion(text, entities=answers, facts=[fact.fact_uuid for fact in facts])
+
+
+async def _has_value(run: AskRun, question: ParsedQuestion) -> Conclusion | None:
+    """Answers "Is Atlas blocked?" with the fact that has that value. It says no "Yes", as no relation was named."""
+    values = {entity.uuid for _, anchor in question.anchors for entity in anchor.entities if entity.is_value}
+    if question.words or question.asks is not Asks.WHETHER or len(question.anchors) > 1 or not values:
+        return None
+    if not (facts := [fact for fact in await _facts_about(run, question, _FACTS_SCANNED) if fact.target in values]):
+        return None
+    await run.show("get_edges", {"entity": question.topic.name}, Findings(facts=facts))
+    return Conclusion(fact_sentences(run, facts), facts=[fact.fact_uuid for fact in facts])
 
 
 async def _entity_attribute(run: AskRun, question: ParsedQuestion) -> Conclusion | None:
+    timing = question.timing
+    is_past = timing.window.end <= run.now if timing.window else timing.tense in (Tense.ENDED, Tense.FIRST)
+    # An attribute is of today, and has no earlier versions.
+    if is_past or run.looks_back:
+        return None
     wanted = {word.root for word in question.words if not word.about_topic}
     for entity in question.topic.entities:
         for key, value in entity.attributes.items():
@@ -165,6 +186,8 @@ def _roots(text: str) -> set[str]:
 
 async def _connection(run: AskRun, question: ParsedQuestion) -> Conclusion | None:
     one, other = question.topic.entities[0], question.anchors[0][1].entities[0]
+    if one.is_value or other.is_value:
+        return None
     ends = EntitySelector(one.uuid), EntitySelector(other.uuid)
     any_way = PathFilter(max_hops=3, direction=Direction.BOTH)
     found = (await paths(run.memory, run.reader, one.group_id, *ends, any_way, _time_filter(run, question), 3)).paths

@@ -39,6 +39,10 @@ class Mention(NamedTuple):
     def name(self) -> str:
         return self.entities[0].name
 
+    @property
+    def is_value(self) -> bool:
+        return any(entity.is_value for entity in self.entities)
+
     def text_in(self, text: str, tokens: Sequence[Token]) -> str:
         return text[tokens[self.first].start : tokens[self.stop - 1].end]
 
@@ -89,15 +93,21 @@ async def find_mentions(
     return sorted((*found, *filter(None, parts)), key=lambda mention: mention[:2])
 
 
-async def _whole_names(
-    reader: Reader, group_id: str, text: str, tokens: Sequence[Token], proper: set[int]
-) -> list[Mention]:
+def spans_by_spelling(text: str, tokens: Sequence[Token]) -> dict[str, list[range]]:
+    """Returns where each run of tokens stands, by its folded text."""
     spans: defaultdict[str, list[range]] = defaultdict(list)
     for first, opening in enumerate(tokens):
         for stop in range(first + 1, min(first + _LONGEST_NAME, len(tokens)) + 1):
             written = fold(text[opening.start : tokens[stop - 1].end])
             for spelling in {written, written.replace("’", "'")}:
                 spans[spelling].append(range(first, stop))
+    return spans
+
+
+async def _whole_names(
+    reader: Reader, group_id: str, text: str, tokens: Sequence[Token], proper: set[int]
+) -> list[Mention]:
+    spans = spans_by_spelling(text, tokens)
     named: defaultdict[range, list[Entity]] = defaultdict(list)
     for entity in await reader.select(Select(Entity, (group_id,), (having((group_id,), Facet.NAME, spans),))):
         for span in {span for name in (entity.name, *entity.aliases) for span in spans.get(fold(name), ())}:

@@ -6,6 +6,7 @@ After "Where does Ana work?", "Where does she live?" becomes "Where does Ana liv
 from collections.abc import Sequence
 
 from memory.engines.local.ask.entity_linking import Mention, find_mentions
+from memory.engines.local.ask.first_person import with_speaker_named
 from memory.engines.local.ask.question_words import AUXILIARIES, STOP_WORDS
 from memory.engines.local.ask.timing import read_timing
 from memory.english.tokenizer import Token, tokenize
@@ -20,13 +21,23 @@ _TOKENS_READ = 60
 _MOST_CANDIDATES = 3
 
 
-async def standalone_questions(run: AskRun) -> list[str]:
-    """Returns what the question may mean, likeliest first. Earlier turns are rewritten too, each from the last."""
-    *earlier, last = (*run.question.history[-_TURNS_READ:], Turn(run.question.text, ""))
+async def standalone_questions(run: AskRun) -> tuple[list[str], bool]:
+    """Returns what the question may mean, likeliest first, and whether the speaker's name was put in for "I".
+
+    Earlier turns are rewritten too, each from the last.
+    """
+    given = [*run.question.history[-_TURNS_READ:], Turn(run.question.text, "")]
+    *earlier, last = turns = [Turn(await _in_third_person(run, turn.question), turn.answer) for turn in given]
     previous: Turn | None = None
     for turn in earlier:
         previous = Turn((await _rewrite(run, turn.question, previous))[0], turn.answer)
-    return await _rewrite(run, last.question, previous)
+    return await _rewrite(run, last.question, previous), turns != given
+
+
+async def _in_third_person(run: AskRun, text: str) -> str:
+    if not run.speaker_name:
+        return text
+    return with_speaker_named(text, list(tokenize(text))[:_TOKENS_READ], await _mentions(run, text), run.speaker_name)
 
 
 async def _rewrite(run: AskRun, text: str, previous: Turn | None) -> list[str]:

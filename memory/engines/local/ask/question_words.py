@@ -104,6 +104,8 @@ def root_of(word: str) -> str:
     if is_agent_noun(found):
         found = found.removesuffix("er").removesuffix("or")
     found = found.removesuffix("e") if len(found) > 4 else found
+    # The stem of "allergy" is "allergi", and that of "allergic" is "allerg".
+    found = found.removesuffix("i") if len(found) > 5 else found
     return found[:-1] if len(found) > 3 and found[-1] == found[-2] else found
 
 

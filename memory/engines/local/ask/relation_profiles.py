@@ -4,7 +4,7 @@ import asyncio
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -32,7 +32,7 @@ from store.bookkeeping import Group
 from store.ontology import RelationType
 from store.protocol import GraphStore
 from store.query import Compare, Select
-from store.records import Entity, Fact
+from store.records import Entity, Fact, ValueType
 
 _SAMPLE = 32
 _NAMES_EMBEDDED = 10
@@ -46,6 +46,7 @@ _CATEGORY_OF_KIND = {
     Kind.ROLE: Category.ROLE,
     Kind.THING: Category.THING,
 }
+_CATEGORY_OF_VALUE = {ValueType.NUMBER: Category.NUMBER, ValueType.DATE: Category.TIME}
 _DATE = re.compile(r"[12]\d{3}([-/ ]\w{1,2}){0,2}")
 _NUMBER = re.compile(r"[-+$€£]?[\d.,]+%?")
 
@@ -76,6 +77,8 @@ class RelationProfile:
     symmetric: bool
     # It records an event, such as a birth, which is still so after its dates.
     lasting: bool
+    # Its objects are values. It only says something of its subject, so word order cannot turn it round.
+    has_values: bool
 
     def end(self, direction: Direction) -> EndProfile:
         """Returns the end that a hop in this direction arrives at."""
@@ -142,6 +145,11 @@ def _profile(group: Group, graph: Adjacency, facts: Sequence[Fact], entities: di
     parts = _relation_shares(graph, sources), _relation_shares(graph, targets)
     source = _end_profile(sources, declared.source_labels, categories[0], parts[0])
     target = _end_profile(targets, declared.target_labels, categories[1], parts[1])
+    value_types = [fact.value.type for fact in facts if fact.value]
+    has_values = len(value_types) == len(facts)
+    if has_values and (typed := _CATEGORY_OF_VALUE.get(max(value_types, key=value_types.count))):
+        target = replace(target, category=typed)
+    can_change = declared.single_valued or bool(value_types) or any(fact.replaces for fact in facts)
     unlike_labels = bool(source.labels and target.labels) and source.labels.isdisjoint(target.labels)
     # In a small sample, two ends may differ by chance.
     unlike_shares = not everyday and len(facts) == _SAMPLE and _shares_differ(*parts, key)
@@ -153,8 +161,9 @@ def _profile(group: Group, graph: Adjacency, facts: Sequence[Fact], entities: di
         source=source,
         target=target,
         ends_differ=unlike_labels or unlike_shares or not source.category & target.category,
-        symmetric=everyday.symmetric if everyday else words[-1] == "with",
-        lasting=(everyday.lasting if everyday else _names_an_event(words)) and not declared.single_valued,
+        symmetric=not has_values and (everyday.symmetric if everyday else words[-1] == "with"),
+        lasting=(everyday.lasting if everyday else _names_an_event(words)) and not can_change,
+        has_values=has_values,
     )
 
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from memory.common.names import default_sentence, fold
 from memory.common.times import DAY
+from memory.common.values import stand_in
 from memory.engines.local.ask.filter_paths import AnswerPath
 from memory.engines.local.ask.parse_question import Asks
 from memory.engines.local.ask.question_words import Category
@@ -15,7 +16,7 @@ from memory.engines.local.ask.walk_path import question_now
 from memory.loops.findings import clipped
 from memory.loops.run import Run
 from store.instants import Instant, to_datetime
-from store.records import AnyFact
+from store.records import AnyFact, DatePrecision
 
 _MOST_NAMES = 10
 _MOST_FACTS = 6
@@ -28,7 +29,7 @@ def rank_answers(found: Sequence[AnswerPath], now: Instant) -> list[list[AnswerP
     by_entity: dict[str, list[AnswerPath]] = {}
     # A marriage that is stored in both directions counts as one path.
     for one in {_path_key(one): one for one in found}.values():
-        by_entity.setdefault(one.entity.uuid, []).append(one)
+        by_entity.setdefault(one.entity.name_key if one.entity.is_value else one.entity.uuid, []).append(one)
 
     def rank(paths: list[AnswerPath]) -> tuple[bool, float, int, Instant, str]:
         last = max((one.path.facts[-1] for one in paths), key=lambda fact: fact.start)
@@ -46,7 +47,8 @@ def short_answer(candidate: CandidatePath, answers: Sequence[Sequence[AnswerPath
     """Writes the answer that comes before its supporting facts. `more` says that the list was cut short."""
     asks, names = candidate.question.asks, join_names([paths[0].entity.name for paths in answers], more)
     if asks is Asks.WHETHER:
-        return "Yes."
+        value = answers[0][0].path.facts[-1].value
+        return "No." if value and value.boolean is False else "Yes."
     if asks is Asks.HOW_MANY and candidate.legs[-1].end.category is not Category.NUMBER:
         return f"{'At least ' * more}{len(answers):,}: {names.removesuffix('.')}."
     if wants_a_date(candidate):
@@ -64,12 +66,13 @@ def asked_date(candidate: CandidatePath, found: AnswerPath, now: Instant) -> str
     """Formats the date or period that the question asks for, or returns "" if the fact lacks it."""
     fact, phase = found.path.facts[-1], candidate.phases[-1]
     moment = fact.invalid_at if phase is Phase.ENDS else stated_start(fact)
+    precision = fact.end_precision if phase is Phase.ENDS else fact.start_precision
     if moment is None:
         return ""
     return (
         format_period(fact, now)
         if phase is Phase.HOLDS and not candidate.legs[-1].relation.lasting
-        else format_date(moment)
+        else format_date(moment, precision)
     )
 
 
@@ -87,36 +90,48 @@ def fact_sentences(run: Run, facts: Sequence[AnyFact]) -> str:
 
 def _fact_sentence(run: Run, fact: AnyFact) -> str:
     text, span = fact.sentence.rstrip(".。") if fact.worded else fact.sentence, format_period(fact, question_now(run))
-    source, target = map(run.evidence.entities.find, (fact.source, fact.target))
-    # "She lives there" says nothing away from its episode.
-    if source and target and not all(fold(end.name).split()[0] in fold(text) for end in (source, target)):
+    text = run.evidence.sentences.get(fact.fact_uuid, text)
+    source = run.evidence.entities.find(fact.source)
+    target = stand_in(fact) if fact.value else run.evidence.entities.find(fact.target)
+    # "She lives there" says nothing away from its episode. A sentence need not spell out true or false.
+    named = (source,) if fact.value and fact.value.boolean is not None else (source, target)
+    if source and target and not all(end and fold(end.name).split()[0] in fold(text) for end in named):
         text = default_sentence(source.name, fact.name, target.name)
-    said_already = fact.worded and all(year in text for year in _YEAR.findall(span))
+    # A sentence cannot have told of an end that came after it.
+    said_already = fact.worded and fact.end == fact.stated_end and all(year in text for year in _YEAR.findall(span))
     return f"{clipped(text, _SENTENCE_CHARS, one_line=True)}{'' if said_already or not span else f' ({span})'}."
 
 
 def format_period(fact: AnyFact, now: Instant) -> str:
     start, end = stated_start(fact), fact.invalid_at
+    until = "" if end is None else f"until {format_date(end, fact.end_precision)}"
     if start is None:
-        if end is not None:
-            return f"until {format_date(end)}"
-        return "" if fact.valid_at is None else f"as of {format_day(fact.valid_at)}"
+        return until if fact.valid_at is None else f"as of {format_day(fact.start)} {until}".rstrip()
+    precision = fact.start_precision or _likely_precision(start)
+    first = format_date(start, precision)
     if end is None:
-        return f"{'since' if start <= now else 'from'} {format_date(start)}"
-    if format_date(start) == format_date(end - 1, like=start):
-        return f"{'on' if end - start <= DAY else 'in'} {format_date(start)}"
-    return f"from {format_date(start)} until {format_date(end)}"
+        return f"{'since' if start <= now else 'from'} {first}"
+    if first == format_date(end - 1, precision) and fact.end == fact.stated_end:
+        return f"{'on' if end - start <= DAY else 'in'} {first}"
+    return f"from {first} {until}"
 
 
-def format_date(instant: Instant, like: Instant | None = None) -> str:
-    """Formats the first instant of a year or month as just that year or month, which is most likely how it was given.
+def format_date(instant: Instant, precision: DatePrecision | None) -> str:
+    moment = to_datetime(instant)
+    match precision or _likely_precision(instant):
+        case DatePrecision.YEAR:
+            return str(moment.year)
+        case DatePrecision.MONTH:
+            return f"{moment:%B} {moment.year}"
+    return format_day(instant)
 
-    With `like`, the precision is taken from that instant instead.
-    """
-    moment, precision_of = to_datetime(instant), instant if like is None else like
-    if precision_of % DAY or to_datetime(precision_of).day > 1:
-        return format_day(instant)
-    return f"{moment:%B} {moment.year}" if to_datetime(precision_of).month > 1 else str(moment.year)
+
+def _likely_precision(instant: Instant) -> DatePrecision:
+    """Format 1 kept no precision. The first instant of a year or month was most likely given as just that."""
+    moment = to_datetime(instant)
+    if instant % DAY or moment.day > 1:
+        return DatePrecision.DAY
+    return DatePrecision.MONTH if moment.month > 1 else DatePrecision.YEAR
 
 
 def format_day(instant: Instant) -> str:

@@ -160,7 +160,7 @@ class PathScorer:
             agent |= is_unspaced(cue.text) and (word.relational or word.asked) and word.after_topic
             forward = relation.symmetric or (agent == cue.source_is_agent) == (leg.direction is Direction.OUT)
             gain = match.strength + self._where_penalty(cue.prepositions, word)
-            if forward:
+            if forward or relation.has_values:
                 options.append(Support(gain, word, match))
             elif (
                 relation.ends_differ

@@ -9,7 +9,7 @@ from memory.common.when import Span
 from memory.engines.local.ask import question_words
 from memory.english.time_phrases import Bound, TimePhrase, read_time
 from store.instants import BEGINNING, FOREVER, Instant
-from store.records import AnyFact
+from store.records import AnyFact, DatePrecision
 
 
 class Tense(Enum):
@@ -47,6 +47,8 @@ def read_timing(keys: Sequence[str], now: Instant) -> Timing:
 
 def stated_start(fact: AnyFact) -> Instant | None:
     """Returns the fact's start, or None if it has none or it is only the time when an episode mentioned the fact."""
+    if fact.start_precision:
+        return None if fact.start_precision is DatePrecision.SAID else fact.valid_at
     implied = all(claim.start is None for claim in fact.claims) and any(
         claim.implied_start == fact.start for claim in fact.claims
     )

@@ -279,3 +279,42 @@ async def test_cypher_reads_and_cannot_write(api, model, dana):
     assert rows == {"figures": {"rows": [{"how": "WORKS_AT", "firm": "Corvid Systems"}]}}
     assert isinstance(refusal, str)
     assert await facts(api) == ["Dana Whitlock WORKS_AT Corvid Systems"]
+
+
+def setting(request):
+    return json.loads(request["messages"][0]["content"][0]["text"])
+
+
+@pytest.mark.any_store
+async def test_the_speakers_profile_comes_with_the_question_and_may_be_cited(api, model):
+    allergy = {"valueType": "TEXT", "pinned": True}
+    stored = await api.upsert(
+        "g", ("Ana", "likes", "Tea"), ("Ana", "allergic_to", "peanuts", allergy), ("Ben", "likes", "Rum")
+    )
+    model.script(says("Avoid peanuts [F1, F3]."), says("You cannot eat peanuts."), says("I do not know. [none]"))
+    for _ in range(2):
+        answer = await ask(api, "What can I not eat?", speaker="Ana")
+        assert (answer["basis"], answer["entities"]) == ("FACTS", [])
+        assert [fact["uuid"] for fact in answer["edges"]] == [stored[1]["uuid"]]
+        assert answer["chainOfThought"][1]["edgeUuids"] == [stored[1]["uuid"], stored[0]["uuid"]]
+    given = setting(model.requests[0])
+    assert given["speaker"] == "Ana"
+    assert [fact["relation"] for fact in given["profile"]["facts"]] == ["allergic_to", "likes"]
+
+    assert (await ask(api, "What can I not eat?", speaker="Zed"))["basis"] == "NONE"
+    assert setting(model.requests[-1]).keys() == {"now", "default_time", "speaker"}
+
+
+@pytest.mark.any_store
+async def test_an_answer_that_cites_only_an_episode_rests_on_excerpts(api, model, dana):
+    model.script(SEARCH, says("At Corvid [E1]."), SEARCH, says("At Corvid [E1, F1]."))
+    assert [(await ask(api, WHERE))["basis"] for _ in range(2)] == ["EXCERPTS", "FACTS"]
+
+
+@pytest.mark.any_store
+async def test_tools_read_value_facts_during_ingest(api, model):
+    await api.upsert("g", ("Pro", "price", "20", {"valueType": "NUMBER"}))
+    reads = {"get_edges": {"node": "Pro"}, "get_connected_nodes": {"node": "Pro"}, "traverse": {"start": "Pro"}}
+    model.script(calls(**reads, search={"query": "price"}, query={"of": "facts"}), says("Nothing new."))
+    assert (await ingest(api, "Pro is popular."))["status"] == "SUCCEEDED"
+    assert [result["facts"][0]["value"] for result in model.requests[-1].results] == ["20"] * 5
