@@ -99,6 +99,15 @@ async def test_a_dated_move_overrules_what_was_said_since_it(api, order):
     assert await holding(api) == ["Berlin"]
 
 
+async def test_a_fact_resumes_only_at_a_saying_after_the_move_was_told(api):
+    await ingest(api, *(home("Oslo", said) for said in ("2019", "2021", "2025")), home("Rome", "2023", validAt="2020"))
+    assert await timeline(api) == [
+        ("Oslo", "2019-01", "2020-01"),
+        ("Rome", "2020-01", "2025-01"),
+        ("Oslo", "2025-01", None),
+    ]
+
+
 async def test_a_stay_that_has_ended_or_an_earlier_word_overrules_nothing(api):
     await ingest(api, home("Berlin", "2025-03"), home("Lisbon", "2025-06", validAt="2020", invalidAt="2022"))
     await ingest(api, home("Paris", "2025-01", validAt="2024"))

@@ -17,7 +17,9 @@ from memory.common.when import When
 from memory.core import Memory
 from memory.edit.corrections import Patch, invalidate_facts, retract_facts, update_fact
 from memory.edit.entities import EntityUpsert, upsert_entities
+from memory.edit.episodes import NewEpisode, add_episodes
 from memory.edit.erase.erase import delete_edges
+from memory.edit.erase.forget import forget_edges
 from memory.edit.facts import upsert_triples
 from memory.edit.merge.merge import merge_entities, undo_merge
 from memory.edit.timelines import set_ontology
@@ -25,23 +27,27 @@ from memory.read.history import versions
 from store.instants import BEGINNING, FOREVER
 from store.ontology import Ontology, RelationType
 from store.query import Select
-from store.records import Fact
+from store.records import Episode, Fact, ValueType
 from store.registry import open_store
 from tests.support.time_model import Refused, TimeModel
 
 SUBJECTS, OBJECTS = ("Ada", "Bo", "Cy"), ("Kestrel", "Heron", "Wren")
+# The first two are one value.
+VALUES = ("7", "7.0", "9")
 YEARS = [period(year).at for year in range(2001, 2007)]
 GROUP_NUMBERS = count()
 
 years = st.sampled_from(YEARS)
+flags = st.sampled_from((None, None, True, True, False))
 places = st.integers(0, 30)
 rows = st.tuples(
     st.sampled_from(SUBJECTS[:1] * 2 + SUBJECTS),
     st.sampled_from(("is_on", "is_on", "likes")),
-    st.sampled_from(OBJECTS),
+    st.sampled_from((*OBJECTS, *OBJECTS, *VALUES)),
     st.none() | years,
     st.none() | st.none() | years,
     st.sampled_from((None, 0.5, 1.0)),
+    flags,
 ).filter(lambda row: None in row[3:5] or row[3] < row[4])
 
 
@@ -64,7 +70,27 @@ def unbounded(instant):
     return {BEGINNING: -inf, FOREVER: inf}.get(instant, instant)
 
 
+def triple(subject, relation, object_, start, end, confidence, replaces, **more):
+    return Triple(
+        subject=subject,
+        relation=relation,
+        object=object_,
+        value_type=ValueType.NUMBER if object_ in VALUES else None,
+        valid_at=moment(start),
+        invalid_at=moment(end),
+        confidence=confidence,
+        replaces=replaces,
+        **more,
+    )
+
+
+def modelled(subject, relation, object_, *rest):
+    return subject, relation, float(object_) if object_ in VALUES else object_, *rest
+
+
 class TwoClocks(RuleBasedStateMachine):
+    """Callers' own writes. Each subclass adds one of two things that the model cannot mix."""
+
     def __init__(self, address, options, run):
         super().__init__()
         self.address, self.options, self.run = address, options, run
@@ -93,26 +119,28 @@ class TwoClocks(RuleBasedStateMachine):
             with pytest.raises(EverwasError):
                 self.run(writing)
             return None
-        result, _ = self.run(writing)
+        self.model.resume()
+        result, draft = self.run(writing)
+        for fact in self.model.facts:
+            same = (self.uuids[fact.subject], fact.relation, self.uuids.get(fact.object, fact.object), fact.start)
+            fact.uuid = fact.uuid or next(
+                new.uuid
+                for new in draft.staged(Fact)
+                if (new.source, new.name, new.value.number if new.value else new.target, unbounded(new.start)) == same
+            )
         self.model.record(self.clock.time)
         self.recorded.append(self.clock.time)
         return result
 
     def send(self, batch, importing=False):
-        triples = [
-            Triple(subject=s, relation=r, object=o, valid_at=moment(start), invalid_at=moment(end), confidence=sure)
-            for s, r, o, start, end, sure in batch
-        ]
-        facts = []
+        triples, facts = [triple(*row) for row in batch], []
 
         def expected(now):
             for tick, row in enumerate(batch, now - len(batch) + 1):
-                facts.append(self.model.upsert(*row, tick, importing))
+                facts.append(self.model.upsert(*modelled(*row), tick, importing))
 
         uuids = self.write(lambda draft: upsert_triples(draft, triples, importing=importing), expected, len(batch))
-        for fact, uuid in zip(facts, uuids, strict=True):
-            fact.uuid = fact.uuid or uuid
-            assert fact.uuid == uuid
+        assert uuids == [fact.uuid for fact in facts]
 
     def pick(self, place):
         return self.model.facts[place % len(self.model.facts)]
@@ -125,10 +153,10 @@ class TwoClocks(RuleBasedStateMachine):
         self.send(batch)
 
     @precondition(lambda self: self.model.facts)
-    @rule(place=places, start=years, object_=st.sampled_from(OBJECTS))
-    def backfill(self, place, start, object_):
+    @rule(place=places, start=years, object_=st.sampled_from(OBJECTS + VALUES), replaces=flags)
+    def backfill(self, place, start, object_, replaces):
         fact = self.pick(place)
-        self.send([(fact.subject, fact.relation, object_, start, None, None)])
+        self.send([(fact.subject, fact.relation, object_, start, None, None, replaces)])
 
     @rule(batch=st.lists(rows, min_size=1, max_size=5))
     def import_twice(self, batch):
@@ -144,16 +172,17 @@ class TwoClocks(RuleBasedStateMachine):
         start=st.sampled_from([None, None, -inf, *YEARS]),
         end=st.sampled_from([None, None, inf, inf, *YEARS]),
         retracted=st.sampled_from([None, None, False, True]),
+        replaces=st.none() | flags,
     )
-    def correct(self, place, start, end, retracted):
+    def correct(self, place, start, end, retracted, replaces):
         fact = self.pick(place)
         dates = [UNSET if date is None else moment(date) for date in (start, end)]
-        patch = Patch(valid_at=dates[0], invalid_at=dates[1], retracted=retracted)
+        patch = Patch(valid_at=dates[0], invalid_at=dates[1], retracted=retracted, replaces=replaces)
 
         def expected(now):
             if None not in (start, end) and end <= start:
                 raise Refused
-            self.model.correct(fact, start, end, retracted)
+            self.model.correct(fact, start, end, retracted, replaces)
 
         self.write(lambda draft: update_fact(draft, fact.uuid, patch), expected)
 
@@ -177,21 +206,11 @@ class TwoClocks(RuleBasedStateMachine):
         fact = self.pick(place)
         self.write(lambda draft: delete_edges(draft, [fact.uuid]), lambda now: self.model.delete(fact))
 
-    @rule(names=st.permutations(SUBJECTS) | st.permutations(OBJECTS))
-    def merge(self, names):
-        keep, merged = map(self.model.entity, names[:2])
-        if keep != merged:
-            merge = self.write(
-                lambda draft: merge_entities(draft, self.uuids[keep], [self.uuids[merged]]),
-                lambda now: self.model.merge(keep, merged, now),
-            )
-            self.merge_ids.append(merge.uuid)
-
-    @precondition(lambda self: self.merge_ids)
-    @rule()
-    def undo(self):
-        merge_id = self.merge_ids.pop()
-        self.write(lambda draft: undo_merge(draft, merge_id), lambda now: self.model.undo())
+    @precondition(lambda self: self.model.facts)
+    @rule(place=places)
+    def forget(self, place):
+        fact = self.pick(place)
+        self.write(lambda draft: forget_edges(draft, [fact.uuid]), lambda now: self.model.forget(fact))
 
     @rule(single_valued=st.sampled_from([{"is_on"}, {"is_on"}, {"is_on", "likes"}, set()]))
     def declare(self, single_valued):
@@ -223,11 +242,12 @@ class TwoClocks(RuleBasedStateMachine):
                 (
                     f.fact_uuid,
                     names[f.source],
-                    names[f.target],
+                    f.value.number if f.value else names[f.target],
                     unbounded(f.start),
                     unbounded(f.end),
                     f.retracted,
                     f.confidence,
+                    f.replaces,
                 )
                 for f in facts
             }
@@ -235,10 +255,52 @@ class TwoClocks(RuleBasedStateMachine):
         return await asyncio.gather(*(read(*pair) for pair in asked))
 
 
-def test_every_read_agrees_with_a_brute_force_model(store_address, options):
-    examples = 5 if "://" in store_address else 60
+class WithMerges(TwoClocks):
+    @rule(names=st.permutations(SUBJECTS) | st.permutations(OBJECTS))
+    def merge(self, names):
+        keep, merged = map(self.model.entity, names[:2])
+        if keep != merged:
+            merge = self.write(
+                lambda draft: merge_entities(draft, self.uuids[keep], [self.uuids[merged]]),
+                lambda now: self.model.merge(keep, merged, now),
+            )
+            self.merge_ids.append(merge.uuid)
+
+    @precondition(lambda self: self.merge_ids)
+    @rule()
+    def undo(self):
+        merge_id = self.merge_ids.pop()
+        self.write(lambda draft: undo_merge(draft, merge_id), lambda now: self.model.undo())
+
+
+class WithEpisodes(TwoClocks):
+    sayings = st.tuples(st.sampled_from(("Kestrel", "Kestrel", "7", "9")), st.none() | st.none() | years, years, flags)
+
+    @rule(relation=st.sampled_from(("is_on", "likes")), said=st.lists(sayings, min_size=1, max_size=4))
+    def say(self, relation, said):
+        for object_, start, said_at, replaces in said:
+            self.say_one(("Ada", relation, object_, start, None, None, replaces), said_at)
+
+    def say_one(self, row, said_at):
+        text = f"words {len(self.model.texts)}"
+
+        async def change(draft):
+            (episode,) = await add_episodes(draft, [NewEpisode(content=text, external_id=text, valid_at=said_at)])
+            await upsert_triples(draft, [triple(*row, quote=text)], episode)
+
+        self.write(change, lambda now: self.model.upsert(*modelled(*row), said_at, text=text))
+
+    @invariant()
+    def only_forgotten_words_are_blank(self):
+        (episodes,) = self.run(self.memory.store.select([Select(Episode, (self.group,))]))
+        assert {episode.external_id: episode.content for episode in episodes} == self.model.texts
+
+
+@pytest.mark.parametrize("machine", [WithMerges, WithEpisodes])
+def test_every_read_agrees_with_a_brute_force_model(machine, store_address, options):
+    examples = 3 if "://" in store_address else 40
     with asyncio.Runner() as runner:
         run_state_machine_as_test(
-            lambda: TwoClocks(store_address, options, runner.get_loop().run_until_complete),
+            lambda: machine(store_address, options, runner.get_loop().run_until_complete),
             settings=settings(max_examples=examples, stateful_step_count=25),
         )
