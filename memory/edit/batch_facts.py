@@ -1,0 +1,103 @@
+"""Holds the facts that a batch of triples may restate or end, and keeps their ends current as the batch goes."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+from memory.edit.resolved_triples import ResolvedTriple
+from memory.edit.timelines import TimelineKey, recompute_ends, with_replacing_facts
+from memory.write.draft import Draft
+from store.instants import BEGINNING, Instant
+from store.query import RowIn
+from store.records import Entity, Fact, FactValue
+
+
+class BatchFacts:
+    def __init__(self, draft: Draft, single_valued: set[str], episode: str | None) -> None:
+        self._draft = draft
+        self._single_valued = single_valued
+        self._episode = episode
+        # The uuids of each triple's facts, by start.
+        self._of_triple: defaultdict[tuple[str, str, str], dict[Instant, list[str]]] = defaultdict(dict)
+        # Only the timelines on which one fact can end another.
+        self._timelines: dict[TimelineKey, list[str]] = {}
+        self._stale: set[TimelineKey] = set()
+        # The timelines on which a replacing fact has started by now.
+        self._replaced: set[TimelineKey] = set()
+
+    async def load(self, items: Sequence[ResolvedTriple]) -> list[Fact]:
+        draft = self._draft
+        # An entity made in this write has no stored facts, but an earlier step of the write may have staged some.
+        staged = draft.has_staged(Fact)
+        old = [item for item in items if staged or draft.stored(Entity, item.source)]
+        old_keys = {item.timeline for item in old}
+        keys = {item.timeline for item in items if item.triple.replaces or item.relation_key in self._single_valued}
+        keys |= await with_replacing_facts(draft, old_keys - keys)
+        self._timelines = {key: [] for key in keys}
+        facts: list[Fact] = []
+        if stored_timelines := keys & old_keys:
+            facts += await draft.select(Fact, RowIn(("source", "name_key"), stored_timelines))
+        if triples := {item.key for item in old if item.timeline not in keys}:
+            facts += await draft.select(Fact, RowIn(("source", "name_key", "target"), triples))
+        for fact in facts:
+            self.add(fact)
+        return facts
+
+    @property
+    def on_timelines(self) -> Iterator[str]:
+        return chain.from_iterable(self._timelines.values())
+
+    def siblings(self, item: ResolvedTriple) -> list[Fact]:
+        """Gives the facts with the item's subject, relation and object that it could mean."""
+        by_start, triple = self._of_triple.get(item.key), item.triple
+        if not by_start:
+            return []
+        # Recomputing a timeline for every item would be quadratic, so it waits until an item depends on the result.
+        if item.timeline in self._stale and (not triple.valid_at or by_start.get(BEGINNING)):
+            self._recompute(item.timeline)
+        starts = (triple.valid_at.at, BEGINNING) if triple.valid_at and not triple.uuid else by_start
+        return [self._draft.loaded(Fact, uuid) for start in starts for uuid in by_start.get(start, ())]
+
+    def timeline(self, key: TimelineKey) -> Iterator[Fact]:
+        return (self._draft.loaded(Fact, uuid) for uuid in self._timelines[key])
+
+    def is_taken(self, key: TimelineKey) -> bool:
+        """Tells whether a new fact with no start would be ended, or contested, by one that is on the timeline."""
+        if key[1] in self._single_valued:
+            return any(not fact.retracted for fact in self.timeline(key))
+        return key in self._replaced
+
+    def value(self, item: ResolvedTriple) -> FactValue | None:
+        """Gives the item's value, as the facts that share its stand-in spell it."""
+        twins = chain.from_iterable(self._of_triple.get(item.key, {}).values())
+        return next((self._draft.loaded(Fact, uuid).value for uuid in twins), None) or item.triple.value
+
+    def add(self, fact: Fact) -> None:
+        self._of_triple[fact.source, fact.name_key, fact.target].setdefault(fact.start, []).append(fact.uuid)
+        if (timeline := self._timelines.get((fact.source, fact.name_key))) is not None:
+            timeline.append(fact.uuid)
+            self._note_replacement(fact)
+
+    def move(self, fact: Fact, start: Instant) -> None:
+        by_start = self._of_triple[fact.source, fact.name_key, fact.target]
+        by_start[fact.start].remove(fact.uuid)
+        by_start[start] = [fact.uuid]
+
+    def changed(self, fact: Fact) -> None:
+        if (key := (fact.source, fact.name_key)) in self._timelines:
+            self._stale.add(key)
+            self._note_replacement(fact)
+        elif fact.end != fact.own_end or fact.end_precision is not fact.stated_end_precision:
+            recompute_ends(self._draft, (fact,), single_valued=False)
+
+    def recompute_stale(self) -> None:
+        for key in list(self._stale):
+            self._recompute(key)
+
+    def _note_replacement(self, fact: Fact) -> None:
+        if fact.replaces and not fact.retracted and BEGINNING < fact.start <= self._draft.now:
+            self._replaced.add((fact.source, fact.name_key))
+
+    def _recompute(self, key: TimelineKey) -> None:
+        recompute_ends(self._draft, self.timeline(key), key[1] in self._single_valued, self._episode)
+        self._stale.discard(key)
