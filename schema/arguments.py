@@ -10,7 +10,9 @@ from schema.filters import EntityEdgeFilter, EntityFilter, Order, TimeFilter
 
 PAGE_SIZE = 50
 
-GroupId = Annotated[str, argument("The group: up to 128 of A-Z, a-z, 0-9, `_` and `-`.")]
+GroupId = Annotated[
+    str, argument("The group: up to 128 of A-Z, a-z, 0-9, `_` and `-`; after a first letter or digit, also `@ . | +`.")
+]
 GroupIds = Annotated[list[str], argument("The groups to read; at least one.")]
 Uuid = Annotated[ID, argument("The record's uuid.")]
 First = Annotated[int, argument(f"The most to give, from 0 to {MAX_PAGE_SIZE}.")]

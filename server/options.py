@@ -19,6 +19,7 @@ from pydantic import (
 )
 
 from memory.common.setting import setting
+from memory.common.names import GROUP_ID_PATTERN
 from memory.options import Options
 
 _SHORTEST_SECRET = 32
@@ -38,7 +39,7 @@ def _check_secret(secret: SecretStr) -> SecretStr:
 
 Origin = Annotated[str, AfterValidator(_check_origin)]
 GrantedGroups = Annotated[
-    tuple[Annotated[str, StringConstraints(pattern=r"^(\*|[A-Za-z0-9_-]{0,128})$")], ...],
+    tuple[Annotated[str, StringConstraints(pattern=rf"^(\*|{GROUP_ID_PATTERN})$")], ...],
     BeforeValidator(lambda groups: ("*",) if groups == "*" else groups),
 ]
 RoleName = Literal["read", "write", "admin"]

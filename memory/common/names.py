@@ -9,7 +9,9 @@ from uuid import uuid4
 
 from memory.common.errors import BadInput, quoted
 
-_GROUP_ID = re.compile(r"[A-Za-z0-9_-]{0,128}")
+# The second form lets a user's id be one. Its first character keeps it from being a formula or a hidden file.
+GROUP_ID_PATTERN = r"[A-Za-z0-9_-]{0,128}|[A-Za-z0-9][A-Za-z0-9_@.|+-]{0,127}"
+_GROUP_ID = re.compile(GROUP_ID_PATTERN)
 
 
 @lru_cache(maxsize=65536)
@@ -57,5 +59,8 @@ def nearby_uuids() -> Iterator[str]:
 
 def check_group_id(group_id: str) -> str:
     if not _GROUP_ID.fullmatch(group_id):
-        raise BadInput(f"{quoted(group_id)} is not a group id. Use up to 128 of A-Z, a-z, 0-9, _ and -.")
+        raise BadInput(
+            f"{quoted(group_id)} is not a group id. Use up to 128 of A-Z, a-z, 0-9, _ and -; "
+            "after a first letter or digit, also @ . | and +."
+        )
     return group_id

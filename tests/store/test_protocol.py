@@ -73,7 +73,7 @@ def one_of_each(group_id, prefix=""):
     ]
 
 
-@pytest.mark.parametrize("group_id", ["g", "", "_"])
+@pytest.mark.parametrize("group_id", ["g", "", "_", "auth0|ana+1@example.org"])
 async def test_every_kind_of_record_comes_back_as_it_was_stored(store, group_id):
     records = one_of_each(group_id)
     await commit(store, group_id, records)
