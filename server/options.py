@@ -18,8 +18,8 @@ from pydantic import (
     StringConstraints,
 )
 
-from memory.common.setting import setting
 from memory.common.names import GROUP_ID_PATTERN
+from memory.common.setting import setting
 from memory.options import Options
 
 _SHORTEST_SECRET = 32

@@ -11,12 +11,12 @@ from msgspec import Raw, Struct
 from memory.common.errors import quoted
 from memory.files.rows import BadFile
 from store.bookkeeping import Commit, Group, Merge, Redirect
+from store.formats import FORMAT_VERSION
 from store.jobs import Job
 from store.records import Community, Entity, Episode, Fact, Link, PastFact, Record, Saga
 
 T = TypeVar("T")
 FORMAT = "everwas-export"
-VERSION = 1
 # The kinds in the order in which they are written, each with the columns that order it. A record comes after those
 # that it refers to, and jobs come last, so that no worker starts on a half-restored group.
 ORDER: dict[type[Record], tuple[str, ...]] = {
@@ -91,7 +91,7 @@ class ExportWriter:
         self._out = out
         self._digest = sha256()
         self.records = 0
-        self._write(_encode(_Header(FORMAT, VERSION, group)))
+        self._write(_encode(_Header(FORMAT, FORMAT_VERSION, group)))
 
     def add(self, page: Iterable[ExportedRecord]) -> None:
         for record, vector in page:
@@ -119,9 +119,9 @@ class ExportReader:
         self._hash = sha256()
         header = next(self._lines, b"")
         version = self._decode(header, _Versioned).version
-        if not 1 <= version <= VERSION:
+        if not 1 <= version <= FORMAT_VERSION:
             raise BadFile(
-                file, f"It has format version {version}, and this release reads 1 to {VERSION}. Upgrade Everwas."
+                file, f"It has format version {version}, and this release reads 1 to {FORMAT_VERSION}. Upgrade Everwas."
             )
         self.group = self._decode(header, _Header).group
         self._hash.update(header + b"\n")

@@ -12,7 +12,7 @@ from typing import Any, Self
 import msgspec
 
 from store.cypher.dialect import Dialect, Step
-from store.cypher.layout import FLOAT_COLUMNS, unstored
+from store.cypher.layout import FLOAT_COLUMNS, GROUP_SEAL, unstored
 from store.cypher.projection import Before, projection_steps
 from store.cypher.reads import Read, finds_nothing, is_walk, read, result_column
 from store.cypher.writes import side_steps
@@ -49,7 +49,7 @@ class CypherBackend(ABC):
         answers = await self._ask(queries, "RETURN collect(n.body) AS found")
         results = []
         for query, parts in zip(queries, answers, strict=True):
-            records = [_DECODERS[query.kind](body) for part in parts for body in part]
+            records = [_DECODERS[query.kind](body.removeprefix(GROUP_SEAL)) for part in parts for body in part]
             if len(parts) > 1 and query.order:
                 records.sort(key=attrgetter(*query.order), reverse=query.descending)
             results.append(records[: query.limit])

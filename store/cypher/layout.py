@@ -13,7 +13,9 @@ from store.kinds import EMBEDDED_KINDS, KINDS
 from store.records import Episode, Fact, Link, PastFact, Record, Saga
 
 SIDE_PREFIX = "Everwas"
-FORMAT_VERSION = 1
+# It opens a group's body, which a server of format 1 then cannot read. Such a server, left running, would drop the new
+# fields of any record that it rewrote, but every write starts by reading its group.
+GROUP_SEAL = "format 2 "
 
 Key = tuple[str, ...]
 UUID: Key = ("uuid",)
@@ -26,7 +28,13 @@ _ENDS: tuple[Key, ...] = (("source",), ("target",))
 _OWN_KEYS: dict[type[Record], tuple[Key, ...]] = {
     Episode: (("external_id",), ("saga_uuid",)),
     Saga: (("group_id", "name_key"),),
-    Fact: (("source", "name_key", "target"), ("source", "name_key"), *_ENDS, ("group_id", "name_key")),
+    Fact: (
+        ("source", "name_key", "target"),
+        ("source", "name_key", "replaces"),
+        ("source", "name_key"),
+        *_ENDS,
+        ("group_id", "name_key"),
+    ),
     PastFact: (("fact_uuid",), *_ENDS),
     Link: (("source", "type", "target"), *_ENDS),
     Job: (("episode_uuid",), ("group_id", "status"), ("status",)),
@@ -44,6 +52,8 @@ _OWN_WALKS: dict[type[Record], tuple[str, ...]] = {
 }
 WALKS = {kind: _OWN_WALKS.get(kind, ("uuid",)) for kind in KINDS}
 
+# These are stored only when true, and so is a key that has one. So the nodes of format 1 need no rewriting.
+FLAGS = frozenset({"is_value", "replaces", "pinned"})
 # FalkorDB returns 15 digits of a float, so these are also kept as text.
 FLOAT_COLUMNS = frozenset({"confidence"})
 
@@ -91,6 +101,8 @@ def side_properties(record: Record, tokens: str) -> dict[str, Any]:
     """All but the vector, which an update leaves alone."""
     kind = type(record)
     columns = {column: getattr(record, column) for column in kind.COLUMNS}
+    for flag in FLAGS.intersection(columns):
+        columns[flag] = columns[flag] or None
     properties = {column: stored(value) for column, value in columns.items()}
     for column in FLOAT_COLUMNS.intersection(columns):
         properties[f"{column}_text"] = repr(columns[column])
@@ -98,5 +110,5 @@ def side_properties(record: Record, tokens: str) -> dict[str, Any]:
         values = [columns[column] for column in key]
         properties[key_property(key)] = None if None in values else digest(kind, values)
     properties["tokens"] = " ".join(terms(tokens.split())) or None
-    properties["body"] = _encode(record).decode()
+    properties["body"] = (GROUP_SEAL if kind is Group else "") + _encode(record).decode()
     return properties

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from store.cypher.dialect import Dialect
 from store.cypher.layout import (
+    FLAGS,
     FLOAT_COLUMNS,
     KEYS,
     PENDING,
@@ -48,7 +49,7 @@ def column(kind: type[Record], name: str) -> str:
         return "n.vector" if name == "vector" else "(n.vector IS NOT NULL)"
     if name not in kind.COLUMNS:
         raise ValueError(f"{kind.__name__} has no column {name!r}")
-    return f"n.`{name}`"
+    return f"coalesce(n.`{name}`, false)" if name in FLAGS else f"n.`{name}`"
 
 
 def result_column(kind: type[Record], name: str) -> str:
@@ -90,19 +91,26 @@ def _conditions(query: Select[Record]) -> list[Condition]:
     return [*query.where, *(() if query.groups is None else (In("group_id", query.groups),))]
 
 
+def _seek_by(key: Key, conditions: Sequence[Condition]) -> _Seek | None:
+    for condition in conditions:
+        if isinstance(condition, RowIn) and set(key) <= set(condition.columns):
+            places = [condition.columns.index(name) for name in key]
+            rows = {tuple(row[place] for place in places) for row in condition.rows}
+            return _Seek(key, rows, [condition] if len(key) == len(condition.columns) else [])
+    given = {name: (c, set(values)) for c in conditions for name in key if (values := allowed_values(c, name))}
+    if len(given) == len(key):
+        settles, lists = zip(*(given[name] for name in key), strict=True)
+        if prod(map(len, lists)) <= max(_MOST_COMBINATIONS, *map(len, lists)):
+            return _Seek(key, list(product(*lists)), settles)
+    return None
+
+
 def _seek(query: Select[Record]) -> _Seek | None:
     conditions = _conditions(query)
     for key in KEYS[query.kind]:
-        for condition in conditions:
-            if isinstance(condition, RowIn) and set(key) <= set(condition.columns):
-                places = [condition.columns.index(name) for name in key]
-                rows = {tuple(row[place] for place in places) for row in condition.rows}
-                return _Seek(key, rows, [condition] if len(key) == len(condition.columns) else [])
-        given = {name: (c, set(values)) for c in conditions for name in key if (values := allowed_values(c, name))}
-        if len(given) == len(key):
-            settles, lists = zip(*(given[name] for name in key), strict=True)
-            if prod(map(len, lists)) <= max(_MOST_COMBINATIONS, *map(len, lists)):
-                return _Seek(key, list(product(*lists)), settles)
+        flags = [place for place, name in enumerate(key) if name in FLAGS]
+        if (seek := _seek_by(key, conditions)) and all(row[place] is True for place in flags for row in seek.rows):
+            return seek
     if (waiting := Compare("embedded", "=", False)) in conditions:
         return _Seek(PENDING, [(False,)], [waiting])
     return None
@@ -163,7 +171,8 @@ class _Builder:
 
     def _walking(self) -> str:
         if self._query.groups is None:
-            return f"MATCH (n:{side_label(self._kind)}) WHERE true"
+            # Neo4j's notices of the format have a side label, and no group.
+            return f"MATCH (n:{side_label(self._kind)}) WHERE n.group_id IS NOT NULL"
         (group_id,) = self._query.groups
         self._unsettled.pop()
         self.walks_a_group = True

@@ -14,6 +14,7 @@ from store.cypher.address import Address
 from store.cypher.backend import CypherBackend, Part
 from store.cypher.dialect import Step
 from store.cypher.layout import SIDE_PREFIX, side_label, side_properties
+from store.cypher.migrating import migrate
 from store.cypher.natives import GROUP_READS, NATIVE_COUNTS, SIDE_COUNTS, natives_read, to_natives
 from store.cypher.reads import Read, allowed_values
 from store.cypher.writes import STAMPING
@@ -22,6 +23,7 @@ from store.falkordb.console import plain, run_read_only
 from store.falkordb.dialect import FalkorDialect
 from store.falkordb.directory import Claim, Directory
 from store.falkordb.graphs import Graphs
+from store.falkordb.migrations import FalkorMigrations
 from store.graphiti import Holding, Native
 from store.kinds import ADDRESSED_KINDS
 from store.protocol import ChangeSet, StaleVersion, StoreUnavailable
@@ -169,6 +171,7 @@ async def open_store(address: str) -> FalkorStore:
     connection = Connection(Address.parse(address, _DEFAULT_PORT))
     try:
         await connection.check_settings()
+        await migrate(FalkorMigrations(connection), f"FalkorDB at {connection.address}")
     except BaseException:
         await connection.close()
         raise

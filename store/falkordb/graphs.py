@@ -10,13 +10,14 @@ from store.falkordb.connection import Connection
 from store.kinds import KINDS
 
 # No group id has a colon, so no graph takes this name.
-_HOMES = "everwas:graphs"
+HOMES = "everwas:homes"
 _DEFAULT_GRAPH = "default_db"
 _DEFAULT_GROUPS = ("", "_")
 
 _LINK = ("uuid", "group_id")
+_KEY_PROPERTIES = sorted({key_property(key) for kind in KINDS for key in indexed_keys(kind)})
 _RANGE_INDEXES = {
-    f"(n:{SIDE_PREFIX})": sorted({key_property(key) for kind in KINDS for key in indexed_keys(kind)}),
+    f"(n:{SIDE_PREFIX})": _KEY_PROPERTIES,
     f"(n:{side_label(Commit)})": ("version",),
     # With all of Graphiti's fields, since it makes no index of which a field exists.
     "(n:Entity)": (*_LINK, "name", "created_at"),
@@ -52,10 +53,10 @@ class Graphs:
         """Of those groups that have been written, or of all."""
         with self._connection.failures():
             if group_ids is None:
-                every: dict[str, str] = await self._connection.redis.hgetall(_HOMES)
+                every: dict[str, str] = await self._connection.redis.hgetall(HOMES)
                 return every
             if unknown := [group_id for group_id in group_ids if group_id not in self._homes]:
-                graphs = await self._connection.redis.hmget(_HOMES, unknown)
+                graphs = await self._connection.redis.hmget(HOMES, unknown)
                 self._homes |= {group_id: graph for group_id, graph in zip(unknown, graphs, strict=True) if graph}
         return {group_id: self._homes[group_id] for group_id in group_ids if group_id in self._homes}
 
@@ -65,14 +66,24 @@ class Graphs:
 
     async def prepare(self, group_id: str) -> str:
         """Readies a graph for the group's first commit."""
-        graph, redis = await self.home(group_id), self._connection.redis
-        pipeline = redis.pipeline(transaction=False)
-        for index in _INDEXES:
+        graph = await self.home(group_id)
+        await self._create_indexes(graph, _INDEXES)
+        with self._connection.failures():
+            is_first = await self._connection.redis.hsetnx(HOMES, group_id, graph)
+        return graph if is_first else await self.home(group_id)
+
+    async def index_new_keys(self, graph: str) -> None:
+        """One at a time, since a statement that names any indexed property is refused whole."""
+        await self._create_indexes(
+            graph, [f"CREATE INDEX FOR (n:{SIDE_PREFIX}) ON (n.{key})" for key in _KEY_PROPERTIES]
+        )
+
+    async def _create_indexes(self, graph: str, indexes: Collection[str]) -> None:
+        pipeline = self._connection.redis.pipeline(transaction=False)
+        for index in indexes:
             pipeline.execute_command("GRAPH.QUERY", graph, index)
         with self._connection.failures():
             for reply in await pipeline.execute(raise_on_error=False):
                 if isinstance(reply, ResponseError) and "already" not in str(reply):
                     raise reply
-            await self._connection.wait_for_indexes((graph,))
-            is_first = await redis.hsetnx(_HOMES, group_id, graph)
-        return graph if is_first else await self.home(group_id)
+        await self._connection.wait_for_indexes((graph,))

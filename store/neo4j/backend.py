@@ -14,6 +14,7 @@ from store.cypher.address import Address
 from store.cypher.backend import CypherBackend, Part
 from store.cypher.dialect import Step
 from store.cypher.layout import digest, side_label, side_properties
+from store.cypher.migrating import migrate
 from store.cypher.natives import GROUP_READS, NATIVE_COUNTS, SIDE_COUNTS, natives_read, to_natives
 from store.cypher.reads import Read
 from store.cypher.writes import STAMPING
@@ -22,6 +23,7 @@ from store.neo4j.connection import Connection
 from store.neo4j.console import plain, run_read_only
 from store.neo4j.dialect import Neo4jDialect
 from store.neo4j.indexes import ensure_indexes
+from store.neo4j.migrations import Neo4jMigrations
 from store.protocol import ChangeSet, StaleVersion
 from store.query import R, Select
 from store.records import Record
@@ -169,6 +171,7 @@ class Neo4jStore(CypherBackend):
 async def open_store(address: str) -> Neo4jStore:
     connection = Connection(Address.parse(address, _DEFAULT_PORT))
     try:
+        await migrate(Neo4jMigrations(connection), f"Neo4j at {connection.address}")
         await ensure_indexes(connection)
     except BaseException:
         await connection.close()

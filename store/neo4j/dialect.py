@@ -4,9 +4,15 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
+from store.bookkeeping import Commit
 from store.cypher.dialect import Step
 from store.cypher.layout import side_label
 from store.records import Record
+
+
+def has_key_indexes(kind: type[Record]) -> bool:
+    """The change feed is read by version. Its key must stay unindexed, which is what shuts out format 1."""
+    return kind is not Commit
 
 
 def token_index(kind: type[Record]) -> str:
@@ -18,7 +24,8 @@ class Neo4jDialect:
 
     def seek(self, kind: type[Record], key_property: str, value: str) -> str:
         label = side_label(kind)
-        return f"MATCH (n:{label} {{{key_property}: {value}}}) USING INDEX SEEK n:{label}({key_property})"
+        hint = f" USING INDEX SEEK n:{label}({key_property})" if has_key_indexes(kind) else ""
+        return f"MATCH (n:{label} {{{key_property}: {value}}}){hint}"
 
     def search(self, kind: type[Record], text: str) -> str:
         return f"CALL db.index.fulltext.queryNodes('{token_index(kind)}', {text}) YIELD node AS n"

@@ -8,7 +8,7 @@ from store.cypher.layout import UUID, WALKS, indexed_keys, key_property, side_la
 from store.graphiti import EDGE_ENDS
 from store.kinds import INDEXED_KINDS, KINDS
 from store.neo4j.connection import Connection
-from store.neo4j.dialect import token_index
+from store.neo4j.dialect import has_key_indexes, token_index
 
 # Graphiti's own names, so that it finds these made and makes the rest.
 _GRAPHITI_NAMES = {
@@ -43,7 +43,7 @@ async def ensure_indexes(connection: Connection) -> None:
 def _definitions() -> Iterator[tuple[str, tuple[str, str]]]:
     for kind in KINDS:
         label = side_label(kind)
-        for key in indexed_keys(kind):
+        for key in indexed_keys(kind) if has_key_indexes(kind) else ():
             name = key_property(key)
             if key == UUID:
                 yield f"{label}_{name}", ("CONSTRAINT", f"(n:{label}) REQUIRE n.{name} IS UNIQUE")

@@ -4,17 +4,20 @@ import sqlite3
 from importlib.resources import files
 from pathlib import Path
 
+from store.formats import FORMAT_VERSION, Format, require_readable
 from store.protocol import StoreUnavailable
 
 APPLICATION_ID = int.from_bytes(b"EVWS")
 _MIGRATIONS = sorted((files("store.sqlite") / "migrations").iterdir(), key=lambda script: script.name)
-FORMAT_VERSION = len(_MIGRATIONS)
+# The function that a connection needs in order to commit; see 003_fence.sql.
+_FENCE = "format version 2, which the store has now. Upgrade Everwas"
 LOCK_WAIT_SECONDS = 30
 
 
 def connect(path: Path) -> sqlite3.Connection:
     connection = sqlite3.connect(path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
     try:
+        connection.create_function(_FENCE, 0, lambda: None)
         connection.executescript(
             "PRAGMA synchronous = FULL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON; PRAGMA cache_size = -32000"
         )
@@ -25,28 +28,29 @@ def connect(path: Path) -> sqlite3.Connection:
 
 
 def migrate(connection: sqlite3.Connection, path: Path) -> None:
-    if format_of(connection, path) == FORMAT_VERSION:
+    if format_of(connection, path).steps == len(_MIGRATIONS):
         return
     connection.execute("PRAGMA journal_mode = WAL")
     with connection:
         connection.execute("BEGIN IMMEDIATE")
         # Asked again under the lock, since another process may be starting on the same file.
-        for script in _MIGRATIONS[format_of(connection, path) :]:
+        for script in _MIGRATIONS[format_of(connection, path).steps :]:
             # executescript would commit first, and so give up the lock.
             for statement in script.read_text(encoding="utf-8").split(";\n"):
                 connection.execute(statement)
+        connection.execute("REPLACE INTO Migration (rowid, steps) VALUES (1, ?)", (len(_MIGRATIONS),))
         connection.execute(f"PRAGMA application_id = {APPLICATION_ID}")
         connection.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
 
 
-def format_of(connection: sqlite3.Connection, path: Path) -> int:
-    application, version, tables = connection.execute(
-        "SELECT *, (SELECT count(*) FROM sqlite_master) FROM pragma_application_id, pragma_user_version"
+def format_of(connection: sqlite3.Connection, path: Path) -> Format:
+    application, version, tables, counts_steps = connection.execute(
+        "SELECT *, (SELECT count(*) FROM sqlite_master), (SELECT count(*) FROM sqlite_master WHERE name = 'Migration') "
+        "FROM pragma_application_id, pragma_user_version"
     ).fetchone()
     if tables and application != APPLICATION_ID:
         raise StoreUnavailable(f"{path} is another program's database. Choose another file with --store.")
-    if version > FORMAT_VERSION:
-        raise StoreUnavailable(
-            f"{path} has format version {version}, and this release reads up to {FORMAT_VERSION}. Upgrade Everwas."
-        )
-    return int(version)
+    steps = connection.execute("SELECT steps FROM Migration").fetchone()[0] if counts_steps else version
+    found = Format(version, steps)
+    require_readable(str(path), found, len(_MIGRATIONS))
+    return found

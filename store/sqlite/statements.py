@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from store.query import Compare, Condition, HasToken, In, RowIn, Select, Touches
+from store.query import Compare, Condition, HasToken, In, RowIn, Scalar, Select, Touches
 from store.records import Record
 
 # A condition on one of these finds few rows. Without statistics SQLite would rather walk the group's index,
@@ -67,9 +67,7 @@ def _clause(kind: type[Record], condition: Condition, parameters: list[Any]) -> 
         case RowIn(names, rows):
             parameters.append(_json(rows))
             # A join, because a row-value IN uses only the first column of an index.
-            equal = " AND ".join(
-                f"{column(kind, name)} = json_extract(j.value, '$[{place}]')" for place, name in enumerate(names)
-            )
+            equal = " AND ".join(f"{column(kind, name)} = {_cell(rows, place)}" for place, name in enumerate(names))
             return f"r.id IN (SELECT r.id FROM json_each(?) AS j CROSS JOIN {table(kind)} AS r ON {equal})"
         case HasToken(tokens):
             parameters.append(_json(tokens))
@@ -77,6 +75,11 @@ def _clause(kind: type[Record], condition: Condition, parameters: list[Any]) -> 
             return f"r.id IN (SELECT {index}.rowid FROM json_each(?) AS j CROSS JOIN {index}(j.value))"
         case Touches(uuids):
             return f"({_among('r.source', uuids, parameters)} OR {_among('r.target', uuids, parameters)})"
+
+
+def _cell(rows: Collection[tuple[Scalar, ...]], place: int) -> str:
+    """A flag that every row sets is written out, since only then can a partial index serve it."""
+    return "1" if all(row[place] is True for row in rows) else f"json_extract(j.value, '$[{place}]')"
 
 
 def _among(left: str, values: Collection[Any], parameters: list[Any]) -> str:

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from memory.core import Memory
 from server.demo import load_demo
+from store.formats import FORMAT_VERSION
 from store.registry import open_store
-from store.sqlite.database import FORMAT_VERSION
 from tests.released.surface import surface
 from tests.support.api import Api
 from tests.support.embedder import embedded, serving

@@ -9,16 +9,13 @@ from graphql import DangerousChangeType, build_schema, find_breaking_changes, fi
 
 from memory.core import Memory
 from store.registry import open_store
-from store.sqlite.database import FORMAT_VERSION
 from tests.released.surface import surface
 from tests.support.api import Api, shared_schema
 from tests.support.files import Files
 
 HERE = Path(__file__).parent
 RELEASED_SDL = (HERE / "schema.graphql").read_text()
-each_format = pytest.mark.parametrize(
-    "folder", [HERE / f"format-{n + 1}" for n in range(FORMAT_VERSION)], ids=Path.name.fget
-)
+each_format = pytest.mark.parametrize("folder", sorted(HERE.glob("format-*")), ids=Path.name.fget)
 
 
 def breaks(sdl):

@@ -38,7 +38,7 @@ async def test_it_keeps_a_group_apart_in_pages_ids_search_and_files(api, memory,
     by_id = "query($id: ID!) { node(id: $id) { ... on EntityEdge { groupId } } }"
     assert await api.one(by_id, id=first["nodes"][0]["id"]) == {"groupId": USER}
     search = 'query($g: String!) { search(input: {groupIds: [$g], query: "Bo Cy"}) { edges { node { fact } } } }'
-    assert "Ana knows Cy" not in (found := str(await api.one(search, g=USER))) and "Ana knows Bo" in found
+    assert await api.one(search, g=USER) == {"edges": [{"node": {"fact": "Ana knows Bo"}}]}
 
     files = Files(memory, USER)
     exported = await files.export()

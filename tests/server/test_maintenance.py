@@ -11,7 +11,8 @@ from pathlib import Path
 import pytest
 
 from server.cli import main
-from store.sqlite.database import FORMAT_VERSION, connect
+from store.formats import FORMAT_VERSION
+from store.sqlite.database import connect
 from store.sqlite.maintenance import empty_log, size_on_disk
 from tests.support.server import client_of, code_of
 

@@ -16,7 +16,7 @@ from store.cypher.writes import side_steps
 from store.falkordb.directory import Claim
 from store.neo4j.backend import batched
 from store.protocol import ChangeSet, Put, StaleVersion, StoreUnavailable
-from store.query import Compare, HasToken, In, Select, Touches
+from store.query import Compare, HasToken, In, RowIn, Select, Touches
 from store.records import Entity, Fact
 from store.registry import open_store
 from tests.support.stores import neo4j_driver
@@ -133,6 +133,11 @@ async def test_pages_and_look_ups_are_planned_on_indexes(store, driver):
         used = await asyncio.to_thread(operators, query)
         assert "IndexSeek" in used
         assert not any(slow in used for slow in ("Scan", "Sort", "Top")), used
+
+
+async def test_a_subjects_replacing_facts_have_an_index_of_their_own(store):
+    query = Select(Fact, ("g",), (RowIn(("source", "name_key", "replaces"), [("hub", "knows", True)]),))
+    assert "{by_source_name_key_replaces: sought}" in read(store.dialect, query, "").clauses
 
 
 @pytest.mark.stores("falkordb")

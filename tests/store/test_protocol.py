@@ -109,6 +109,8 @@ async def test_random_queries_give_what_a_filter_in_hand_gives(store):
             start=chance.choice([BEGINNING, 0, LAST_INSTANT - 1, LAST_INSTANT]),
             end=chance.choice([1, FOREVER]),
             expired_at=chance.choice([None, 3, 4]),
+            replaces=number % 2 == 0,
+            pinned=number % 3 == 0,
         )
         for number in range(150)
     ]
@@ -128,6 +130,11 @@ async def test_random_queries_give_what_a_filter_in_hand_gives(store):
         RowIn(("source", "name_key"), [(end, relation) for end in "abc" for relation in relations[:3]]),
         RowIn(("target", "source", "start"), [("a", "b", 0), ("c", "c", BEGINNING), ("a", "b", BEGINNING)]),
         Touches(["a", "e"]),
+        Compare("pinned", "=", False),
+        RowIn(("source", "name_key", "replaces"), [(end, relation, True) for end in "abc" for relation in relations]),
+        RowIn(
+            ("source", "name_key", "replaces"), [(end, relation, end == "a") for end in "ab" for relation in relations]
+        ),
     ]
     queries, expected = [], []
     for _ in range(50):

@@ -14,6 +14,7 @@ import pytest
 import redis
 
 from store.cypher.address import Address
+from store.neo4j.migrations import FORMAT_LABEL
 from tests.support.databases import SERVERS
 
 BACKENDS = ("sqlite", *SERVERS)
@@ -27,6 +28,7 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "stores(*names): the test is for these backends alone")
     config.addinivalue_line("markers", "any_store: the test's result cannot depend on the store")
+    config.addinivalue_line("markers", "changes_indexes: the test slows those after it, and so runs late")
     if unknown := set(asked_for(config)) - set(BACKENDS):
         raise pytest.UsageError(f"--stores has {', '.join(unknown)}. Give all, or some of {','.join(BACKENDS)}.")
 
@@ -53,8 +55,8 @@ def _param(name):
 def pytest_collection_modifyitems(config, items):
     config.hook.pytest_deselected(items=[item for item in items if not _is_wanted(config, item)])
     items[:] = [item for item in items if _is_wanted(config, item)]
-    # A restart loses Neo4j's query plans, which take most of its time to make.
-    items.sort(key=lambda item: "killable_database" in item.fixturenames)
+    # A restart or a change of indexes loses Neo4j's query plans, which take most of its time to make.
+    items.sort(key=lambda item: ("killable_database" in item.fixturenames, "changes_indexes" in item.keywords))
 
 
 def _is_wanted(config, item):
@@ -114,7 +116,9 @@ def neo4j_driver(address):
 def emptied(backend, address):
     if backend == "neo4j":
         with neo4j_driver(address) as driver, driver.session() as session:
-            session.run("MATCH (n) CALL (n) { DETACH DELETE n } IN TRANSACTIONS OF 5000 ROWS").consume()
+            # The record of the format stays, which spares each test a migration.
+            records = f"MATCH (n:!{FORMAT_LABEL})"
+            session.run(f"{records} CALL (n) {{ DETACH DELETE n }} IN TRANSACTIONS OF 5000 ROWS").consume()
     else:
         with closing(redis.from_url(address.replace("falkordb://", "redis://"))) as client:
             client.flushall()

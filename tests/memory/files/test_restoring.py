@@ -194,7 +194,7 @@ async def test_a_damaged_export_stores_nothing(team, elsewhere):
         "checksum": export.replace(b"Heron", b"Egret"),
         "it was written with": b"".join(lines[:-2] + lines[-1:]),
         "follows its last line": export + export,
-        "format version 2": export.replace(b'"version":1,', b'"version":2,"more":true,', 1),
+        "format version 3": export.replace(b'"version":2,', b'"version":3,"more":true,', 1),
         "is there twice": resealed(export, lambda stored: stored[:1] + stored),
         "no earlier line holds": resealed(export, lambda stored: stored[1:]),
     }
