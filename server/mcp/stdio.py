@@ -18,14 +18,17 @@ from memory.common.concurrency import in_background, shielded_result
 from server.logs import configure_logging
 from server.mcp.access import Access
 from server.mcp.catalog import Tool
+from server.mcp.draining import draining
 from server.mcp.protocol import Progress, RunTool, build_server
 from server.mcp.results import Result
 from server.operations.deadlines import Deadlines
 from server.options import Settings
 from store.registry import open_store
-from store.sqlite.backend import SqliteStore
+from store.sqlite.backend import file_path
 
 log = logging.getLogger(__name__)
+# A client that has closed its input does not wait much longer than this before it kills the process.
+_DRAIN_SECONDS = 5
 
 
 def serve_stdio(settings: Settings, group_id: str, speaker: str | None) -> None:
@@ -57,21 +60,24 @@ async def _serve(settings: Settings, access: Access, wire: TextIO) -> None:
     server = build_server(access, run)
     async with (
         stdio_server(stdout=anyio.wrap_file(wire)) as (incoming, outgoing),
+        outgoing,
         in_background(_work(settings, access, opened)),
+        draining(incoming, outgoing.send, _DRAIN_SECONDS) as (requests, replies),
     ):
-        await server.run(incoming, outgoing, server.create_initialization_options())
+        await server.run(requests, replies, server.create_initialization_options())
 
 
 async def _check_store(settings: Settings) -> None:
     """A host shows why a server failed to start, but may show nobody why its calls fail."""
-    store = await open_store(settings.store)
-    await store.close()
-    if isinstance(store, SqliteStore) and _is_relative(settings.store):
-        log.warning("The store is %s, in the folder that the client chose. Give --store a full path.", store.path)
+    if _is_relative_file(settings.store):
+        path = file_path(settings.store)
+        log.warning("The store is %s, in the folder that the client chose. Give --store a full path.", path)
+    await (await open_store(settings.store)).close()
 
 
-def _is_relative(address: str) -> bool:
-    return not Path(address.removeprefix("sqlite://")).expanduser().is_absolute()
+def _is_relative_file(address: str) -> bool:
+    path = address.removeprefix("sqlite://")
+    return "://" not in path and not Path(path).expanduser().is_absolute()
 
 
 async def _work(settings: Settings, access: Access, opened: asyncio.Future[RunTool]) -> None:
