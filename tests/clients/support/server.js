@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
-const EVERWAS = fileURLToPath(new URL("../../../.venv/bin/everwas", import.meta.url));
+export const EVERWAS = fileURLToPath(new URL("../../../.venv/bin/everwas", import.meta.url));
 
 /** `everwas serve` on a new store and a free port. `settings` are EVERWAS_ variables without the prefix. */
 export async function startServer(flags = [], settings = {}) {
