@@ -97,14 +97,16 @@ class AccessOptions:
 @dataclass(frozen=True, slots=True)
 class RequestLimits:
     max_body_bytes: PositiveInt = setting(32 * 2**20, "Bytes in a request body or a socket message.")
-    max_json_depth: PositiveInt = setting(64, "Levels of nesting in a request's variables.")
+    max_json_depth: PositiveInt = setting(64, "Levels of nesting in a request's variables, or an MCP call's arguments.")
     max_document_chars: PositiveInt = setting(2_000_000, "Characters in a GraphQL document.")
     max_tokens: PositiveInt = setting(50_000, "Tokens in a GraphQL document. Variables do not count.")
     max_depth: PositiveInt = setting(20, "Levels of nested fields.")
     max_aliases: PositiveInt = setting(200, "Aliases in an operation.")
     max_cost: PositiveInt = setting(1_000_000, "Records that an operation could return: page sizes multiplied.")
     max_subscriptions: PositiveInt = setting(250, "Operations open at once on one socket.")
-    request_seconds: PositiveFloat = setting(60.0, "Time for a query or mutation, besides its wait for a loop.")
+    request_seconds: PositiveFloat = setting(
+        60.0, "Time for a query, mutation or MCP call, besides its wait for a loop."
+    )
     model_calls_per_hour: PositiveInt = setting(20_000, "Model calls of `ask`, and ingest jobs, for each credential.")
     max_persisted_queries: PositiveInt = setting(1000, "Persisted queries that each process remembers.")
 
