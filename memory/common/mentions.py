@@ -10,6 +10,7 @@ _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}
 _LETTER = rf"[[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]"
 # A word, or a single character of anything else: "R&D", "C++" and "D:\maps" are names too.
 _PIECE = regex.compile(rf"{_LETTER}+|\S", regex.VERSION1)
+_TWO_LETTERS = regex.compile(f"{_LETTER}{{2}}", regex.VERSION1)
 _ENDS_A_PHRASE = frozenset(';!?"。，、！？；{}[]')
 _MOST_PIECES = 8
 _SHORTEST_FIRST_NAME = 3
@@ -46,8 +47,12 @@ def mentions(episode: Episode, entity: Entity) -> bool:
 
 def occurs(name: str, text: str) -> bool:
     """Tells whether the text has the name as whole words. Both must be folded."""
-    if name not in text:
-        return False
-    before, after = (regex.match(_LETTER, edge, regex.VERSION1) for edge in (name[0], name[-1]))
-    pattern = f"{f'(?<!{_LETTER})' if before else ''}{regex.escape(name)}{f'(?!{_LETTER})' if after else ''}"
-    return bool(regex.search(pattern, text, regex.VERSION1))
+    # A pattern for each name would take a millisecond to compile.
+    start = text.find(name)
+    while start >= 0 and (_splits_a_word(text, start) or _splits_a_word(text, start + len(name))):
+        start = text.find(name, start + 1)
+    return start >= 0
+
+
+def _splits_a_word(text: str, place: int) -> bool:
+    return place > 0 and _TWO_LETTERS.match(text, place - 1) is not None
