@@ -143,12 +143,13 @@ async def test_dates_are_as_exact_as_they_were_given(api):
 )
 async def test_words_that_no_longer_hold_are_no_answer_about_now(api, mutation, more, shown, answers_the_past):
     fact = said("Ana", "r1", "Volvo", "a red Volvo", valueType="TEXT")
-    job = await ingest(api, "I drive a red Volvo and I adore jazz.", speaker="Ana", validAt="2024", facts=[fact])
-    assert (await ask(api, "What does Ana drive?"))["basis"] == "EXCERPTS"
+    words = "I drive a red Volvo and I adore jazz. That goes for 2024 and 2025."
+    job = await ingest(api, words, speaker="Ana", validAt="2024", facts=[fact])
+    about_later = ("What does Ana drive?", "What did Ana drive in 2025?")
+    assert [(await ask(api, question))["basis"] for question in about_later] == ["EXCERPTS"] * 2
     await change(api, mutation, job["edges"][0], more)
-    assert await short(api, "What does Ana drive?") is None
-    assert await short(api, "Did Ana drive a red Volvo in 2025?") is None
-    for question in ("What did Ana drive?", "Did Ana drive a red Volvo in 2024?"):
+    assert [await short(api, question) for question in about_later] == [None, None]
+    for question in ("What did Ana drive?", "What did Ana drive in 2024?"):
         assert (shown in (await ask(api, question))["finalAnswer"]) is answers_the_past
     assert f"{shown} and I adore jazz" in (await ask(api, "What does Ana adore?"))["finalAnswer"]
 
