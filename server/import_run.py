@@ -14,6 +14,7 @@ from rich.console import Console
 from memory.common.errors import EverwasError, quoted
 from memory.common.names import check_group_id
 from memory.core import Memory
+from memory.files.column_map import ColumnMap
 from memory.files.export_checks import CheckedExport
 from memory.files.importing import Import
 from memory.files.ontologies import read_ontology
@@ -40,13 +41,15 @@ class ImportRun:
     dry_run: bool
     day_first: bool | None
     encoding: str | None
+    columns: list[str]
 
     async def perform(self) -> None:
         try:
             with _rare_collections(), _progress_bar() as progress, ExitStack() as opened:
                 check_group_id(self.group or "")
                 progress("Reading", 0, None)
-                read = read_sources(self.files, opened, check_encoding(self.encoding), self.day_first)
+                encoding, columns = check_encoding(self.encoding), ColumnMap.parse(self.columns)
+                read = read_sources(self.files, opened, encoding, self.day_first, columns)
                 steps = self._add(read, progress) if isinstance(read, ParsedFiles) else self._restore(read, progress)
                 warnings, outcome = await steps
         except EverwasError as error:

@@ -48,22 +48,24 @@ async def reapply_conflicting_ends(draft: Draft, triples: Sequence[Triple], uuid
     return [moved.get(position, uuid) for position, uuid in enumerate(uuids)]
 
 
-def atomic_sets(rows: Sequence[T], keys: Sequence[TripleKey], single_valued: Collection[str]) -> list[list[T]]:
+def atomic_sets(
+    rows: Sequence[Triple], keys: Sequence[TripleKey], single_valued: Collection[str]
+) -> list[list[Triple]]:
     """Groups the rows that must share a batch, keeping their order.
 
     Only a batch's net change is stored, so the rows of one triple would otherwise undo each other on every rerun. The
     rows of one timeline (a subject and a relation) stay together so that their order, and not the batches', decides
-    between equal starts. A long timeline is split by triple, unless its relation is single-valued.
+    between equal starts. A long timeline is split by triple, unless its rows can end each other.
     """
-    timelines: defaultdict[tuple[str, str], list[T]] = defaultdict(list)
+    timelines: defaultdict[tuple[str, str], list[Triple]] = defaultdict(list)
     for row, key in zip(rows, keys, strict=True):
         timelines[key[:2]].append(row)
     divisible = {
         key
         for key, timeline in timelines.items()
-        if len(timeline) > _LONG_TIMELINE_ROWS and key[1] not in single_valued
+        if len(timeline) > _LONG_TIMELINE_ROWS and key[1] not in single_valued and not any(r.replaces for r in timeline)
     }
-    triples: defaultdict[TripleKey, list[T]] = defaultdict(list)
+    triples: defaultdict[TripleKey, list[Triple]] = defaultdict(list)
     if divisible:
         for row, key in zip(rows, keys, strict=True):
             if key[:2] in divisible:

@@ -72,6 +72,19 @@ def column_parsers(
     return parsers, causes
 
 
+def plain_numbers(cell: str) -> dict[str, str]:
+    """Gives the cell's digits with no thousands marks and a decimal point, under each decimal mark that it may have."""
+    text = unicodedata.normalize("NFKC", cell).replace("−", "-").strip()
+    if ("." in text or "," in text) and (negative := _ACCOUNTING_NEGATIVE.fullmatch(text)):
+        text = f"-{negative[1] or negative[2]}"
+    readings = {}
+    for mark, form in _NUMBERS.items():
+        if parts := form.fullmatch(text):
+            whole, fraction = re.sub(r"\D", "", parts[1]), (parts[3] or "").replace(",", ".")
+            readings[mark] = f"{'-' * text.startswith('-')}{whole}{fraction}{parts[4] or ''}"
+    return readings
+
+
 def _possible_decimal_marks(cells: list[str]) -> list[str]:
     # Among whole numbers, (1) and 1998- are more likely a footnote and an open range than negative amounts.
     read = _amount if any("." in cell or "," in cell for cell in cells) else _number

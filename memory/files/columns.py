@@ -1,41 +1,30 @@
 """Turns JSON objects and table rows into triples. Columns are the fields of `TripleInput`, in any spelling."""
 
-import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
-from typing import Any, TypeAlias
+from enum import StrEnum
+from typing import Any, TypeAlias, TypeVar
 
 import msgspec
 
 from memory.common.attributes import is_number
+from memory.common.date_text import date_text
 from memory.common.errors import BadInput, EverwasError, quoted
+from memory.common.times import Moment, parse_moment, said
 from memory.common.triple import Triple
+from memory.files.column_map import DATES, PRECISIONS, REQUIRED, ColumnMap, unmapped_notes
 from memory.files.dates import AmbiguousDate, DateParser
 from memory.files.export_format import FORMAT
-from memory.files.rows import BadFile, ParsedFiles, Problem, Row
+from memory.files.rows import BadFile, Locale, ParsedFiles, Problem, Row
+from store.records import DatePrecision, ValueType
 
+E = TypeVar("E", bound=StrEnum)
 # A line number, with the record on that line or what is wrong with it.
 Records: TypeAlias = Iterable[tuple[int, Any]]
 
-REQUIRED = ("subject", "relation", "object")
-_NAMES = (*REQUIRED, "subject_type", "object_type", "subject_id", "object_id", "uuid", "sentence")
-DATES = ("valid_at", "invalid_at")
-# The field of a Triple that each column fills, by its name without case or separators.
-_FIELDS = {field.replace("_", ""): field for field in (*_NAMES[:-1], *DATES, "confidence", "episode_uuids")} | {
-    "fact": "sentence",
-    "attributes": "attributes",
-    "properties": "attributes",
-    "factembedding": "embedding",
-}
-_OPTIONAL_TEXT = frozenset(_NAMES) - set(REQUIRED)
+_OPTIONAL_TEXT = frozenset({"subject_type", "object_type", "subject_id", "object_id", "uuid", "sentence", "quote"})
+_FLAGS = {"true": True, "yes": True, "1": True, "1.0": True, "false": False, "no": False, "0": False, "0.0": False}
 _NO_VALUE = frozenset({"", "-", "–", "—", "null", "none", "nan", "nat", "n/a", "na", "\\n"})
-
-
-@lru_cache(maxsize=4096)
-def field_of(column: str) -> str | None:
-    """Returns the field that a column fills, such as `valid_at` for "Valid At", or None if it is an attribute."""
-    return _FIELDS.get(re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", column).lower()))
 
 
 def is_missing(value: Any) -> bool:
@@ -52,16 +41,34 @@ def as_name(field: str, value: Any) -> str:
     raise BadInput(f"{field} is {quoted(msgspec.json.encode(value).decode())}. Give text or a number.")
 
 
-def add_triples(contents: ParsedFiles, file: str, records: Callable[[], Records], day_first: bool | None) -> None:
+def parse_enum(column: str, value: Any, kind: type[E]) -> E:
+    try:
+        return kind(str(value).strip().upper())
+    except ValueError:
+        raise BadInput(f"{column} is {quoted(value)}. Use one of {', '.join(kind)}.") from None
+
+
+def add_triples(
+    contents: ParsedFiles,
+    file: str,
+    records: Callable[[], Records],
+    day_first: bool | None,
+    columns: ColumnMap,
+    decimal_marks: set[str] | None = None,
+) -> None:
+    """`columns` is the file's own map. `decimal_marks` are those that a table is known to use."""
+
     def all_dates() -> Iterator[Any]:
         for _, record in records():
             if isinstance(record, dict):
-                yield from (value for column, value in record.items() if field_of(column) in DATES)
+                yield from (value for column, value in record.items() if columns.field_of(column) in DATES)
 
-    dates = DateParser(all_dates, day_first)
+    dates, attributes = DateParser(all_dates, day_first), set[str]()
+    contents.locales[file] = Locale(dates, decimal_marks)
+    contents.mapped_fields.update(columns.mapped)
     for line, record in records():
         try:
-            contents.triples.append(_parse_row(file, line, record, dates))
+            contents.triples.append(_parse_row(file, line, record, dates, columns, attributes))
         except AmbiguousDate as error:
             raise BadFile(file, error.message, line) from None
         except EverwasError as error:
@@ -69,15 +76,20 @@ def add_triples(contents: ParsedFiles, file: str, records: Callable[[], Records]
                 cause = "It is an export that was reformatted, so it cannot be checked. Import it as it was written."
                 raise BadFile(file, cause, line) from None
             contents.problems.append(Problem(file, line, error.with_traceback(None)))
+    contents.notes += unmapped_notes(file, attributes)
 
 
-def _parse_row(file: str, line: int, record: Any, dates: DateParser) -> Row[Triple]:
+def _parse_row(
+    file: str, line: int, record: Any, dates: DateParser, columns: ColumnMap, attributes: set[str]
+) -> Row[Triple]:
+    """Also adds to `attributes` the columns that fill no field."""
     if isinstance(record, EverwasError):
         raise record
     if not isinstance(record, dict):
         raise BadInput('It is not an object. Write one such as {"subject": "…", "relation": "…", "object": "…"}.')
     fields: dict[str, Any] = {}
     extra: dict[str, Any] = {}
+    field_of, object_is_boolean = columns.field_of, False
     for column, value in record.items():
         field = field_of(column)
         if field in REQUIRED and type(value) is str and field not in fields:
@@ -88,18 +100,25 @@ def _parse_row(file: str, line: int, record: Any, dates: DateParser) -> Row[Trip
             extra["source" if column.strip().lower() == "source" else column] = value
         elif field in fields:
             raise BadInput(f"{quoted(column)} repeats another key of this row. Keep one.")
+        elif field == "object" and isinstance(value, bool):
+            fields[field], object_is_boolean = str(value).lower(), True
         elif field in REQUIRED:
             fields[field] = as_name(column, value)
         elif field in _OPTIONAL_TEXT:
             if (text := as_name(column, value)).strip():
                 fields[field] = text
-        elif not is_missing(value):
+        # The nanoampere is spelt like a placeholder.
+        elif not is_missing(value) or (field, value) == ("unit", "nA"):
             fields[field] = _parse_field(field, value, dates)
     if extra:
         fields["attributes"] = extra | fields.get("attributes", {})
+        attributes.update(extra)
+    for date, precision in zip(DATES, PRECISIONS, strict=True) if columns.mapped else ():
+        if (known_to := fields.pop(precision, None)) and fields.get(date):
+            fields[date] = _with_precision(fields[date], known_to)
     embedding = fields.pop("embedding", None)
     try:
-        return Row(file, line, Triple(**fields), embedding)
+        return Row(file, line, Triple(**fields), embedding, object_is_boolean)
     except TypeError:
         missing = " and no ".join(field for field in REQUIRED if field not in fields)
         raise BadInput(f"It has no {missing}. Every row needs a subject, a relation and an object.") from None
@@ -113,11 +132,31 @@ def _parse_field(field: str, value: Any, dates: DateParser) -> Any:
             return dates.end(value)
         case "confidence":
             return _parse_confidence(value)
+        case "value_type":
+            return parse_enum("valueType", value, ValueType)
+        case "valid_at_precision" | "invalid_at_precision":
+            return parse_enum(field, value, DatePrecision)
+        case "unit":
+            return as_name(field, value)
+        case "replaces" | "pinned":
+            if (flag := _FLAGS.get(str(value).strip().lower())) is None:
+                raise BadInput(f"{field} is {quoted(value)}. Write true or false, yes or no, or 1 or 0.")
+            return flag
         case "attributes":
             return _parse_json_cell("attributes", value, dict[str, Any], 'an object such as {"key": "value"}')
         case "episode_uuids":
             return _parse_json_cell("episodeUuids", value, list[str], 'a list such as ["…", "…"]')
     return _parse_json_cell("factEmbedding", value, list[float], "a list of numbers")
+
+
+def _with_precision(moment: Moment, precision: DatePrecision) -> Moment:
+    """Gives an exported time its precision back, unless it was edited into a date that the precision does not fit."""
+    if moment.period_end or precision is DatePrecision.INSTANT:
+        return moment
+    if precision is DatePrecision.SAID:
+        return said(moment.at)
+    rounded = parse_moment(date_text(moment.at, precision))
+    return rounded if rounded.at == moment.at else moment
 
 
 def _parse_confidence(value: Any) -> Any:

@@ -11,6 +11,7 @@ import msgspec
 from memory.common.names import fold
 from memory.common.times import format_instant
 from memory.files.cells import escape_formula
+from memory.files.column_map import EXPORT_COLUMNS
 from memory.files.snapshots import Snapshot
 from store.query import Compare
 from store.records import Entity, Fact
@@ -18,6 +19,7 @@ from store.records import Entity, Fact
 _COLUMNS = (
     *("subject", "relation", "object", "valid_at", "invalid_at", "confidence", "fact"),
     *("subject_type", "object_type", "subject_id", "object_id", "attributes"),
+    *EXPORT_COLUMNS,
 )
 
 
@@ -32,7 +34,7 @@ async def write_csv(snapshot: Snapshot, out: BinaryIO) -> None:
     ends = await _entity_cells(snapshot)
     out.write(_lines([_COLUMNS]))
     async for facts in snapshot.pages(Fact, Compare("holds", "=", True)):
-        out.write(_lines(_cells(fact, ends[fact.source], ends[fact.target]) for fact in facts))
+        out.write(_lines(_cells(fact, ends) for fact in facts))
 
 
 async def _entity_cells(snapshot: Snapshot) -> dict[str, _EntityCells]:
@@ -48,7 +50,9 @@ async def _entity_cells(snapshot: Snapshot) -> dict[str, _EntityCells]:
     }
 
 
-def _cells(fact: Fact, subject: _EntityCells, target: _EntityCells) -> tuple[str, ...]:
+def _cells(fact: Fact, ends: dict[str, _EntityCells]) -> tuple[str, ...]:
+    subject, value = ends[fact.source], fact.value
+    target = _EntityCells(value.written, "", "") if value else ends[fact.target]
     return (
         subject.name,
         fact.name,
@@ -62,6 +66,12 @@ def _cells(fact: Fact, subject: _EntityCells, target: _EntityCells) -> tuple[str
         subject.id,
         target.id,
         msgspec.json.encode(fact.attributes).decode() if fact.attributes else "",
+        value.type if value else "",
+        (value and value.unit) or "",
+        str(fact.replaces).lower(),
+        str(fact.pinned).lower(),
+        fact.valid_at_precision or "",
+        fact.invalid_at_precision or "",
     )
 
 

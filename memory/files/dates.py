@@ -8,6 +8,7 @@ import re
 import unicodedata
 from collections.abc import Callable, Iterable
 from functools import cached_property, lru_cache
+from itertools import chain
 from typing import Any
 
 from memory.common.errors import BadInput, quoted
@@ -71,6 +72,14 @@ class DateParser:
 
     def end(self, value: Any) -> Moment | None:
         return None if isinstance(value, str) and value.strip().lower() in _OPEN_ENDS else self.start(value)
+
+    def iso(self, text: str) -> str:
+        """Returns a year, month, day or time in ISO form, as exact as it was written."""
+        self.start(text)
+        return text if _is_time(text) else self._to_iso(text) or text
+
+    def with_evidence(self, more_dates: Iterable[str]) -> "DateParser":
+        return DateParser(lambda: chain(self._all_dates(), more_dates), self._day_first)
 
     def iso_day(self, text: str) -> str | None:
         """Returns a full date, with any time, in ISO form, or else None: a bare year or month may be a code."""

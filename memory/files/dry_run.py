@@ -10,6 +10,8 @@ from memory.common.attributes import same_json
 from memory.common.errors import BadItems, EverwasError
 from memory.common.names import fold
 from memory.common.ontology import OntologyRules
+from memory.common.triple import Triple
+from memory.common.values import stand_in_uuid
 from memory.core import Memory
 from memory.edit.entities import EntityUpsert, upsert_entities
 from memory.edit.episodes import add_episodes
@@ -52,7 +54,7 @@ def needs_dry_run(contents: ParsedFiles, rules: OntologyRules) -> bool:
 
 async def resolve_names(memory: Memory, group_id: str, contents: ParsedFiles) -> ImportPlan:
     """Plans an import by looking up its names. A row becomes a problem if a name in it matches several entities."""
-    names = list({name for row in contents.triples for name in (row.value.subject, row.value.object)})
+    names = list({name for row in contents.triples for name in _bare_names(row.value)})
     # A stored name or alias resolves to its entity's uuid. A new name is its own key, as it has one spelling by now.
     resolved: dict[str, str] = {}
     refused: dict[str, EverwasError] = {}
@@ -66,10 +68,14 @@ async def resolve_names(memory: Memory, group_id: str, contents: ParsedFiles) ->
                 elif namesakes:
                     resolved[name] = namesakes[0].uuid
     _refuse_names(contents, refused)
-    triples = (row.value for row in contents.triples)
-    return ImportPlan(
-        [(resolved.get(t.subject, t.subject), fold(t.relation), resolved.get(t.object, t.object)) for t in triples]
-    )
+
+    def key(triple: Triple) -> TripleKey:
+        source, relation = resolved.get(triple.subject, triple.subject), fold(triple.relation)
+        if value := triple.value:
+            return source, relation, stand_in_uuid(source, relation, value)
+        return source, relation, resolved.get(triple.object, triple.object)
+
+    return ImportPlan([key(row.value) for row in contents.triples])
 
 
 async def dry_run_triples(
@@ -125,9 +131,7 @@ async def _apply_rows(draft: Draft, contents: ParsedFiles) -> list[str]:
         return []
     if any(triple.subject_id or triple.object_id for triple in triples):
         # A bare name must fit one entity after the import too, or the file could not be imported again.
-        bare = {
-            name for t in triples for name, given in ((t.subject, t.subject_id), (t.object, t.object_id)) if not given
-        }
+        bare = {name for triple in triples for name in _bare_names(triple)}
         known = await Identities.load(draft, bare, ())
         _refuse_names(contents, {name: ambiguous(name, found) for name in bare if len(found := known.named(name)) > 1})
     return uuids
@@ -143,13 +147,19 @@ async def _upsert_nodes(draft: Draft, nodes: list[EntityUpsert]) -> None:
         )
 
 
+def _bare_names(triple: Triple) -> tuple[str, ...]:
+    """The names by which alone the triple means entities."""
+    subject = () if triple.subject_id else (triple.subject,)
+    return subject if triple.object_id or triple.value_type else (*subject, triple.object)
+
+
 def _refuse_names(contents: ParsedFiles, refused: dict[str, EverwasError]) -> None:
     if refused:
         errors = {
             index: refused[name]
             for index, row in enumerate(contents.triples)
-            for name, given_id in ((row.value.object, row.value.object_id), (row.value.subject, row.value.subject_id))
-            if not given_id and name in refused
+            for name in reversed(_bare_names(row.value))
+            if name in refused
         }
         contents.triples = contents.drop_bad_rows(contents.triples, errors)
 

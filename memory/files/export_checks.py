@@ -1,15 +1,18 @@
 """Validates a whole export before any of it is stored."""
 
 from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import BinaryIO
 
-from memory.common.errors import quoted
+from memory.common.errors import BadInput, quoted
+from memory.common.times import DAY
+from memory.common.values import parse_value, stand_in_uuid
 from memory.files.export_format import ExportReader
 from store.bookkeeping import Commit, Group, Redirect
-from store.instants import BEGINNING, FOREVER
+from store.instants import BEGINNING, FOREVER, SECOND
 from store.kinds import EMBEDDED_KINDS, NODE_KINDS
-from store.records import Entity, Fact, FactVersion, Link, PastFact, Record
+from store.records import Entity, Episode, Fact, FactValue, FactVersion, Link, PastFact, Record
 
 # For each kind, the fields that refer to an earlier record of the export, and the kinds that it may be.
 _REFERENCES: dict[type[Record], dict[str, tuple[type[Record], ...]]] = {
@@ -27,6 +30,8 @@ class CheckedExport:
     group: Group
     digest: str
     kinds: dict[str, type[Record]]
+    # What each stand-in's uuid is derived from.
+    stand_ins: dict[str, tuple[str, str, FactValue]]
 
     def counts(self) -> dict[type[Record], int]:
         counts: defaultdict[type[Record], int] = defaultdict(int)
@@ -42,6 +47,7 @@ def check_export(file: str, source: BinaryIO) -> CheckedExport:
     if group.erased or not all(0 <= number < FOREVER for number in (group.version, group.clock, group.arrivals)):
         raise reader.damaged("the group's state is not one that a group can have")
     kinds: dict[str, type[Record]] = {}
+    stand_ins: dict[str, tuple[str, str, FactValue]] = {}
     version = 0
     for record, vector in reader.records():
         if fault := _fault(record, group, kinds):
@@ -52,16 +58,23 @@ def check_export(file: str, source: BinaryIO) -> CheckedExport:
             if not version < record.version <= group.version:
                 raise reader.damaged("the change feed is out of order")
             version = record.version
+        elif isinstance(record, Fact) and record.value:
+            stand_ins[record.target] = (record.source, record.name_key, record.value)
         kinds[record.uuid] = type(record)
-    return CheckedExport(file, source, group, reader.digest, kinds)
+    return CheckedExport(file, source, group, reader.digest, kinds, stand_ins)
 
 
 def _fault(record: Record, group: Group, earlier: dict[str, type[Record]]) -> str | None:
     if record.uuid in earlier:
         return "is there twice"
+    has_value = isinstance(record, FactVersion) and record.is_value
     for field, allowed in _REFERENCES.get(type(record), {}).items():
-        if earlier.get(getattr(record, field)) not in allowed:
+        if not (has_value and field == "target") and earlier.get(getattr(record, field)) not in allowed:
             return f"has a {field} that no earlier line holds"
+    if isinstance(record, FactVersion) and (fault := _value_fault(record)):
+        return fault
+    if isinstance(record, Episode) and abs(record.utc_offset) * SECOND >= DAY:
+        return "has its utc_offset out of range"
     for column in record.COLUMNS:
         if isinstance(value := getattr(record, column), int) and not BEGINNING <= value <= FOREVER:
             return f"has its {column} out of range"
@@ -69,3 +82,13 @@ def _fault(record: Record, group: Group, earlier: dict[str, type[Record]]) -> st
     if recorded_at > group.clock or getattr(record, "arrival", 0) > group.arrivals:
         return "is newer than its group"
     return None
+
+
+def _value_fault(fact: FactVersion) -> str | None:
+    if not (value := fact.value):
+        return None
+    with suppress(BadInput):
+        if parse_value(value.type, value.written, value.unit) == value:
+            is_derived = fact.target == stand_in_uuid(fact.source, fact.name_key, value)
+            return None if is_derived else "has a target that is not its value's"
+    return "has a value that is not of its type"

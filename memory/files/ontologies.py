@@ -7,10 +7,12 @@ import msgspec
 from msgspec import Struct
 
 from memory.common.errors import BadInput, quoted
+from memory.files.columns import parse_enum
 from memory.files.json_text import JsonDocument
 from memory.files.rows import BadFile
 from memory.files.text import strip_code_fence
 from store.ontology import EntityType, Ontology, Property, PropertyKind, RelationType
+from store.records import ValueType
 
 _KINDS = {kind.lower(): kind for kind in PropertyKind} | {
     "str": PropertyKind.STRING,
@@ -58,6 +60,8 @@ def _normalize_keys(written: Any, kind: type[Struct]) -> Any:
             raise BadInput(f"The key {quoted(key)} is not known here. Use one of {', '.join(known.values())}.")
         if field in _ITEMS and isinstance(value, list):
             fields[field] = [_normalize_keys(item, _ITEMS[field]) for item in value]
+        elif field == "value_type" and value is not None:
+            fields[field] = parse_enum(key, value, ValueType)
         elif value is not None:
             fields[field] = _kind(value) if field == "kind" else value
     return fields

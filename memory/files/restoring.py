@@ -104,7 +104,7 @@ class Restore:
             raise Conflict(f"Another writer has just changed the group {quoted(self.group_id)}. Try again.") from None
 
     async def _store_rest(self, checkpoint: Checkpoint) -> None:
-        remapper = Remapper(self.group_id, checkpoint.digest if checkpoint.fresh_uuids else None)
+        remapper = Remapper(self.group_id, checkpoint.digest if checkpoint.fresh_uuids else None, self.export.stand_ins)
         records = islice(ExportReader(self.export.file, self.export.source).records(), checkpoint.stored, None)
 
         def next_batch() -> tuple[list[Put], list[VectorPut]]:

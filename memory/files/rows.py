@@ -10,6 +10,7 @@ from memory.common.errors import BadInput, EverwasError
 from memory.common.triple import Triple
 from memory.edit.entities import EntityUpsert
 from memory.edit.episodes import NewEpisode
+from memory.files.dates import DateParser
 
 T = TypeVar("T")
 _ROWS_IN_MESSAGE = 50
@@ -21,6 +22,16 @@ class Row(Struct, Generic[T], gc=False):
     value: T
     # A triple's own vector, until the store's model has accepted it.
     embedding: list[float] | None = None
+    # Its object was JSON's true or false, which can be a value but not a name.
+    object_is_boolean: bool = False
+
+
+class Locale(NamedTuple):
+    """How one file writes dates and numbers."""
+
+    dates: DateParser
+    # Those that a table is known to use. It is None for JSON, whose numbers have one form.
+    decimal_marks: set[str] | None
 
 
 class Problem(NamedTuple):
@@ -50,6 +61,10 @@ class ParsedFiles:
     problems: list[Problem] = field(default_factory=list)
     # Messages about what was left out, or read in a way that the user may not expect.
     notes: list[str] = field(default_factory=list)
+    # By file, for those that hold rows.
+    locales: dict[str, Locale] = field(default_factory=dict)
+    # The fields whose mapped header some file has.
+    mapped_fields: set[str] = field(default_factory=set)
 
     def drop_bad_rows(self, rows: list[Row[T]], errors: dict[int, EverwasError]) -> list[Row[T]]:
         """Records `errors`, which are keyed by position in `rows`, as problems. Returns the other rows."""

@@ -9,6 +9,8 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import BinaryIO
 
+from memory.common.errors import BadInput, quoted
+from memory.files.column_map import ColumnMap
 from memory.files.export_checks import CheckedExport, check_export
 from memory.files.export_format import is_export
 from memory.files.reading import add_file, unreadable
@@ -20,10 +22,14 @@ _SNIFF_BYTES = 200
 
 
 def read_sources(
-    paths: Sequence[Path], opened: ExitStack, encoding: str | None = None, day_first: bool | None = None
+    paths: Sequence[Path],
+    opened: ExitStack,
+    encoding: str | None = None,
+    day_first: bool | None = None,
+    columns: ColumnMap | None = None,
 ) -> ParsedFiles | CheckedExport:
     """Parses the files, or checks an export. `opened` keeps an export's file open, since restoring reads it again."""
-    contents = ParsedFiles()
+    contents, columns = ParsedFiles(), columns or ColumnMap()
     for path in paths:
         file = "standard input" if path == STANDARD_INPUT else str(path)
         with ExitStack() as this_file:
@@ -33,14 +39,19 @@ def read_sources(
             if not is_export(opening):
                 text = decode(file, source.read(), encoding)
                 if not is_export(text[:_SNIFF_BYTES].encode()):
-                    add_file(contents, file, text, day_first)
+                    add_file(contents, file, text, day_first, columns)
                     continue
                 # A Windows shell writes what it redirects with a byte-order mark, or as UTF-16.
                 source = io.BytesIO(text.encode())
             if len(paths) > 1:
                 raise BadFile(file, "An export is a whole group. Import it by itself, and then the other files.")
+            if columns.mapped:
+                raise BadFile(file, "An export has no columns. Leave out --column.")
             opened.enter_context(this_file.pop_all())
             return check_export(file, source)
+    for field, header in columns.mapped.items():
+        if field not in contents.mapped_fields:
+            raise BadInput(f"--column names {quoted(header)}, and no file has that column. Check it, or leave it out.")
     return contents
 
 

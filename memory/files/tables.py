@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 from memory.common.errors import BadInput, quoted
 from memory.files.cells import column_parsers, unescape_formula
-from memory.files.columns import DATES, REQUIRED, field_of
+from memory.files.column_map import DATES, REQUIRED, ColumnMap
 from memory.files.dates import DateParser
 from memory.files.rows import BadFile
 
@@ -18,6 +18,7 @@ _DELIMITERS = (",", ";", "\t", "|")
 _LINES_ABOVE_HEADER = 100
 _MAX_HEADER_CHARS = 20_000
 _HEADER_WORD = re.compile(r"\b(subject|relation|object)\b", re.IGNORECASE)
+_MAP_THEM = "say which column is which with --column FIELD=HEADER"
 
 # The limits on text are Everwas's own, and are checked with a better message.
 csv.field_size_limit(2**31 - 1)
@@ -28,17 +29,19 @@ class Header(NamedTuple):
     columns: list[str]
     delimiter: str
     quote: str
+    fields: ColumnMap
 
     @property
     def missing(self) -> list[str]:
-        return [field for field in REQUIRED if field not in map(field_of, self.columns)]
+        return [field for field in REQUIRED if field not in map(self.fields.field_of, self.columns)]
 
 
-def find_header(text: str, within: int = _LINES_ABOVE_HEADER) -> Header | None:
+def find_header(text: str, fields: ColumnMap, within: int = _LINES_ABOVE_HEADER) -> Header | None:
     """Finds the first line that names the most of subject, relation and object, or None if no line names any."""
     best: Header | None = None
+    is_renamed = not fields.mapped.keys().isdisjoint(REQUIRED)
     for number, line in enumerate(text[: within * _MAX_HEADER_CHARS].split("\n", within)[:within], 1):
-        if len(line) > _MAX_HEADER_CHARS or not _HEADER_WORD.search(line):
+        if len(line) > _MAX_HEADER_CHARS or not (line.strip() if is_renamed else _HEADER_WORD.search(line)):
             continue
         # Imported here, since it is slow to load and other formats need none of it.
         from clevercsv import Detector
@@ -48,7 +51,8 @@ def find_header(text: str, within: int = _LINES_ABOVE_HEADER) -> Header | None:
         delimiter = dialect.delimiter if dialect and dialect.delimiter else ","
         quote = dialect.quotechar if dialect and dialect.quotechar else '"'
         (cells,) = csv.reader([line], delimiter=delimiter, quotechar=quote, skipinitialspace=True)
-        header = Header(number, list(map(_column_name, cells)), delimiter, quote)
+        columns = list(map(_column_name, cells))
+        header = Header(number, columns, delimiter, quote, fields.for_file(columns))
         if not header.missing:
             return header
         if len(header.missing) < len(best.missing if best else REQUIRED):
@@ -63,9 +67,12 @@ def _column_name(cell: str) -> str:
 
 
 class Table:
-    def __init__(self, file: str, text: str, notes: list[str], day_first: bool | None = None) -> None:
+    def __init__(self, file: str, text: str, notes: list[str], day_first: bool | None, fields: ColumnMap) -> None:
         self._file = file
-        self._header = header = _check_header(file, find_header(text))
+        self._header = header = _check_header(file, find_header(text, fields))
+        self.fields = header.fields
+        # Where the comma is the decimal mark, spreadsheets separate cells with something else.
+        self.decimal_marks = {"."} if header.delimiter == "," else set()
         self._body = "".join(text.split("\n", header.line)[header.line :])
         self._quoted = True
         # Many programs write tab-separated files with no quoting at all, in which a quotation mark is just text.
@@ -138,7 +145,7 @@ class Table:
         )
 
     def _attribute_parsers(self, notes: list[str], day_first: bool | None) -> dict[int, Callable[[str], Any]]:
-        columns = self._header.columns
+        columns, field_of, marks = self._header.columns, self.fields.field_of, self.decimal_marks
         seen: dict[int, set[str]] = {
             position: set()
             for position, column in enumerate(columns)
@@ -149,8 +156,6 @@ class Table:
         confidence = [position for position, column in enumerate(columns) if field_of(column) == "confidence"]
         dated = [position for position, column in enumerate(columns) if field_of(column) in DATES]
         fact_dates: set[str] = set()
-        # Where the comma is the decimal mark, spreadsheets separate cells with something else.
-        marks = {"."} if self._header.delimiter == "," else set()
         for _, cells in self._rows():
             if isinstance(cells, list):
                 for position, values in seen.items():
@@ -169,12 +174,17 @@ class Table:
 
 def _check_header(file: str, header: Header | None) -> Header:
     if header is None:
-        raise BadFile(file, "No row names the columns. Add a header with subject, relation and object.")
+        raise BadFile(
+            file, f"No row names the columns. Add a header with subject, relation and object, or {_MAP_THEM}."
+        )
     if header.missing:
         found = ", ".join(map(quoted, islice(header.columns, 20)))
-        raise BadFile(file, f"The header has {found}, and no {' or '.join(header.missing)}. Add it.", header.line)
-    meanings = Counter(field_of(column) or column for column in header.columns if column)
+        cause = f"The header has {found}, and no {' or '.join(header.missing)}. Add it, or {_MAP_THEM}."
+        raise BadFile(file, cause, header.line)
+    # An attribute may have the name of a field that another column is mapped to.
+    meanings = {column: header.fields.field_of(column) or ("attribute", column) for column in header.columns}
+    counts = Counter(meanings[column] for column in header.columns if column)
     for column in header.columns:
-        if meanings[field_of(column) or column] > 1:
+        if counts[meanings[column]] > 1:
             raise BadFile(file, f"The header has the column {quoted(column)} twice. Rename one.", header.line)
     return header

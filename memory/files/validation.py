@@ -4,15 +4,17 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from memory.common.errors import EverwasError
+from memory.common.errors import BadInput, EverwasError
 from memory.common.limits import Limits
 from memory.common.names import fold
 from memory.common.ontology import OntologyRules
 from memory.common.times import span
 from memory.common.triple import Triple, check_triple
+from memory.common.values import stand_in_uuid
 from memory.core import Memory
 from memory.files.rows import ParsedFiles
-from store.records import Entity
+from memory.files.value_cells import read_values
+from store.records import Entity, FactValue
 
 _PLAIN_FIELDS = ("subject", "relation", "object", "valid_at", "invalid_at")
 _other_fields = attrgetter(*(field for field in Triple.__struct_fields__ if field not in _PLAIN_FIELDS))
@@ -34,6 +36,7 @@ class _Spellings(dict[str, str]):
 
 def check_triples(contents: ParsedFiles, limits: Limits, rules: OntologyRules) -> None:
     names, relations, labels = _Spellings(limits), _Spellings(limits), _Spellings(limits)
+    values: dict[str, FactValue] = {}
 
     def check_fast(triple: Triple) -> Triple | None:
         """Checks the usual row, of only names and dates. Returns None for any other row, and for a bad one."""
@@ -48,7 +51,13 @@ def check_triples(contents: ParsedFiles, limits: Limits, rules: OntologyRules) -
             return None
 
     def check_fully(triple: Triple) -> Triple:
+        if triple.quote is not None:
+            raise BadInput("quote needs an episode's text, and a row has none. Leave it unmapped, as an attribute.")
         triple = check_triple(triple, limits)
+        if value := triple.value:
+            key = stand_in_uuid(triple.subject_id or fold(triple.subject), fold(triple.relation), value)
+            first = values.setdefault(key, value)
+            triple = replace(triple, object=first.written, unit=first.unit)
         if rules.strict:
             _check_labels(triple, rules)
         # Namesakes with ids of their own keep their own spellings.
@@ -56,11 +65,12 @@ def check_triples(contents: ParsedFiles, limits: Limits, rules: OntologyRules) -
             triple,
             subject=triple.subject if triple.subject_id else names[triple.subject],
             relation=relations[triple.relation],
-            object=triple.object if triple.object_id else names[triple.object],
+            object=triple.object if triple.object_id or value else names[triple.object],
             subject_type=triple.subject_type and labels[triple.subject_type],
             object_type=triple.object_type and labels[triple.object_type],
         )
 
+    read_values(contents, rules)
     errors: dict[int, EverwasError] = {}
     for index, row in enumerate(contents.triples):
         try:

@@ -12,6 +12,7 @@ _EXAMPLES = """Examples:
 \b
   everwas import people.csv --group team
   everwas import facts.jsonl --skip-invalid --dry-run
+  everwas import prices.csv --column subject=Product --column valueType=Type --column unit=Currency
   everwas import graph.json --ontology ontology.json --group notes
   everwas export --group team | everwas import - --store neo4j://localhost
 """
@@ -42,6 +43,12 @@ def import_files(
     encoding: Annotated[
         str | None, typer.Option(metavar="NAME", help="For files that are not UTF-8 or UTF-16, such as cp1252.")
     ] = None,
+    column: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="FIELD=HEADER", help="Fill a field of TripleInput from this column. Repeat it for others."
+        ),
+    ] = None,
 ) -> None:
     """Import triples, graphs, texts or an export.
 
@@ -54,7 +61,6 @@ def import_files(
     from server.import_run import ImportRun
     from server.settings import load_settings
 
-    run = ImportRun(
-        load_settings(store=store, engine="local"), files, group, ontology, skip_invalid, dry_run, day_first, encoding
-    )
+    settings = load_settings(store=store, engine="local")
+    run = ImportRun(settings, files, group, ontology, skip_invalid, dry_run, day_first, encoding, column or [])
     asyncio.run(run.perform())

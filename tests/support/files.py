@@ -4,7 +4,9 @@ import io
 import json
 
 from memory.common.times import format_instant
+from memory.files.column_map import ColumnMap
 from memory.files.export_checks import check_export
+from memory.files.export_format import ExportReader, ExportWriter
 from memory.files.exporting import write_records
 from memory.files.importing import Import
 from memory.files.reading import add_file
@@ -27,10 +29,20 @@ def json_lines(*rows):
     return "".join(json.dumps(item, ensure_ascii=False) + "\n" for item in rows)
 
 
-def read(data, name="rows.jsonl", day_first=None, encoding=None):
+def read(data, name="rows.jsonl", day_first=None, encoding=None, columns=()):
     contents = ParsedFiles()
-    add_file(contents, name, decode(name, data.encode() if isinstance(data, str) else data, encoding), day_first)
+    text = decode(name, data.encode() if isinstance(data, str) else data, encoding)
+    add_file(contents, name, text, day_first, ColumnMap.parse(columns))
     return contents
+
+
+def resealed(export, change):
+    """As another program might write it: with a true checksum."""
+    reader, out = ExportReader("export", io.BytesIO(export)), io.BytesIO()
+    writer = ExportWriter(out, reader.group)
+    writer.add(change(list(reader.records())))
+    writer.finish()
+    return out.getvalue()
 
 
 class Files:
@@ -38,8 +50,8 @@ class Files:
         self.memory = memory
         self.group = group
 
-    async def load(self, data, name="rows.jsonl", **options):
-        return await Import(self.memory, self.group, **options).run(read(data, name))
+    async def load(self, data, name="rows.jsonl", columns=(), **options):
+        return await Import(self.memory, self.group, **options).run(read(data, name, columns=columns))
 
     async def rows(self, *rows, **options):
         return await self.load(json_lines(*rows), **options)

@@ -1,4 +1,3 @@
-import io
 import re
 
 import pytest
@@ -13,7 +12,7 @@ from memory.edit.entities import EntityUpsert, upsert_entities
 from memory.edit.erase.erase import delete_group
 from memory.edit.merge.merge import merge_entities, undo_merge
 from memory.files import restoring
-from memory.files.export_format import ORDER, ExportReader, ExportWriter
+from memory.files.export_format import ORDER
 from memory.files.exporting import write_records
 from memory.files.rows import BadFile
 from memory.loops.jobs.queue import add_jobs
@@ -24,7 +23,7 @@ from store.protocol import ChangeSet, VectorPut
 from store.records import Community, Entity, Fact
 from store.registry import open_store
 from tests.support.api import Api
-from tests.support.files import Files, row
+from tests.support.files import Files, resealed, row
 from tests.support.scribe import Scribe, triple
 
 UUID = re.compile(rb"[0-9a-f]{8}-[0-9a-f-]{27}")
@@ -78,15 +77,6 @@ async def elsewhere(tmp_path, options):
 
 def records(export):
     return export.splitlines()[1:-1]
-
-
-def resealed(export, change):
-    """As another program might write it: with a true checksum."""
-    reader, out = ExportReader("export", io.BytesIO(export)), io.BytesIO()
-    writer = ExportWriter(out, reader.group)
-    writer.add(change(list(reader.records())))
-    writer.finish()
-    return out.getvalue()
 
 
 def test_the_format_has_every_kind_of_record():

@@ -43,6 +43,8 @@ def test_neither_a_dry_run_nor_an_export_creates_the_store(everwas, tmp_path):
         (["missing.csv"], "missing.csv: It cannot be read"),
         (["."], "cannot be read"),
         (["good.jsonl", "--group", "a b"], "not a group id"),
+        (["good.jsonl", "--column", "unit=Currency"], '"Currency", and no file has that column'),
+        (["good.jsonl", "--column", "subject=object", "--column", "money=x"], "must start with a field"),
         (["good.jsonl", "--encoding", "runes"], "not an encoding"),
         (["good.jsonl", "--ontology", "good.jsonl"], '"subject" is not known here'),
     ],
@@ -51,6 +53,14 @@ def test_bad_arguments(everwas, arguments, cause):
     result = everwas("import", *arguments)
     assert result.exit_code == 1
     assert cause in result.stderr
+
+
+def test_columns_are_mapped_by_a_flag_for_each(everwas):
+    flags = ["--column", "subject=Item", "--column", "valueType=Type"]
+    everwas("import", "-", *flags, input="Item,relation,object,Type\nKettle,price,19.90,number\n")
+    assert (
+        '"Kettle","price","19.90","","","1.0","","","","","","","NUMBER"' in everwas("export", "--format", "csv").stdout
+    )
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

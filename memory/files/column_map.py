@@ -1,0 +1,85 @@
+"""Which field of a triple each column fills."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Self
+
+from memory.common.errors import BadInput, quoted
+
+REQUIRED = ("subject", "relation", "object")
+DATES = ("valid_at", "invalid_at")
+# Release 0.1 kept columns of these names as attributes, so they are fields only where they are mapped.
+MAPPED_ONLY = ("value_type", "unit", "replaces", "pinned", "quote")
+PRECISIONS = tuple(f"{date}_precision" for date in DATES)
+# A table that has all of these is a CSV export, and needs no mapping.
+EXPORT_COLUMNS = ("value_type", "unit", "replaces", "pinned", *PRECISIONS)
+
+_INPUT_FIELDS = (
+    *(*REQUIRED, "subjectType", "objectType", "subjectId", "objectId", "uuid", "fact", "confidence", "validAt"),
+    *("invalidAt", "attributes", "episodeUuids", "factEmbedding", "valueType", "unit", "replaces", "pinned", "quote"),
+)
+
+
+def _key(column: str) -> str:
+    """Gives a column's name without case or separators, unless it has nothing else, like "#"."""
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", column).lower()) or column.strip()
+
+
+# A Triple's name for each field of `TripleInput`, by key.
+_FIELDS = {_key(field): re.sub(r"(?=[A-Z])", "_", field).lower() for field in _INPUT_FIELDS} | {
+    "fact": "sentence",
+    "factembedding": "embedding",
+    "properties": "attributes",
+}
+
+
+class ColumnMap:
+    """Columns fill the fields of their own names, unless `mapped` gives a field another header."""
+
+    def __init__(self, mapped: Mapping[str, str] | None = None) -> None:
+        self.mapped = dict(mapped or {})
+        taken = {*MAPPED_ONLY, *self.mapped}
+        fields = {key: field for key, field in _FIELDS.items() if field not in taken}
+        fields |= {_key(header): field for field, header in self.mapped.items()}
+        # Gives the field that a column fills, such as `valid_at` for "Valid At", or None if it is an attribute.
+        self.field_of = lru_cache(maxsize=4096)(lambda column: fields.get(_key(column)))
+
+    @classmethod
+    def parse(cls, flags: Iterable[str]) -> Self:
+        """Reads `FIELD=HEADER` pairs."""
+        mapped: dict[str, str] = {}
+        for flag in flags:
+            name, _, header = (part.strip() for part in flag.partition("="))
+            if not header:
+                raise BadInput(f"--column {quoted(flag)} names no header. Write FIELD=HEADER, such as unit=Currency.")
+            if not (field := _FIELDS.get(_key(name))):
+                raise BadInput(
+                    f"--column {quoted(flag)} must start with a field. Use one of {', '.join(_INPUT_FIELDS)}."
+                )
+            if field in mapped:
+                raise BadInput(f"--column maps the field {quoted(name)} twice. Keep one.")
+            if _key(header) in map(_key, mapped.values()):
+                raise BadInput(f"--column maps the header {quoted(header)} twice. A column fills one field.")
+            mapped[field] = header
+        return cls(mapped)
+
+    def for_file(self, columns: Iterable[str]) -> "ColumnMap":
+        """Keeps the mappings whose headers a file has, so that files with different headers can share a command."""
+        keys = set(map(_key, columns))
+        mapped = {field: header for field, header in self.mapped.items() if _key(header) in keys}
+        if keys.issuperset(map(_key, EXPORT_COLUMNS)):
+            mapped = {field: field for field in EXPORT_COLUMNS} | mapped
+        return ColumnMap(mapped)
+
+
+def unmapped_notes(file: str, attributes: Iterable[str]) -> list[str]:
+    """Points out attributes that were probably meant as fields. `unit` and `quote` are too common to tell."""
+    names = {_key(name): name for name in ("valueType", "replaces", "pinned")}
+    return [
+        f"{file}: The column {quoted(column)} is kept as an attribute. "
+        f"To fill the field, add --column {names[_key(column)]}=HEADER."
+        for column in sorted(attributes)
+        if _key(column) in names
+    ]
