@@ -39,6 +39,14 @@ def said(at: Instant) -> Moment:
     return Moment(at, is_said=True)
 
 
+def moment_of(at: Instant, precision: DatePrecision | None) -> Moment:
+    """Gives a stored date as a moment of the same precision, for use as one end of another fact."""
+    days = (
+        {DatePrecision.YEAR: 365, DatePrecision.MONTH: 28, DatePrecision.DAY: 1}.get(precision) if precision else None
+    )
+    return Moment(at, at + days * DAY) if days else Moment(at, is_said=precision is DatePrecision.SAID)
+
+
 def period(year: int, month: int | None = None, day: int | None = None) -> Moment:
     start = to_instant(datetime(year, 1 if month is None else month, 1 if day is None else day))
     days = 365 + isleap(year) if month is None else monthrange(year, month)[1] if day is None else 1

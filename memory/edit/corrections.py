@@ -19,7 +19,7 @@ from memory.write.draft import Draft
 from memory.write.revisions import RevisionNote, revise
 from store.instants import BEGINNING, FOREVER
 from store.query import RowIn
-from store.records import Episode, Fact, FactClaim, RevisionCause, Value
+from store.records import Episode, Fact, FactClaim, RevisionCause, TextSpan, Value
 
 
 class Patch(Value, frozen=True, kw_only=True):
@@ -69,7 +69,12 @@ async def update_fact(draft: Draft, uuid: str, patch: Patch, reason: str | None 
 
 
 async def invalidate_facts(
-    draft: Draft, uuids: Sequence[str], at: Moment | None = None, reason: str | None = None, episode: str | None = None
+    draft: Draft,
+    uuids: Sequence[str],
+    at: Moment | None = None,
+    reason: str | None = None,
+    episode: str | None = None,
+    quote: TextSpan | None = None,
 ) -> None:
     """Ends facts at `at`, or now. It never lengthens one. Erasing `episode` later takes the ending back."""
     facts = await _load(draft, uuids, reason)
@@ -77,7 +82,7 @@ async def invalidate_facts(
     ending = claim_by((await draft.get(Episode, (episode,)))[episode] if episode else None)
     for fact in facts:
         cut, precision = (at.at, at.precision) if at.at >= fact.start else (fact.start, fact.start_precision)
-        claim = replace(ending, supports=False, cut=cut, cut_precision=precision)
+        claim = replace(ending, supports=False, cut=cut, cut_precision=precision, quote=quote)
         if cut < fact.own_end:
             ended = with_claims(fact, (claim,), default_sentence_of(draft, fact))
             revise(draft, ended, RevisionNote(RevisionCause.INVALIDATED, reason, episode))

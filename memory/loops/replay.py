@@ -69,8 +69,8 @@ class Replay:
                 return await self._write_entities(change)
             case FactChange():
                 return await self._write_facts(change)
-            case Ending(uuid, at, reason):
-                await invalidate_facts(self.draft, (uuid,), at, reason, self._episode.uuid)
+            case Ending(uuid, at, reason, quote):
+                await invalidate_facts(self.draft, (uuid,), at, reason, self._episode.uuid, quote)
                 fact = self.draft.loaded(Fact, uuid)
                 for end in fact.entity_ends:
                     # A move need not name the old home, and a mention would keep that name from being erased.

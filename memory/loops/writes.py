@@ -9,6 +9,7 @@ from memory.common.ontology import OntologyRules
 from memory.common.times import Moment
 from memory.common.triple import Triple
 from memory.edit.entities import EntityUpsert
+from store.records import TextSpan
 
 
 class EntityReference(NamedTuple):
@@ -60,7 +61,9 @@ def references_of(triple: Triple) -> list[EntityReference]:
 class Ending:
     fact_uuid: str
     at: Moment
-    reason: str | None
+    reason: str | None = None
+    # The words that end it, which forgetting the fact blanks.
+    quote: TextSpan | None = None
 
     @property
     def references(self) -> list[EntityReference]:
