@@ -89,9 +89,11 @@ async def extracted(loops: Loops, group_id: str, row: Row, ontology: Ontology | 
         raise SystemExit(f"The job for {row.text!r} is {job.status}: {job.error}")
     reader = loops.memory.reader()
     names = {entity.uuid: entity.name for entity in await reader.select(Select(Entity, (group_id,)))}
+    facts = await reader.select(Select(Fact, (group_id,)))
+    names |= {fact.target: fact.value.text for fact in facts if fact.value}
     return [
         compared(Label(names[fact.source], fact.name, names[fact.target]), fact.valid_at, fact.invalid_at, said_at)
-        for fact in await reader.select(Select(Fact, (group_id,)))
+        for fact in facts
     ]
 
 

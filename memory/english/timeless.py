@@ -3,9 +3,15 @@
 from memory.common.names import relation_words
 from memory.english.words import words
 
-_ORIGINS = words("born birth birthday birthplace birthdate founded cofounded founder cofounder authored invented")
-_KIN = words("parent mother father child son daughter sibling brother sister grandparent grandchild")
-_FILLERS = words("is was has of by in on at date place year co")
+_ORIGINS = words(
+    """born birth birthday birthplace birthdate hometown comes founded cofounded founder cofounder author authored wrote
+    written invented"""
+)
+_KIN = words(
+    """parent mother father child son daughter sibling brother sister grandparent grandchild grandmother grandfather
+    relative cousin aunt uncle niece nephew"""
+)
+_FILLERS = words("is was has of by from in on at date place year co")
 
 
 def is_timeless(relation: str) -> bool:

@@ -2,6 +2,8 @@
 
 from enum import Flag, auto
 
+from memory.english.words import words
+
 
 class Form(Flag):
     BASE = auto()
@@ -20,8 +22,21 @@ _PRINCIPAL_PARTS = """become/became/become begin/began/begun break/broke/broken 
     run/ran/run see/saw/seen oversee/oversaw/overseen sell/sold/sold send/sent/sent set/set/set
     sing/sang/sung sit/sat/sat speak/spoke/spoken spend/spent/spent split/split/split
     take/took/taken teach/taught/taught wear/wore/worn wed/wed/wed win/won/won
-    write/wrote/written"""
+    write/wrote/written outgrow/outgrew/outgrown"""
 _IRREGULAR = {parts[0]: (parts[1], parts[2]) for parts in (verb.split("/") for verb in _PRINCIPAL_PARTS.split())}
+
+# Verbs that often open a request or a clause of everyday talk. After "always" or "never", those left out are more
+# often about the speaker: "Always get lost there".
+COMMON_VERBS = (frozenset(_IRREGULAR) - words("have get become come know see")) | words(
+    """add address answer ask assume avoid be book call carry check cite confirm contact convert delete email explain
+    format include list mention message offer order put recommend refer remind reply respond schedule share show sign
+    start store suggest summarise summarize talk tell text translate use warn"""
+)
+_OF_FEELING = words("love like hate need enjoy prefer want feel have get know see")
+
+
+def is_common_verb(word: str) -> bool:
+    return any(base in COMMON_VERBS or base in _OF_FEELING for base in bases(word))
 
 
 def forms(base: str) -> dict[str, Form]:

@@ -5,24 +5,24 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from memory.common.concurrency import run_in_thread_if_large
+from memory.common.date_text import date_text
 from memory.common.errors import EverwasError
 from memory.common.indexing import Facet, having
 from memory.common.mentions import possible_names
 from memory.common.names import fold
-from memory.common.times import said
 from memory.common.triple import Triple
 from memory.common.when import When
 from memory.core import Memory
 from memory.edit.entities import EntityUpsert
 from memory.edit.sagas import SAGA_ORDER
-from memory.loops.findings import Findings, counted, short_time
+from memory.loops.findings import Findings, counted
 from memory.loops.run import Run
 from memory.loops.staging import Staging
 from memory.loops.steps import StepLog
 from memory.loops.usage import ModelMeter
 from memory.loops.writes import Change, Ending, EntityChange, FactChange
+from memory.search.own_context import own_context_spans
 from memory.write.draft import Draft
-from store.instants import Instant
 from store.ontology import Ontology
 from store.query import Compare, In, R, Select
 from store.records import AnyFact, Entity, Episode, Fact, Record
@@ -44,6 +44,16 @@ class IngestRun(Run):
         self.staging = Staging(memory, episode, scratch)
         # The episodes that gave the shown records some of their text.
         self._contributors = {episode.uuid}
+        # Where the part that a model is reading starts in the content.
+        self.part_start = 0
+        self._readable: str | None = None
+
+    async def readable_content(self) -> str:
+        """Gives the content with spaces in place of Everwas's own `context`, which is no news. Every offset holds."""
+        if self._readable is None:
+            content = self.episode.content
+            self._readable = await run_in_thread_if_large(len(content) // 100, lambda: _without_own_context(content))
+        return self._readable
 
     async def named(self, names: Iterable[str]) -> dict[str, list[Entity]]:
         """Gives the entities that have each name or alias, by its folded form, in the order asked."""
@@ -82,9 +92,9 @@ class IngestRun(Run):
         written = await self._logged("batch_create_edges", {"edges": edges}, FactChange(triples))
         return [fact for fact in written.facts if isinstance(fact, Fact)]
 
-    async def end_fact(self, fact: Fact, at: Instant, reason: str | None = None) -> None:
-        arguments = {"edge": fact.uuid, "invalid_at": short_time(at)}
-        await self._logged("end_edge", arguments, Ending(fact.uuid, said(at), reason))
+    async def end_fact(self, ending: Ending) -> None:
+        arguments = {"edge": ending.fact_uuid, "invalid_at": date_text(ending.at.at, ending.at.precision)}
+        await self._logged("end_edge", arguments, ending)
 
     async def stage(self, change: Change, check: Callable[[Draft, list[str]], None] | None = None) -> Findings:
         uuids = await self.staging.add(change, check)
@@ -131,3 +141,11 @@ class IngestRun(Run):
         except EverwasError as error:
             self.log_failure(tool, error)
             raise
+
+
+def _without_own_context(content: str) -> str:
+    parts, done = [], 0
+    for start, end in own_context_spans(content):
+        parts += [content[done:start], " " * (end - start)]
+        done = end
+    return "".join(parts) + content[done:]

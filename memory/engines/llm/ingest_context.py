@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from collections.abc import Sequence
+from itertools import zip_longest
 
 import regex
 
@@ -66,9 +67,28 @@ async def _facts(run: IngestRun, uuids: Sequence[str], text: str) -> list[Fact]:
     holding, words = When().fact_conditions(run.episode.valid_at), set(terms(text)) - STOP_TERMS
     between = (In("source", uuids), In("target", uuids), *holding)
     facts = await run.select(Select(Fact, run.groups, between, limit=_MOST_FACTS // 2))
-    for end in ("source", "target"):
-        for uuid in uuids:
-            where = (Compare(end, "=", uuid), *holding)
-            own = await run.select(Select(Fact, run.groups, where, ("start", "uuid"), True, limit=_FACTS_READ_AN_END))
-            facts += sorted(own, key=lambda fact: -len(words.intersection(terms(fact.sentence))))[:_FACTS_AN_END]
+    # Each kind has its own share, so that an entity's many ties cannot crowd out its allergy or its price.
+    kinds = (
+        ("source", (Compare("pinned", "=", True),)),
+        ("source", (Compare("is_value", "=", True), Compare("pinned", "=", False))),
+        ("source", (Compare("is_value", "=", False), Compare("pinned", "=", False))),
+        ("target", ()),
+    )
+    queries = [
+        Select(
+            Fact,
+            run.groups,
+            (Compare(end, "=", uuid), *kind, *holding),
+            ("start", "uuid"),
+            True,
+            limit=_FACTS_READ_AN_END,
+        )
+        for uuid in uuids
+        for end, kind in kinds
+    ]
+    shares = [
+        sorted(await run.select(query), key=lambda fact: -len(words.intersection(terms(fact.sentence))))[:_FACTS_AN_END]
+        for query in queries
+    ]
+    facts += (fact for turn in zip_longest(*shares) for fact in turn if fact)
     return list({fact.uuid: fact for fact in facts}.values())[:_MOST_FACTS]

@@ -7,6 +7,7 @@ For "Ana joined Acme in 2015 and left in 2019.", the stages are:
     grammar            matches the wordings "join" and "leave" from `relation_phrases`, and makes two statements
     merge_statements   merges them into one: Ana works_at Acme, from 2015 to 2019
     reconcile          compares that with the stored facts, to decide what to add and what to end
+    triples            words the fact: "Ana works at Acme"
 
 `extract` runs them. Only it and `used_relations` touch the store.
 """

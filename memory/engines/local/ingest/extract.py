@@ -4,6 +4,8 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar
 
+from msgspec.structs import replace
+
 from memory.common.concurrency import run_in_thread_if_large
 from memory.common.errors import BadItems
 from memory.common.indexing import Facet, having
@@ -20,6 +22,7 @@ from memory.engines.local.ingest.statements import Statement
 from memory.engines.local.ingest.used_relations import UsedRelations
 from memory.loops.findings import Findings, counted
 from memory.loops.ingest_run import IngestRun
+from memory.loops.roles import end_earlier_roles, started_by_role
 from store.query import RowIn, Select
 from store.records import Entity, Fact
 
@@ -31,7 +34,7 @@ R = TypeVar("R")
 
 
 async def extract(run: IngestRun) -> None:
-    episode, rules = run.episode, OntologyRules(run.ontology)
+    rules = OntologyRules(run.ontology)
     phrases = await _load_phrases(run)
     statements, mentioned = await _parse(run, phrases)
     found = counted(len(statements), "statement", "statements"), counted(len(mentioned), "name", "names")
@@ -39,23 +42,30 @@ async def extract(run: IngestRun) -> None:
 
     statements = _drop_undeclared(run, statements, rules)
     entities = await _add_entities(run, statements, mentioned, rules)
-    statements = [statement for statement in statements if all(referent in entities for referent in statement.ends)]
+    statements = [
+        statement for statement in statements if all(referent in entities for referent in statement.entity_ends)
+    ]
     stored = await _stored_facts(run, statements, entities, phrases)
-    plan = Reconciler(entities, stored, phrases, rules.single_valued, episode.valid_at)
+    plan = Reconciler(entities, stored, phrases, rules.single_valued, run.episode)
     await run_in_thread_if_large(len(statements) + len(stored), lambda: plan.reconcile(statements))
-    await _stage_valid(
-        run, run.add_facts, plan.triples, lambda one: default_sentence(one.subject, one.relation, one.object)
+    triples = await started_by_role(run, plan.triples)
+    facts = await _stage_valid(
+        run, run.add_facts, triples, lambda one: default_sentence(one.subject, one.relation, one.object)
     )
-    for fact, at in plan.endings.values():
-        await run.end_fact(fact, at)
+    for ending in plan.endings.values():
+        await run.end_fact(ending)
+    await end_earlier_roles(run, facts.values())
 
 
 async def _parse(run: IngestRun, phrases: RelationPhrases) -> ParsedEpisode:
     """Parses the episode, and parses it again if a one-word new name, such as "Dana", may be short for a known one."""
-    episode = run.episode
+    episode = replace(run.episode, content=await run.readable_content())
     known = await run.known_entities(f"{episode.speaker or ''}\n{episode.content}")
     parsed = await asyncio.to_thread(parse_episode, episode, known, phrases)
-    referents = (*parsed.mentioned, *(referent for statement in parsed.statements for referent in statement.ends))
+    referents = (
+        *parsed.mentioned,
+        *(referent for statement in parsed.statements for referent in statement.entity_ends),
+    )
     lone = {words[0] for referent in referents if not referent.uuid and len(words := terms(referent.name)) == 1}
     queries = (
         Select(Entity, run.groups, (having(run.groups, Facet.WORD, (word,)),), limit=_MOST_NAMESAKES) for word in lone
@@ -98,7 +108,7 @@ async def _add_entities(
 ) -> dict[Referent, Entity]:
     labels = await run_in_thread_if_large(len(statements), lambda: implied_labels(statements, rules))
     referents = list(
-        dict.fromkeys([*mentioned, *(referent for statement in statements for referent in statement.ends)])
+        dict.fromkeys([*mentioned, *(referent for statement in statements for referent in statement.entity_ends)])
     )
     items = [
         EntityUpsert(name=referent.name, uuid=referent.uuid, labels=[labels[referent]] if referent in labels else ())

@@ -18,7 +18,7 @@ def implied_labels(statements: Iterable[Statement], rules: OntologyRules) -> dic
     for statement in statements:
         declared = rules.relation_types.get(fold(statement.relation.name))
         allowed = (declared.source_labels, declared.target_labels) if declared else ((), ())
-        for referent, labels in zip(statement.ends, allowed, strict=True):
+        for referent, labels in zip(statement.entity_ends, allowed, strict=False):
             if not referent.labels and not declared_labels.get(referent):
                 declared_labels[referent] = _best_label(labels, referent)
     chosen = {referent: label or _general_label(referent, rules) for referent, label in declared_labels.items()}

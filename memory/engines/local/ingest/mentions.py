@@ -12,6 +12,7 @@ from memory.common.names import fold
 from memory.engines.local.ingest.lexicon import name_parts
 from memory.engines.local.ingest.lexicon.nouns import FEMALE_NOUNS, MALE_NOUNS
 from memory.engines.local.ingest.lexicon.relations import Kind
+from memory.engines.local.ingest.values import Reading
 from memory.english.given_names import FEMALE_NAMES, GIVEN_NAMES, MALE_NAMES
 from memory.english.tokenizer import keys_of
 from memory.english.words import COMMON
@@ -44,6 +45,8 @@ class Referent:
     is_speaker: bool = False
     # False for a capitalised word that may not be a name. Such a one is stored only if a fact needs it.
     sure: bool = True
+    # Set if it is a value, and no entity.
+    value: Reading | None = None
 
     def narrow(self, kind: Kind) -> None:
         """Rules out every other kind, unless that would leave none."""
@@ -84,6 +87,7 @@ class Mentions:
         # "Dana" and "Whitlock" for Dana Whitlock; None once two names share it.
         self._short: dict[tuple[str, ...], Referent | None] = {}
         self._roles: dict[str, Referent] = {}
+        self._values: dict[Reading, Referent] = {}
         # The group's entities, by the first and the last word of their names.
         self._by_end: defaultdict[str, list[Referent]] = defaultdict(list)
 
@@ -153,6 +157,12 @@ class Mentions:
 
     def role(self, title: str) -> Referent:
         return self._roles.setdefault(fold(title), Referent(title, Kind.ROLE, Kind.ROLE))
+
+    def value(self, reading: Reading, written: str | None = None) -> Referent:
+        """Returns the referent of a value. `written` is how a sentence shows it, if not as its text and unit."""
+        name = written or f"{reading.text} {reading.unit or ''}".rstrip()
+        key = reading._replace(text=fold(reading.text))
+        return self._values.setdefault(key, Referent(name, Kind.VALUE, Kind.VALUE, value=reading))
 
 
 def _guess_from_name(name: str, keys: tuple[str, ...]) -> Referent:

@@ -1,15 +1,16 @@
 """Merges the statements of one episode with each other: "joined in 2015 ... left in 2019" is one fact."""
 
-from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterable
 
-from memory.common.times import Moment
+from memory.common.times import said
 from memory.engines.local.ingest.mentions import Referent
 from memory.engines.local.ingest.statements import Effect, Statement, Timing, end_after
+from memory.loops.roles import is_new_role
 from store.instants import Instant
+from store.records import TextSpan
 
-_OPEN = (Effect.HOLDS, Effect.REPLACES)
+_OPEN = (Effect.HOLDS, Effect.REPLACES, Effect.RECALLS)
 
 
 def merge_statements(statements: Iterable[Statement], now: Instant) -> list[Statement]:
@@ -27,7 +28,7 @@ def merge_statements(statements: Iterable[Statement], now: Instant) -> list[Stat
         if statement.timing.effect in _OPEN:
             timelines[statement.subject, statement.relation.name].append(statement)
     for timeline in timelines.values():
-        _end_at_moves(timeline, now)
+        _end_at_last_move(timeline, now)
     return kept
 
 
@@ -35,11 +36,13 @@ def _merge_into(earlier: Statement, later: Statement, now: Instant) -> bool:
     """Merges `later` into `earlier` if they are about the same stretch of time, and returns whether it did."""
     first, second = earlier.timing, later.timing
     is_open = first.effect in _OPEN and first.end is None
-    vague = Timing(Effect.HELD, None, Moment(now))
+    vague = Timing(Effect.HELD, None, said(now))
+    if _is_next_role(earlier, later):
+        return False
     if second in (first, vague):
         pass
     elif first == vague:
-        earlier.timing, earlier.sentence = second, later.sentence
+        earlier.timing = second
     elif is_open and second.effect is Effect.ENDS and second.end:
         end = end_after(first.start.at, second.end, now) if first.start else second.end
         if end is None:
@@ -53,35 +56,44 @@ def _merge_into(earlier: Statement, later: Statement, now: Instant) -> bool:
     else:
         return False
     earlier.attributes |= later.attributes
+    earlier.quotes[-1:] = _joined(earlier.quotes[-1], later.quotes[0])
+    earlier.place = later.place
+    earlier.only_ends &= later.only_ends
     earlier.past &= later.past
     return True
+
+
+def _is_next_role(earlier: Statement, later: Statement) -> bool:
+    """Whether one role follows the other. Two that share their dates are held together: "founder and CTO"."""
+    first, second = earlier.timing, later.timing
+    if first[1:] == second[1:] or Effect.ENDS in (first.effect, second.effect):
+        return False
+    return is_new_role(later.role, earlier.role, is_dated=bool(first.start and second.start))
+
+
+def _joined(first: TextSpan, second: TextSpan) -> list[TextSpan]:
+    if first[0] < second[1] and second[0] < first[1]:
+        return [(min(first[0], second[0]), max(first[1], second[1]))]
+    return [first, second]
 
 
 def _date_former_states(statements: list[Statement], now: Instant) -> None:
     """Ends an undated past state at the next start: who "worked at Acme before joining Halden in 2020" left by then."""
     starts = {
-        (statement.sentence, statement.subject, statement.relation.name): statement.timing.start
+        (statement.place, statement.subject, statement.relation.name): statement.timing.start
         for statement in reversed(statements)
-        if statement.sentence and statement.timing.effect in _OPEN
+        if statement.timing.effect in _OPEN
     }
     for statement in statements:
-        start = starts.get((statement.sentence or "", statement.subject, statement.relation.name))
-        if start and statement.timing == Timing(Effect.HELD, None, Moment(now)):
+        start = starts.get((statement.place, statement.subject, statement.relation.name))
+        if start and statement.timing == Timing(Effect.HELD, None, said(now)):
             statement.timing = Timing(Effect.HELD, None, start)
 
 
-def _end_at_moves(timeline: list[Statement], now: Instant) -> None:
-    """Ends each of one subject's statements of one relation at the next move, if it has no end of its own."""
-    moves = [statement for statement in timeline if statement.timing.effect is Effect.REPLACES]
-    starts = sorted(move.timing.start.at if move.timing.start else now for move in moves)
-    for statement in timeline:
-        effect, start, end = statement.timing
-        if start and not end and (following := bisect_right(starts, start.at)) < len(starts):
-            statement.timing = Timing(effect, start, Moment(starts[following]))
-    # "I live in Oslo" in one turn, and "I have moved to Tarn" in a later one.
-    if moves and moves[-1].timing.start is None:
-        for statement in timeline:
-            if statement.sentence == moves[-1].sentence:
-                break
-            if statement.timing[1:] == (None, None):
-                statement.timing = Timing(Effect.ENDS, None, Moment(now))
+def _end_at_last_move(timeline: list[Statement], now: Instant) -> None:
+    """Ends the "I live in Oslo" of one turn at the "I have moved to Tarn" of a later one, though neither has a date."""
+    undated = [statement for statement in timeline if statement.timing[1:] == (None, None)]
+    last = max((statement.place for statement in undated if statement.timing.effect is Effect.REPLACES), default=0)
+    for statement in undated:
+        if statement.place < last:
+            statement.timing = Timing(Effect.ENDS, None, said(now))

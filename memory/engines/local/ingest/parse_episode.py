@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 from memory.engines.local.ingest.mentions import Mentions, Referent
 from memory.engines.local.ingest.merge_statements import merge_statements
+from memory.engines.local.ingest.passages import passage_of, split_turns
 from memory.engines.local.ingest.prose import read_passages
 from memory.engines.local.ingest.relation_phrases import RelationPhrases
-from memory.engines.local.ingest.statements import Statement
+from memory.engines.local.ingest.statements import Statement, Timing
 from memory.engines.local.ingest.structured import StructuredParser
-from memory.engines.local.ingest.transcripts import split_turns
+from memory.loops.local_time import as_stored, local_now
 from store.records import Entity, Episode, EpisodeSource
 
 
@@ -21,19 +22,21 @@ class ParsedEpisode(NamedTuple):
 
 def parse_episode(episode: Episode, known: Iterable[Entity], phrases: RelationPhrases) -> ParsedEpisode:
     """Parses an episode by its source type. `known` are the group's entities whose names the text may have."""
-    mentions, now = Mentions(), episode.valid_at
+    mentions, now = Mentions(), local_now(episode)
     for entity in known:
         mentions.add_known(entity.name, entity.uuid, entity.aliases, entity.labels)
     match episode.source_type:
         case EpisodeSource.JSON:
-            statements = StructuredParser(mentions, phrases, now).read_json(episode.content)
+            statements = StructuredParser(episode.content, mentions, phrases, now).read_json()
         case EpisodeSource.FACT_TRIPLE:
-            statements = StructuredParser(mentions, phrases, now).read_triples(episode.content)
+            statements = StructuredParser(episode.content, mentions, phrases, now).read_triples()
         case EpisodeSource.MESSAGE:
             statements = read_passages(split_turns(episode.content, episode.speaker), mentions, phrases, now)
         case EpisodeSource.TEXT:
-            statements = read_passages([(episode.speaker, episode.content)], mentions, phrases, now)
-    return ParsedEpisode(
-        merge_statements(statements, now),
-        [referent for referent in mentions.mentioned if referent.sure or referent.uuid],
-    )
+            whole = passage_of(episode.content, 0, len(episode.content), episode.speaker)
+            statements = read_passages([whole], mentions, phrases, now)
+    statements = merge_statements(statements, now)
+    for statement in statements:
+        effect, start, end = statement.timing
+        statement.timing = Timing(effect, as_stored(start, episode), as_stored(end, episode))
+    return ParsedEpisode(statements, [referent for referent in mentions.mentioned if referent.sure or referent.uuid])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import regex
 
+from memory.common.blanking import BLANK
 from memory.engines.local.ingest.grammar.clauses import ClauseParser
 from memory.engines.local.ingest.grammar.descriptions import ParseContext
 from memory.engines.local.ingest.grammar.hedges import stated_part
@@ -12,22 +13,24 @@ from memory.engines.local.ingest.grammar.pronouns import Antecedents
 from memory.engines.local.ingest.grammar.sentence import make_sentence
 from memory.engines.local.ingest.grammar.statement_builder import StatementBuilder
 from memory.engines.local.ingest.mentions import Mentions
+from memory.engines.local.ingest.passages import Passage
 from memory.engines.local.ingest.relation_phrases import RelationPhrases
 from memory.engines.local.ingest.statements import Statement
 from memory.english.tokenizer import sentences
-from memory.english.words import FIRST_PERSON
 from store.instants import Instant
 
 _LOWERCASE_WORD = regex.compile(r"(?<![\w@./-])\p{Ll}++(?![\w@]|\.\w)")
 
 
 def read_passages(
-    passages: Sequence[tuple[str | None, str]], mentions: Mentions, phrases: RelationPhrases, now: Instant
+    passages: Sequence[Passage], mentions: Mentions, phrases: RelationPhrases, now: Instant
 ) -> list[Statement]:
-    """Reads the statements of (speaker, text) pairs. Pronouns do not reach from one passage into the next."""
-    lowercase = frozenset(word for _, text in passages for word in _LOWERCASE_WORD.findall(text))
+    """Reads the statements of the passages. Pronouns do not reach from one passage into the next."""
+    lowercase = frozenset(word for passage in passages for word in _LOWERCASE_WORD.findall(passage.text))
     builder = StatementBuilder(phrases, now)
-    for speaker, text in [(mentions.speaker(name) if name else None, text) for name, text in passages if text.strip()]:
+    spoken = [passage for passage in passages if passage.text.strip()]
+    speakers = [mentions.speaker(name) if name and BLANK not in name else None for name, _, _ in spoken]
+    for speaker, (_, text, offsets) in zip(speakers, spoken, strict=True):
         antecedents = Antecedents(phrases, speaker)
         quoted = False
         for tokens in sentences(text):
@@ -36,10 +39,7 @@ def read_passages(
             )
             quoted ^= sum(token.key == '"' for token in tokens) % 2 == 1
             if stated := stated_part(sentence):
-                own = speaker is not None and (
-                    not FIRST_PERSON.isdisjoint(sentence.keys) or sentence[0].referent is None
-                )
-                builder.sentence_text = f"{speaker.name}: {sentence.text}" if speaker and own else sentence.text
                 ClauseParser(ParseContext(stated, phrases, mentions, antecedents, builder)).read()
+                builder.end_sentence(stated, offsets)
             antecedents.remember(sentence)
     return builder.statements

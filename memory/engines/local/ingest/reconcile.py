@@ -1,26 +1,29 @@
-"""Compares an episode's statements with the stored facts, to decide what to add, what to restate and what to end."""
+"""Compares an episode's statements with the stored facts, to decide what to add, what to restate and what to end.
+
+A move ends earlier facts through `replaces`. What is left to do here is what a timeline cannot know by itself.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from msgspec.structs import replace
+
+from memory.common.date_text import date_text
 from memory.common.names import fold
-from memory.common.times import Moment
+from memory.common.times import Moment, moment_of, said
 from memory.common.triple import Triple
 from memory.engines.local.ingest.mentions import Referent
 from memory.engines.local.ingest.relation_phrases import RelationPhrases
 from memory.engines.local.ingest.relations import Relation
 from memory.engines.local.ingest.statements import Effect, Statement, end_after
+from memory.engines.local.ingest.triples import is_its_value, triple_of
+from memory.loops.roles import is_new_role, role_of
+from memory.loops.writes import Ending
 from store.instants import FOREVER, Instant
-from store.records import Entity, Fact
+from store.records import DatePrecision, Entity, Episode, Fact
 
 # The relations that a bare "left" can end. Only facts between the two names of the statement are ended.
 _ENDED_BY_LEAVING = ("works_at", "member_of", "leads", "works_on", "studies_at", "lives_in")
-
-
-class Ending(NamedTuple):
-    fact: Fact
-    at: Instant
 
 
 def relations_touched(statement: Statement, phrases: RelationPhrases) -> list[Relation]:
@@ -37,15 +40,15 @@ class Reconciler:
         stored: Iterable[Fact],
         phrases: RelationPhrases,
         single_valued: set[str],
-        now: Instant,
+        episode: Episode,
     ) -> None:
         self.triples: list[Triple] = []
         self.endings: dict[str, Ending] = {}
         self._entities = entities
         self._phrases = phrases
         self._single_valued = single_valued
-        self._now = now
-        self._restated: set[str] = set()
+        self._content = episode.content
+        self._now = episode.valid_at
         self._between: defaultdict[tuple[str, str, str], list[Fact]] = defaultdict(list)
         self._timelines: defaultdict[tuple[str, str, bool], list[Fact]] = defaultdict(list)
         for fact in stored:
@@ -56,32 +59,33 @@ class Reconciler:
 
     def reconcile(self, statements: Sequence[Statement]) -> None:
         for statement in statements:
-            if statement.timing.effect is Effect.HOLDS:
-                self._apply_holds(statement, statement.timing.end)
-        for statement in statements:
             match statement.timing.effect:
-                case Effect.REPLACES:
-                    self._apply_holds(statement, self._end_replaced(statement))
+                case Effect.HOLDS:
+                    self._apply_holds(statement, statement.timing.end, self._is_back_home(statement))
+                case Effect.REPLACES | Effect.RECALLS:
+                    self._apply_move(statement)
                 case Effect.ENDS:
                     self._apply_ends(statement)
                 case Effect.HELD:
                     self._apply_held(statement)
 
-    def _apply_holds(self, statement: Statement, end: Moment | None) -> None:
+    def _apply_holds(self, statement: Statement, end: Moment | None, replaces: bool) -> None:
         start = statement.timing.start
         facts = self._matching_facts(statement, statement.relation)
         current = next((fact for fact in facts if fact.start <= self._now < fact.end), None)
         uuid = None
-        if current and not end:
-            self._restated.add(current.uuid)
-        if current and start and not end and statement.relation.everyday:
-            if start.at < current.start and _start_is_inferred(current):
+        if start and not end and statement.relation.everyday:
+            if current is None or _is_another_role(statement, start, current):
+                pass
+            elif start.at < current.start and _start_is_inferred(current):
                 uuid = current.uuid
             elif current.valid_at is not None and start.at != current.start < (start.period_end or start.at):
-                start = None  # A promotion, or a rougher date, does not begin the job again.
-        if start and not end and not uuid and statement.relation.everyday:
-            uuid = self._fact_missing_start(statement, start, facts)
-        self._add_triple(statement, start, end, current or next(iter(facts), None), uuid)
+                # A rougher date does not begin it again, and nor does a later one, unless it is that of a move back.
+                start = start if replaces and start.at > current.start else None
+            uuid = uuid or (start and self._fact_missing_start(statement, start, facts))
+        if end and not start and statement.timing.effect is not Effect.HOLDS and end.at > self._now:
+            start = said(self._now)
+        self._add_triple(statement, start, end, current or next(iter(facts), None), uuid, replaces)
 
     def _fact_missing_start(self, statement: Statement, start: Moment, facts: Sequence[Fact]) -> str | None:
         """Finds the uuid of a fact that lacks this start: "left in 2020" was stored, and now "joined in 2015" comes."""
@@ -92,25 +96,44 @@ class Reconciler:
                     return fact.uuid
         return None
 
-    def _end_replaced(self, statement: Statement) -> Moment | None:
-        """Ends the facts that the statement replaces, and returns its own end, which a later fact's start may set."""
-        _, start, end = statement.timing
-        relation, key = statement.relation, fold(statement.relation.name)
-        if key in self._single_valued and not relation.flipped:
-            return end  # The timeline does this, and can also undo it.
-        at, same = start or Moment(self._now), self._matching_facts(statement, relation)
-        for fact in self._timelines.get((self._entities[statement.subject].uuid, key, relation.flipped), ()):
-            if fact in same or fact.uuid in self._restated or (fact.end <= at.at and fact.cut != at.at):
-                continue
-            if fact.start <= at.at or (_start_is_inferred(fact) and fact.start < (at.period_end or at.at)):
-                self._end_fact(fact, at.at)
-            elif end is None or fact.start < end.at:
-                end = Moment(fact.start)
-        return end
+    def _is_back_home(self, statement: Statement) -> bool:
+        """Whether "lives in Oslo" is said of a home that a move has ended, and so tells of a move back."""
+        if statement.relation.everyday_name != "lives_in" or statement.relation.flipped or statement.timing.end:
+            return False
+        facts = [fact for fact in self._matching_facts(statement, statement.relation) if fact.start <= self._now]
+        return any(fact.superseded_by for fact in facts) and all(fact.end <= self._now for fact in facts)
+
+    def _apply_move(self, statement: Statement) -> None:
+        effect, start, end = statement.timing
+        relation, at = statement.relation, start or said(self._now)
+        # `replaces` ends the facts of a source, and the one who moves is the target of a flipped relation.
+        replaces = effect is Effect.REPLACES and not relation.flipped
+        if relation.flipped or fold(relation.name) not in self._single_valued:
+            same = {fact.uuid for fact in self._matching_facts(statement, relation)}
+            others = [fact for fact in self._timeline(statement, relation) if fact.uuid not in same]
+            for fact in others if effect is Effect.REPLACES else ():
+                # Format 1 did not mark an inferred start as SAID, so no timeline overrules such a fact.
+                is_left = relation.flipped or (fact.start_precision is None and fact.start >= at.at)
+                is_earlier = fact.start < at.at or (_start_is_inferred(fact) and _last_said(fact) <= self._now)
+                if is_left and is_earlier and (at.at < fact.end or fact.cut == at.at):
+                    self._end_fact(statement, fact, at)
+            # A timeline ends it only at a fact that replaces.
+            later = [fact for fact in others if not (fact.replaces and replaces) and fact.uuid not in self.endings]
+            end = min(filter(None, (end, *self._next_starts(later, at, replaces))), default=None)
+        self._apply_holds(statement, end, replaces)
+
+    def _next_starts(self, others: Iterable[Fact], at: Moment, overrules: bool) -> Iterator[Moment]:
+        """Yields the times after a move from which other facts are known to hold, so that it is over by then."""
+        for fact in others:
+            sayings = [time for time in _sayings(fact) if time > (self._now if overrules else at.at)]
+            if fact.start > at.at and (sayings or not (overrules and _start_is_inferred(fact))):
+                yield moment_of(fact.start, fact.start_precision)
+            elif sayings:
+                yield said(min(sayings))
 
     def _apply_ends(self, statement: Statement) -> None:
-        end = statement.timing.end or Moment(self._now)
-        ended = over = False
+        end = statement.timing.end or said(self._now)
+        over = False
         for relation in relations_touched(statement, self._phrases):
             for fact in self._matching_facts(statement, relation):
                 # A fact whose start is only the time when it was mentioned gives way to what is said later.
@@ -118,11 +141,12 @@ class Reconciler:
                 at = end_after(fact.start, end, self._now) or (end if yields else None)
                 # A repeated ending is recorded again, so that it survives if the first episode is erased.
                 if at and (at.at < fact.end or fact.cut != FOREVER):
-                    self._end_fact(fact, at.at)
-                    ended = True
+                    self._end_fact(statement, fact, at)
                 over |= at is not None
         # "Left Oslo" is no proof of having lived there.
-        if not (ended or over or (statement.departure and statement.relation.everyday_name == "lives_in")):
+        if not (
+            over or statement.only_ends or (statement.departure and statement.relation.everyday_name == "lives_in")
+        ):
             self._add_triple(statement, None, end)
 
     def _apply_held(self, statement: Statement) -> None:
@@ -135,7 +159,12 @@ class Reconciler:
         if next(overlapping, None) is None:
             self._add_triple(statement, start, end)
 
+    def _timeline(self, statement: Statement, relation: Relation) -> list[Fact]:
+        return self._timelines.get((self._entities[statement.subject].uuid, fold(relation.name), relation.flipped), [])
+
     def _matching_facts(self, statement: Statement, relation: Relation) -> list[Fact]:
+        if reading := statement.object.value:
+            return [fact for fact in self._timeline(statement, relation) if is_its_value(reading, fact)]
         source, target = self._entities[statement.subject].uuid, self._entities[statement.object].uuid
         key = fold(relation.name)
         forward, backward = self._between.get((source, key, target), []), self._between.get((target, key, source), [])
@@ -148,32 +177,39 @@ class Reconciler:
         end: Moment | None,
         like: Fact | None = None,
         uuid: str | None = None,
+        replaces: bool = False,
     ) -> None:
-        source, target = (self._entities[referent] for referent in statement.ends)
-        if like and like.source == target.uuid:
-            source, target = target, source  # A marriage is one fact, whoever is named first.
-        if end and not start and statement.timing.effect is Effect.REPLACES and end.at > self._now:
-            start = Moment(self._now)
-        if source.uuid != target.uuid:
-            self.triples.append(
-                Triple(
-                    subject=source.name,
-                    subject_id=source.uuid,
-                    relation=statement.relation.name,
-                    object=target.name,
-                    object_id=target.uuid,
-                    uuid=uuid,
-                    sentence=statement.sentence,
-                    valid_at=start,
-                    invalid_at=end,
-                    attributes=statement.attributes,
-                )
-            )
+        triple = triple_of(statement, self._entities, like)
+        if triple.subject_id != triple.object_id:
+            triple = replace(triple, uuid=uuid, valid_at=start, invalid_at=end, replaces=replaces or None)
+            for first, last in statement.quotes:
+                self.triples.append(replace(triple, quote=self._content[first:last], quote_from=first))
 
-    def _end_fact(self, fact: Fact, at: Instant) -> None:
-        if fact.uuid not in self.endings or at < self.endings[fact.uuid].at:
-            self.endings[fact.uuid] = Ending(fact, at)
+    def _end_fact(self, statement: Statement, fact: Fact, at: Moment) -> None:
+        if fact.uuid not in self.endings or at.at < self.endings[fact.uuid].at.at:
+            # A move's words do not say the fact that it ends. With no quote, forgetting looks for the object's name.
+            is_its_own = statement.timing.effect is Effect.ENDS and len(statement.quotes) == 1
+            self.endings[fact.uuid] = Ending(fact.uuid, at, quote=statement.quotes[0] if is_its_own else None)
+
+
+def _is_another_role(statement: Statement, start: Moment, current: Fact) -> bool:
+    precision = current.start_precision
+    is_later = start.at > current.start and date_text(start.at, precision) != date_text(current.start, precision)
+    is_earlier = (start.period_end or start.at) <= current.start
+    return (is_later or is_earlier) and is_new_role(statement.role, role_of(current), is_dated=is_later)
 
 
 def _start_is_inferred(fact: Fact) -> bool:
+    if fact.start_precision:
+        return fact.start_precision is DatePrecision.SAID
     return fact.valid_at is not None and bool(fact.claims) and all(claim.start is None for claim in fact.claims)
+
+
+def _sayings(fact: Fact) -> list[Instant]:
+    """Returns the times at which an episode said, with no date, that the fact held."""
+    undated = (claim for claim in fact.claims if claim.supports and claim.start is None and claim.stated_end is None)
+    return [claim.implied_start for claim in undated if claim.episode and claim.implied_start is not None]
+
+
+def _last_said(fact: Fact) -> Instant:
+    return max(_sayings(fact), default=fact.start)

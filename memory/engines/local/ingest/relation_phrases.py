@@ -12,8 +12,8 @@ from functools import lru_cache
 from itertools import product
 from typing import NamedTuple
 
-from memory.common.names import relation_words
-from memory.engines.local.ingest.lexicon.relations import DESCRIBING, Everyday
+from memory.common.names import fold, relation_words
+from memory.engines.local.ingest.lexicon.relations import DESCRIBING, Everyday, Kind
 from memory.engines.local.ingest.mentions import kind_of_labels
 from memory.engines.local.ingest.relations import Relation, everyday_relations, group_relations, split_entries
 from memory.english.dates import word_at
@@ -21,6 +21,7 @@ from memory.english.tokenizer import keys_of
 from memory.english.verbs import Form, bases, forms
 from memory.english.words import ADVERBS, ARTICLES, BE, FUNCTION_WORDS, POSSESSIVES, PREPOSITIONS
 from store.ontology import Ontology, RelationType
+from store.records import ValueType
 
 _SKIPPED = ARTICLES | POSSESSIVES
 _MAX_GAP = 3
@@ -66,7 +67,7 @@ class _TrieNode:
 
 
 class RelationPhrases:
-    def __init__(self, ontology: Ontology, used: Iterable[str] = ()) -> None:
+    def __init__(self, ontology: Ontology, used: Iterable[RelationType] = ()) -> None:
         self._root = _TrieNode()
         self._verbs: defaultdict[str, dict[str, Form]] = defaultdict(dict)
         self._nouns: defaultdict[str, list[Sense]] = defaultdict(list)
@@ -78,12 +79,23 @@ class RelationPhrases:
             self._add_everyday(relation.everyday, relation)
         everyday_by_name = {relation.name: relation for relation in reversed(self.everyday.values())}
         self.by_words: dict[str, Relation] = {}
+        # The relations whose object is a value, by the nouns and JSON keys that name them.
+        self._of_values = {
+            noun: relation
+            for relation in self.everyday.values()
+            if relation.everyday and relation.value_type
+            for noun in (relation_words(relation.everyday.name), *split_entries(relation.everyday.spellings))
+        }
+        self._declared = {declared.name for declared in ontology.relation_types}
         # Each goes ahead of those before it, so the ontology's first relation is added last.
         for declared in reversed(types):
+            if declared.value_type:
+                self._add_value_relation(declared, everyday_by_name.get(declared.name))
+                continue
             ends = kind_of_labels(declared.source_labels), kind_of_labels(declared.target_labels)
             relation = everyday_by_name.get(declared.name) or Relation(declared.name, *ends)
             self.by_words[relation_words(declared.name)] = relation
-            self._add_group_relation(declared, relation)
+            self._add_group_relation((relation_words(declared.name), *declared.phrases), relation)
 
     def is_verb(self, word: str) -> bool:
         return word in self._verbs
@@ -94,6 +106,16 @@ class RelationPhrases:
 
     def noun(self, word: str) -> list[Sense]:
         return self._nouns.get(word) or self._nouns.get(word.removesuffix("s"), [])
+
+    def value_relation(self, noun: str) -> Relation:
+        """Returns the value relation that a noun or a JSON key names: the group's, an everyday one, or a new one."""
+        return self._of_values.get(noun) or Relation(
+            noun.replace(" ", "_"), object=Kind.VALUE, value_type=ValueType.TEXT, noun=noun
+        )
+
+    def fixed_type(self, relation: Relation) -> ValueType | None:
+        """Returns the type that the relation's values must have. Only the ontology can fix one."""
+        return relation.value_type if relation.name in self._declared else None
 
     def matches(self, verb: str, keys: Sequence[str], index: int) -> list[Match]:
         """Returns the verb's wordings whose other words match `keys` from `index`, best first."""
@@ -113,8 +135,19 @@ class RelationPhrases:
         for noun in split_entries(everyday.nouns):
             self._nouns[noun.lstrip("~")].append(Sense(relation, inverse=noun.startswith("~")))
 
-    def _add_group_relation(self, declared: RelationType, relation: Relation) -> None:
-        for phrase in (relation_words(declared.name), *declared.phrases):
+    def _add_value_relation(self, declared: RelationType, everyday: Relation | None) -> None:
+        name = relation_words(declared.name)
+        first, last = name.split()[0], name.split()[-1]
+        # "Email" and "status" are no verbs, unlike "likes" and "due on".
+        is_verbal = first in BE or last in PREPOSITIONS or (first.endswith("s") and not first.endswith(("ss", "us")))
+        noun = name.removeprefix("has ") if first == "has" or not is_verbal else ""
+        subject = kind_of_labels(declared.source_labels)
+        relation = everyday or Relation(declared.name, subject, Kind.VALUE, value_type=declared.value_type, noun=noun)
+        self._of_values |= dict.fromkeys((name, noun or name, *map(fold, declared.phrases)), relation)
+        self._add_group_relation((*([name] if is_verbal else ()), *declared.phrases), relation)
+
+    def _add_group_relation(self, phrases: Iterable[str], relation: Relation) -> None:
+        for phrase in phrases:
             words = [key for key in keys_of(phrase) if key not in _SKIPPED and key not in ADVERBS]
             if not 0 < len(words) <= _MAX_PHRASE_WORDS:
                 continue
@@ -124,10 +157,10 @@ class RelationPhrases:
             for wording, own in _phrase_wordings(words, sense):
                 senses = self._insert(wording).senses
                 # An everyday sense is kept, as it knows more: that "joined" begins a job, and "worked at" is over.
-                if all(other.relation != relation for other in senses):
+                if all(other.relation != relation or other.condition == "listed" for other in senses):
                     senses.insert(0, own)
             noun = words[1:] if words[0] in BE else words
-            if len(noun) == 2 and (noun[1] == "of" or noun[0] == "has"):
+            if len(noun) == 2 and not relation.value_type and (noun[1] == "of" or noun[0] == "has"):
                 inverse = (noun[0] == "has") != sense.inverse
                 self._nouns[noun[noun[0] == "has"]].insert(0, sense._replace(inverse=inverse))
 
@@ -142,7 +175,7 @@ class RelationPhrases:
 
 
 @lru_cache(maxsize=16)
-def cached_phrases(ontology: Ontology, used: tuple[str, ...]) -> RelationPhrases:
+def cached_phrases(ontology: Ontology, used: tuple[RelationType, ...]) -> RelationPhrases:
     return RelationPhrases(ontology, used)
 
 

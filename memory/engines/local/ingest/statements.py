@@ -5,12 +5,13 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
-from memory.common.times import Moment
+from memory.common.times import Moment, said
 from memory.engines.local.ingest.mentions import Referent
 from memory.engines.local.ingest.relation_phrases import Aspect
 from memory.engines.local.ingest.relations import Relation
 from memory.english.time_phrases import Bound, TimePhrase
 from store.instants import Instant
+from store.records import TextSpan
 
 
 class Tense(Enum):
@@ -25,6 +26,8 @@ class Effect(Enum):
     HOLDS = auto()
     # It holds, in place of the subject's earlier facts of this relation.
     REPLACES = auto()
+    # It began in place of earlier facts, but is told as a memory: it ends nothing, and later facts end it.
+    RECALLS = auto()
     ENDS = auto()
     # It held at some time. That is no reason to end a fact that is known to hold.
     HELD = auto()
@@ -42,17 +45,32 @@ class Statement:
     relation: Relation
     object: Referent
     timing: Timing
-    sentence: str | None = None
+    # The words of the episode's content that say it.
+    quotes: list[TextSpan] = field(default_factory=list)
+    # The fact's sentence, with `{}` for each end, where the text gave a better one than its relation has.
+    wording: str | None = None
+    # Counts up with each sentence or record of the episode.
+    place: int = 0
     attributes: dict[str, str] = field(default_factory=dict)
     # From a bare "left", which ends whatever ties the subject to the object.
     departure: bool = False
     # It is in the past tense, so it does not say that the fact still holds.
     past: bool = False
+    # An ending that is no proof that the fact ever held, like the coffee of "tea instead of coffee".
+    only_ends: bool = False
 
     @property
     def ends(self) -> tuple[Referent, Referent]:
         """The source and target, in the direction in which the group stores the relation."""
         return (self.object, self.subject) if self.relation.flipped else (self.subject, self.object)
+
+    @property
+    def entity_ends(self) -> tuple[Referent, ...]:
+        return (self.subject,) if self.object.value else self.ends
+
+    @property
+    def role(self) -> str:
+        return self.attributes.get("role", "")
 
 
 def end_after(start: Instant, end: Moment, now: Instant) -> Moment | None:
@@ -62,8 +80,15 @@ def end_after(start: Instant, end: Moment, now: Instant) -> Moment | None:
     """
     if start < end.at:
         return end
-    latest = min(end.period_end or end.at, now)
-    return Moment(latest) if start <= latest and start != end.period_end else None
+    latest = _over(end, now)
+    return latest if start <= latest.at and start != end.period_end else None
+
+
+def _over(period: Moment, now: Instant) -> Moment:
+    """Returns the time by which the period was over, as precise as the period itself. It is `now` at the latest."""
+    if (period.period_end or period.at) > now:
+        return said(now)
+    return Moment(period.period_end, 2 * period.period_end - period.at) if period.period_end else period
 
 
 def infer_timing(
@@ -78,7 +103,7 @@ def infer_timing(
     elif at and tense is Tense.PRESENT and at.upcoming and aspect is not Aspect.HOLDS:
         return None  # "She starts in August."
     elif aspect is Aspect.ENDS:
-        found = Timing(Effect.ENDS, None, (at.moment if at else start) or Moment(now))
+        found = Timing(Effect.ENDS, None, (at.moment if at else start) or said(now))
         return found if found.end and found.end.at <= now else None
     else:
         effect = Effect.REPLACES if aspect is Aspect.MOVES else Effect.HOLDS
@@ -111,9 +136,9 @@ def _state_timing(
     if end:
         return Timing(Effect.HOLDS if start else Effect.ENDS, start, end)
     if during := at or as_of:
-        return Timing(Effect.HELD, during.moment, Moment(min(during.moment.period_end or now, now)))
+        return Timing(Effect.HELD, during.moment, _over(during.moment, now))
     before = by_bound.get(Bound.BEFORE)
-    return Timing(Effect.HELD, start, before.moment if before and before.moment.at <= now else Moment(now))
+    return Timing(Effect.HELD, start, before.moment if before and before.moment.at <= now else said(now))
 
 
 def _in_order(start: Moment, end: Moment | None) -> bool:

@@ -1,22 +1,28 @@
 """Reads JSON and FACT_TRIPLE episodes."""
 
 from collections.abc import Iterator
-from contextlib import suppress
-from typing import Any
+from typing import Any, TypeAlias
 
-import msgspec
 import regex
 
+from memory.common.blanking import BLANK
 from memory.common.errors import BadInput
+from memory.common.located_json import Located, locate, string_offsets
 from memory.common.names import relation_words
 from memory.common.times import Moment, parse_moment
 from memory.engines.local.ingest.lexicon.relations import Kind
 from memory.engines.local.ingest.mentions import Mentions, Referent, kind_of_labels
+from memory.engines.local.ingest.passages import Passage, passage_of
 from memory.engines.local.ingest.prose import read_passages
 from memory.engines.local.ingest.relation_phrases import RelationPhrases
 from memory.engines.local.ingest.relations import Relation, split_entries
 from memory.engines.local.ingest.statements import Effect, Statement, Timing
+from memory.engines.local.ingest.values import read_scalar
 from store.instants import Instant
+from store.records import TextSpan
+
+# An object's members, by the words of their keys.
+_Fields: TypeAlias = dict[str, Located]
 
 _TRIPLE_KEYS = (
     ("subject", "relation", "object"),
@@ -25,6 +31,9 @@ _TRIPLE_KEYS = (
     ("head", "relation", "tail"),
 )
 _NAME_KEYS = ("name", "full name", "display name")
+# These name a record that has no name, if it has something to track.
+_LABEL_KEYS = ("product", "title", "sku", "id")
+_TRACKED_KEYS = ("price", "status")
 _START_KEYS = ("valid at", "start date", "start", "since", "from")
 _END_KEYS = ("invalid at", "end date", "end", "until", "to")
 # A record of anything may have one of these keys, so its subject must be of a known kind.
@@ -37,111 +46,178 @@ _AMBIGUOUS_KEYS = {
     "team": ("member_of",),
 }
 _IGNORED_KEYS = ("from", "home", "partner", "married")
-_NO_VALUE = ("", "none", "null", "n/a", "unknown", "-", "tbd", "yes", "no", "true", "false")
+# These tell which record it is, and when it was written, and nothing of its subject.
+_RECORD_KEYS = (
+    *_NAME_KEYS,
+    *_START_KEYS,
+    "as of",
+    "id",
+    "uuid",
+    "type",
+    "kind",
+    "timestamp",
+    "created at",
+    "updated at",
+)
+_MONEY_KEYS = ("price", "cost", "amount", "total", "salary", "budget", "balance", "fee")
+# A record that gives one of these gives the only one.
+_ONE_AT_A_TIME = ("lives_in", "located_in", "reports_to")
+_NO_VALUE = ("", "none", "null", "n/a", "unknown", "-", "tbd")
 _SEPARATOR = regex.compile(r"\||\t|-\[:?|\]->|-{1,2}>|→")
 _RELATION_TOKEN = regex.compile(r"(?<=\S) (\p{L}++(?:_\p{L}++)++) (?=\S)")
 
 
 class StructuredParser:
-    def __init__(self, mentions: Mentions, phrases: RelationPhrases, now: Instant) -> None:
+    def __init__(self, content: str, mentions: Mentions, phrases: RelationPhrases, now: Instant) -> None:
+        self._content = content
         self._mentions = mentions
         self._phrases = phrases
         self._now = now
         self._statements: list[Statement] = []
-        self._passages: list[str] = []
+        self._passages: list[Passage] = []
+        self._records = 0
         self._spellings = {
             spelling.lstrip("~"): (relation, spelling.startswith("~"))
             for everyday_name, relation in phrases.everyday.items()
-            for spelling in (
-                relation_words(everyday_name),
-                *split_entries(relation.everyday.spellings if relation.everyday else ""),
-            )
+            if relation.everyday and not relation.value_type
+            for spelling in (relation_words(everyday_name), *split_entries(relation.everyday.spellings))
         }
 
-    def read_json(self, content: str) -> list[Statement]:
+    def read_json(self) -> list[Statement]:
         """Reads triples, and records that have a name. Any other text in the document is read as prose."""
-        with suppress(msgspec.DecodeError, RecursionError):
-            self._walk(msgspec.json.decode(content))
+        if document := locate(self._content):
+            self._walk(document)
         return self._all_statements()
 
-    def read_triples(self, content: str) -> list[Statement]:
+    def read_triples(self) -> list[Statement]:
         """Reads JSON, or one triple per line. Any other line is read as prose."""
-        try:
-            document = msgspec.json.decode(content)
-        except (msgspec.DecodeError, RecursionError):
-            for line in content.splitlines():
-                self._read_line(line.strip())
+        if document := locate(self._content):
+            for row in (
+                document.value if isinstance(document.value, list) and not _is_row(document.value) else [document]
+            ):
+                if _is_row(row.value):
+                    self._read_triple([str(part.value) for part in row.value], (row.start, row.end), {})
+                else:
+                    self._walk(row)
         else:
-            for row in document if isinstance(document, list) and not _is_row(document) else [document]:
-                self._walk(dict(zip(_TRIPLE_KEYS[0], row, strict=True)) if _is_row(row) else row)
+            start = 0
+            for line in self._content.splitlines(keepends=True):
+                first = start + len(line) - len(line.lstrip())
+                self._read_line(first, first + len(line.strip()))
+                start += len(line)
         return self._all_statements()
 
     def _all_statements(self) -> list[Statement]:
-        passages = [(None, passage) for passage in self._passages]
-        return self._statements + read_passages(passages, self._mentions, self._phrases, self._now)
+        return self._statements + read_passages(self._passages, self._mentions, self._phrases, self._now)
 
-    def _read_line(self, line: str) -> None:
+    def _read_line(self, start: int, end: int) -> None:
+        line = self._content[start:end]
         if line.startswith("{"):
-            with suppress(msgspec.DecodeError, RecursionError):
-                self._walk(msgspec.json.decode(line))
+            if document := locate(self._content, start, end):
+                self._walk(document)
             return
         bracketed = line.startswith("(") and line.endswith(")") and line.count(",") == 2
         for parts in (line[1:-1].split(",") if bracketed else _SEPARATOR.split(line), _RELATION_TOKEN.split(line)):
             if len(parts) == 3:
-                subject, relation, target = (part.strip(' "') for part in parts)
-                self._read_triple(subject, relation, target, {})
+                self._read_triple([part.strip(' "') for part in parts], (start, end), {})
                 return
-        self._passages.append(line)
+        self._passages.append(passage_of(self._content, start, end))
 
-    def _walk(self, document: Any) -> None:
+    def _walk(self, document: Located) -> None:
         waiting = [document]
         while waiting:
-            value = waiting.pop()
-            if isinstance(value, dict):
-                waiting += reversed(self._read_record(_fields(value)))
-            elif isinstance(value, list):
-                waiting += reversed(value)
-            elif isinstance(value, str):
-                self._passages.append(value)
+            part = waiting.pop()
+            if isinstance(part.value, dict):
+                waiting += reversed(self._read_record(part))
+            elif isinstance(part.value, list):
+                waiting += reversed(part.value)
+            elif isinstance(part.value, str):
+                self._passages.append(Passage(None, part.value, string_offsets(self._content, part.start, part.end)))
 
-    def _read_record(self, fields: dict[str, Any]) -> list[Any]:
+    def _read_record(self, record: Located) -> list[Located]:
         """Reads an object as a triple or a named record, and returns the values that are still to be read."""
+        fields = _fields(record)
+        self._records += 1
         for keys in _TRIPLE_KEYS:
-            if _is_row(row := [fields.get(key) for key in keys]):
-                self._read_triple(str(row[0]), str(row[1]), str(row[2]), fields)
+            if _is_row(row := [fields[key] for key in keys if key in fields]):
+                self._read_triple([str(part.value) for part in row], (record.start, record.end), fields)
                 return []
-        if subject := self._record_subject(fields):
+        unread = {key: part for key, part in fields.items() if key not in _NAME_KEYS}
+        if name_key := _name_key(fields):
+            unread.pop(name_key, None)
+            subject = self._record_subject(fields[name_key].value, fields)
             # The keys that need no kind come first, since they may give one.
-            for key in sorted(fields, key=lambda key: key in _AMBIGUOUS_KEYS):
-                for value in fields[key] if isinstance(fields[key], list) else [fields[key]]:
-                    self._read_field(subject, key, value, fields)
-        return [value for key, value in fields.items() if key not in _NAME_KEYS]
+            for key in sorted(unread, key=lambda key: key in _AMBIGUOUS_KEYS):
+                # An end means that the record is not current.
+                if not any(_plain(fields, end) for end in _END_KEYS) and self._read_field(subject, key, fields):
+                    del unread[key]
+        return list(unread.values())
 
-    def _record_subject(self, fields: dict[str, Any]) -> Referent | None:
-        name = next((fields[key] for key in _NAME_KEYS if _is_name(fields.get(key))), None)
-        if name is None:
-            return None
+    def _record_subject(self, name: str, fields: _Fields) -> Referent:
         referent = self._mentions.resolve_exact(name, sure=False)
-        kind = kind_of_labels(label for key in ("type", "kind") if isinstance(label := fields.get(key), str))
+        kind = kind_of_labels(label for key in ("type", "kind") if isinstance(label := _plain(fields, key), str))
         referent.narrow(kind)
         referent.sure |= kind is not Kind.ANY or referent.likely is not Kind.ANY
         return referent
 
-    def _read_field(self, subject: Referent, key: str, value: Any, record: dict[str, Any]) -> None:
-        own = _fields(value) if isinstance(value, dict) else {"name": value}
-        for relation, inverse in self._relations(key, subject):
+    def _read_field(self, subject: Referent, key: str, fields: _Fields) -> bool:
+        """Reads one field of a record, and returns whether it was all values, which leave no prose to read."""
+        is_list = isinstance(fields[key].value, list)
+        parts: list[Located] = fields[key].value if is_list else [fields[key]]
+        relation = self._phrases.value_relation(key) if any(map(str.isalpha, key)) and BLANK not in key else None
+        if relation is None or (relation.noun and key in _RECORD_KEYS):
+            return False
+        is_declared = bool(self._phrases.fixed_type(relation))
+        if (relations := list(self._relations(key, subject))) and not is_declared:
+            for part in parts:
+                self._read_name(subject, relations, part, is_only=not is_list)
+            return False
+        if not is_declared and relation.noun:
+            is_unit = key == "currency" and any(_is_amount(fields, money) for money in _MONEY_KEYS)
+            if is_list or is_unit or key in _IGNORED_KEYS or (key in _AMBIGUOUS_KEYS and key != "title"):
+                return is_unit
+        return sum(self._read_value(subject, relation, key, part, fields) for part in parts) == len(parts)
+
+    def _read_value(self, subject: Referent, relation: Relation, key: str, part: Located, fields: _Fields) -> bool:
+        if isinstance(part.value, str) and (part.value.strip().lower() in _NO_VALUE or BLANK in part.value):
+            return False
+        written = part.value if isinstance(part.value, str) else self._content[part.start : part.end]
+        reading = read_scalar(part.value, written, self._phrases.fixed_type(relation), key in _MONEY_KEYS)
+        if reading is None:
+            return False
+        if key in _MONEY_KEYS and _is_amount(fields, key) and _is_name(currency := _plain(fields, "currency")):
+            reading = reading._replace(unit=currency)
+        try:
+            start = _moment(fields, ("valid at", "as of"))
+        except BadInput:
+            return False
+        effect = Effect.HOLDS if relation.pinned or part is not fields[key] else Effect.REPLACES
+        statement = Statement(subject, relation, self._mentions.value(reading), Timing(effect, start))
+        if relation.everyday_name == "price":
+            statement.wording = "{}'s price is {}"
+        self._add(statement, (part.member_start, part.end))
+        return True
+
+    def _read_name(
+        self, subject: Referent, relations: list[tuple[Relation, bool]], part: Located, is_only: bool
+    ) -> None:
+        own = _fields(part) if isinstance(part.value, dict) else {"name": part}
+        # A date beside several keys could be that of any of them, so only the field's own object gives one.
+        name, timing = _plain(own, "name"), _timing(own)
+        for relation, inverse in relations if timing and _is_name(name) else ():
             subject_kind, other_kind = (
                 (relation.object, relation.subject) if inverse else (relation.subject, relation.object)
             )
-            name = own.get("name")
-            # A date beside several keys could be that of any of them, and an end means that the record is not current.
-            timing = _timing(own) if not any(record.get(end) for end in _END_KEYS) else None
-            if timing and subject.likely & subject_kind and isinstance(name, str) and _is_name(name):
+            if timing and subject.likely & subject_kind:
                 other = (
                     self._mentions.role(name.strip()) if other_kind is Kind.ROLE else self._mentions.resolve_exact(name)
                 )
+                if is_only and not inverse and not timing.end and relation.everyday_name in _ONE_AT_A_TIME:
+                    timing = timing._replace(effect=Effect.REPLACES)
                 source, target = (other, subject) if inverse else (subject, other)
-                self._add_statement(source, relation, target, timing)
+                # An object with other fields has facts of its own, which its quote must leave out.
+                words = part if own.keys() <= {"name", *_START_KEYS, *_END_KEYS} else own["name"]
+                self._add_between(source, relation, target, timing, (words.member_start, words.end))
                 return
 
     def _relations(self, key: str, subject: Referent) -> Iterator[tuple[Relation, bool]]:
@@ -153,35 +229,65 @@ class StructuredParser:
         elif key not in _IGNORED_KEYS and (found := self._spellings.get(key) or self._spellings.get(key.rstrip("s"))):
             yield found
 
-    def _read_triple(self, subject: str, name: str, target: str, fields: dict[str, Any]) -> None:
+    def _read_triple(self, parts: list[str], quote: TextSpan, fields: _Fields) -> None:
         timing = _timing(fields)
-        if not (timing and subject.strip() and name.strip() and target.strip()):
+        if not timing or not all(part.strip() and BLANK not in part for part in parts):
+            return
+        subject, name, target = self._mentions.resolve_exact(parts[0]), parts[1].strip(), parts[2].strip()
+        relation = self._phrases.value_relation(relation_words(name))
+        if fixed := self._phrases.fixed_type(relation):
+            if reading := read_scalar(target, target, fixed):
+                self._add(Statement(subject, relation, self._mentions.value(reading), timing), quote)
             return
         # The relation was named outright, so it changes only to the group's spelling of the same words.
         known = self._phrases.by_words.get(relation_words(name))
-        ends = self._mentions.resolve_exact(subject), self._mentions.resolve_exact(target)
-        self._add_statement(ends[0], Relation(known.name if known else name.strip()), ends[1], timing)
+        relation = Relation(known.name if known else name)
+        self._add_between(subject, relation, self._mentions.resolve_exact(target), timing, quote)
 
-    def _add_statement(self, source: Referent, relation: Relation, target: Referent, timing: Timing) -> None:
+    def _add_between(
+        self, source: Referent, relation: Relation, target: Referent, timing: Timing, quote: TextSpan
+    ) -> None:
         if source is not target:
             source.narrow(relation.subject)
             target.narrow(relation.object)
-            self._statements.append(Statement(source, relation, target, timing))
+            self._add(Statement(source, relation, target, timing), quote)
+
+    def _add(self, statement: Statement, quote: TextSpan) -> None:
+        statement.quotes, statement.place = [quote], self._records
+        self._statements.append(statement)
 
 
-def _fields(record: dict[str, Any]) -> dict[str, Any]:
-    return {relation_words(key).replace("-", " "): value for key, value in record.items()}
+def _fields(record: Located) -> _Fields:
+    return {relation_words(key).replace("-", " "): part for key, part in record.value.items()}
+
+
+def _plain(fields: _Fields, key: str) -> Any:
+    return fields[key].value if key in fields else None
+
+
+def _name_key(fields: _Fields) -> str | None:
+    keys = (*_NAME_KEYS, *_LABEL_KEYS) if any(key in fields for key in _TRACKED_KEYS) else _NAME_KEYS
+    # A bare number could be the id of anything.
+    return next(
+        (key for key in keys if _is_name(name := _plain(fields, key)) and (key != "id" or not name.isdigit())), None
+    )
 
 
 def _is_row(value: Any) -> bool:
-    return isinstance(value, list) and len(value) == 3 and all(type(part) in (str, int, float) for part in value)
+    return isinstance(value, list) and len(value) == 3 and all(type(part.value) in (str, int, float) for part in value)
 
 
 def _is_name(value: Any) -> bool:
-    return isinstance(value, str) and value.strip().lower() not in _NO_VALUE
+    is_text = isinstance(value, str) and BLANK not in value
+    return is_text and value.strip().lower() not in (*_NO_VALUE, "yes", "no", "true", "false")
 
 
-def _timing(fields: dict[str, Any]) -> Timing | None:
+def _is_amount(fields: _Fields, key: str) -> bool:
+    value = _plain(fields, key)
+    return type(value) in (int, float) or (isinstance(value, str) and value.replace(".", "", 1).isdigit())
+
+
+def _timing(fields: _Fields) -> Timing | None:
     """Reads a record's dates. Returns None if one is unreadable, as the fact would then claim the wrong time."""
     try:
         return Timing(Effect.HOLDS, _moment(fields, _START_KEYS), _moment(fields, _END_KEYS))
@@ -189,5 +295,5 @@ def _timing(fields: dict[str, Any]) -> Timing | None:
         return None
 
 
-def _moment(fields: dict[str, Any], keys: tuple[str, ...]) -> Moment | None:
-    return next((parse_moment(str(fields[key])) for key in keys if fields.get(key)), None)
+def _moment(fields: _Fields, keys: tuple[str, ...]) -> Moment | None:
+    return next((parse_moment(str(value)) for key in keys if (value := _plain(fields, key))), None)

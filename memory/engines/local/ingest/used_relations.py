@@ -5,6 +5,7 @@ from typing import Self
 from memory.views import Touched
 from memory.write.changesets import NODE_TYPES
 from store.bookkeeping import Group
+from store.ontology import RelationType
 from store.protocol import GraphStore
 from store.query import Compare, In, Select
 from store.records import Fact
@@ -16,8 +17,8 @@ class UsedRelations:
     """A view that caches the names, so that an episode does not cost a scan of the group's facts."""
 
     def __init__(self) -> None:
-        # Maps each folded name to its spelling. Those that were commonest at load time come first.
-        self.names: dict[str, str] = {}
+        # Maps each folded name to its spelling and value type. Those that were commonest at load time come first.
+        self.names: dict[str, RelationType] = {}
 
     @classmethod
     async def load(cls, store: GraphStore, group: Group) -> Self:
@@ -45,4 +46,7 @@ class UsedRelations:
             for key in new[: _MAX_RELATIONS - len(self.names)]
         ]
         for facts in await store.select(samples) if samples else ():
-            self.names.update((fact.name_key, fact.name) for fact in facts)
+            for fact in facts:
+                self.names[fact.name_key] = RelationType(
+                    name=fact.name, value_type=fact.value.type if fact.value else None
+                )

@@ -8,9 +8,11 @@ from dataclasses import replace
 from memory.engines.local.ingest.grammar.descriptions import ParseContext, apply_description, read_description
 from memory.engines.local.ingest.grammar.gaps import read_fronted_object, read_reciprocal
 from memory.engines.local.ingest.grammar.hedges import asserted_flags
+from memory.engines.local.ingest.grammar.instructions import read_instruction
 from memory.engines.local.ingest.grammar.modifiers import Modifiers
 from memory.engines.local.ingest.grammar.noun_phrases import NounPhrase, NounPhrases
 from memory.engines.local.ingest.grammar.predicates import Predicate, PredicateParser, Subject
+from memory.engines.local.ingest.grammar.properties import read_property
 from memory.engines.local.ingest.grammar.sentence import END, NAME
 from memory.engines.local.ingest.grammar.verb_groups import Expects, VerbGroup
 from memory.engines.local.ingest.lexicon.relations import Kind
@@ -69,6 +71,10 @@ class ClauseParser:
 
     def _read_clause(self, index: int) -> int:
         """Reads the clause at `index`, and returns the index after its subject."""
+        if self._asserted[index] and (stop := read_instruction(self._context, index)):
+            return stop
+        if stop := read_property(self._predicates, self._noun_phrases, index, self._asserted):
+            return stop
         phrase = self._noun_phrases.list_at(index)
         if phrase and self._sentence.key(phrase.name_stop) in ("'s", "'") and self._read_identity(index):
             return index
@@ -159,6 +165,10 @@ class ClauseParser:
             return None
         if key in ("before", "after", "since"):
             return self._read_predicate(plain, stop + 1, _PAST_GERUND, predicate)
+        following = stop + 1 + (sentence.keys[stop : stop + 2] == [",", "and"])
+        is_listed = key in ("and", ",") and any(self._asserted[following : following + 1])
+        if is_listed and (more := self._predicates.read_more_values(plain, following, predicate)):
+            return more
         if key == "and" and sentence.key(stop + 1) in ARTICLES and predicate.group.expects is Expects.COMPLEMENT:
             # "Is the head of Acme and a trustee of Halden"
             return self._read_predicate(plain, stop + 1, predicate.group)
@@ -236,6 +246,7 @@ class ClauseParser:
         modifiers = self._predicates.read_modifiers(
             Subject([], False), max(index - 1, 0), phrase.name_stop, VerbGroup(tense=tense)
         )
+        modifiers = modifiers and replace(modifiers, words=(index, phrase.name_stop))
         for referent in phrase.referents:
             # "My wife is Norwegian"
             if modifiers and (referent.sure or referent.uuid):

@@ -25,6 +25,7 @@ _PARTICIPLE_ADJECTIVES = ("owned", "registered", "licensed", "certified", "retir
 class Description:
     """A phrase that says what somebody is. `stop` is the index after it."""
 
+    start: int
     stop: int
     # Each noun, and the title that it ends: ("engineer", "senior engineer").
     heads: list[tuple[str, str]] = field(default_factory=list)
@@ -33,6 +34,7 @@ class Description:
     link: str = ""
     place: Referent | None = None
     former: bool = False
+    new: bool = False
     indefinite: bool = False
     possessed: bool = False
 
@@ -85,7 +87,7 @@ class ParseContext:
 def read_description(context: ParseContext, index: int) -> Description | None:
     sentence = context.sentence
     start = index
-    description = Description(index, indefinite=sentence.key(index) in ("a", "an"))
+    description = Description(index, index, indefinite=sentence.key(index) in ("a", "an"))
     if sentence.keys[index : index + 2] == ["one", "of"]:
         index += 2
     possessor = context.name_at(index)
@@ -142,6 +144,7 @@ def _read_head(context: ParseContext, start: int, description: Description) -> i
         elif item.referent and item.referent.name.lower() not in COMMON:
             owner, after_owner = item.referent, index + 1
         former |= item.key in nouns.FORMER
+        description.new |= item.key == "new"
         index += 1
         if (item.referent and item.referent is place) or item.key in nouns.FORMER or item.key == "new":
             title_start = index
@@ -171,7 +174,7 @@ def _is_modifier(context: ParseContext, index: int) -> bool:
     if key == NAME or key in _PARTICIPLE_ADJECTIVES or key in nouns.TITLE_WORDS:
         return True
     inflected = key.endswith(("ed", "s")) and "-" not in key and (key.endswith("ed") or context.phrases.is_verb(key))
-    return key[:1].isalnum() and not (key in FUNCTION_WORDS or key in nouns.UNREAL or inflected)
+    return key[:1].isalnum() and not (key in FUNCTION_WORDS or key in nouns.UNREAL or inflected or key == "became")
 
 
 def _compound_end(context: ParseContext, index: int) -> int:
@@ -246,6 +249,10 @@ def apply_description(
     """Adds what the description states of `referent`. With `titles`, a job title with no employer is a fact too."""
     builder = context.builder
     stated: list[Statement | None] = []
+    first, last = modifiers.words if any(modifiers.words) else (description.start, description.stop)
+    modifiers = replace(modifiers, words=(min(first, description.start), max(last, description.stop)))
+    if description.new:
+        modifiers = replace(modifiers, adverbs=modifiers.adverbs | {"new"})
     if description.former:
         modifiers = replace(modifiers, tense=Tense.PAST)
     for noun, title in description.heads:
@@ -254,7 +261,8 @@ def apply_description(
         if kind and not referent.kind & kind:
             continue
         titled = replace(modifiers, role=title) if role or noun in nouns.RANKS else modifiers
-        titled = replace(titled, bare=description.possessed)
+        is_kin = noun.isalpha() and not (role or kind or noun.endswith(("s", "children"))) and description.possessed
+        titled = replace(titled, bare=description.possessed, wording=f"{{0}} is {{1}}'s {noun}" if is_kin else None)
         made = [
             builder.add(referent, _description_senses(context, description, noun, title), owner, titled)
             for owner in description.owners
@@ -268,7 +276,7 @@ def apply_description(
         stated += made
     if description.place:
         senses = builder.senses("lives_in") + builder.senses("located_in")
-        stated.append(builder.add(referent, senses, description.place, Modifiers()))
+        stated.append(builder.add(referent, senses, description.place, Modifiers(words=modifiers.words)))
     return [statement for statement in stated if statement]
 
 

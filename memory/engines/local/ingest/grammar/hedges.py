@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from memory.engines.local.ingest.grammar.sentence import END, NAME, Item, Sentence
+from memory.engines.local.ingest.grammar.sentence import NAME, Sentence
 from memory.english.words import (
     AUXILIARIES,
     HEARSAY,
@@ -30,7 +30,7 @@ def stated_part(sentence: Sentence) -> Sentence | None:
         return None
     if keys[0] == "in" and any(key in _FICTION for key in keys[2:4]):
         return None
-    if not sentence.is_question:
+    if sentence.closer != "?":
         return sentence
     last = max((index for index, key in enumerate(keys) if key in _BREAKS), default=0)
     asked = last + 1 + (sentence.key(last + 1) in ("and", "but", "so"))
@@ -40,7 +40,7 @@ def stated_part(sentence: Sentence) -> Sentence | None:
     )
     if not (last and is_own_question):
         return None
-    return Sentence([*sentence.items[:last], Item(END, times=sentence[last].times)], sentence.text, is_question=False)
+    return Sentence([*sentence.items[:last], sentence[last].as_end()], sentence.passage, closer="")
 
 
 def asserted_flags(sentence: Sentence) -> list[bool]:

@@ -29,6 +29,12 @@ class Modifiers:
     bare: bool = False
     # It happened at some time that cannot be told, as in "years ago".
     long_ago: bool = False
+    # It is told as a memory, as in "when I was a student".
+    recalled: bool = False
+    # The items that say it, from the first to the one after the last.
+    words: tuple[int, int] = (0, 0)
+    # The fact's sentence, with `{}` for the subject and the object.
+    wording: str | None = None
 
 
 def choose_sense(

@@ -100,7 +100,9 @@ class NounPhrases:
         )
         if based and (referent := sentence[index + 2].referent):
             referent.suggest(Kind.ORGANIZATION)
-            apply_description(context, referent, Description(index + 2, place=sentence[index].referent), Modifiers())
+            apply_description(
+                context, referent, Description(index, index + 2, place=sentence[index].referent), Modifiers()
+            )
             return NounPhrase([referent], index + 3, self._after_asides(index + 3))
         found = read_description(context, index)
         if found is None or sentence[found.stop].times or self._is_verb(index, found):
@@ -114,6 +116,7 @@ class NounPhrases:
         if not referent.likely & KINDS.get(found.heads[-1][0], Kind.ANY) and mark not in ("called", "named"):
             return None  # "The company Ana founded"
         referents, stop = [referent], at + 1
+        stops = [stop]
         plural = found.heads[-1][0].endswith(("s", "children")) and found.heads[-1][0] != "boss"
         while (
             plural
@@ -123,10 +126,11 @@ class NounPhrases:
         ):
             referents += filter(None, [sentence[stop + 1].referent])
             stop += 2
+            stops.append(stop)
             if sentence.key(stop - 2) == "and":
                 break
-        for referent in referents:
-            apply_description(context, referent, found, Modifiers(), titles=False)
+        for referent, last in zip(referents, stops, strict=True):
+            apply_description(context, referent, found, Modifiers(words=(index, last)), titles=False)
         closed = set_off and sentence.key(stop) in (",", ")")
         return NounPhrase(referents, stop, stop + 1 if closed else self._after_asides(stop))
 
@@ -139,7 +143,7 @@ class NounPhrases:
 
     def _is_set_off(self, index: int, referent: Referent) -> bool:
         # "Meet my dog, Ana!" speaks to Ana.
-        spoken_to = self._sentence.key(index + 1) == END and (referent.is_speaker or self._sentence.text.endswith("!"))
+        spoken_to = self._sentence.key(index + 1) == END and (referent.is_speaker or self._sentence.closer == "!")
         return self._sentence.key(index + 1) in (",", ")", ";", END, "and") and not spoken_to
 
     def _read_apposition(self, index: int) -> None:

@@ -1,5 +1,6 @@
 """Reads what is said of a subject: a wording, its objects, and the role and dates that trail them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -8,6 +9,7 @@ from memory.engines.local.ingest.grammar.descriptions import ParseContext, apply
 from memory.engines.local.ingest.grammar.modifiers import Modifiers
 from memory.engines.local.ingest.grammar.noun_phrases import NounPhrase, NounPhrases
 from memory.engines.local.ingest.grammar.sentence import END, NAME
+from memory.engines.local.ingest.grammar.value_phrases import ValuePhrases
 from memory.engines.local.ingest.grammar.verb_groups import Expects, VerbGroup, match_wordings
 from memory.engines.local.ingest.lexicon.nouns import KINDS, is_role
 from memory.engines.local.ingest.lexicon.relations import Kind
@@ -30,6 +32,9 @@ ENDS_CLAUSE = (CONNECTIVES - {"as"}) | RELATIVES | AUXILIARIES | {END, ",", ";",
 _MAX_TAIL_ITEMS = 12
 _ONGOING = words("always long since")
 _LONG_AGO = ("ago", "later", "originally", "initially", "first", "when", "child", "kid", "teenager", "age")
+_RECALLING = re.compile(
+    r"\b(?:remember|once|when \S+ (?:was|were)|as a (?:child|kid|teenager|student)|at (?:the )?age)\b"
+)
 # "Joined Ana for lunch" and "left Acme at noon" are about one day.
 _OUTINGS = words(
     """lunch dinner breakfast coffee drinks call meeting chat walk noon midnight day night evening weekend holiday
@@ -60,12 +65,19 @@ class PredicateParser:
         self._sentence = context.sentence
         self._builder = context.builder
         self._noun_phrases = noun_phrases
+        self._values = ValuePhrases(context)
 
     def read(
         self, subject: Subject, index: int, group: VerbGroup, earlier: Predicate | None = None
     ) -> Predicate | None:
+        attempts = (
+            self._read_with_objects,
+            self._read_with_description,
+            self._read_with_values,
+            self._read_without_object,
+        )
         for verb_group, match in match_wordings(self.context, index, group, subject.plural):
-            for attempt in (self._read_with_objects, self._read_with_description, self._read_without_object):
+            for attempt in attempts:
                 if predicate := attempt(subject, index, verb_group, match, earlier):
                     return predicate
         self._read_shared_object(subject, index, group)
@@ -78,12 +90,13 @@ class PredicateParser:
         last = stop + (sentence.key(stop) == "," and sentence.key(stop + 1) == END)
         adverbs = subject.adverbs | sentence.adverbs(start, last)
         times = tuple(sentence.times(start, last)) or subject.times
+        ended = Modifiers(Tense.PAST, times, adverbs, Aspect.ENDS, words=(start, last))
         if "no longer" in adverbs or (group.negated and "anymore" in adverbs):
-            return Modifiers(Tense.PAST, times, adverbs, Aspect.ENDS)
+            return ended
         if group.negated:
             # "Has not worked there since 2019" says when it ended.
             since = group.tense is Tense.PERFECT and any(time.bound is Bound.SINCE for time in times)
-            return Modifiers(Tense.PAST, times, adverbs, Aspect.ENDS) if since else None
+            return ended if since else None
         own_day = any(time.bound is Bound.AT for time in sentence.times(start + 1, last))
         if (
             own_day
@@ -99,15 +112,24 @@ class PredicateParser:
             and (group.expects is Expects.COMPLEMENT or adverbs & _ONGOING or "since" in sentence.keys)
         ):
             tense = Tense.PRESENT  # "Has been working at" goes on, while "has worked at" may be long over.
+        recalled = bool(_RECALLING.search(" ".join((*sentence.keys, *adverbs))))
         long_ago = any(key in _LONG_AGO or (key[:1].isdigit() and key.endswith("0s")) for key in sentence.keys)
-        return Modifiers(tense, times, adverbs, group.aspect, long_ago=long_ago or not adverbs.isdisjoint(_LONG_AGO))
+        return Modifiers(
+            tense,
+            times,
+            adverbs,
+            group.aspect,
+            long_ago=long_ago or recalled or not adverbs.isdisjoint(_LONG_AGO),
+            recalled=recalled,
+            words=(start, last),
+        )
 
     def _read_with_objects(
         self, subject: Subject, start: int, group: VerbGroup, match: Match, _: Predicate | None
     ) -> Predicate | None:
         sentence = self._sentence
         phrase = self._noun_phrases.list_at(match.stop, as_object=True)
-        if phrase is None or not any(sense.relation for sense in match.senses):
+        if phrase is None or not any(sense.relation and not sense.relation.value_type for sense in match.senses):
             return None
         index, role = self._after_object(phrase)
         stop = self.clause_end(index)
@@ -184,14 +206,15 @@ class PredicateParser:
             and sentence.key(phrase.stop) in sentence.keys[:index]
         ):
             if (other := self._noun_phrases.single_at(phrase.stop + 1)) and sentence.key(other.stop) in (END, ",", ";"):
-                self.add_statements(
-                    phrase.referents, senses, other.referents, replace(modifiers, times=(*sentence[other.stop].times,))
-                )
+                gapped = replace(modifiers, times=(*sentence[other.stop].times,), words=(phrase.stop, other.stop))
+                self.add_statements(phrase.referents, senses, other.referents, gapped)
                 return other.stop
             return stop
         for statement in made if self.context.ends_phrase(phrase.name_stop) else ():
             effect, plain = statement.timing.effect, replace(modifiers, role="", bare=True)
-            if (effect, link, statement.relation.everyday_name) == (Effect.ENDS, "to", "owns"):
+            if link == "of" and "instead" in sentence[index].adverbs:
+                self._builder.add_displaced(statement, phrase.referents[0], plain)
+            elif (effect, link, statement.relation.everyday_name) == (Effect.ENDS, "to", "owns"):
                 self.add_statements(
                     phrase.referents,
                     [Sense(statement.relation, Aspect.BEGINS)],
@@ -212,7 +235,9 @@ class PredicateParser:
             ):
                 partners = self._noun_phrases.list_at(index + 1, as_object=True) or phrase
                 self.add_statements(partners.referents, senses, [statement.object], modifiers)
-            elif link == "from" and (effect is Effect.REPLACES or statement.relation.everyday_name == "works_at"):
+            elif link == "from" and (
+                effect in (Effect.REPLACES, Effect.RECALLS) or statement.relation.everyday_name == "works_at"
+            ):
                 self._builder.add_related(statement, Aspect.ENDS, phrase.referents[0], plain)
         return stop
 
@@ -256,6 +281,34 @@ class PredicateParser:
         ]
         open_ended = not found.owners or found.link == "in"
         return Predicate(found.stop if open_ended else stop, group, modifiers, made)
+
+    def read_more_values(self, subject: Subject, index: int, earlier: Predicate) -> Predicate | None:
+        """Reads values that share the earlier "be" or "have": "is vegan and allergic to soy"."""
+        is_complement = earlier.group.expects is Expects.COMPLEMENT
+        if is_complement or any(statement.relation.pinned for statement in earlier.statements):
+            for match in self.context.phrases.matches("be" if is_complement else "have", self._sentence.keys, index):
+                if predicate := self._read_with_values(subject, index, earlier.group, match, None):
+                    return predicate
+        return None
+
+    def _read_with_values(
+        self, subject: Subject, start: int, group: VerbGroup, match: Match, _: Predicate | None
+    ) -> Predicate | None:
+        """Reads "is allergic to peanuts and shellfish", "is vegan" and "costs 20 euros"."""
+        if self._sentence.keys[start : start + 2] == ["'s", "is"]:
+            return None  # "Luigi's is vegan" tells of a restaurant.
+        if group.tense is Tense.PERFECT and "got" in self._sentence.keys[start : match.stop]:
+            group = replace(group, tense=Tense.PRESENT)
+        for sense in match.senses:
+            found = self._values.after(sense, start, match.stop, follows_be=group.expects is Expects.COMPLEMENT)
+            if found is None:
+                continue
+            modifiers = self.read_modifiers(subject, start, found.stop, group)
+            if modifiers is None:
+                return Predicate(found.stop, group, Modifiers(), [])
+            if made := self._values.add(subject.referents, sense, found, modifiers):
+                return Predicate(found.stop, group, modifiers, made)
+        return None
 
     def _read_without_object(
         self, subject: Subject, start: int, group: VerbGroup, match: Match, earlier: Predicate | None
@@ -302,6 +355,6 @@ class PredicateParser:
         made = [
             statement
             for referent in phrase.referents
-            for statement in apply_description(self.context, referent, found, Modifiers())
+            for statement in apply_description(self.context, referent, found, Modifiers(words=(index, phrase.stop)))
         ]
         return Predicate(phrase.stop, VerbGroup(), Modifiers(), made)

@@ -16,6 +16,7 @@ from memory.english.time_phrases import TimePhrase, read_time
 from memory.english.tokenizer import Token
 from memory.english.words import ADVERB_PHRASES, ADVERBS, words
 from store.instants import Instant
+from store.records import TextSpan
 
 NAME = "<name>"
 END = ""
@@ -32,16 +33,25 @@ class Item:
     # The dates and adverbs that stood just before it.
     times: list[TimePhrase] = field(default_factory=list)
     adverbs: set[str] = field(default_factory=set)
+    # Where in the passage it is, where its dates are, and where those and its adverbs are.
+    span: TextSpan | None = None
+    times_span: TextSpan | None = None
+    lifted_span: TextSpan | None = None
+
+    def as_end(self) -> "Item":
+        """Returns an END that has this item's dates."""
+        return Item(END, times=self.times, times_span=self.times_span, lifted_span=self.times_span)
 
 
 class Sentence:
     """The items of a sentence. The last is END, and an index out of range also gives END."""
 
-    def __init__(self, items: list[Item], text: str, is_question: bool) -> None:
+    def __init__(self, items: list[Item], passage: str, closer: str) -> None:
         self.items = items
         self.keys = [item.key for item in items]
-        self.text = text
-        self.is_question = is_question
+        self.passage = passage
+        # "?" for a question, "!" for an exclamation, and otherwise "".
+        self.closer = closer
 
     def __getitem__(self, index: int) -> Item:
         return self.items[index] if 0 <= index < len(self.items) else Item(END)
@@ -57,13 +67,25 @@ class Sentence:
 
     def truncated(self, stop: int, word: str) -> "Sentence":
         """Returns a copy with the first `stop` items, and then a word that the sentence leaves unsaid."""
-        return Sentence([*self.items[:stop], *([Item(word)] if word else []), Item(END)], self.text, self.is_question)
+        return Sentence([*self.items[:stop], *([Item(word)] if word else []), Item(END)], self.passage, self.closer)
 
     def with_word(self, index: int, word: str) -> "Sentence":
-        return Sentence([*self.items[:index], Item(word), *self.items[index + 1 :]], self.text, self.is_question)
+        return Sentence([*self.items[:index], Item(word), *self.items[index + 1 :]], self.passage, self.closer)
 
     def words(self, start: int, stop: int) -> str:
         return " ".join(item.text for item in self.items[start:stop])
+
+    def written(self, span: TextSpan | None) -> str:
+        return " ".join(self.passage[span[0] : span[1]].split()) if span else ""
+
+    def span(self, start: int, stop: int) -> TextSpan | None:
+        """Returns where the items are in the passage, without the dates and adverbs on either side."""
+        return covering(*(item.span for item in self.items[start:stop]))
+
+
+def covering(*spans: TextSpan | None) -> TextSpan | None:
+    present = [span for span in spans if span]
+    return (min(start for start, _ in present), max(end for _, end in present)) if present else None
 
 
 def make_sentence(
@@ -77,7 +99,7 @@ def make_sentence(
     while index < len(tokens):
         key, span, time = keys[index], names.at(index), read_time(keys, index, now)
         quoted ^= key == '"'
-        stop = index + 1
+        stop, lifted = index + 1, (len(item.times), len(item.adverbs))
         if time and not _is_name(keys, index, time, span, names):
             item.times.append(time)
             stop = time.stop
@@ -94,15 +116,21 @@ def make_sentence(
         elif key in ADVERBS and not (key == "once" and not items):
             item.adverbs.add(key)
         elif key == ")" and items and items[-1].key == "(":
-            item.times[:0] = items.pop().times
+            opener = items.pop()
+            item.times[:0] = opener.times
+            item.times_span = covering(item.times_span, opener.times_span, opener.span)
         elif not _is_dropped(keys, index, items, names):
             item.key, item.text = key, tokens[index].text
+        here = tokens[index].start, tokens[min(stop, len(tokens)) - 1].end
+        if len(item.times) > lifted[0] or (key == ")" and item.times and not item.key):
+            item.times_span = covering(item.times_span, here)
+        item.lifted_span = covering(item.lifted_span, item.times_span, here if len(item.adverbs) > lifted[1] else None)
         if item.key:
-            item.quoted = quoted
+            item.quoted, item.span = quoted, here
             items.append(item)
             item = Item(END)
         index = stop
-    return Sentence([*items, item], " ".join(text[tokens[0].start : tokens[-1].end].split()), "?" in keys[-4:])
+    return Sentence([*items, item], text, "?" if "?" in keys[-4:] else "!" if keys[-1] == "!" else "")
 
 
 def _vague_time(keys: Sequence[str], index: int) -> int:

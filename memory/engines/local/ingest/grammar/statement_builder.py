@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memory.engines.local.ingest.grammar.modifiers import Modifiers, choose_sense
+from memory.engines.local.ingest.grammar.quotes import Saying, find_quotes
+from memory.engines.local.ingest.grammar.sentence import Sentence
 from memory.engines.local.ingest.mentions import Referent
 from memory.engines.local.ingest.relation_phrases import Aspect, RelationPhrases, Sense
 from memory.engines.local.ingest.relations import Relation
 from memory.engines.local.ingest.statements import Effect, Statement, Tense, infer_timing
 from store.instants import Instant
 
-_MAX_SENTENCE_CHARS = 400
 # People mostly have one of each of these, so "now" implies a change.
 _ONE_AT_A_TIME = ("works_at", "lives_in", "located_in", "reports_to", "has_role")
 _WITH_A_TITLE = ("works_at", "member_of", "leads")
@@ -19,14 +20,31 @@ _WITH_A_TITLE = ("works_at", "member_of", "leads")
 class StatementBuilder:
     def __init__(self, phrases: RelationPhrases, now: Instant) -> None:
         self.statements: list[Statement] = []
-        self.sentence_text = ""
+        self._sayings: list[Saying] = []
+        self._sentences = 0
         self._phrases = phrases
         self._now = now
 
+    def end_sentence(self, sentence: Sentence, offsets: Sequence[int]) -> None:
+        """Gives the sentence's statements their quotes. `offsets` lead from its passage to the episode's content."""
+        self._sentences += 1
+        for saying, (start, end) in zip(self._sayings, find_quotes(sentence, self._sayings), strict=True):
+            saying.statement.quotes.append((offsets[start], offsets[end]))
+            saying.statement.place = self._sentences
+        self._sayings = []
+
     def add(
-        self, subject: Referent, senses: Sequence[Sense], other: Referent, modifiers: Modifiers
+        self,
+        subject: Referent,
+        senses: Sequence[Sense],
+        other: Referent,
+        modifiers: Modifiers,
+        value_at: tuple[int, int] | None = None,
     ) -> Statement | None:
-        """Adds and returns a statement for the sense that fits the two referents, if one can be made."""
+        """Adds and returns a statement for the sense that fits the two referents, if one can be made.
+
+        If `other` is a value, `value_at` gives its items.
+        """
         sense = choose_sense(subject, senses, other, modifiers, self._now) if subject is not other else None
         if sense is None or sense.relation is None:
             return None
@@ -42,10 +60,12 @@ class StatementBuilder:
         when = infer_timing(aspect, modifiers.tense, modifiers.times, relation.lasting, self._now)
         if when is None:
             return None
-        if when.effect is Effect.HOLDS and _is_change(relation, modifiers):
+        if when.effect is Effect.HOLDS and _is_change(relation, aspect, modifiers):
             when = when._replace(effect=Effect.REPLACES)
         elif when.effect is Effect.REPLACES and modifiers.long_ago and not when.start:
             when = when._replace(effect=Effect.HOLDS)
+        elif when.effect is Effect.REPLACES and modifiers.recalled and modifiers.tense is Tense.PAST:
+            when = when._replace(effect=Effect.RECALLS)
         source, target = (other, subject) if sense.inverse else (subject, other)
         # A name that is only known to be "based in" a place may yet prove to be a person.
         if relation.everyday_name != "located_in":
@@ -53,11 +73,12 @@ class StatementBuilder:
         target.narrow(relation.object)
         statement = Statement(source, relation, target, when, departure=modifiers.bare and sense.aspect is Aspect.ENDS)
         statement.past = modifiers.tense is Tense.PAST
-        # A long sentence says much else, and the default one reads better.
-        statement.sentence = self.sentence_text if len(self.sentence_text) <= _MAX_SENTENCE_CHARS else None
+        if modifiers.wording:
+            statement.wording = modifiers.wording.format(*(("{1}", "{0}") if sense.inverse else ("{0}", "{1}")))
         if modifiers.role and relation.everyday_name in _WITH_A_TITLE:
             statement.attributes["role"] = modifiers.role
         self.statements.append(statement)
+        self._sayings.append(Saying(statement, subject, other, modifiers.words, value_at))
         return statement
 
     def add_related(
@@ -65,6 +86,18 @@ class StatementBuilder:
     ) -> Statement | None:
         """Adds a statement with an earlier one's subject and relation: the second half of "moved from Oslo to Tarn"."""
         return self.add(earlier.subject, [Sense(earlier.relation, aspect)], other, replace(modifiers, aspect=None))
+
+    def add_displaced(
+        self, chosen: Statement, other: Referent, modifiers: Modifiers, value_at: tuple[int, int] | None = None
+    ) -> None:
+        """Ends the coffee of "drinks tea instead of coffee", and sees to it that the tea ends nothing else."""
+        if chosen.timing.effect not in (Effect.HOLDS, Effect.REPLACES):
+            return
+        ending = replace(modifiers, aspect=None, wording=None)
+        if displaced := self.add(chosen.subject, [Sense(chosen.relation, Aspect.ENDS)], other, ending, value_at):
+            displaced.only_ends, displaced.departure = True, False
+            if not chosen.relation.is_property:
+                chosen.timing = chosen.timing._replace(effect=Effect.HOLDS)
 
     def senses(self, everyday_name: str, condition: str = "") -> list[Sense]:
         """Returns the one sense of the everyday relation with this name."""
@@ -81,6 +114,10 @@ class StatementBuilder:
         )
 
 
-def _is_change(relation: Relation, modifiers: Modifiers) -> bool:
-    said_now = "now" in modifiers.adverbs and modifiers.adverbs.isdisjoint(("also", "too", "both", "part-time"))
-    return said_now and relation.everyday_name in _ONE_AT_A_TIME
+def _is_change(relation: Relation, aspect: Aspect, modifiers: Modifiers) -> bool:
+    if relation.is_property:
+        return True
+    if not modifiers.adverbs.isdisjoint(("also", "too", "both", "part-time")):
+        return False
+    is_new_manager = relation.everyday_name == "reports_to" and (aspect is Aspect.BEGINS or "new" in modifiers.adverbs)
+    return is_new_manager or ("now" in modifiers.adverbs and relation.everyday_name in _ONE_AT_A_TIME)

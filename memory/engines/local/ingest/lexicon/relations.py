@@ -17,6 +17,8 @@ Its first word is a verb in the base form, or `be`. Articles and words such as "
 from dataclasses import dataclass
 from enum import Flag, auto
 
+from store.records import ValueType
+
 
 class Kind(Flag):
     """What a name may stand for."""
@@ -28,6 +30,7 @@ class Kind(Flag):
     PLACE = auto()
     ROLE = auto()
     THING = auto()
+    VALUE = auto()
     ORGANIZATION = COMPANY | TEAM | SCHOOL
     AGENT = PERSON | ORGANIZATION
     ANY = PERSON | ORGANIZATION | PLACE | THING
@@ -55,6 +58,10 @@ class Everyday:
     symmetric: bool = False
     # The lasting relation that its past tense states.
     in_the_past: str = ""
+    # A fact's sentence, where the relation's name between its two ends would read badly.
+    says: str = ""
+    value_type: ValueType | None = None
+    pinned: bool = False
 
 
 _PERSON, _ORGANIZATION, _PLACE, _AGENT = Kind.PERSON, Kind.ORGANIZATION, Kind.PLACE, Kind.AGENT
@@ -84,7 +91,10 @@ EVERYDAY = (
         spellings="works for, employed by, employed at, employee of, employer, worked at, ~employs, "
         "~has employee",
     ),
-    Everyday("has_role", _PERSON, Kind.ROLE, spellings="role, works as, occupation, job title, has title, profession"),
+    Everyday(
+        "has_role", _PERSON, Kind.ROLE, spellings="role, works as, occupation, job title, has title, profession",
+        says="{} works as {}",
+    ),
     Everyday(
         "reports_to", _PERSON, _PERSON,
         holds="report to|into, answer to, work under, work for !, ~manage !name, ~supervise !name, ~line-manage, "
@@ -122,6 +132,7 @@ EVERYDAY = (
         "be expelled from",
         nouns="member, trustee, fellow, volunteer",
         spellings="belongs to, is member of, on team, plays for, affiliated with, is affiliated to, ~has member",
+        says="{} is a member of {}",
     ),
     Everyday(
         "lives_in", _PERSON, _PLACE,
@@ -139,11 +150,12 @@ EVERYDAY = (
         moves="move|relocate to, move|relocate headquarters|hq|office|offices|base to",
         ends="move|relocate from, move|relocate headquarters|hq|office|offices|base from",
         nouns="~headquarters, ~hq, capital, suburb", spellings="based in, headquartered in, is located in, location",
+        says="{} is located in {}",
     ),
     Everyday("works_in", _PERSON, _PLACE, holds="work in !"),
     Everyday(
         "born_in", _PERSON, _PLACE, holds="be born in|at, be born and raised in", nouns="~birthplace",
-        spellings="was born in, birthplace, place of birth", lasting=True,
+        spellings="was born in, birthplace, place of birth", lasting=True, says="{} was born in {}",
     ),
     Everyday(
         "comes_from", _PERSON, _PLACE, holds="be from, come|hail from, grow up in, be raised in, be brought up in",
@@ -164,32 +176,32 @@ EVERYDAY = (
     Everyday(
         "married_to", _PERSON, _PERSON, holds="be married to", begins="marry, wed, tie knot with",
         ends="divorce, be divorced from", nouns="wife, husband, spouse, hubby",
-        spellings="spouse, spouse of, is married to, married", symmetric=True,
+        spellings="spouse, spouse of, is married to, married", symmetric=True, says="{} is married to {}",
     ),
     Everyday(
         "partner_of", _PERSON, _PERSON, holds="date, be engaged to, go out with, be in relationship with",
         ends="break|split up with", nouns="partner, girlfriend, boyfriend, fiancé, fiancée, fiance, fiancee",
-        spellings="partner, dating", symmetric=True,
+        spellings="partner, dating", symmetric=True, says="{} is the partner of {}",
     ),
     Everyday(
         "parent_of", _PERSON, _PERSON, holds="give birth to, ~be born to",
         nouns="parent, mother, father, mum, mom, dad, ~son, ~daughter, ~child, ~children, ~kid",
-        spellings="has child, ~child of, ~has parent", lasting=True,
+        spellings="has child, ~child of, ~has parent", lasting=True, says="{} is a parent of {}",
     ),
     Everyday(
         "sibling_of", _PERSON, _PERSON, nouns="sibling, sister, brother, twin, half-sister, half-brother",
-        spellings="sibling, has sibling", lasting=True, symmetric=True,
+        spellings="sibling, has sibling", lasting=True, symmetric=True, says="{} is a sibling of {}",
     ),
     Everyday(
         "relative_of", _PERSON, _PERSON, holds="be related to !",
         nouns="cousin, aunt, uncle, niece, nephew, grandmother, grandfather, grandma, grandpa, grandson, "
         "granddaughter, stepmother, stepfather, stepson, stepdaughter, mother-in-law, father-in-law, "
         "sister-in-law, brother-in-law, son-in-law, daughter-in-law",
-        lasting=True, symmetric=True,
+        lasting=True, symmetric=True, says="{} is a relative of {}",
     ),
     Everyday(
         "friend_of", _PERSON, _PERSON, holds="be * friends with", nouns="friend, buddy, pal",
-        spellings="friends with, friend", symmetric=True,
+        spellings="friends with, friend", symmetric=True, says="{} is a friend of {}",
     ),
     Everyday(
         "acquired", _ORGANIZATION, _ORGANIZATION,
@@ -207,7 +219,7 @@ EVERYDAY = (
     Everyday(
         "part_of", _ORGANIZATION, _ORGANIZATION, holds="be part of",
         nouns="subsidiary, division, unit, branch, department, arm, affiliate, member, ~parent",
-        spellings="subsidiary of, division of, ~has division, ~has subsidiary",
+        spellings="subsidiary of, division of, ~has division, ~has subsidiary", says="{} is part of {}",
     ),
     Everyday(
         "founded", _AGENT, _ORGANIZATION,

@@ -159,7 +159,7 @@ async def test_a_role_is_found_on_its_fact_and_a_mention_is_no_start_date(api, a
     )
     assert await names("Who is the CTO of Corvid Systems?") == ["Priya Nair"]
     role = await ask("What is Priya's role?")
-    assert role["finalAnswer"] == "CTO. Priya Nair is the CTO of Corvid Systems (as of 3 February 2024)."
+    assert role["finalAnswer"] == "CTO. Priya Nair works at Corvid Systems as CTO (as of 3 February 2024)."
     for question in ("Who is the CEO of Corvid Systems?", "When did Priya join Corvid Systems?"):
         assert (await ask(question))["outcome"] == "NO_EVIDENCE"
 

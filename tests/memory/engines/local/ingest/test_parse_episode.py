@@ -83,6 +83,64 @@ def test_constructions(text, expected):
 
 
 @pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "I'm allergic to peanuts, eggs and tree nuts.",
+            "allergic_to peanuts, allergic_to eggs, allergic_to tree nuts",
+        ),
+        ("I'm allergic to peanuts and love cats.", "allergic_to peanuts"),
+        ("im allergic to cats lol", "allergic_to cats"),
+        ("I'm vegan and allergic to soy.", "follows_diet vegan, allergic_to soy"),
+        ("I'm allergic to soy and vegan.", "allergic_to soy, follows_diet vegan"),
+        ("I have asthma and a nut allergy.", "has_condition asthma, allergic_to nut"),
+        ("Please call me Dr. Pike.", "goes_by Dr. Pike"),
+        ("Ana has a severe peanut allergy.", "allergic_to peanut"),
+        ("Ana has type 2 diabetes and is vegetarian.", "has_condition type 2 diabetes, follows_diet vegetarian"),
+        ("I've got asthma. I'm lactose intolerant.", "has_condition asthma, has_condition lactose intolerant"),
+        ("I'm on a low-carb diet.", "follows_diet low-carb"),
+        (
+            "Please always use metric and never use emojis.",
+            "has_instruction always use metric, has_instruction never use emojis",
+        ),
+        ("From now on, always reply in Spanish, please.", "has_instruction always reply in Spanish"),
+        ("You can call me Evie.", "goes_by Evie"),
+        ("My favourite colour is blue and my shoe size is 42.", "favourite_colour blue, shoe_size 42 NUMBER"),
+        ("My phone number is +44 20 7946 0958.", "phone_number +44 20 7946 0958"),
+        ("My pin is 4821. My address is 12 Elm Street.", "pin 4821, address 12 Elm Street"),
+        ("Ana's salary is now €82,000.", "salary 82000 NUMBER EUR"),
+        ("The status of Kestrel is in review.", "status in review"),
+        ("Widget costs 19.90 euros.", "price 19.90 NUMBER EUR"),
+        ("My deadline is 3 May 2025. My birthday is on 3 May.", "deadline 2025-05-03 DATE, birthday 3 May"),
+    ],
+)
+def test_values(text, expected):
+    found = [(one.relation.name, *one.object.value) for one in read(text, speaker="Kit").statements]
+    assert ", ".join(" ".join(part for part in parts if part not in (None, "TEXT")) for parts in found) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("I live in Rome and work at Acme.", ["I live in Rome", "work at Acme"]),
+        ("In 2019, Ana joined Acme, and she now lives in Oslo.", ["In 2019, Ana joined Acme", "she now lives in Oslo"]),
+        ("Ana joined Acme in 2015 and left in 2019.", ["Ana joined Acme in 2015 and left in 2019"]),
+        (
+            "Ana, the CTO of Acme, lives in Oslo with her son Ivo.",
+            ["Ana, the CTO of Acme", "her son Ivo", "lives in Oslo"],
+        ),
+        ("Ana moved from Oslo to Tarn in 2020.", ["Ana moved from Oslo", "to Tarn in 2020"]),
+        ("Ana lives in Oslo and Ben in Tarn.", ["Ana lives in Oslo", "Ben in Tarn"]),
+        ("Acme, where Ana works, is based in Oslo.", ["is based in Oslo", "Acme, where Ana works"]),
+        ("I'm allergic to peanuts and shellfish.", ["I'm allergic to peanuts", "shellfish"]),
+        ("Hi! My deadline is 3 May 2025, which is soon.", ["My deadline is 3 May 2025"]),
+    ],
+)
+def test_a_quote_is_its_own_clause(text, expected):
+    assert [text[start:end] for one in read(text, speaker="Kit").statements for start, end in one.quotes] == expected
+
+
+@pytest.mark.parametrize(
     "text",
     [
         "Ana does not work at Acme.",
@@ -113,6 +171,35 @@ def test_constructions(text, expected):
         "Ticket PROJ-123 moved to Done.",
         "Everyone works at Acme.",
         "Ana worked at Acme from 2020 to 2015.",
+        "I am not allergic to cats.",
+        "Am I allergic to cats?",
+        "I might be allergic to bees.",
+        "If I were allergic to eggs, I would know.",
+        "I'm probably allergic to soy.",
+        "I'm allergic to nothing.",
+        "I'm allergic to cats or dogs.",
+        "I have no allergy to cats.",
+        "I have a meeting.",
+        "I want to be vegan.",
+        "Ana is becoming vegan.",
+        "Ana is an ex-vegan.",
+        "Luigi's is vegan.",
+        "Never mind.",
+        "Never been there.",
+        "Always a pleasure.",
+        "I always take the bus.",
+        "I walk and never take the bus.",
+        "Call me tomorrow.",
+        "Call me when you land.",
+        "My day is going well.",
+        "My point is that it works.",
+        "My sister is 30.",
+        "My budget is not 500.",
+        "My old number is 555 0100.",
+        "Is my status open?",
+        "I live in ████.",
+        "My status is ████.",
+        "I'm allergic to ███████.",
     ],
 )
 def test_what_states_no_fact(text):
@@ -121,7 +208,8 @@ def test_what_states_no_fact(text):
 
 WORDS = """Ana Ben Acme I she her my it they we the a and , . ; ( ) 's ? " : who which where is was has been not no
     longer works joined left moved married founded sister CEO former head of at to in from by for as since until last
-    May 2019 9999 years ago yesterday tomorrow team -based called [ { } ] |"""
+    May 2019 9999 years ago yesterday tomorrow team -based called [ { } ] |
+    allergic vegan always never use call me status 20 costs instead now █"""
 
 
 @settings(max_examples=250)
@@ -133,6 +221,8 @@ WORDS = """Ana Ben Acme I she her my it they we the a and , . ; ( ) 's ? " : who
 def test_any_text_can_be_read(content, source_type, valid_at):
     for statement in read(content, valid_at, source_type=source_type, speaker="Kit").statements:
         assert statement.subject is not statement.object
+        assert statement.quotes
+        assert all(0 <= start < end <= len(content) for start, end in statement.quotes)
 
 
 def calls_to_read(content):
@@ -151,7 +241,16 @@ def calls_to_read(content):
 
 
 @pytest.mark.parametrize(
-    "unit", ["Ana joined Acme in 2021. ", "Ana, who ", "Ana and ", "A B C ", "Ana: I\n", "has been being "]
+    "unit",
+    [
+        "Ana joined Acme in 2021. ",
+        "Ana, who ",
+        "Ana and ",
+        "A B C ",
+        "Ana: I\n",
+        "has been being ",
+        "I am allergic to soy, eggs and nuts. ",
+    ],
 )
 def test_work_grows_in_step_with_the_text(unit):
     assert calls_to_read(unit * 300) < 3.5 * calls_to_read(unit * 100)

@@ -1,4 +1,7 @@
-"""Splits a MESSAGE episode into turns."""
+"""Defines a passage, which is a stretch of one speaker's prose, and splits a MESSAGE episode into them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import regex
 
@@ -14,18 +17,29 @@ _LABEL = regex.compile(
 _SELF = ("user", "me")
 
 
-def split_turns(text: str, speaker: str | None) -> list[tuple[str | None, str]]:
-    """Returns each turn's speaker and text. A turn runs from a line that starts with a name and a colon to the next."""
+class Passage(NamedTuple):
+    speaker: str | None
+    text: str
+    # Where each of its characters is in the episode's content, and then where it ends.
+    offsets: Sequence[int]
+
+
+def passage_of(content: str, start: int, end: int, speaker: str | None = None) -> Passage:
+    return Passage(speaker, content[start:end], range(start, end + 1))
+
+
+def split_turns(text: str, speaker: str | None) -> list[Passage]:
+    """Returns the turns. A turn runs from a line that starts with a name and a colon to the next."""
     # The episode's speaker may be just whatever came before its first colon, as in "Big news: ...".
     from_text = speaker is not None and text.lstrip().removeprefix(speaker).lstrip(" ").startswith((":", "："))
     own = speaker = None if from_text else speaker
-    found: list[tuple[str | None, str]] = []
+    found: list[Passage] = []
     start = 0
     for label in _LABEL.finditer(text):
         name = fold(label[1])
         if name in COMMON and name not in (*_SELF, "system", "will"):
             continue  # "Note:" and "Update:" are nobody.
-        found.append((speaker, text[start : label.start()]))
+        found.append(passage_of(text, start, label.start(), speaker))
         speaker = own if own and (name in _SELF or name == fold(own).split()[0]) else label[1]
         start = label.end()
-    return [*found, (speaker, text[start:])]
+    return [*found, passage_of(text, start, len(text), speaker)]

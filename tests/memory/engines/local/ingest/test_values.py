@@ -1,0 +1,123 @@
+"""The value facts that the local engine writes."""
+
+import json
+
+import pytest
+
+from store.ontology import RelationType
+from store.records import Entity, EpisodeSource, Fact, ValueType
+from tests.support.local_group import SAID, thoughts
+
+pytestmark = pytest.mark.any_store
+
+
+async def test_what_an_assistant_must_never_miss_is_pinned(group):
+    text = "I'm allergic to Penicillin. I have asthma. I'm vegan. Never book aisle seats. Call me Evie."
+    await group.tell(f"{text} My shoe size is 42.", speaker="Eve")
+    assert {fact.sentence: (fact.pinned, fact.replaces) for fact in await group.all(Fact)} == {
+        "Eve is allergic to Penicillin": (True, False),
+        "Eve has asthma": (True, False),
+        "Eve is vegan": (True, False),
+        "Eve asks: never book aisle seats": (True, False),
+        "Eve wants to be called Evie": (True, True),
+        "Eve's shoe size is 42": (False, True),
+    }
+    assert await group.labels() == {"Eve": ("Person",)}
+
+
+async def test_an_assistants_advice_is_no_standing_instruction(group):
+    await group.tell("assistant: Always carry water.", source_type=EpisodeSource.MESSAGE)
+    assert await group.facts() == []
+
+
+async def test_no_longer_ends_that_value_alone(group):
+    await group.tell("I'm allergic to peanuts and cats.", speaker="Eve", said="2020")
+    await group.tell("I have a peanut allergy.", speaker="Eve", said="2021")
+    await group.tell("Eve is no longer allergic to peanuts.")
+    assert await group.facts() == [
+        "Eve allergic_to <cats> 2020-01-01..",
+        f"Eve allergic_to <peanuts> 2020-01-01..{SAID}",
+    ]
+
+
+async def test_a_new_value_replaces_the_last_also_within_an_episode(group):
+    await group.tell("Kestrel's status is open.", said="2023")
+    await group.tell("Kestrel's status is open. Kestrel's status is now blocked.")
+    assert await group.facts() == [f"Kestrel status <blocked> {SAID}..", f"Kestrel status <open> 2023-01-01..{SAID}"]
+
+
+async def test_an_older_record_leaves_the_newer_values_holding(group):
+    for said, price, status in (
+        ("2025-01", 24.5, "sold out"),
+        ("2024-10", 20, "in stock"),
+        ("2025-02", 24.50, "sold out"),
+    ):
+        record = {"id": 7, "name": "Widget", "price": price, "currency": "EUR", "status": status, "updatedAt": said}
+        await group.tell(json.dumps(record), said, source_type=EpisodeSource.JSON)
+    assert await group.facts() == [
+        "Widget price <20 EUR> 2024-10-01..2025-01-01",
+        "Widget price <24.5 EUR> 2025-01-01..",
+        "Widget status <in stock> 2024-10-01..2025-01-01",
+        "Widget status <sold out> 2025-01-01..",
+    ]
+    assert [entity.attributes for entity in await group.all(Entity)] == [{}]
+
+
+async def test_a_records_scalars_keep_their_types(group):
+    record = {
+        "sku": "W-1",
+        "status": "new",
+        "inStock": True,
+        "due": "2025-03-01",
+        "zip": "01234",
+        "weight": 1.5,
+        "x": None,
+    }
+    await group.tell(json.dumps(record), source_type=EpisodeSource.JSON)
+    assert {fact.name: fact.value.type for fact in await group.all(Fact)} == {
+        "status": "TEXT",
+        "in_stock": "BOOLEAN",
+        "due": "DATE",
+        "zip": "TEXT",
+        "weight": "NUMBER",
+    }
+
+
+async def test_declared_value_relations_are_read_through_their_phrases_and_keys(group):
+    await group.declare(
+        RelationType(name="WEIGHT", value_type=ValueType.NUMBER, phrases=("weighs",)),
+        RelationType(name="DEADLINE", value_type=ValueType.DATE, phrases=("is due",)),
+        RelationType(name="HAS_ALLERGY", value_type=ValueType.TEXT),
+    )
+    await group.tell(
+        "Rex weighs 12 kg. Kestrel is due on 3 May 2025. Ana is allergic to soy. Ivo weighs a lot.", "2023"
+    )
+    await group.tell("Rex's weight is 14 kg.")
+    job = await group.tell('{"name": "Heron", "weight": "heavy", "deadline": "2026"}', source_type=EpisodeSource.JSON)
+    assert await group.facts() == [
+        "Ana HAS_ALLERGY <soy> 2023-01-01..",
+        f"Heron DEADLINE <2026> {SAID}..",
+        "Kestrel DEADLINE <2025-05-03> 2023-01-01..",
+        f"Rex WEIGHT <12 kg> 2023-01-01..{SAID}",
+        f"Rex WEIGHT <14 kg> {SAID}..",
+    ]
+    assert "not a NUMBER" in thoughts(job)
+
+
+@pytest.mark.parametrize("text", ["I now drink tea instead of coffee.", "I drink tea rather than coffee."])
+async def test_tea_instead_of_coffee_ends_only_coffee(group, text):
+    for drink in ("coffee", "water"):
+        await group.upsert("Eve", "drinks", drink, value_type=ValueType.TEXT)
+    await group.tell(text, speaker="Eve")
+    assert await group.facts() == [
+        f"Eve drinks <coffee> ..{SAID}",
+        f"Eve drinks <tea> {SAID}..",
+        "Eve drinks <water> ..",
+    ]
+
+
+async def test_a_value_relations_name_does_not_take_over_other_words(group):
+    await group.upsert("Widget", "city", "Oslo", value_type=ValueType.TEXT)
+    await group.upsert("Ana", "email", "ana@example.com", value_type=ValueType.TEXT)
+    await group.tell("Ana emailed Ben. Ben lives in Tarn.")
+    assert [fact for fact in await group.facts() if SAID in fact] == [f"Ben lives_in Tarn {SAID}.."]
