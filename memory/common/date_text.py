@@ -20,7 +20,8 @@ def validity_text(fact: FactVersion) -> str:
     parts = []
     if fact.valid_at is not None:
         start, is_said = date_text(fact.start, fact.start_precision), fact.start_precision is DatePrecision.SAID
-        if not is_said and fact.start_precision and fact.stated_end == fact.end == parse_moment(start).period_end:
+        has_stated_ends = not is_said and fact.start_precision and fact.invalid_at == fact.stated_end
+        if has_stated_ends and fact.end == parse_moment(start).period_end:
             return f"{'on' if fact.start_precision is DatePrecision.DAY else 'in'} {start}"
         parts.append(f"{'as of' if is_said else 'from'} {start}")
     if fact.invalid_at is not None:
