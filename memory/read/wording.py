@@ -21,6 +21,8 @@ from store.query import Compare, Select
 from store.records import Entity, Fact, FactVersion
 
 Version = TypeVar("Version", bound=FactVersion)
+# Once more of an episode's facts than this have lapsed, none of its sentences is trusted.
+_MOST_COMPARED = 100
 
 
 def holds_at(fact: FactVersion, at: Instant) -> bool:
@@ -50,6 +52,9 @@ async def worded_alone(
     if not loose and not unsafe:
         return list(facts)
     lapsed = await _lapsed(reader, {fact.group_id for fact in facts}, set(loose.values()), at, known_at)
+    unchecked = {episode for episode, others in lapsed.items() if len(others) > _MOST_COMPARED}
+    unsafe |= {uuid for uuid, episode in loose.items() if episode in unchecked}
+    lapsed = {episode: others for episode, others in lapsed.items() if episode not in unchecked}
     suspects = [fact for fact in facts if fact.uuid in unsafe or loose.get(fact.uuid) in lapsed]
     involved: list[FactVersion] = [*suspects, *(other for others in lapsed.values() for other in others)]
     entities = await reader.get(Entity, {end for fact in involved for end in fact.entity_ends}) if suspects else {}
@@ -60,7 +65,7 @@ async def worded_alone(
 
 
 def _worded_from(fact: FactVersion) -> str | None:
-    """Gives the episode that the sentence came from, unless a quote there shows that the sentence is not its words."""
+    """Gives the episode that the sentence came from. One that came with a quote states its own fact alone."""
     first = next((claim for claim in fact.claims if claim.supports), None)
     return first.episode if first and first.sentence == fact.sentence and not first.quote else None
 

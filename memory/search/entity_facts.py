@@ -2,15 +2,13 @@
 
 import asyncio
 import math
-from bisect import insort
+from bisect import bisect_left, insort
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from itertools import chain
 from typing import NamedTuple, Self
 
 from memory.common.concurrency import run_in_thread_if_large
 from memory.common.times import DAY
-from memory.common.when import Span
 from memory.core import Memory
 from memory.read.history import as_known, facts_by_uuid, known_queries
 from memory.read.reader import Reader
@@ -26,9 +24,13 @@ from store.records import AnyFact, Entity, Fact
 
 # An entity with more facts than this is a hub, whose order is kept between reads.
 MOST_READ_WHOLE = 64
+# A hub keeps this many of its best facts whole, which is enough for a profile of the usual size.
+KEPT_WHOLE = 128
 # A fact that was said twice as often ranks as one that was last said this much later.
 _HALF_LIFE = 3 * 365 * DAY
 _ENTRY_BYTES = 450
+_FACT_BYTES = 900
+_CLAIM_BYTES = 500
 
 
 class Entry(NamedTuple):
@@ -45,34 +47,46 @@ class Entry(NamedTuple):
     recorded_at: Instant
     triple_hash: int
     sentence_chars: int
+    # None if it has to be read again.
+    fact: AnyFact | None
 
-    def holds_in(self, window: Span) -> bool:
-        return self.start < window.end and self.end > window.start
 
+class _Hub:
+    def __init__(self, entries: list[Entry]) -> None:
+        self._by_uuid = {entry.uuid: entry for entry in entries}
+        self._set(entries, range(len(entries)))
 
-@dataclass(frozen=True, slots=True)
-class RankedFacts:
-    entity: Entity
-    entries: Sequence[Entry]
-    known_at: Instant | None
-    # The facts that had to be read to rank them.
-    at_hand: Mapping[str, AnyFact] = field(default_factory=dict)
+    def replace(self, changed: set[str], added: Sequence[Entry]) -> None:
+        gone = self._by_uuid.keys() & changed
+        if gone or added:
+            entries = self.entries.copy()
+            for uuid in gone:
+                del entries[bisect_left(entries, self._by_uuid.pop(uuid)[:4])]
+            for entry in added:
+                insort(entries, entry)
+                self._by_uuid[entry.uuid] = entry
+            pushed_down = range(KEPT_WHOLE, min(KEPT_WHOLE + len(added), len(entries)))
+            self._set(entries, [*pushed_down, *(bisect_left(entries, entry[:4]) for entry in added)])
 
-    async def read(self, reader: Reader, uuids: Collection[str]) -> dict[str, AnyFact]:
-        """Gives those of the facts that still exist."""
-        missing = [uuid for uuid in uuids if uuid not in self.at_hand]
-        found = await facts_by_uuid(reader, missing, self.known_at) if missing else {}
-        return found | {uuid: self.at_hand[uuid] for uuid in uuids if uuid in self.at_hand}
+    def _set(self, entries: list[Entry], whole_places: Iterable[int]) -> None:
+        for place in whole_places:
+            if place >= KEPT_WHOLE:
+                entry = entries[place]
+                entries[place] = self._by_uuid[entry.uuid] = entry._replace(fact=None)
+        # The list is never changed after this, so a reader may keep it once it has left the view.
+        self.entries = entries
+        whole = (entry.fact for entry in entries[:KEPT_WHOLE] if entry.fact)
+        fact_bytes = sum(_FACT_BYTES + len(fact.sentence) + _CLAIM_BYTES * len(fact.claims) for fact in whole)
+        self.size_bytes = _ENTRY_BYTES * len(entries) + fact_bytes
 
 
 class Hubs:
     """A view of the sorted entries of a group's hubs. It starts empty, and takes in a hub when that is asked for."""
 
     def __init__(self) -> None:
-        # A list is replaced and never changed, so a reader may keep one after it has left the view.
-        self.entries: dict[str, list[Entry]] = {}
-        self._count = 0
+        self._hubs: dict[str, _Hub] = {}
         self._loading = asyncio.Lock()
+        self.size_bytes = 0
 
     @classmethod
     async def load(cls, store: GraphStore, group: Group) -> Self:
@@ -80,65 +94,65 @@ class Hubs:
 
     async def catch_up(self, store: GraphStore, group: Group, touched: Touched) -> None:
         changed = touched.changed.get(NODE_TYPES[Fact], set())
-        if len(changed) > self._count:
+        if len(changed) > sum(len(hub.entries) for hub in self._hubs.values()):
             # Reading the hubs again when they are wanted is less work.
-            self.entries, self._count = {}, 0
+            self._hubs, self.size_bytes = {}, 0
         elif changed:
-            added: dict[str, list[Entry]] = {hub: [] for hub in self.entries}
+            added: defaultdict[str, list[Entry]] = defaultdict(list)
             async for facts in records_by_uuid(store, Fact, group.group_id, changed):
                 for fact in facts:
-                    for hub in added.keys() & (fact.source, fact.target):
-                        added[hub].append(_entry(fact, hub))
-            await asyncio.to_thread(self._replace, changed, added)
+                    for uuid in self._hubs.keys() & {fact.source, fact.target}:
+                        added[uuid].append(_entry(fact, uuid))
+            await run_in_thread_if_large(len(changed) + len(self._hubs) // 10, lambda: self._replace(changed, added))
 
-    @property
-    def size_bytes(self) -> int:
-        return _ENTRY_BYTES * self._count
+    def entries_of(self, entity: Entity) -> list[Entry] | None:
+        hub = self._hubs.get(entity.uuid)
+        return hub.entries if hub else None
 
-    async def take_in(self, store: GraphStore, hub: Entity) -> list[Entry]:
+    async def take_in(self, store: GraphStore, entity: Entity) -> list[Entry]:
         async with self._loading:
-            if hub.uuid not in self.entries:
-                uuids = await store.project(_around(hub), ("uuid",))
+            if entity.uuid not in self._hubs:
+                uuids = await store.project(_around(entity), ("uuid",))
                 entries: list[Entry] = []
-                async for facts in records_by_uuid(store, Fact, hub.group_id, [uuid for (uuid,) in uuids]):
-                    entries += await asyncio.to_thread(_entries, facts, hub.uuid)
-                self.entries[hub.uuid] = await asyncio.to_thread(sorted, entries)
-                self._count += len(entries)
-        return self.entries[hub.uuid]
+                async for facts in records_by_uuid(store, Fact, entity.group_id, [uuid for (uuid,) in uuids]):
+                    entries += await asyncio.to_thread(_entries, facts, entity.uuid)
+                hub = self._hubs[entity.uuid] = await asyncio.to_thread(lambda: _Hub(sorted(entries)))
+                self.size_bytes += hub.size_bytes
+        return self._hubs[entity.uuid].entries
 
     def _replace(self, changed: set[str], added: Mapping[str, list[Entry]]) -> None:
-        for hub, new in added.items():
-            kept = [entry for entry in self.entries[hub] if entry.uuid not in changed]
-            for entry in new:
-                insort(kept, entry)
-            self.entries[hub] = kept
-        self._count = sum(map(len, self.entries.values()))
+        for uuid, hub in self._hubs.items():
+            hub.replace(changed, added.get(uuid, ()))
+        self.size_bytes = sum(hub.size_bytes for hub in self._hubs.values())
 
 
-async def ranked_facts(
+async def ranked_entries(
     memory: Memory, reader: Reader, group: Group, entity: Entity, known_at: Instant | None = None
-) -> RankedFacts:
-    """Gives every fact that the entity is part of, whenever it held: as it is, or as it was known at `known_at`."""
-    few: list[Fact] = []
+) -> Sequence[Entry]:
+    """Gives an entry for each of the entity's facts, whenever it held: as it is, or as it was known at `known_at`."""
     async with memory.views.open(Hubs, group) as hubs:
-        if (entries := hubs.entries.get(entity.uuid)) is None:
+        if (entries := hubs.entries_of(entity)) is None:
             few = await reader.select(_around(entity, limit=MOST_READ_WHOLE + 1))
-            if len(few) > MOST_READ_WHOLE:
-                few, entries = [], await hubs.take_in(memory.store, entity)
-            else:
-                entries = sorted(_entries(few, entity.uuid))
+            is_hub = len(few) > MOST_READ_WHOLE
+            entries = await hubs.take_in(memory.store, entity) if is_hub else sorted(_entries(few, entity.uuid))
     if known_at is None:
-        return RankedFacts(entity, entries, None, {fact.uuid: fact for fact in few})
+        return entries
     earlier = await reader.select(known_queries(_around(entity), known_at)[1])
 
-    def as_known_then() -> RankedFacts:
+    def as_known_then() -> list[Entry]:
         revised = {past.fact_uuid for past in earlier}
-        latest = (entry for entry in entries if entry.recorded_at <= known_at and entry.uuid not in revised)
-        versions: list[AnyFact] = [*few, *earlier]
-        at_hand = {version.fact_uuid: as_known(version, known_at) for version in versions}
-        return RankedFacts(entity, sorted(chain(latest, _entries(earlier, entity.uuid))), known_at, at_hand)
+        latest = [entry for entry in entries if entry.recorded_at <= known_at and entry.uuid not in revised]
+        return sorted(latest + _entries(earlier, entity.uuid))
 
     return await run_in_thread_if_large(len(earlier) + len(entries) // 100, as_known_then)
+
+
+async def facts_of(reader: Reader, entries: Collection[Entry], known_at: Instant | None = None) -> list[AnyFact]:
+    """Gives the entries' facts in order, without those that no longer exist."""
+    missing = [entry.uuid for entry in entries if entry.fact is None]
+    found = await facts_by_uuid(reader, missing, known_at) if missing else {}
+    facts = [fact for entry in entries if (fact := entry.fact or found.get(entry.uuid))]
+    return facts if known_at is None else [as_known(fact, known_at) for fact in facts]
 
 
 def _around(entity: Entity, limit: int | None = None) -> Select[Fact]:
@@ -163,4 +177,5 @@ def _entry(fact: AnyFact, entity_uuid: str) -> Entry:
         fact.recorded_at,
         hash(triple_of(fact)),
         len(fact.sentence),
+        fact,
     )

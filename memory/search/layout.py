@@ -32,9 +32,6 @@ class Profile:
     # The uuids of the entities that it describes.
     subjects: frozenset[str] = frozenset()
 
-    def pins(self, line: Line) -> bool:
-        return any(fact.pinned and fact.source in self.subjects for fact in line.facts)
-
 
 def check_max_chars(max_chars: int) -> None:
     if max_chars < 0:
@@ -116,7 +113,7 @@ def _add_pinned(page: _Page, profile: Profile, hits: Sequence[Line], max_chars: 
             page.add_all(heading, profile.pinned, max_chars)
             return heading, True
     total = len(profile.pinned) + profile.unread_pinned
-    lines = [*filter(profile.pins, hits), *profile.pinned]
+    lines = [*(line for line in hits if line.is_pinned_to(profile.subjects)), *profile.pinned]
     limit = max_chars - (max(max_chars - _PINNED_ALONE_CHARS, 0) // 3 if hits else 0)
     room = limit - len(f"\n- {_overflow(total)}")
     heading = profile.heading if _fitting(profile.heading, lines, room) else ""

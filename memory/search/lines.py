@@ -1,7 +1,7 @@
 """Writes records as lines for a prompt. `own_context` recognises these forms, so the two change together."""
 
 import re
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Collection, Hashable, Iterable, Sequence
 from datetime import timedelta, timezone
 from typing import NamedTuple
 
@@ -27,6 +27,9 @@ class Line(NamedTuple):
     place: tuple[int, ...] = ()
     # False if its end says that it is not current, and so must not be cut off.
     may_be_cut: bool = True
+
+    def is_pinned_to(self, subjects: Collection[str]) -> bool:
+        return any(fact.pinned and fact.source in subjects for fact in self.facts)
 
 
 def fact_lines(facts: Iterable[AnyFact], at: Instant) -> list[Line]:

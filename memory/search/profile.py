@@ -2,7 +2,6 @@
 
 import asyncio
 import heapq
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
 from memory.common.concurrency import run_in_thread_if_large
@@ -10,7 +9,7 @@ from memory.common.when import Span, When
 from memory.core import Memory
 from memory.read.reader import Reader
 from memory.read.wording import worded_alone
-from memory.search.entity_facts import Entry, ranked_facts
+from memory.search.entity_facts import Entry, facts_of, ranked_entries
 from memory.search.layout import PROFILE_CHARS, Context, Profile, check_max_chars, fit
 from memory.search.lines import MOST_DATES, fact_lines, short_name
 from store.bookkeeping import Group
@@ -51,46 +50,45 @@ async def read_profile(
     if not entities:
         return Profile()
     ranked = await asyncio.gather(
-        *(ranked_facts(memory, reader, groups[entity.group_id], entity, when.known_at) for entity in entities)
+        *(ranked_entries(memory, reader, groups[entity.group_id], entity, when.known_at) for entity in entities)
     )
     window, at = when.window(now) or Span(), when.moment(now)
     limits = max_chars, max_chars if unpinned_chars is None else unpinned_chars
     chosen, unread_pinned = await run_in_thread_if_large(
-        sum(len(one.entries) for one in ranked) // 500,
-        lambda: _choose(heapq.merge(*(one.entries for one in ranked)), window, *limits),
+        sum(map(len, ranked)) // 500,
+        lambda: _choose(ranked, window, *limits),
     )
-    found = {uuid: fact for one in ranked for uuid, fact in one.at_hand.items()}
-    found |= await ranked[0].read(reader, [uuid for uuid in chosen if uuid not in found])
+    facts = await facts_of(reader, chosen, when.known_at)
     # A fact may have changed since it was ranked.
-    facts = [fact for uuid in chosen if (fact := found.get(uuid)) and fact.holds and when.admits(fact, now)]
+    facts = [fact for fact in facts if fact.holds and fact.start < window.end and fact.end > window.start]
     facts = await worded_alone(reader, facts, at, when.known_at)
     lines = await run_in_thread_if_large(len(facts) // 10, lambda: fact_lines(facts, at))
-    profile = Profile(subjects=frozenset(entity.uuid for entity in entities))
-    return Profile(
-        f"Profile of {short_name(entities[0].name)}",
-        [line for line in lines if profile.pins(line)],
-        [line for line in lines if not profile.pins(line)],
-        unread_pinned,
-        profile.subjects,
-    )
+    subjects = frozenset(entity.uuid for entity in entities)
+    pinned = [line for line in lines if line.is_pinned_to(subjects)]
+    others = [line for line in lines if not line.is_pinned_to(subjects)]
+    return Profile(f"Profile of {short_name(entities[0].name)}", pinned, others, unread_pinned, subjects)
 
 
-def _choose(entries: Iterable[Entry], window: Span, pinned_chars: int, unpinned_chars: int) -> tuple[list[str], int]:
-    """Gives the uuids of the best facts that may fit, and the number of pinned ones that cannot."""
-    chosen: list[str] = []
-    spells: Counter[int] = Counter()
+def _choose(
+    ranked: Iterable[Iterable[Entry]], window: Span, pinned_chars: int, unpinned_chars: int
+) -> tuple[list[Entry], int]:
+    """Gives the best facts that may fit, and the number of pinned ones that cannot."""
+    chosen: list[Entry] = []
+    spells: dict[int, int] = {}
     left_out: set[int] = set()
-    chars = misfits = 0
-    for entry in entries:
-        if not entry.holds_in(window) or spells[entry.triple_hash] > MOST_DATES:
-            continue
-        cost = 0 if spells[entry.triple_hash] else entry.sentence_chars + _LINE_CHARS
+    # The first line has no line break before it.
+    chars, misfits, start, end = -1, 0, window.start, window.end
+    for entry in heapq.merge(*((one for one in entries if one.end > start and one.start < end) for entries in ranked)):
+        earlier = spells.get(entry.triple_hash, 0)
+        cost = 0 if earlier else entry.sentence_chars + _LINE_CHARS
         if chars + cost <= (unpinned_chars if entry.is_unpinned else pinned_chars):
-            chosen.append(entry.uuid)
-            spells[entry.triple_hash] += 1
-            chars, misfits = chars + cost, 0
+            # One more spell than a line shows tells it that there are more.
+            if earlier <= MOST_DATES:
+                chosen.append(entry)
+                spells[entry.triple_hash] = earlier + 1
+                chars, misfits = chars + cost, 0
         elif not entry.is_unpinned:
             left_out.add(entry.triple_hash)
         elif (misfits := misfits + 1) == _MOST_MISFITS:
             break
-    return chosen, len(left_out - spells.keys())
+    return chosen, len(left_out)

@@ -7,7 +7,7 @@ from memory.core import Memory
 from memory.english.tokenizer import sentences
 from memory.read.reader import Reader
 from memory.read.wording import holds_at, names_end, worded_alone
-from memory.search.entity_facts import ranked_facts
+from memory.search.entity_facts import facts_of, ranked_entries
 from store.bookkeeping import Group
 from store.instants import Instant
 from store.records import AnyFact, Community, Entity, Fact
@@ -21,15 +21,15 @@ async def entity_summary(memory: Memory, reader: Reader, group: Group, entity: E
     """Leaves out each sentence that names the other end of a fact that does not hold now."""
     if not entity.summary:
         return ""
-    ranked = await ranked_facts(memory, reader, group, entity)
-    over = [entry for entry in ranked.entries if not entry.start <= now < entry.end]
+    entries = await ranked_entries(memory, reader, group, entity)
+    over = [entry for entry in entries if not entry.start <= now < entry.end]
     if not over:
         return entity.summary
-    current = {entry.triple_hash for entry in ranked.entries if entry.start <= now < entry.end}
-    uuids = {entry.triple_hash: entry.uuid for entry in over if entry.triple_hash not in current}.values()
-    if len(uuids) > _MOST_LAPSED:
+    current = {entry.triple_hash for entry in entries if entry.start <= now < entry.end}
+    over = list({entry.triple_hash: entry for entry in over if entry.triple_hash not in current}.values())
+    if len(over) > _MOST_LAPSED:
         return ""
-    lapsed = list((await ranked.read(reader, uuids)).values())
+    lapsed = await facts_of(reader, over)
     if _is_outdated(entity, lapsed):
         return ""
     ends = await reader.get(Entity, {end for fact in lapsed for end in fact.entity_ends})

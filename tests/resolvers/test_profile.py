@@ -7,13 +7,16 @@ import pytest
 from memory.common.when import When
 from memory.core import Memory
 from memory.edit.corrections import Patch, invalidate_facts, retract_facts, update_fact
+from memory.edit.entities import EntityUpsert, upsert_entities
 from memory.edit.erase.erase import delete_edges
+from memory.edit.erase.forget import forget_edges
 from memory.edit.merge.merge import merge_entities
 from memory.search import entity_facts
 from memory.search.profile import profile_of
 from memory.search.request import SearchRequest
 from memory.search.searching import Search
 from memory.search.speaker import with_name
+from store.query import Compare
 from store.records import Fact, ValueType
 from tests.support.api import ApiError
 from tests.support.scribe import Scribe, triple
@@ -105,6 +108,7 @@ async def test_stored_text_makes_no_line_of_its_own_and_no_line_is_repeated(scri
 
 async def test_a_hubs_kept_order_stays_that_of_a_fresh_read(memory, scribe, monkeypatch):
     rng = random.Random(1)
+    monkeypatch.setattr(entity_facts, "KEPT_WHOLE", 5)
 
     def some():
         ends = rng.sample(["Eve", "Eva", f"n{rng.randrange(40)}"], 2)
@@ -134,7 +138,26 @@ async def test_a_hubs_kept_order_stays_that_of_a_fresh_read(memory, scribe, monk
 
 
 @pytest.mark.any_store
+async def test_a_hubs_profile_follows_renaming_and_forgetting(scribe, profile):
+    await scribe.upsert(*(triple(f"Eve|knows|person {n}") for n in range(70)))
+    words = "Eve has gout and a boat"
+    both = (triple(fact, sentence=words, quote=words, pinned=True) for fact in ("Eve|has|gout", "Eve|owns|a boat"))
+    await scribe.note(words, "2020", *both)
+    assert words in await profile()
+    (gout,) = await scribe.all(Fact, Compare("name_key", "=", "has"))
+    await scribe.write(forget_edges, [gout.uuid])
+    assert "gout" not in await profile()
+    await scribe.write(upsert_entities, [EntityUpsert(uuid=gout.source, name="Eva")])
+    assert (await profile(chars=90)).splitlines() == [
+        "Profile of Eva:",
+        "- Eva owns a boat (as of 2020-01-01)",
+        "- Eva knows person 69 (undated)",
+    ]
+
+
+@pytest.mark.any_store
 async def test_a_hubs_profile_reads_little_more_than_it_shows(scribe, profile, store, monkeypatch):
+    monkeypatch.setattr(entity_facts, "KEPT_WHOLE", 2)
     await scribe.upsert(*(triple(f"Eve|knows|person {n}") for n in range(100)))
     await profile()
     await scribe.upsert(ALLERGY)
