@@ -21,7 +21,8 @@ EDGE_ENDS: dict[str, tuple[str, tuple[str, ...]]] = {
 }
 
 # Their model is recorded nowhere, so they are neither read nor written.
-VECTORS = ("name_embedding", "fact_embedding")
+FACT_VECTOR = "fact_embedding"
+VECTORS = ("name_embedding", FACT_VECTOR)
 # Some of Graphiti's writers repeat an edge's ends in its properties.
 REPEATED_ENDS = ("source_uuid", "target_uuid", "source_node_uuid", "target_node_uuid")
 # Every other property of an entity or a fact is an attribute.
@@ -70,6 +71,9 @@ class GraphitiStore(Protocol):
 
 def native_label(record: Record) -> str | None:
     """Its label or edge type, or None if it has no place in the layout."""
+    if isinstance(record, Fact) and record.is_value:
+        # Graphiti's edges join two entities.
+        return None
     if isinstance(record, Fact | Link):
         label = record.type if isinstance(record, Link) else FACT_TYPE
         return label if all(map(is_findable, (record.uuid, record.source, record.target))) else None

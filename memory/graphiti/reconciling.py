@@ -6,13 +6,13 @@ attributes, is kept.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
 from memory.common.names import distinct
-from memory.edit.claims import entity_from_claims, fact_claims, from_claims, with_entity_claim
+from memory.edit.claims import Version, entity_from_claims, fact_claims, from_claims, with_entity_claim
 from memory.graphiti.reading import read_native
 from memory.graphiti.snapshot import Snapshot
 from store.graphiti import is_findable, native_label, to_native
@@ -20,6 +20,7 @@ from store.instants import FOREVER, Instant
 from store.records import Attributes, Entity, EntityClaim, Episode, Fact, FactClaim, Link, Record
 
 R = TypeVar("R", bound=Record)
+_STATED_DATES = ("start", "stated_end", "cut")
 
 
 def new_side_record(theirs: Record, snapshot: Snapshot, now: Instant) -> Record:
@@ -46,10 +47,19 @@ def updated_side_record(ours: Record, theirs: Record, snapshot: Snapshot) -> Rec
             fields = ("name", "name_key", "content", "valid_at", "source_type", "source_description")
             is_hidden = episode.saga_uuid is not None and not is_findable(episode.saga_uuid)
             saga_uuid = episode.saga_uuid if is_hidden else their_episode.saga_uuid
-            return replace(episode, saga_uuid=saga_uuid, **_changed_fields(_round_trip(ours), theirs, fields))
+            changed = _changed_fields(_round_trip(ours), theirs, fields)
+            return replace(
+                episode, saga_uuid=saga_uuid, blanked=() if "content" in changed else episode.blanked, **changed
+            )
         case Link(), _:
             return replace(ours, **_changed_fields(ours, theirs, ("type", "source", "target")))
     return replace(ours, **_changed_fields(_round_trip(ours), theirs, ("name", "name_key", "summary")))
+
+
+def without_quotes(version: Version, episodes: Container[str | None]) -> Version:
+    """Drops the quotes of episodes that Graphiti rewrote, whose offsets would now point at other words."""
+    claims = (replace(claim, quote=None) if claim.episode in episodes else claim for claim in version.claims)
+    return replace(version, claims=tuple(claims))
 
 
 def _initial_claims(fact: Fact) -> tuple[FactClaim, ...]:
@@ -79,8 +89,11 @@ def _reconcile_fact(ours: Fact, theirs: Fact, snapshot: Snapshot) -> Fact:
     if attributes := _changed_attributes(written.attributes, theirs.attributes):
         changes["attributes"] = attributes
     if (written.start, written.end) != (theirs.start, theirs.end):
-        changes |= {"start": theirs.start, "stated_end": theirs.stated_end, "cut": theirs.cut}
-        fact = replace(fact, end=theirs.end, superseded_by=None, retracted=False)
+        # Graphiti records no precision, so only a date that it left alone has one.
+        precision = {getattr(ours, date): getattr(ours, f"{date}_precision") for date in (*_STATED_DATES, "end")}.get
+        for date in _STATED_DATES:
+            changes |= {date: (at := getattr(theirs, date)), f"{date}_precision": precision(at)}
+        fact = replace(fact, end=theirs.end, end_precision=precision(theirs.end), superseded_by=None, retracted=False)
     if changes:
         added.append(FactClaim(supports=False, **changes))
     return from_claims(fact, [*claims, *added], ours.sentence) if added or lost_episodes else fact

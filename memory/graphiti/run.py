@@ -9,10 +9,11 @@ from typing import TypeVar
 from msgspec.structs import replace
 
 from memory.common.errors import BadInput, Conflict, Unsupported
+from memory.common.indexing import Facet, having
 from memory.common.names import check_group_id
 from memory.core import Memory
 from memory.edit.erase.erase import delete_edges, delete_nodes
-from memory.graphiti.reconciling import new_side_record, updated_side_record
+from memory.graphiti.reconciling import new_side_record, updated_side_record, without_quotes
 from memory.graphiti.snapshot import Snapshot
 from memory.write.draft import Draft
 from memory.write.revisions import RevisionNote, revise
@@ -22,7 +23,7 @@ from store.graphiti import GraphitiStore, Holding, native_label
 from store.kinds import EDGE_KINDS, NODE_KINDS
 from store.protocol import GraphStore
 from store.query import Select
-from store.records import Episode, Fact, Link, Record, RevisionCause
+from store.records import Episode, Fact, Link, PastFact, Record, RevisionCause
 
 log = logging.getLogger(__name__)
 
@@ -117,6 +118,8 @@ class _Adoption:
         await self._commit_in_batches(gone(Link), _remove)
         report.removed.update(str(native_label(record)) for record in removed)
 
+        # A record that has no place in Graphiti's layout, such as a value fact, is the twin of none of Graphiti's.
+        ours = {uuid: record for uuid, record in ours.items() if native_label(record)}
         new = [uuid for uuid, record in snapshot.records.items() if type(ours.get(uuid)) is not type(record)]
         snapshot.drop_invalid_and_link(
             taken={uuid for batch in self._batches(new) for uuid in await read_draft.uuids_in_use(batch)}
@@ -169,6 +172,11 @@ async def _remove(draft: Draft, records: Sequence[Record]) -> None:
 
 
 async def _put(draft: Draft, records: Sequence[Record]) -> None:
+    rewritten = {
+        record.uuid
+        for record in records
+        if isinstance(record, Episode) and (draft.stored(Episode, record.uuid) or record).content != record.content
+    }
     for record, arrival in zip(records, draft.next_arrivals(len(records)), strict=True):
         stored = draft.stored(type(record), record.uuid)
         if isinstance(record, Fact) and isinstance(stored, Fact):
@@ -178,3 +186,6 @@ async def _put(draft: Draft, records: Sequence[Record]) -> None:
             draft.put(replace(record, arrival=arrival))
         else:
             draft.put(record)
+    for kind in (Fact, PastFact) if rewritten else ():
+        for version in await draft.select(kind, having((draft.group_id,), Facet.SOURCE, rewritten)):
+            draft.put(without_quotes(version, rewritten))

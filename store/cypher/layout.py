@@ -13,6 +13,8 @@ from store.kinds import EMBEDDED_KINDS, KINDS
 from store.records import Episode, Fact, Link, PastFact, Record, Saga
 
 SIDE_PREFIX = "Everwas"
+# A second label on the node of a value fact, by which they are counted, and found in a caller's Cypher.
+VALUE_LABEL = f"{SIDE_PREFIX}Value"
 # It opens a group's body, which a server of format 1 then cannot read. Such a server, left running, would drop the new
 # fields of any record that it rewrote, but every write starts by reading its group.
 GROUP_SEAL = "format 2 "
@@ -109,6 +111,8 @@ def side_properties(record: Record, tokens: str) -> dict[str, Any]:
     for key in KEYS[kind]:
         values = [columns[column] for column in key]
         properties[key_property(key)] = None if None in values else digest(kind, values)
+    if isinstance(record, Fact) and record.value:
+        properties["value"] = stored(record.value.text)
     properties["tokens"] = " ".join(terms(tokens.split())) or None
     properties["body"] = (GROUP_SEAL if kind is Group else "") + _encode(record).decode()
     return properties

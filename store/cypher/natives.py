@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from store.cypher.dialect import Dialect
-from store.cypher.layout import side_label
+from store.cypher.layout import VALUE_LABEL, side_label
 from store.cypher.reads import Read
 from store.graphiti import EDGE_ENDS, NODE_LABELS, VECTORS, Native
 from store.kinds import EDGE_KINDS, NODE_KINDS
@@ -28,6 +28,8 @@ NATIVE_COUNTS = [
     Read(f"MATCH {pattern.replace('(a)', '()').replace('(b)', '()')} {_COUNT}", {}) for pattern in _PATTERNS
 ]
 SIDE_COUNTS = [Read(f"MATCH (n:{side_label(kind)}) {_COUNT}", {}) for kind in (*NODE_KINDS, *EDGE_KINDS)]
+# Value facts are counted above, and Graphiti has none of them.
+SIDE_COUNTS.append(Read(f"MATCH (n:{VALUE_LABEL}) WITH count(n) AS total RETURN [-total] AS found", {}))
 
 
 def natives_read(dialect: Dialect, group_id: str, label: str) -> Read:

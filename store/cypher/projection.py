@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Any
 
 from store.cypher.dialect import Dialect, Step
-from store.graphiti import EDGE_ENDS, NODE_LABELS, REPEATED_ENDS, native_label, to_native
+from store.graphiti import EDGE_ENDS, FACT_VECTOR, NODE_LABELS, REPEATED_ENDS, native_label, to_native
 from store.protocol import ChangeSet
 from store.records import Episode, Fact, Record
 
@@ -71,6 +71,9 @@ class _Projection:
         if (was.source, was.target) != (now.source, now.target):
             self._moved[label].append(self._row(new.uuid, source=now.source, target=now.target))
             changed |= dict.fromkeys(REPEATED_ENDS)
+        if isinstance(old, Fact) and isinstance(new, Fact) and old.worded and not new.worded:
+            # Its wording was erased, and Graphiti's vector was made from that.
+            changed[FACT_VECTOR] = None
         if changed:
             self._changed[label].append(self._row(new.uuid, properties=self._values(changed)))
         if "episodes" in changed:

@@ -6,10 +6,10 @@ from typing import Any
 
 from store.bookkeeping import Group
 from store.cypher.dialect import Dialect, Step
-from store.cypher.layout import PENDING, UUID, WALKS, digest, key_property, pending, side_properties
+from store.cypher.layout import PENDING, UUID, VALUE_LABEL, WALKS, digest, key_property, pending, side_properties
 from store.kinds import EMBEDDED_KINDS, KINDS
 from store.protocol import ChangeSet
-from store.records import Record
+from store.records import Fact, Record
 
 # A commit whose reply was lost is tried again. The group's node keeps the stamps of its latest commits,
 # so that the second try can tell that the first one landed, even if others have landed since.
@@ -30,14 +30,15 @@ def side_steps(dialect: Dialect, changes: ChangeSet) -> Iterator[Step]:
         yield Step(f"{seek(kind)} DELETE n", rows)
 
     vectors = {(put.kind, put.uuid): put.vector for put in changes.vectors}
-    inserted = []
+    inserted = defaultdict(list)
     for record, tokens in changes.inserts:
         kind, row = type(record), side_properties(record, tokens)
         if kind in EMBEDDED_KINDS:
             row |= _embedding(dialect, kind, vectors.pop((kind, record.uuid), None))
-        inserted.append((kind, {name: value for name, value in row.items() if value is not None}))
-    for kind, rows in _by_kind(inserted):
-        yield Step(f"CREATE (n:{dialect.side_labels(kind)}) SET n = row", rows)
+        labels = dialect.side_labels(kind) + (f":{VALUE_LABEL}" if kind is Fact and row["is_value"] else "")
+        inserted[labels].append({name: value for name, value in row.items() if value is not None})
+    for labels, rows in inserted.items():
+        yield Step(f"CREATE (n:{labels}) SET n = row", rows)
 
     updated = {(type(record), record.uuid): side_properties(record, tokens) for record, tokens in changes.updates}
     for (kind, uuid), vector in vectors.items():

@@ -120,6 +120,9 @@ class Calls:
         stubs = {"llm_client": self.model, "embedder": self.embedder, "cross_encoder": NoReranker()}
         await Graphiti(graph_driver=await self.driver_for(group), **stubs).remove_episode(uuid)
 
+    async def delete_entity(self, group, uuid):
+        await nodes.EntityNode.delete_by_uuids(await self.driver_for(group), [uuid])
+
     async def save(self, graph, type_name, fields):
         record = TYPES[type_name](**{"created_at": "2024-01-01T00:00:00Z", **fields})
         if isinstance(record, nodes.EntityNode):
