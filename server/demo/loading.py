@@ -1,11 +1,17 @@
 """Writes the story into the group `demo`."""
 
+import logging
 from functools import partial
 
-from memory.common.names import fold
+from msgspec.structs import replace
+
+from memory.common.errors import EverwasError
+from memory.common.indexing import Facet, having
+from memory.common.names import default_sentence, fold
 from memory.common.times import Clock, parse_moment
 from memory.common.triple import Triple
 from memory.core import Memory
+from memory.edit.claims import claim_by, with_claims
 from memory.edit.corrections import retract_facts
 from memory.edit.entities import EntityUpsert, upsert_entities
 from memory.edit.episodes import NewEpisode, add_episodes
@@ -20,6 +26,7 @@ from store.query import Compare, RowIn
 from store.records import Episode, Fact, LinkType
 
 GROUP = "demo"
+log = logging.getLogger(__name__)
 
 
 class _ClockStoppedAt(Clock):
@@ -34,27 +41,34 @@ class _ClockStoppedAt(Clock):
 
 
 async def load_demo(memory: Memory) -> None:
-    """A chapter that is already there is left alone, and so is whatever was added since."""
+    """Adds what the group lacks of the story, and leaves alone whatever was changed or added since."""
     for chapter in CHAPTERS:
         writer = Writer(memory.store, memory.limits, _ClockStoppedAt(parse_moment(chapter.written).at), memory.notifier)
-        await writer.write(GROUP, GROUP, partial(_write, chapter), ticks=len(chapter.facts))
+        try:
+            await writer.write(GROUP, GROUP, partial(_write, chapter), ticks=len(chapter.facts))
+        except EverwasError as error:
+            # The group is its user's to change, and a strict ontology there should not keep the server from starting.
+            log.warning("The demo's chapter %r does not fit the group as it is now. %s", chapter.title, error)
 
 
 async def _write(chapter: Chapter, draft: Draft) -> None:
     external_id = f"newsletter-{chapter.written[:7]}"
-    if await draft.select(Episode, Compare("external_id", "=", external_id)):
-        return
+    stored = await draft.select(Episode, Compare("external_id", "=", external_id))
+    await _add_quotes(chapter, draft, stored[0] if stored else await _add_chapter(chapter, draft, external_id))
+
+
+async def _add_chapter(chapter: Chapter, draft: Draft, external_id: str) -> Episode:
     if draft.group.ontology is None:
         await set_ontology(draft, ONTOLOGY)
     written = parse_moment(chapter.written).at
     issue = NewEpisode(content=chapter.text, name=chapter.title, valid_at=written, external_id=external_id, saga=SAGA)
     (episode,) = await add_episodes(draft, [issue])
 
-    names = list(
-        dict.fromkeys(name for said in chapter.facts + chapter.retracts for name in (said.subject, said.object))
-    )
-    cast = [EntityUpsert(name=name, labels=[CAST[name][0]], summary=CAST[name][1]) for name in names]
-    uuids = {name: entity.uuid for name, entity in zip(names, await upsert_entities(draft, cast), strict=True)}
+    names = list(dict.fromkeys(name for said in chapter.facts + chapter.retracts for name in said.entities))
+    cast = await upsert_entities(draft, [EntityUpsert(name=name, labels=[CAST[name][0]]) for name in names])
+    uuids = {name: entity.uuid for name, entity in zip(names, cast, strict=True)}
+    new = [name for name, entity in zip(names, cast, strict=True) if entity.created_at == draft.now]
+    await upsert_entities(draft, [EntityUpsert(name=name, summary=CAST[name][1]) for name in new])
     for uuid in uuids.values():
         new_link(draft, LinkType.MENTIONS, episode.uuid, uuid)
 
@@ -63,6 +77,24 @@ async def _write(chapter: Chapter, draft: Draft) -> None:
         mistakes = await draft.select(Fact, RowIn(("source", "name_key", "target"), triples))
         await retract_facts(draft, [fact.uuid for fact in mistakes], "The newsletter printed a correction.")
     await upsert_triples(draft, [_triple(said, episode) for said in chapter.facts])
+    return episode
+
+
+async def _add_quotes(chapter: Chapter, draft: Draft, episode: Episode) -> None:
+    """Quotes the facts as they are stored, since 0.1.0 loaded them with no quotes.
+
+    Sending the triples again would bring back those that were since retracted or forgotten.
+    """
+    quotes = {_sentence(said): said.quote for said in chapter.facts}
+    for fact in await draft.select(Fact, having((GROUP,), Facet.SUPPORT, (episode.uuid,))):
+        quote = quotes.get(fact.sentence)
+        if quote and (start := episode.content.find(quote)) >= 0:
+            claim = replace(claim_by(episode), quote=(start, start + len(quote)))
+            draft.put(with_claims(fact, [claim], fact.sentence))
+
+
+def _sentence(said: Said) -> str:
+    return said.sentence or default_sentence(said.subject, said.relation, f"{said.object} {said.unit or ''}".strip())
 
 
 def _triple(said: Said, episode: Episode) -> Triple:
@@ -70,8 +102,13 @@ def _triple(said: Said, episode: Episode) -> Triple:
         subject=said.subject,
         relation=said.relation,
         object=said.object,
+        sentence=said.sentence,
         valid_at=parse_moment(said.start) if said.start else None,
         invalid_at=parse_moment(said.end) if said.end else None,
         confidence=said.confidence,
+        value_type=said.value_type,
+        unit=said.unit,
+        replaces=said.replaces,
+        pinned=said.pinned,
         episode_uuids=[episode.uuid],
     )

@@ -150,7 +150,7 @@ async def test_workers_share_changes_and_metrics_and_are_replaced(launch):
     for worker in workers:
         os.kill(worker, signal.SIGKILL)
     async with client_of(server.url) as client:
-        assert await client.one('{ group(groupId: "demo") { episodeCount } }') == {"episodeCount": 6}
+        assert await client.one('{ group(groupId: "demo") { episodeCount } }') == {"episodeCount": 8}
     assert server.stop() == 0
 
 
