@@ -85,11 +85,14 @@ async def _add_quotes(chapter: Chapter, draft: Draft, episode: Episode) -> None:
 
     Sending the triples again would bring back those that were since retracted or forgotten.
     """
-    quotes = {_sentence(said): said.quote for said in chapter.facts}
+    sayings = {_sentence(said): said for said in chapter.facts}
     for fact in await draft.select(Fact, having((GROUP,), Facet.SUPPORT, (episode.uuid,))):
-        quote = quotes.get(fact.sentence)
-        if quote and (start := episode.content.find(quote)) >= 0:
-            claim = replace(claim_by(episode), quote=(start, start + len(quote)))
+        said = sayings.get(fact.sentence)
+        if said and (start := episode.content.find(said.quote)) >= 0:
+            claim = replace(claim_by(episode), quote=(start, start + len(said.quote)))
+            if said.end and parse_moment(said.end).at == fact.stated_end:
+                # Words that say that a fact is over need no mark to say so.
+                claim = replace(claim, stated_end=fact.stated_end, stated_end_precision=fact.stated_end_precision)
             draft.put(with_claims(fact, [claim], fact.sentence))
 
 

@@ -90,8 +90,9 @@ async def test_every_fact_has_a_quote_and_ended_ones_are_marked(memory, api):
     facts = await story_facts(api)
     assert all(fact["quotes"] for fact in facts.values())
     assert quotes_of(facts) == {said.quote for chapter in CHAPTERS for said in chapter.facts}
-    found = await api.one('{ search(input: {groupIds: ["demo"], query: "picnic"}) { context } }')
+    found = await api.one('{ search(input: {groupIds: ["demo"], query: "picnic mentors"}) { context } }')
     assert "It cost 3900 EUR from 2021 [ended 2024-03" in found["context"]
+    assert "Ines no longer mentors her. " in found["context"]
 
 
 async def test_a_demo_that_the_release_loaded_gains_the_rest(tmp_path, options):
