@@ -82,9 +82,9 @@ class FactArgument(Arguments):
         'Call others by the name that memory already has, such as "Ana", and not "my sister".'
     )
     relation: Text = Field(
-        description="A short English snake_case name: lives_in, works_at, likes, dislikes, allergic_to, has_sister, "
-        "salary. Reuse the exact name that recall or history shows for the same kind of fact, or a change will not "
-        "end the old one."
+        description="A short English snake_case name: lives_in, works_at, likes, dislikes, allergic_to, follows_diet, "
+        "has_instruction, sibling_of, salary. Reuse the exact name that recall or history shows for the same kind of "
+        "fact, or a change will not end the old one."
     )
     object: Text = Field(
         description="One name or one value, never a list or a sentence. A NUMBER is digits alone, and a DATE is "

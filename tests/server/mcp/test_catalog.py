@@ -51,5 +51,5 @@ async def test_the_example_in_the_description_works(agent):
     assert triples((await agent("remember", **example))["facts"]) == [
         ("Priya", "lives_in", "Porto"),
         ("Priya", "allergic_to", "peanuts"),
-        ("Priya", "pays_rent", "900 EUR"),
+        ("Priya", "rent", "900 EUR"),
     ]
