@@ -12,9 +12,15 @@ const see = (selector, hasText) => page.locator(selector, { hasText }).first().w
 const drawn = (selector, text, present = true) =>
   page.waitForFunction(([selector, text, present]) => {
     const label = (item) => (item.isNode() ? item.data("name") : `${item.source().data("name")} > ${item.target().data("name")}`);
-    return document.getElementById("canvas")._cyreg?.cy.$(selector).map(label).includes(text) === present;
+    return document.getElementById("canvas")._cyreg?.cy.$(selector).filter(":visible").map(label).includes(text) === present;
   }, [selector, text, present]);
 const holds = (text) => drawn("edge", text).then(() => drawn("edge.idle", text, false));
+
+
+async function clickNode(name) {
+  const position = await page.evaluate((name) => document.getElementById("canvas")._cyreg.cy.$(`[name = "${name}"]`).renderedPosition(), name);
+  await page.locator("#canvas").click({ position });
+}
 
 before(async () => ([server, browser] = await Promise.all([startServer(["--demo"]), launchBrowser()])));
 after(() => Promise.all([server.stop(), browser.close()]));
@@ -32,7 +38,7 @@ test("the two sliders redraw the graph, and the URL restores the view", async ()
   await holds("Ines Okafor > Lisbon");
   await holds("Marek Lindqvist > Lisbon");
 
-  await page.getByRole("slider", { name: "Known at" }).press("ArrowLeft");
+  for (let chapter = 0; chapter < 3; chapter++) await page.getByRole("slider", { name: "Known at" }).press("ArrowLeft");
   await holds("Marek Lindqvist > Tallinn");
   await drawn("edge.idle", "Marek Lindqvist > Lisbon");
 
@@ -93,12 +99,68 @@ test("a large group opens on one entity, and grows where it is clicked", async (
   await holds("Stop 7 > Stop 8");
   await drawn("node", "Stop 9", false);
 
-  const position = await page.evaluate(() => document.getElementById("canvas")._cyreg.cy.$('[name = "Stop 8"]').renderedPosition());
-  await page.locator("#canvas").click({ position });
+  await clickNode("Stop 8");
   await holds("Stop 8 > Stop 9");
 
   await page.getByRole("button", { name: "Start over" }).click();
   await see("#counts", "2 facts");
+});
+
+test("a value is drawn as one, and leads to its fact and not to an entity", async () => {
+  const { entity } = await server.request('{ entity(groupId: "demo", name: "Tern") { uuid edges(direction: OUT) { nodes { targetNodeUuid } } } }');
+  await open(`#group=demo&alone=1&open=${entity.uuid}`);
+  await holds("Tern > 4650 EUR");
+  await drawn("node[?isValue].idle", "4200 EUR");
+  await drawn("node[?isValue]", "Tern", false);
+  await see("#legend", "value");
+
+  await clickNode("4200 EUR");
+  await see("#details h2", "Tern costs 4200 EUR");
+  await see("#details span.chip.value", "4200 EUR");
+  await see("#details blockquote mark", /^has cost 4200 EUR since March 2024$/);
+  const inUrl = new URLSearchParams(new URL(page.url()).hash.slice(1));
+  assert.deepEqual([inUrl.getAll("open"), inUrl.get("entity")], [[entity.uuid], null]);
+
+  await page.goto(`${server.url}/#group=demo&entity=${entity.edges.nodes[0].targetNodeUuid}`);
+  await see("#details h2", "Tern costs 4650 EUR");
+});
+
+test("an entity shows its profile and its values' timelines, on both clocks", async () => {
+  const { entity } = await server.request('{ entity(groupId: "demo", name: "Tern") { uuid } }');
+  await open(`#group=demo&entity=${entity.uuid}&validAt=2025-08-01`);
+  await see("#details .profile", "Tern costs 4650 EUR (from 2025-07)");
+  assert.deepEqual(await page.locator("#details .timeline .fact span:not(.span)").allTextContents(), ["3900 EUR", "4200 EUR", "4650 EUR"]);
+  await see("#details .timeline .fact.idle", "2021 – Mar 2024");
+
+  await page.getByRole("slider", { name: "Known at" }).press("ArrowLeft");
+  await see("#details .profile", "Tern costs 4200 EUR");
+  await see("#details .timeline .fact:not(.idle)", "from Mar 2024");
+});
+
+test("dates show at their precision, and a quote is found far into its source", async () => {
+  const fact = (object, more) => ({ subject: "Noor", relation: "has", object, valueType: "TEXT", ...more });
+  const facts = [
+    fact("a", { validAt: "2018" }),
+    fact("b", { validAt: "2018-01" }),
+    fact("c", { validAt: "2018-01-01" }),
+    fact("d", { validAt: "2018-01-01T09:30:00Z" }),
+    fact("e", { validAt: "2018", invalidAt: "2018" }),
+    fact("f", { quote: "<b>I have f</b>" }),
+  ];
+  const episode = { content: `${"🌊 ".repeat(1000)}<b>I have f</b>.`, validAt: "2024-01-01", facts };
+  await server.request('mutation($episode: EpisodeInput!) { ingest(groupId: "dates", episodes: [$episode]) { jobs { status } } }', { episode });
+  await open("#group=dates");
+  await see("#details", "1 entity · 6 facts");
+  await page.getByRole("button", { name: "Noor has f" }).click();
+  await see("#details blockquote mark", /^<b>I have f<\/b>$/);
+  assert.deepEqual((await page.locator("#details .fact").allTextContents()).sort(), [
+    "Noor has afrom 2018",
+    "Noor has bfrom Jan 2018",
+    "Noor has cfrom 1 Jan 2018",
+    "Noor has dfrom 1 Jan 2018, 09:30:00 UTC",
+    "Noor has ein 2018",
+    "Noor has fas of 1 Jan 2024",
+  ]);
 });
 
 test("markup in what users wrote stays text", async () => {
@@ -108,6 +170,11 @@ test("markup in what users wrote stays text", async () => {
   await page.locator("#details .fact").click();
   await see("#details dd", markup);
   await see("#legend", markup);
+
+  await server.upsert("markup", [{ subject: "Safe", relation: markup, object: markup, valueType: "TEXT" }]);
+  await page.getByRole("button", { name: "Safe", exact: true }).click();
+  await see("#details .profile", markup);
+  await see("#details .timeline .fact", markup);
   assert.equal(await page.locator("#injected, img[src=x]").count(), 0);
 });
 

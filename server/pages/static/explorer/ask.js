@@ -11,7 +11,7 @@ const ASK = `
       __typename
       ${STEP}
       ... on TextDelta { index text }
-      ... on Answer { finalAnswer outcome engine entities { uuid name } edges { ...Fact } episodes { content validAt } }
+      ... on Answer { finalAnswer outcome engine entities { uuid name isValue } edges { ...Fact } episodes { content validAt } }
     }
   } ${FACT}`;
 

@@ -1,18 +1,27 @@
 import { request } from "./api.js";
-import { momentText, spanText } from "./dates.js";
+import { byStart, momentText, spanText } from "./dates.js";
 import { byId, coalesced, counted, element, errorBox, fill } from "./dom.js";
-import { attributeList, entityChip, factRows, goToFact, quotation, section } from "./parts.js";
+import { attributeList, entityChip, factRows, goToFact, quotation, relationText, section } from "./parts.js";
 import { FACT, scene } from "./scene.js";
 import { show, timeFilter, view } from "./view.js";
 
 const panel = byId("details");
 
+const PROFILE_CHARACTERS = 800;
+
 const ENTITY = `
   query Entity($uuid: ID!, $time: TimeFilter, $knownAt: DateTime) {
     entityNode(uuid: $uuid) {
-      uuid name labels aliases summary attributes
-      holding: edges(time: $time, first: 60, orderBy: {field: VALID_AT}) { totalCount nodes { ...Fact } }
-      ever: edges(time: {allTime: true, knownAt: $knownAt}, first: 60, orderBy: {field: VALID_AT}) { nodes { ...Fact } }
+      uuid name labels aliases summary attributes isValue
+      profile(time: $time, maxChars: ${PROFILE_CHARACTERS})
+      values: edges(filter: {isValue: true}, time: $time, first: 60) { nodes { ...Fact } }
+      everValues: edges(filter: {isValue: true}, time: {allTime: true, knownAt: $knownAt}, first: 60, orderBy: {field: VALID_AT, descending: true}) {
+        totalCount nodes { ...Fact }
+      }
+      holding: edges(filter: {isValue: false}, time: $time, first: 60, orderBy: {field: VALID_AT}) { totalCount nodes { ...Fact } }
+      ever: edges(filter: {isValue: false}, time: {allTime: true, knownAt: $knownAt}, first: 60, orderBy: {field: VALID_AT}) {
+        nodes { ...Fact }
+      }
       mentionedIn(first: 5, orderBy: {field: VALID_AT, descending: true}) { nodes { content validAt } }
     }
   } ${FACT}`;
@@ -20,8 +29,9 @@ const ENTITY = `
 const FACT_DETAILS = `
   query FactDetails($uuid: ID!, $knownAt: DateTime) {
     entityEdge(uuid: $uuid, knownAt: $knownAt) {
-      ...Fact confidence attributes
-      episodes(first: 10) { nodes { content validAt } }
+      ...Fact confidence attributes pinned
+      quotes { start end episode { uuid } }
+      episodes(first: 10) { nodes { uuid content validAt } }
       revisions(first: 50) { nodes { recordedAt cause actor reason validAt invalidAt causedBy { ...Fact } } }
     }
   } ${FACT}`;
@@ -37,6 +47,7 @@ const TIMELINE = `
 
 const chips = (...items) => element("div", { className: "chips" }, items);
 const chip = (text, className = "") => element("span", { className: `chip ${className}` }, text);
+const partText = (shown, total) => (total > shown ? ` (${shown} of ${total.toLocaleString("en")})` : "");
 const among = (...connections) => (fact) => connections.some(({ nodes }) => nodes.some(({ uuid }) => uuid === fact.uuid));
 
 function overview() {
@@ -54,11 +65,12 @@ function overview() {
 async function entityDetails(uuid) {
   const { entityNode: entity } = await request(ENTITY, { uuid, time: timeFilter(), knownAt: view.knownAt });
   if (!entity) return element("p", {}, "This entity is no longer stored.");
+  if (entity.isValue) return factDetails((entity.values.nodes[0] ?? entity.everValues.nodes[0])?.uuid ?? uuid);
   const holds = among(entity.holding);
   const others = entity.ever.nodes.filter((fact) => !holds(fact));
   const rows = factRows([...entity.holding.nodes, ...others], holds);
   const { length } = entity.holding.nodes;
-  const part = entity.holding.totalCount > length ? ` (${length} of ${entity.holding.totalCount.toLocaleString("en")})` : "";
+  const part = partText(length, entity.holding.totalCount);
   const alone = element("button", { className: "chip", onclick: () => show({ alone: "1", open: [entity.uuid] }) }, "Show only this");
   return [
     element("h2", {}, entity.name),
@@ -66,10 +78,24 @@ async function entityDetails(uuid) {
     entity.aliases.length > 0 && element("p", { className: "hint" }, `Also called ${entity.aliases.join(", ")}`),
     entity.summary && element("p", {}, entity.summary),
     section("Attributes", attributeList(entity.attributes)),
+    section("Profile", entity.profile ? [element("p", { className: "profile" }, entity.profile)] : []),
+    valueTimelines(entity),
     section(`True at this time${part}`, rows.slice(0, length)),
     section(part ? "Other facts" : "At other times", rows.slice(length)),
     section("Mentioned in", entity.mentionedIn.nodes.map(quotation)),
   ];
+}
+
+/** A timeline for each relation. Of many values, it has those that hold and the latest. */
+function valueTimelines({ values, everValues }) {
+  const holds = among(values);
+  const facts = [...values.nodes, ...everValues.nodes.filter((fact) => !holds(fact))].sort(byStart);
+  const relations = [...new Set(facts.map(({ name }) => name))].sort();
+  const timelines = relations.map((name) => {
+    const named = facts.filter((fact) => fact.name === name).map((fact) => ({ ...fact, fact: fact.target.name }));
+    return element("div", { className: "timeline" }, element("h4", {}, relationText(name)), factRows(named, holds));
+  });
+  return section(`Values${partText(facts.length, everValues.totalCount)}`, timelines);
 }
 
 async function factDetails(uuid) {
@@ -80,20 +106,31 @@ async function factDetails(uuid) {
   const filter = { sourceNodeUuid: source, relations: [fact.name] };
   const { ever, holding, between } = await request(TIMELINE, { group, filter, source, target, knownAt, time: timeFilter() });
   const holds = among(holding, between);
+  const sources = fact.episodes.nodes.map((episode) => ({ ...episode, quotes: fact.quotes.filter((quote) => quote.episode.uuid === episode.uuid) }));
+  const revisions = fact.revisions.nodes.map((revision) => revisionItem(withPrecisionOf(fact, revision)));
   return [
     element("h2", {}, fact.fact),
     chips(
       holds(fact) ? chip("True at this time", "holds") : chip("Not true at this time"),
       chip(spanText(fact)),
+      fact.pinned && chip("pinned"),
       fact.confidence < 1 && chip(`confidence ${fact.confidence}`),
     ),
     chips(entityChip(fact.source), element("small", {}, fact.name), entityChip(fact.target)),
     section("Timeline", factRows(among(ever)(fact) ? ever.nodes : [...ever.nodes, fact], holds)),
-    section("Revisions", [element("ol", { className: "steps revisions" }, fact.revisions.nodes.map(revisionItem))]),
-    section("Sources", fact.episodes.nodes.map(quotation)),
+    section("Revisions", [element("ol", { className: "steps revisions" }, revisions)]),
+    section("Sources", sources.map(quotation)),
     section("Attributes", attributeList(fact.attributes)),
   ];
 }
+
+/** A revision has no precision of its own, so a date that the fact still has takes the fact's. */
+const withPrecisionOf = (fact, revision) => ({
+  ...revision,
+  statedInvalidAt: fact.statedInvalidAt,
+  validAtPrecision: revision.validAt === fact.validAt ? fact.validAtPrecision : null,
+  invalidAtPrecision: revision.invalidAt === fact.invalidAt ? fact.invalidAtPrecision : null,
+});
 
 function revisionItem({ cause, recordedAt, actor, reason, causedBy, ...dates }) {
   const title = cause[0] + cause.slice(1).toLowerCase() + (actor ? ` by ${actor}` : "");

@@ -1,10 +1,12 @@
 import { byId, element, fill } from "./dom.js";
-import { reaching, scene } from "./scene.js";
+import { relationText } from "./parts.js";
+import { factOfValue, reaching, scene } from "./scene.js";
 import { show, showEntity, showFact, view } from "./view.js";
 
 const LABEL_COLOURS = ["#3b82c4", "#2a9d7c", "#d9695f", "#9368cf", "#c9a227", "#d168a4", "#3aa6b9", "#7f9c3c"];
 const UNLABELLED = "#8c93a3";
 const PADDING = 48;
+const WIDEST_LABEL = 170;
 const dark = matchMedia("(prefers-color-scheme: dark)");
 const still = matchMedia("(prefers-reduced-motion: reduce)");
 
@@ -13,32 +15,38 @@ let lit = new Set();
 
 function styles() {
   const theme = getComputedStyle(document.documentElement);
-  const [page, ink, soft, edge, ghost, known, light] = ["page", "ink", "soft", "edge", "ghost", "known", "lit"].map((name) =>
+  const [page, card, ink, soft, edge, ghost, known, light] = ["page", "card", "ink", "soft", "edge", "ghost", "known", "lit"].map((name) =>
     theme.getPropertyValue(`--${name}`).trim(),
   );
-  const text = { "font-family": theme.fontFamily, "text-outline-color": page, "text-wrap": "ellipsis", "text-max-width": 170 };
+  const text = { "font-family": theme.fontFamily, "text-outline-color": page, "text-wrap": "ellipsis", "text-max-width": WIDEST_LABEL };
+  // Cytoscape's own `width: label` leaves a new node invisible.
+  const ruler = Object.assign(element("canvas").getContext("2d"), { font: `12px ${theme.fontFamily}` });
+  const labelWidth = (node) => Math.min(Math.max(ruler.measureText(node.data("name")).width, 12), WIDEST_LABEL);
   const rules = {
     node: {
       ...text, label: "data(name)", color: ink, "font-size": 14, "font-weight": 600, "text-valign": "bottom", "text-margin-y": 5,
-      "text-outline-width": 3, width: "data(size)", height: "data(size)", "background-color": "data(colour)",
-      "border-width": 3, "border-color": page, "transition-property": "opacity", "transition-duration": "0.2s",
+      "text-outline-width": 3, "border-width": 3, "border-color": page, "transition-property": "opacity", "transition-duration": "0.2s",
     },
+    "node[!isValue]": { width: "data(size)", height: "data(size)", "background-color": "data(colour)" },
     edge: {
       ...text, label: "data(name)", color: soft, "font-size": 11, "text-rotation": "autorotate", "text-outline-width": 3,
       "min-zoomed-font-size": 6, width: 1.8, "curve-style": "bezier", "control-point-step-size": 34, "line-color": edge,
       "target-arrow-shape": "triangle", "target-arrow-color": edge, "arrow-scale": 0.9,
     },
+    "node[?isValue]": {
+      shape: "round-rectangle", width: labelWidth, height: 12, padding: 6, "font-size": 12, "font-weight": 400, "text-valign": "center",
+      "text-margin-y": 0, "text-outline-width": 0, "background-color": card, "border-width": 1, "border-color": edge,
+    },
     "node.idle": { opacity: 0.35 },
     "edge.idle": { label: "", width: 1.2, "line-style": "dashed", "line-color": ghost, "target-arrow-color": ghost },
     "node.lit": { opacity: 1, "underlay-color": light, "underlay-opacity": 0.45, "underlay-padding": 8, "underlay-shape": "ellipse" },
+    "node[?isValue].lit": { "underlay-padding": 5, "underlay-shape": "round-rectangle" },
     "edge.lit": { label: "data(name)", color: ink, width: 3.5, "line-color": light, "target-arrow-color": light, "z-index": 2 },
     "node.chosen": { opacity: 1, "outline-width": 3, "outline-color": known },
     "edge.chosen": { label: "data(name)", color: ink, width: 3.5, "line-color": known, "target-arrow-color": known, "z-index": 3 },
   };
   return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
 }
-
-const relationText = (name) => name.replace(/([a-z])([A-Z])/g, "$1 $2").replaceAll("_", " ").toLowerCase();
 
 function colourOf(label) {
   const place = scene.group.labels.map(({ name }) => name).sort().indexOf(label);
@@ -54,7 +62,8 @@ function wantedElements() {
   const nodes = [...scene.entities.values()].map(({ uuid, name, labels }) => {
     return { id: uuid, name, colour: colourOf(labels[0]), size: Math.min(16 + 7 * Math.sqrt(degrees.get(uuid) ?? 0), 46) };
   });
-  return new Map([...nodes, ...edges].map((data) => [data.id, data]));
+  const values = [...scene.values.values()].map(({ uuid, name }) => ({ id: uuid, name, isValue: true }));
+  return new Map([...nodes, ...values, ...edges].map((data) => [data.id, data]));
 }
 
 export function drawGraph() {
@@ -93,7 +102,8 @@ function drawLegend() {
     element("li", {}, element("span", { className: "dot", style: { color: colourOf(label) } }), label),
   );
   const dashed = scene.facts.size > scene.holding.size;
-  fill(byId("legend"), dots, dashed && element("li", {}, element("span", { className: "dashes" }), "not true at this time"));
+  const box = scene.values.size > 0 && element("li", {}, element("span", { className: "box" }), "value");
+  fill(byId("legend"), dots, box, dashed && element("li", {}, element("span", { className: "dashes" }), "not true at this time"));
 }
 
 export function markGraph() {
@@ -109,6 +119,7 @@ export function lightUp(uuids) {
 
 cy.on("tap", ({ target }) => {
   if (target === cy) show({ entity: null, fact: null });
+  else if (target.data("isValue")) showFact(factOfValue(target.id()).uuid);
   else if (target.isNode()) showEntity(target.id(), reaching(target.id()));
   else showFact(target.id());
 });

@@ -4,13 +4,18 @@ import { reaching, scene } from "./scene.js";
 import { showEntity, showFact, view } from "./view.js";
 
 const QUOTED_CHARACTERS = 600;
+const LEAD_IN_CHARACTERS = 200;
+
+export const relationText = (name) => name.replace(/([a-z])([A-Z])/g, "$1 $2").replaceAll("_", " ").toLowerCase();
 
 export const section = (title, items) => items.length > 0 && [element("h3", {}, title), items];
 
 export const goToFact = (fact) => showFact(fact.uuid, scene.facts.has(fact.uuid) ? {} : reaching(fact.source.uuid));
 
-export const entityChip = ({ uuid, name }) =>
-  element("button", { className: "chip", onclick: () => showEntity(uuid, reaching(uuid)) }, name);
+export function entityChip({ uuid, name, isValue }) {
+  if (isValue) return element("span", { className: "chip value" }, name);
+  return element("button", { className: "chip", onclick: () => showEntity(uuid, reaching(uuid)) }, name);
+}
 
 /** Facts on one time scale, each with a bar for when it held and a tick for "true at". */
 export function factRows(facts, holds = () => true) {
@@ -29,9 +34,18 @@ export function factRows(facts, holds = () => true) {
   });
 }
 
-export function quotation({ content, validAt }) {
-  const text = content.length > QUOTED_CHARACTERS ? `${content.slice(0, QUOTED_CHARACTERS)}…` : content;
-  return element("blockquote", {}, text, element("small", {}, `Said ${dateText(validAt)}`));
+/** An episode's text, with the `quotes` that it has marked. A long one is cut to the part around the first of them. */
+export function quotation({ content, validAt, quotes = [] }) {
+  // A quote's offsets count code points, and a string's do not.
+  const points = [...content];
+  const spans = quotes.toSorted((a, b) => a.start - b.start);
+  const from = spans[0]?.end > QUOTED_CHARACTERS ? Math.max(spans[0].start - LEAD_IN_CHARACTERS, 0) : 0;
+  const to = Math.min(from + QUOTED_CHARACTERS, points.length);
+  let place = from;
+  const upTo = (end) => points.slice(place, (place = Math.max(place, Math.min(end, to)))).join("");
+  const marked = (text) => text && element("mark", {}, text);
+  const parts = [...spans.flatMap(({ start, end }) => [upTo(start), marked(upTo(end))]), upTo(to)];
+  return element("blockquote", {}, from > 0 && "…", parts, to < points.length && "…", element("small", {}, `Said ${dateText(validAt)}`));
 }
 
 export function attributeList(attributes) {

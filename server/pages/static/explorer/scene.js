@@ -1,8 +1,9 @@
 import { request } from "./api.js";
+import { byStart } from "./dates.js";
 import { timeFilter, view } from "./view.js";
 
 /** What is on the stage: facts of all time, and which of them hold at the sliders' times. */
-export const scene = { group: null, entities: new Map(), facts: new Map(), holding: new Set(), recorded: [], hidden: 0 };
+export const scene = { group: null, entities: new Map(), values: new Map(), facts: new Map(), holding: new Set(), recorded: [], hidden: 0 };
 
 const WHOLE_GROUP_FACTS = 120;
 const FACTS_AN_ENTITY = 30;
@@ -10,7 +11,8 @@ const MOST_OPEN = 25;
 
 export const FACT = `
   fragment Fact on EntityEdge {
-    uuid name fact validAt invalidAt retracted source { uuid name labels } target { uuid name labels }
+    uuid name fact validAt invalidAt statedInvalidAt validAtPrecision invalidAtPrecision retracted
+    source { uuid name labels } target { uuid name labels isValue }
   }`;
 
 const GROUP = `
@@ -26,7 +28,7 @@ const STAGE = `
     holding: entityEdges(groupIds: [$group], time: $time, first: ${WHOLE_GROUP_FACTS}) @include(if: $whole) { ...Holding }
     graphNodes(uuids: $open) {
       ... on EntityNode {
-        uuid name labels groupId
+        uuid name labels groupId isValue
         ever: edges(time: {allTime: true}, first: ${FACTS_AN_ENTITY}) { ...Ever }
         holding: edges(time: $time, first: ${FACTS_AN_ENTITY}) { ...Holding }
       }
@@ -35,6 +37,8 @@ const STAGE = `
   fragment Ever on EntityEdgeConnection { nodes { ...Fact revisions(first: 10) { nodes { recordedAt } } } }
   fragment Holding on EntityEdgeConnection { totalCount nodes { ...Fact } }
   ${FACT}`;
+
+const byUuid = (records) => new Map(records.map((record) => [record.uuid, record]));
 
 let opening = { whole: false, start: [] };
 
@@ -51,21 +55,28 @@ export async function loadStage() {
   const open = [...new Set([...(view.alone ? [] : opening.start), ...view.open])].slice(-MOST_OPEN);
   const whole = opening.whole && !view.alone;
   const data = await request(STAGE, { group: view.group, whole, open, time: timeFilter() });
-  const opened = data.graphNodes.filter((node) => node?.ever && node.groupId === view.group);
+  const opened = data.graphNodes.filter((node) => node?.ever && !node.isValue && node.groupId === view.group);
   const parts = whole ? [data, ...opened] : opened;
   const ever = parts.flatMap((part) => part.ever.nodes);
   const holding = parts.flatMap((part) => part.holding.nodes);
   const facts = [...ever, ...holding];
-  const entities = [...(data.entityNodes?.nodes ?? []), ...opened, ...facts.flatMap((fact) => [fact.source, fact.target])];
+  const nodes = [...(data.entityNodes?.nodes ?? []), ...opened, ...facts.flatMap((fact) => [fact.source, fact.target])];
   Object.assign(scene, {
     whole,
-    entities: new Map(entities.map((entity) => [entity.uuid, entity])),
-    facts: new Map(facts.map((fact) => [fact.uuid, fact])),
+    entities: byUuid(nodes.filter((node) => !node.isValue)),
+    values: byUuid(nodes.filter((node) => node.isValue)),
+    facts: byUuid(facts),
     holding: new Set(holding.map((fact) => fact.uuid)),
     ever,
     recorded: [...new Set(ever.flatMap((fact) => fact.revisions.nodes.map((revision) => revision.recordedAt)))],
     hidden: parts.reduce((sum, part) => sum + part.holding.totalCount - part.holding.nodes.length, 0),
   });
+}
+
+/** A value that came back has several facts. This is the one that holds, or else the latest. */
+export function factOfValue(uuid) {
+  const facts = [...scene.facts.values()].filter((fact) => fact.target.uuid === uuid).sort(byStart);
+  return facts.find((fact) => scene.holding.has(fact.uuid)) ?? facts.at(-1);
 }
 
 /** The change of view that brings an entity's facts onto the stage. */
