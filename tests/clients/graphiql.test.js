@@ -8,11 +8,15 @@ const EXPECTED = {
   Now: "Ines Okafor works at Saltmarsh Labs",
   Then: "Ines Okafor works at Quillon Press",
   Known: "Marek Lindqvist lives in Tallinn",
+  Prices: /4650.*asKnownThen.*Tern costs 4200 EUR/s,
+  Profile: /allergic to shellfish.*Profile of Marek Lindqvist/s,
   Paths: "Glasgow",
   Search: "Compass led by Priya Raman",
   Ask: /finalAnswer.*Quillon Press/,
   Ingest: /invalidated.*Yuki Hale lives in Glasgow/s,
   Upsert: '"created": 1',
+  Remember: "Marek Lindqvist weighs 82 kg",
+  Forget: "I sail on Sundays, and █████████████.",
   Watch: "Yuki Hale mentors",
 };
 let server, browser;
