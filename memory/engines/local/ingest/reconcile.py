@@ -3,7 +3,7 @@
 A move ends earlier facts through `replaces`. What is left to do here is what a timeline cannot know by itself.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec.structs import replace
@@ -16,7 +16,8 @@ from memory.engines.local.ingest.mentions import Referent
 from memory.engines.local.ingest.relation_phrases import RelationPhrases
 from memory.engines.local.ingest.relations import Relation
 from memory.engines.local.ingest.statements import Effect, Statement, end_after
-from memory.engines.local.ingest.triples import is_its_value, triple_of
+from memory.engines.local.ingest.triples import triple_of, value_key
+from memory.engines.local.ingest.values import Reading
 from memory.loops.roles import is_new_role, role_of
 from memory.loops.writes import Ending
 from store.instants import FOREVER, Instant
@@ -24,6 +25,8 @@ from store.records import DatePrecision, Entity, Episode, Fact
 
 # The relations that a bare "left" can end. Only facts between the two names of the statement are ended.
 _ENDED_BY_LEAVING = ("works_at", "member_of", "leads", "works_on", "studies_at", "lives_in")
+# Each quote is a claim that its fact keeps. Forgetting finds further repeats of the same words by itself.
+_MOST_REPEATS = 50
 
 
 def relations_touched(statement: Statement, phrases: RelationPhrases) -> list[Relation]:
@@ -51,9 +54,13 @@ class Reconciler:
         self._now = episode.valid_at
         self._between: defaultdict[tuple[str, str, str], list[Fact]] = defaultdict(list)
         self._timelines: defaultdict[tuple[str, str, bool], list[Fact]] = defaultdict(list)
+        pinned = {fold(relation.name): relation for relation in phrases.everyday.values() if relation.pinned}
         for fact in stored:
             if fact.holds:
-                self._between[fact.source, fact.name_key, fact.target].append(fact)
+                target = fact.target
+                if (value := fact.value) and (relation := pinned.get(fact.name_key)):
+                    target = value_key(fact.source, relation, Reading(value.written, value.type, value.unit))
+                self._between[fact.source, fact.name_key, target].append(fact)
                 self._timelines[fact.source, fact.name_key, False].append(fact)
                 self._timelines[fact.target, fact.name_key, True].append(fact)
 
@@ -163,9 +170,8 @@ class Reconciler:
         return self._timelines.get((self._entities[statement.subject].uuid, fold(relation.name), relation.flipped), [])
 
     def _matching_facts(self, statement: Statement, relation: Relation) -> list[Fact]:
-        if reading := statement.object.value:
-            return [fact for fact in self._timeline(statement, relation) if is_its_value(reading, fact)]
-        source, target = self._entities[statement.subject].uuid, self._entities[statement.object].uuid
+        source, reading = self._entities[statement.subject].uuid, statement.object.value
+        target = value_key(source, relation, reading) if reading else self._entities[statement.object].uuid
         key = fold(relation.name)
         forward, backward = self._between.get((source, key, target), []), self._between.get((target, key, source), [])
         return forward + backward if relation.symmetric else backward if relation.flipped else forward
@@ -182,8 +188,11 @@ class Reconciler:
         triple = triple_of(statement, self._entities, like)
         if triple.subject_id != triple.object_id:
             triple = replace(triple, uuid=uuid, valid_at=start, invalid_at=end, replaces=replaces or None)
+            times: Counter[str] = Counter()
             for first, last in statement.quotes:
-                self.triples.append(replace(triple, quote=self._content[first:last], quote_from=first))
+                times[quote := self._content[first:last]] += 1
+                if times[quote] <= _MOST_REPEATS:
+                    self.triples.append(replace(triple, quote=quote, quote_from=first))
 
     def _end_fact(self, statement: Statement, fact: Fact, at: Moment) -> None:
         if fact.uuid not in self.endings or at.at < self.endings[fact.uuid].at.at:

@@ -7,6 +7,7 @@ from memory.common.names import default_sentence, fold, relation_words
 from memory.common.triple import Triple
 from memory.common.values import parse_value, stand_in_uuid
 from memory.engines.local.ingest.mentions import Referent
+from memory.engines.local.ingest.relations import Relation
 from memory.engines.local.ingest.statements import Statement
 from memory.engines.local.ingest.values import Reading
 from store.records import Entity, Fact, ValueType
@@ -45,18 +46,13 @@ def triple_of(statement: Statement, entities: Mapping[Referent, Entity], like: F
     )
 
 
-def is_its_value(reading: Reading, fact: Fact) -> bool:
-    """Whether the fact has this value. A plural is its singular: a "peanut allergy" is one to "peanuts"."""
-    if fact.value is None or fact.value.type is not reading.type:
-        return False
-    if reading.type is ValueType.TEXT and fact.pinned:
-        return fold(fact.value.written).removesuffix("s") == fold(reading.text).removesuffix("s")
+def value_key(source: str, relation: Relation, reading: Reading) -> str:
+    """Returns what equal values share. If pinned, a plural is its singular: a "peanut allergy" is to "peanuts"."""
+    text = reading.text.removesuffix("s") if relation.pinned and reading.type is ValueType.TEXT else reading.text
     try:
-        return fact.target == stand_in_uuid(
-            fact.source, fact.name_key, parse_value(reading.type, reading.text, reading.unit)
-        )
+        return stand_in_uuid(source, fold(relation.name), parse_value(reading.type, text, reading.unit))
     except BadInput:
-        return False
+        return ""  # The write refuses it, and says why.
 
 
 def _sentence(statement: Statement, subject: str, other: str) -> str | None:

@@ -37,6 +37,12 @@ async def test_forgetting_one_fact_of_a_sentence_leaves_the_others_readable(grou
     assert await group.sentences() == {"Eve works at Acme": ["work at Acme"], "Eve is vegan": ["I'm vegan"]}
 
 
+async def test_words_that_are_repeated_without_end_are_all_forgotten(group):
+    await group.tell("I live in Rome. " * 60, speaker="Eve")
+    assert await group.sentences() == {"Eve lives in Rome": ["I live in Rome"] * 50}
+    assert await forget(group, "Rome") == [f"{'█' * 14}. " * 60]
+
+
 async def test_json_is_quoted_through_its_escapes_and_stays_valid(group):
     record = {"name": "Widget", "price": 1250, "note": 'The "café" 😀.\nZoë works at Acme.', "tags": ["new"]}
     await group.tell(json.dumps(record), source_type=EpisodeSource.JSON)
