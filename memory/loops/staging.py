@@ -8,8 +8,9 @@ from memory.common.ontology import OntologyRules
 from memory.core import Memory
 from memory.loops.entity_match import find_matches
 from memory.loops.replay import EntityChoices, Replay
-from memory.loops.writes import Change, FactChange
+from memory.loops.writes import Change, Ending, FactChange
 from memory.write.draft import Draft
+from store.query import RowIn
 from store.records import Episode, Fact
 
 
@@ -52,8 +53,16 @@ class Staging:
                     change.uuids[place] = uuid
         # A write may also have resumed a fact.
         draft = self.trial.draft
-        self.new_uuids.update(fact.uuid for fact in draft.staged(Fact) if not draft.stored(Fact, fact.uuid))
+        self.new_uuids.update(fact.uuid for fact in await self._touched(change) if not draft.stored(Fact, fact.uuid))
         return uuids
+
+    async def _touched(self, change: Change) -> list[Fact]:
+        """Gives the facts that a write may have made. Endings come one by one, so each looks only at its timeline."""
+        draft = self.trial.draft
+        if not isinstance(change, Ending):
+            return draft.staged(Fact)
+        ended = draft.loaded(Fact, change.fact_uuid)
+        return await draft.select(Fact, RowIn(("source", "name_key"), [(ended.source, ended.name_key)]))
 
     async def replay(self, draft: Draft) -> Replay:
         replay = Replay(draft, self._episode, self._choices)
