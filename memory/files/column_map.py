@@ -13,7 +13,7 @@ DATES = ("valid_at", "invalid_at")
 # Release 0.1 kept columns of these names as attributes, so they are fields only where they are mapped.
 MAPPED_ONLY = ("value_type", "unit", "replaces", "pinned", "quote")
 PRECISIONS = tuple(f"{date}_precision" for date in DATES)
-# A table that has all of these is a CSV export, and needs no mapping.
+# A table that has the first of these, and a precision, is a CSV export. It needs no mapping.
 EXPORT_COLUMNS = ("value_type", "unit", "replaces", "pinned", *PRECISIONS)
 
 _INPUT_FIELDS = (
@@ -69,8 +69,8 @@ class ColumnMap:
         """Keeps the mappings whose headers a file has, so that files with different headers can share a command."""
         keys = set(map(_key, columns))
         mapped = {field: header for field, header in self.mapped.items() if _key(header) in keys}
-        if keys.issuperset(map(_key, EXPORT_COLUMNS)):
-            mapped = {field: field for field in EXPORT_COLUMNS} | mapped
+        if _key("value_type") in keys and not keys.isdisjoint(map(_key, PRECISIONS)):
+            mapped = {field: field for field in EXPORT_COLUMNS if _key(field) in keys} | mapped
         return ColumnMap(mapped)
 
 

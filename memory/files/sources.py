@@ -49,8 +49,10 @@ def read_sources(
                 raise BadFile(file, "An export has no columns. Leave out --column.")
             opened.enter_context(this_file.pop_all())
             return check_export(file, source)
+    # An empty file lacks every column, and has its own message.
+    is_unread = contents.problems and not contents.locales
     for field, header in columns.mapped.items():
-        if field not in contents.mapped_fields:
+        if field not in contents.mapped_fields and not is_unread:
             raise BadInput(f"--column names {quoted(header)}, and no file has that column. Check it, or leave it out.")
     return contents
 

@@ -94,6 +94,19 @@ async def test_csv_imports_back_with_its_values_flags_and_precision(eve):
 
 
 @pytest.mark.any_store
+async def test_an_edited_csv_export_is_still_known_and_a_retyped_date_is_as_written(files):
+    header = "valid_at_precision,subject,relation,object,value_type,valid_at\n"
+    rows = [
+        f"YEAR,Eve,age,{n},NUMBER,{date}"
+        for n, date in enumerate(["2018-01-01T00:00Z", "2019-01", "2020-05-01T00:00Z"])
+    ]
+    await files.load(header + "\n".join(rows), "eve.csv")
+
+    facts = sorted((fact.value.number, fact.start_precision) for fact in await files.all(Fact))
+    assert facts == [(0, "YEAR"), (1, "MONTH"), (2, "INSTANT")]
+
+
+@pytest.mark.any_store
 async def test_graphml_has_a_node_for_each_value(eve):
     graph = networkx.read_graphml(io.BytesIO(await eve.export(write_graphml)))
 

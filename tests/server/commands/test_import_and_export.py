@@ -45,6 +45,7 @@ def test_neither_a_dry_run_nor_an_export_creates_the_store(everwas, tmp_path):
         (["good.jsonl", "--group", "a b"], "not a group id"),
         (["good.jsonl", "--column", "unit=Currency"], '"Currency", and no file has that column'),
         (["good.jsonl", "--column", "subject=object", "--column", "money=x"], "must start with a field"),
+        (["-", "--column", "unit=Currency"], "The file is empty"),
         (["good.jsonl", "--encoding", "runes"], "not an encoding"),
         (["good.jsonl", "--ontology", "good.jsonl"], '"subject" is not known here'),
     ],
