@@ -47,13 +47,14 @@ class BatchFacts:
     def on_timelines(self) -> Iterator[str]:
         return chain.from_iterable(self._timelines.values())
 
-    def siblings(self, item: ResolvedTriple) -> list[Fact]:
+    def siblings(self, item: ResolvedTriple, importing: bool) -> list[Fact]:
         """Gives the facts with the item's subject, relation and object that it could mean."""
         by_start, triple = self._of_triple.get(item.key), item.triple
         if not by_start:
             return []
         # Recomputing a timeline for every item would be quadratic, so it waits until an item depends on the result.
-        if item.timeline in self._stale and (not triple.valid_at or by_start.get(BEGINNING)):
+        # An imported row with no start never does.
+        if item.timeline in self._stale and (by_start.get(BEGINNING) if triple.valid_at else not importing):
             self._recompute(item.timeline)
         starts = (triple.valid_at.at, BEGINNING) if triple.valid_at and not triple.uuid else by_start
         return [self._draft.loaded(Fact, uuid) for start in starts for uuid in by_start.get(start, ())]

@@ -103,7 +103,7 @@ class _Batch:
 
     def _apply(self, item: ResolvedTriple) -> str:
         draft, triple = self.draft, item.triple
-        siblings = self.facts.siblings(item)
+        siblings = self.facts.siblings(item, self.importing)
         said_at = self.episode.valid_at if self.episode else self._first_tick + item.place
         fact = self._fact_with_uuid(triple, siblings) or self._fact_meant(item, siblings, said_at)
         if fact and triple.uuid not in (None, fact.uuid):
