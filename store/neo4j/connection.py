@@ -1,6 +1,6 @@
 """Managed transactions on the official driver, with its failures turned into StoreUnavailable."""
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
@@ -65,6 +65,23 @@ class Connection:
                     return await session.execute_write(work)
             async with self.session() as session:
                 return await session.execute_write(work)
+
+    async def change_schema(self, statements: Sequence[str]) -> None:
+        """Each says IF EXISTS or IF NOT EXISTS, and can still fail if another process makes the same change at once."""
+
+        async def work(transaction: AsyncManagedTransaction) -> None:
+            for statement in statements:
+                await (await transaction.run(statement)).consume()
+
+        for tries_left in reversed(range(_TRIES_WHEN_RACED)):
+            try:
+                await self.write(work)
+            except StoreUnavailable as error:
+                is_raced = isinstance(error.__cause__, Neo4jError) and ".Schema." in str(error.__cause__.code)
+                if not (is_raced and tries_left):
+                    raise
+            else:
+                return
 
     async def close(self) -> None:
         await self._driver.close()

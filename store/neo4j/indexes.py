@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator
 
-from neo4j import AsyncManagedTransaction
-
 from store.cypher.layout import UUID, WALKS, indexed_keys, key_property, side_label
 from store.graphiti import EDGE_ENDS
 from store.kinds import INDEXED_KINDS, KINDS
@@ -30,13 +28,9 @@ async def ensure_indexes(connection: Connection) -> None:
     wanted = dict(_definitions())
     if all(states.get(name) == "ONLINE" for name in wanted):
         return
-
-    async def create(transaction: AsyncManagedTransaction) -> None:
-        for name, (what, definition) in wanted.items():
-            if name not in states:
-                await (await transaction.run(f"CREATE {what} {name} IF NOT EXISTS FOR {definition}")).consume()
-
-    await connection.write(create)
+    await connection.change_schema(
+        [f"CREATE {what} {name} IF NOT EXISTS FOR {on}" for name, (what, on) in wanted.items() if name not in states]
+    )
     await connection.read("CALL db.awaitIndexes($seconds)", seconds=_BUILD_SECONDS)
 
 

@@ -35,7 +35,7 @@ class Neo4jMigrations:
 
         Two nodes break a constraint that is needed no more. That release then points to Neo4j's log, which quotes them.
         """
-        await self._write(f"DROP CONSTRAINT {side_label(Commit)}_by_uuid IF EXISTS")
+        await self._connection.change_schema([f"DROP CONSTRAINT {side_label(Commit)}_by_uuid IF EXISTS"])
         await self._write(_LEAVE_NOTICES, notice=NOTICE)
 
     async def _seal_groups(self) -> None:

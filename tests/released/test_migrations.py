@@ -74,7 +74,8 @@ class Neo4j:
             return [driver.execute_query(statement).records for statement in statements][-1]
 
     def go_back(self):
-        self.run("MATCH (n:EverwasFormat) DELETE n", UNSEAL, self.CONSTRAINT)
+        new_index = "DROP INDEX EverwasFact_by_source_name_key_replaces IF EXISTS"
+        self.run("MATCH (n:EverwasFormat) DELETE n", UNSEAL, self.CONSTRAINT, new_index)
 
     def assert_shuts_out_release_1(self):
         with pytest.raises(neo4j.exceptions.DatabaseError, match=r"format version 2.*Upgrade Everwas"):
@@ -141,12 +142,10 @@ async def old(backend, store_address, options):
     return database
 
 
-async def test_processes_that_start_at_once_all_get_the_whole_store(old, options):
-    starts = [
-        await asyncio.create_subprocess_exec(sys.executable, "-m", "tests.released.dying", old.address, "-1")
-        for _ in range(3)
-    ]
-    assert [await start.wait() for start in starts] == [0, 0, 0]
+async def test_servers_that_start_at_once_all_get_the_whole_store(old, options):
+    # They share nothing but the database, and in one process they collide more surely than in several.
+    for store in await asyncio.gather(*(open_store(old.address) for _ in range(8))):
+        await store.close()
 
     old.assert_shuts_out_release_1()
     async with opened(old.address, options) as memory:
