@@ -7,21 +7,27 @@ from itertools import chain
 from memory.edit.resolved_triples import ResolvedTriple
 from memory.edit.timelines import TimelineKey, recompute_ends, with_replacing_facts
 from memory.write.draft import Draft
-from store.instants import BEGINNING, Instant
+from store.instants import BEGINNING, FOREVER, Instant
 from store.query import RowIn
 from store.records import Entity, Fact, FactValue
 
+_FEW_FACTS = 2
+
 
 class BatchFacts:
-    def __init__(self, draft: Draft, single_valued: set[str], episode: str | None) -> None:
+    def __init__(self, draft: Draft, single_valued: set[str], episode: str | None, importing: bool) -> None:
         self._draft = draft
         self._single_valued = single_valued
         self._episode = episode
+        self._importing = importing
         # The uuids of each triple's facts, by start.
         self._of_triple: defaultdict[tuple[str, str, str], dict[Instant, list[str]]] = defaultdict(dict)
         # Only the timelines on which one fact can end another.
         self._timelines: dict[TimelineKey, list[str]] = {}
-        self._stale: set[TimelineKey] = set()
+        # For each timeline with changes, the earliest start among them. No fact that ended before it is affected.
+        self._stale: dict[TimelineKey, Instant] = {}
+        # A time, and the part of the timeline that had not ended by then. Undated triples only move it forward.
+        self._recent: dict[TimelineKey, tuple[Instant, list[str]]] = {}
         # The timelines on which a replacing fact has started by now.
         self._replaced: set[TimelineKey] = set()
 
@@ -47,25 +53,32 @@ class BatchFacts:
     def on_timelines(self) -> Iterator[str]:
         return chain.from_iterable(self._timelines.values())
 
-    def siblings(self, item: ResolvedTriple, importing: bool) -> list[Fact]:
-        """Gives the facts with the item's subject, relation and object that it could mean."""
+    def siblings(self, item: ResolvedTriple, since: Instant = BEGINNING) -> Iterator[Fact]:
+        """Yields the facts that the item could mean. It may leave out those that ended before `since`."""
         by_start, triple = self._of_triple.get(item.key), item.triple
         if not by_start:
-            return []
+            return iter(())
         # Recomputing a timeline for every item would be quadratic, so it waits until an item depends on the result.
         # An imported row with no start never does.
-        if item.timeline in self._stale and (by_start.get(BEGINNING) if triple.valid_at else not importing):
+        if item.timeline in self._stale and (by_start.get(BEGINNING) if triple.valid_at else not self._importing):
             self._recompute(item.timeline)
+        if since > BEGINNING and len(by_start) > _FEW_FACTS and item.timeline in self._timelines:
+            return (fact for fact in self.timeline(item.timeline, since) if fact.target == item.target)
         starts = (triple.valid_at.at, BEGINNING) if triple.valid_at and not triple.uuid else by_start
-        return [self._draft.loaded(Fact, uuid) for start in starts for uuid in by_start.get(start, ())]
+        return (self._draft.loaded(Fact, uuid) for start in starts for uuid in by_start.get(start, ()))
 
-    def timeline(self, key: TimelineKey) -> Iterator[Fact]:
-        return (self._draft.loaded(Fact, uuid) for uuid in self._timelines[key])
+    def timeline(self, key: TimelineKey, since: Instant) -> list[Fact]:
+        """Gives the timeline's facts that end at `since` or later."""
+        recent_since, recent = self._recent.get(key, (FOREVER, []))
+        uuids = recent if recent_since <= since else self._timelines[key]
+        facts = [fact for uuid in uuids if (fact := self._draft.loaded(Fact, uuid)).end >= since]
+        self._recent[key] = since, [fact.uuid for fact in facts]
+        return facts
 
     def is_taken(self, key: TimelineKey) -> bool:
         """Tells whether a new fact with no start would be ended, or contested, by one that is on the timeline."""
         if key[1] in self._single_valued:
-            return any(not fact.retracted for fact in self.timeline(key))
+            return any(not self._draft.loaded(Fact, uuid).retracted for uuid in self._timelines[key])
         return key in self._replaced
 
     def value(self, item: ResolvedTriple) -> FactValue | None:
@@ -75,18 +88,19 @@ class BatchFacts:
 
     def add(self, fact: Fact) -> None:
         self._of_triple[fact.source, fact.name_key, fact.target].setdefault(fact.start, []).append(fact.uuid)
-        if (timeline := self._timelines.get((fact.source, fact.name_key))) is not None:
-            timeline.append(fact.uuid)
+        if (key := (fact.source, fact.name_key)) in self._timelines:
+            self._timelines[key].append(fact.uuid)
+            if key in self._recent:
+                self._recent[key][1].append(fact.uuid)
             self._note_replacement(fact)
 
-    def move(self, fact: Fact, start: Instant) -> None:
-        by_start = self._of_triple[fact.source, fact.name_key, fact.target]
-        by_start[fact.start].remove(fact.uuid)
-        by_start[start] = [fact.uuid]
-
-    def changed(self, fact: Fact) -> None:
+    def changed(self, fact: Fact, old_start: Instant) -> None:
+        if fact.start != old_start:
+            by_start = self._of_triple[fact.source, fact.name_key, fact.target]
+            by_start[old_start].remove(fact.uuid)
+            by_start[fact.start] = [fact.uuid]
         if (key := (fact.source, fact.name_key)) in self._timelines:
-            self._stale.add(key)
+            self._stale[key] = min(self._stale.get(key, FOREVER), fact.start, old_start)
             self._note_replacement(fact)
         elif fact.end != fact.own_end or fact.end_precision is not fact.stated_end_precision:
             recompute_ends(self._draft, (fact,), single_valued=False)
@@ -100,5 +114,5 @@ class BatchFacts:
             self._replaced.add((fact.source, fact.name_key))
 
     def _recompute(self, key: TimelineKey) -> None:
-        recompute_ends(self._draft, self.timeline(key), key[1] in self._single_valued, self._episode)
-        self._stale.discard(key)
+        facts = self.timeline(key, self._stale.pop(key))
+        recompute_ends(self._draft, facts, key[1] in self._single_valued, self._episode)

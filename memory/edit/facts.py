@@ -75,7 +75,7 @@ class _Batch:
         self._arrivals = draft.next_arrivals(size)
         # The last item's tick is the recorded time, so every fact holds as known at the moment that it was recorded.
         self._first_tick = draft.now - size + 1
-        self.facts = BatchFacts(draft, self.rules.single_valued, self.episode_uuid)
+        self.facts = BatchFacts(draft, self.rules.single_valued, self.episode_uuid, importing)
         self._items: Sequence[ResolvedTriple] = ()
         self._taken: set[str] = set()
 
@@ -103,16 +103,16 @@ class _Batch:
 
     def _apply(self, item: ResolvedTriple) -> str:
         draft, triple = self.draft, item.triple
-        siblings = self.facts.siblings(item, self.importing)
         said_at = self.episode.valid_at if self.episode else self._first_tick + item.place
+        is_about_now = not (triple.valid_at or triple.invalid_at or triple.uuid or self.importing)
+        siblings = list(self.facts.siblings(item, said_at if is_about_now else BEGINNING))
         fact = self._fact_with_uuid(triple, siblings) or self._fact_meant(item, siblings, said_at)
         if fact and triple.uuid not in (None, fact.uuid):
             raise start_in_use(fact)
         if fact:
             fact = self._restate(fact, item, siblings, said_at)
         else:
-            fact = self._create(item, self._implied_start(item, siblings, said_at))
-        self.facts.changed(fact)
+            fact = self._create(item, self._implied_start(item, said_at))
         if triple.vector:
             draft.vectors[Fact, fact.uuid] = triple.vector
         return fact.uuid
@@ -137,19 +137,19 @@ class _Batch:
             return triple_rules.meant_by_import(siblings)
         holding = triple_rules.holding_at(siblings, said_at)
         if holding and triple.replaces:
-            others = [fact for fact in self.facts.timeline(item.timeline) if fact.target != item.target]
+            others = [fact for fact in self.facts.timeline(item.timeline, said_at) if fact.target != item.target]
             # Only a fact that starts now can end the others that hold.
             holding = None if triple_rules.holding_at(others, said_at) else holding
         return holding or next((fact for fact in siblings if fact.start == said_at), None)
 
-    def _implied_start(self, item: ResolvedTriple, siblings: list[Fact], said_at: Instant) -> Instant:
+    def _implied_start(self, item: ResolvedTriple, said_at: Instant) -> Instant:
         triple = item.triple
         if triple.valid_at or triple.invalid_at or (self.importing and not triple.replaces):
             return BEGINNING
         if triple.replaces or (self.episode and not is_timeless(triple.relation)):
             return said_at
         # With no start, it would have a twin, or be over before it was said.
-        has_past = any(fact.retracted or fact.end <= said_at for fact in siblings)
+        has_past = any(fact.retracted or fact.end <= said_at for fact in self.facts.siblings(item))
         return said_at if has_past or self.facts.is_taken(item.timeline) else BEGINNING
 
     def _create(self, item: ResolvedTriple, implied_start: Instant) -> Fact:
@@ -189,8 +189,9 @@ class _Batch:
         )
         if self.episode or triple.episode_uuids:
             fact = from_claims(fact, self._claims(item, implied_start, implied_precision), sentence)
-        self.facts.add(fact)
-        return draft.put(fact)
+        self.facts.add(draft.put(fact))
+        self.facts.changed(fact, fact.start)
+        return fact
 
     def _restate(self, fact: Fact, item: ResolvedTriple, siblings: list[Fact], said_at: Instant) -> Fact:
         draft = self.draft
@@ -208,8 +209,9 @@ class _Batch:
                 if other.start == changed.start:
                     raise start_in_use(other)
             require_order(changed.start, changed.cut)
-            self.facts.move(fact, changed.start)
-        return revise(draft, changed, RevisionNote(RevisionCause.UPDATED, episode=self.episode_uuid))
+        changed = revise(draft, changed, RevisionNote(RevisionCause.UPDATED, episode=self.episode_uuid))
+        self.facts.changed(changed, fact.start)
+        return changed
 
     def _claims(
         self, item: ResolvedTriple, implied_start: Instant, implied_precision: DatePrecision | None

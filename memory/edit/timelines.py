@@ -40,7 +40,10 @@ _timeline_order = attrgetter("start", "created_at", "arrival", "uuid")
 
 
 def recompute_ends(draft: Draft, facts: Iterable[Fact], single_valued: bool, episode: str | None = None) -> None:
-    """Revises each fact whose end is out of date. If any of them can end another, they must be one whole timeline."""
+    """Revises each fact whose end is out of date.
+
+    If any of them can end another, they must be one timeline: whole, or all of it that ends at some time or later.
+    """
     timeline: list[Fact] = []
     for fact in facts:
         if fact.retracted:

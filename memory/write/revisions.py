@@ -48,7 +48,9 @@ def close_revisions(draft: Draft) -> None:
         if past and same_state(past, fact):
             draft.remove(past)
             why = RevisionNote(past.cause, past.reason, past.cause_episode, past.caused_by)
-            draft.put(_stamped(replace(fact, expired_at=past.expired_at), past.recorded_at, past.actor, why))
+            claims = past.claims if _adds_only_passing_claims(past, fact) else fact.claims
+            unrevised = replace(fact, expired_at=past.expired_at, claims=claims)
+            draft.put(_stamped(unrevised, past.recorded_at, past.actor, why))
         elif fact.end == fact.stated_end:
             if fact.expired_at is not None:
                 draft.put(replace(fact, expired_at=None))
@@ -76,6 +78,13 @@ def ended(draft: Draft) -> list[Fact]:
         for fact in revised(draft)
         if fact.expired_at == draft.now and (before := draft.stored(Fact, fact.uuid)) and fact.end < before.end
     ]
+
+
+def _adds_only_passing_claims(past: PastFact, fact: Fact) -> bool:
+    """Tells whether a caller who had stated the fact before has only changed it and changed it back."""
+    kept, added = fact.claims[: len(past.claims)], fact.claims[len(past.claims) :]
+    is_known = any(claim.episode is None and claim.supports for claim in kept)
+    return kept == past.claims and is_known and past.worded == fact.worded and not any(c.episode for c in added)
 
 
 def _stamped(fact: Fact, recorded_at: int, actor: str | None, why: RevisionNote) -> Fact:

@@ -142,3 +142,12 @@ async def test_an_older_episode_never_overwrites_a_newer_ones_attributes(api):
         await ingest(api, home("Oslo", said, validAt="2020", attributes=attributes))
     stored = await api.one('{ entityEdges(groupIds: ["g"]) { nodes { attributes } } }')
     assert stored["nodes"] == [{"attributes": {"desk": 7, "floor": 1}}]
+
+
+async def test_a_batch_that_changes_a_sourced_fact_and_changes_it_back_changes_nothing(api, memory):
+    await ingest(api, home("Oslo", "2020"))
+    batch = [fact("LIVES_IN", "Oslo", confidence=confidence) for confidence in (0.5, 0.8)]
+    await api.upsert("g", *batch)
+    before = await memory.reader().group("g")
+    await api.upsert("g", *batch)
+    assert await memory.reader().group("g") == before

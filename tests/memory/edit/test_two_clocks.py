@@ -3,6 +3,7 @@
 import asyncio
 from itertools import count
 from math import inf
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
@@ -304,3 +305,16 @@ def test_every_read_agrees_with_a_brute_force_model(machine, store_address, opti
             lambda: machine(store_address, options, runner.get_loop().run_until_complete),
             settings=settings(max_examples=examples, stateful_step_count=25),
         )
+
+
+@pytest.mark.any_store
+async def test_a_batch_of_changes_to_one_value_takes_steps_in_proportion(memory):
+    async def reads(size):
+        draft = await memory.writer.draft("g", ticks=size)
+        changes = [triple("Ada", "is_on", "79"[place % 2], None, None, None, True) for place in range(size)]
+        with patch.object(draft, "loaded", wraps=draft.loaded) as loaded:
+            await upsert_triples(draft, changes)
+        assert [fact.end == FOREVER for fact in draft.staged(Fact)] == [False] * (size - 1) + [True]
+        return loaded.call_count
+
+    assert await reads(300) < 11 * await reads(30)
