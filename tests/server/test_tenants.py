@@ -95,6 +95,7 @@ ARGUMENTS = {
         "invalidateEdges": ["uuids: [$fact]", "uuids: [$own_fact, $fact]"],
         "retractEdges": ["uuids: [$fact]", "uuids: [$own_fact, $fact]"],
         "deleteEdges": ["uuids: [$fact, $mention, $member, $part], withEpisodes: true"],
+        "forgetEdges": ["uuids: [$fact]"],
         "deleteNodes": ["uuids: [$entity, $episode, $community, $saga]"],
         "deleteGroup": [GROUP],
         "mergeEntities": [
