@@ -7,9 +7,15 @@ from store.records import Episode, EpisodeSource, TextSpan
 
 BLANK = "█"
 
+_BLANKS = re.compile(f"{BLANK}[{BLANK} ]*{BLANK}")
 _JSON_SCALAR = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^\s,:\[\]{}"]++')
 # The two halves of a surrogate pair are one character, and neither is valid alone.
 _JSON_ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u....|\\u....|\\.")
+
+
+def with_short_blanks(text: str) -> str:
+    """Shortens each blank for a reader, to whom its length says nothing useful."""
+    return _BLANKS.sub(3 * BLANK, text)
 
 
 def json_scalars(text: str) -> Iterator[TextSpan]:

@@ -3,6 +3,7 @@
     I live in Oslo [ended 2021].
     I live in Oslo and work at Acme [ended 2021-03: Ana lives in Oslo].
     I have a cat [withdrawn].
+    I joined Acme in 2019 [corrected: Ana works at Acme, from 2018].
 
 A mark names its fact unless the words before it can only mean that fact.
 """
@@ -13,7 +14,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from memory.common.date_text import date_text
+from memory.common.date_text import date_text, validity_text
 from memory.common.indexing import Facet, having
 from memory.common.mentions import occurs
 from memory.common.names import default_sentence, fold
@@ -24,19 +25,20 @@ from memory.read.reader import Reader
 from memory.read.wording import triple_of
 from store.instants import BEGINNING, FOREVER, Instant
 from store.query import Compare, RowIn, Select
-from store.records import AnyFact, Entity, Episode, Fact, FactClaim, FactVersion, TextSpan
+from store.records import AnyFact, DatePrecision, Entity, Episode, Fact, FactClaim, FactVersion, TextSpan
 
 _WITHDRAWN = "withdrawn"
+_CORRECTED = "corrected"
 _CLOSING = " \t\r\n.,;!。，！"
 # A mark that comes within this many words of its fact's object needs no explanation.
 _NEARBY_WORDS = 2
 
 
 class _Lapsed(NamedTuple):
-    """A fact that one episode supports, and that no longer holds."""
+    """A fact that one episode supports, and that no longer holds, or not for the dates that it gave."""
 
     uuid: str
-    # BEGINNING if it was withdrawn.
+    # BEGINNING if it was withdrawn, and FOREVER if only its dates were corrected.
     end: Instant
     # "ended 2021" or "withdrawn". It is empty if the episode's own words say that the fact is over.
     verdict: str
@@ -63,7 +65,8 @@ class Marks:
         for fact, (first, last) in self._located(start, end):
             if fact.verdict:
                 words = content[first:last].rstrip(_CLOSING)
-                is_clear = fact.quotes and not self.is_mixed and _ends_with_object(words, fact)
+                is_plain = fact.quotes and not self.is_mixed and fact.verdict != _CORRECTED
+                is_clear = is_plain and _ends_with_object(words, fact)
                 notes[first + len(words)][fact.verdict if is_clear else f"{fact.verdict}: {fact.statement}"] = None
         parts = []
         for place in sorted(notes):
@@ -76,7 +79,7 @@ class Marks:
 
         For a question about the past, `ended_by` leaves out the words that still held after that time.
         """
-        spans = [span for fact, span in self._located(start, end) if fact.end <= ended_by]
+        spans = [span for fact, span in self._located(start, end) if fact.end <= min(ended_by, FOREVER - 1)]
         return sorted({*spans, *self._within(self.episode.blanked, start, end)})
 
     def _located(self, start: int, end: int | None) -> list[tuple[_Lapsed, TextSpan]]:
@@ -94,13 +97,6 @@ class Marks:
         return [(first, last) for first, last in cut if content[first:last].strip(_CLOSING)]
 
 
-async def marked(
-    reader: Reader, episode: Episode, start: int, end: int, at: Instant, known_at: Instant | None = None
-) -> str:
-    """Gives `content[start:end]` with its marks at the valid time `at`. Concurrent calls share their reads."""
-    return (await marks_of(reader, [episode], at, known_at))[episode.uuid].text(start, end)
-
-
 async def marks_of(
     reader: Reader, episodes: Collection[Episode], at: Instant, known_at: Instant | None = None
 ) -> dict[str, Marks]:
@@ -111,13 +107,14 @@ async def marks_of(
     supported = having(groups, Facet.SUPPORT, (episode.uuid for episode in episodes))
     facts = sorted(await versions(reader, Select(Fact, groups, (supported,)), known_at), key=lambda fact: fact.arrival)
     over = [fact for fact in facts if not fact.holds or fact.end <= at]
-    if not over:
+    redated = [fact for fact in facts if any(_is_redated(fact, claim) for claim in fact.claims)]
+    if not over and not redated:
         return {episode.uuid: Marks(episode) for episode in episodes}
     holding = (Compare("holds", "=", True), Compare("start", "<=", at), Compare("end", ">", at))
     same_triple = RowIn(("source", "name_key", "target"), set(map(triple_of, over)))
     restated, entities = await asyncio.gather(
         versions(reader, Select(Fact, groups, (same_triple, *holding)), known_at),
-        reader.get(Entity, {end for fact in over for end in fact.entity_ends}),
+        reader.get(Entity, {end for fact in (*over, *redated) for end in fact.entity_ends}),
     )
     still_true = set(map(triple_of, restated))
     lapsed = {fact.uuid for fact in over if fact.retracted or triple_of(fact) not in still_true}
@@ -133,9 +130,12 @@ def _marks(episode: Episode, facts: list[AnyFact], lapsed: set[str], entities: M
     folded_content = ""
     for fact in facts:
         # An entity is missing if it was deleted between the reads, and then its facts are gone too.
-        if fact.uuid not in lapsed or not all(end in entities for end in fact.entity_ends):
+        if not all(end in entities for end in fact.entity_ends):
             continue
         claims = [claim for claim in fact.claims if claim.episode == episode.uuid and claim.supports]
+        is_redated = any(_is_redated(fact, claim) for claim in claims)
+        if fact.uuid not in lapsed and not is_redated:
+            continue
         if fact.value:
             shown, names = fact.value.text, [fact.value.written]
         else:
@@ -145,9 +145,25 @@ def _marks(episode: Episode, facts: list[AnyFact], lapsed: set[str], entities: M
         if not quotes and not _names(folded_content := folded_content or fold(episode.content), object_names):
             quotes = ((0, len(episode.content)),)
         statement = default_sentence(entities[fact.source].name, fact.name, shown)
-        end = fact.end if fact.holds else BEGINNING
-        found.append(_Lapsed(fact.fact_uuid, end, _verdict(episode, fact, claims), statement, object_names, quotes))
+        end = FOREVER if fact.uuid not in lapsed else fact.end if fact.holds else BEGINNING
+        verdict = _CORRECTED if is_redated else _verdict(episode, fact, claims)
+        if is_redated:
+            statement += f", {validity_text(fact) or 'undated'}"
+        found.append(_Lapsed(fact.fact_uuid, end, verdict, statement, object_names, quotes))
     return Marks(episode, found, len(found) < len(facts) or len({fact.verdict for fact in found}) > 1)
+
+
+def _is_redated(fact: FactVersion, claim: FactClaim) -> bool:
+    """Tells whether an episode's claim gave a date that the fact no longer has, not even roughly."""
+    dates = (
+        (claim.start, claim.start_precision, fact.start),
+        (claim.stated_end, claim.stated_end_precision, fact.stated_end),
+    )
+    return bool(claim.episode and claim.supports and fact.holds) and any(
+        said != now and (now in (BEGINNING, FOREVER) or date_text(said, exact) != date_text(now, exact))
+        for said, exact, now in dates
+        if said is not None and exact not in (None, DatePrecision.SAID)
+    )
 
 
 def _verdict(episode: Episode, fact: FactVersion, claims: Sequence[FactClaim]) -> str:

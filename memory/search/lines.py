@@ -1,10 +1,10 @@
 """Writes records as lines for a prompt. `own_context` recognises these forms, so the two change together."""
 
-import re
 from collections.abc import Collection, Hashable, Iterable, Sequence
 from datetime import timedelta, timezone
 from typing import NamedTuple
 
+from memory.common.blanking import with_short_blanks
 from memory.common.date_text import date_text, validity_text
 from memory.common.names import fold
 from store.instants import SECOND, Instant, to_datetime
@@ -14,7 +14,6 @@ from store.records import AnyFact, Community, Entity, Episode, EpisodeSource
 MOST_DATES = 3
 _SUMMARY_CHARS = 500
 _NAME_CHARS = 80
-_BLANKS = re.compile(r"█[█ ]*█")
 
 
 class Line(NamedTuple):
@@ -41,7 +40,7 @@ def fact_lines(facts: Iterable[AnyFact], at: Instant) -> list[Line]:
 
 
 def episode_line(episode: Episode, words: str, starts_episode: bool, is_marked: bool) -> Line:
-    words = _BLANKS.sub("███", one_line(words))
+    words = with_short_blanks(one_line(words))
     if episode.speaker and not words.startswith(speaker := one_line(episode.speaker)):
         words = f"{speaker}: {words}"
     has_own_name = not episode.content.lstrip().startswith(episode.name.removesuffix("…"))

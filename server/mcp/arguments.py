@@ -103,8 +103,8 @@ class FactArgument(Arguments):
     )
     quote: Text | None = Field(
         None,
-        description="The words of `text` that state this fact and no other, copied exactly. Always give it: these "
-        "words are what is marked when the fact ends, and erased when it is forgotten.",
+        description="The words of `text` that state this fact, and no more, copied exactly. Always give it: these "
+        "words are what is marked when the fact ends, and erased when it is forgotten. Quotes may overlap.",
     )
     replaces: bool | None = Field(
         None,

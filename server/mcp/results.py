@@ -140,6 +140,7 @@ class Forgotten(Result):
     reopened: list[ShownFact] = Field(description="Facts that an erased one had cut short.")
     remaining_facts: list[FactOutline] = Field(description="The same subject, relation and object in other periods.")
     remaining_episodes: list[Source] = Field(description="Some episodes that still name an erased fact's object.")
+    blanked_episodes: list[Source] = Field(description="The words that are left around those that were erased.")
     note: str | None = None
 
     def texts(self) -> list[str]:
@@ -147,6 +148,7 @@ class Forgotten(Result):
             _joined(
                 _section("Erased for good, with the words that said it", [*self.erased_facts, *self.erased_episodes]),
                 _section("No longer cut short", self.reopened),
+                _section("Still stored: the rest of the messages", self.blanked_episodes),
                 _section("Still stored: the same thing in another period", self.remaining_facts),
                 _section("Still stored: text that names the same thing", self.remaining_episodes),
                 self.note,

@@ -14,6 +14,10 @@ class Word(NamedTuple):
     is_dated: bool
     replaces: bool | None
     text: str | None = None
+    # A correction does not keep a fact alive.
+    supports: bool = True
+    # It was moved to a resumed fact, and stays here only as a source.
+    has_moved: bool = False
 
 
 @dataclass(eq=False)
@@ -158,7 +162,12 @@ class TimeModel:
         if text:
             self.texts[text] = text
         # A caller's word is kept only if it is its first, or changes something.
-        if text or all(w.turn for w in fact.words) or before != fact.state() or replaces not in (None, fact.replaces):
+        if (
+            text
+            or all(w.turn for w in fact.words if w.supports)
+            or before != fact.state()
+            or replaces not in (None, fact.replaces)
+        ):
             fact.words += (word,)
         return fact
 
@@ -168,7 +177,7 @@ class TimeModel:
             end = self.end(fact)
             cause = self.ruler(fact) or self.successor(fact)
             floor = cause.said_to_last if cause and end < fact.own_end else (-inf, 0)
-            sayings = [w for w in fact.words if w.turn and not w.is_dated and not fact.retracted]
+            sayings = [w for w in fact.words if w.turn and not (w.is_dated or w.has_moved or fact.retracted)]
             later = sorted(w for w in sayings if end < w.turn[0] < fact.own_end and w.turn >= floor)
             if not later:
                 continue
@@ -183,6 +192,8 @@ class TimeModel:
                     ModelFact(*fact.triple, self.made, at, fact.stated, fact.cut, is_said=True, words=words)
                 )
             fact.words = tuple(word for word in fact.words if word not in later)
+            if not any(word.supports for word in fact.words):
+                fact.words = (later[0]._replace(has_moved=True), *fact.words)
             return self.resume()
         return None
 
@@ -195,7 +206,7 @@ class TimeModel:
     def correct(self, fact, start, end, retracted, replaces=None):
         before = (fact.start, min(fact.stated, fact.cut))
         if replaces not in (None, fact.replaces):
-            fact.words += (Word(None, False, replaces),)
+            fact.words += (Word(None, False, replaces, supports=False),)
         if start is not None:
             fact.start, fact.is_said = start, False
         if end is not None:

@@ -7,20 +7,23 @@ from memory.common.errors import BadInput, Conflict, NotFound, quoted
 from memory.common.names import distinct
 from memory.edit.erase.erase import Erased, delete_nodes, deleted_records
 from memory.edit.erase.forget import forget_edges
+from memory.search.excerpts import has_words
 from memory.search.keyword_lookup import retrieve
 from memory.write.draft import Draft
 from server.mcp.arguments import Forget
-from server.mcp.results import Forgotten, ShownFact
+from server.mcp.results import Forgotten, ShownFact, Source
 from server.mcp.tools.call import Call, unknown_ids
-from server.mcp.tools.showing import bare_source, outline, shown_facts
+from server.mcp.tools.showing import bare_source, marks_at, outline, quoted_spans, shown_facts, source
 from store.query import RowIn, Select
 from store.records import Episode, Fact
 
 _MOST_REMAINING = 20
 _MOST_OBJECTS_LOOKED_FOR = 10
+_CHARS_BEFORE_A_BLANK = 100
+_REST_CHARS = 400
 _NOTE = (
-    "If the request covers what is still stored, forget that too. Read an episode with recall first: "
-    "forgetting it erases all of it."
+    "If the request covers what is still stored, forget that too. An episode's id erases all of its text, "
+    "so read it first."
 )
 
 
@@ -31,13 +34,15 @@ async def forget(call: Call, arguments: Forget) -> Forgotten:
     erased, _ = await call.write(lambda draft: _erase(draft, [f.uuid for f in facts], [e.uuid for e in episodes]))
     other_periods = await _other_periods(call, facts)
     mentions = await _still_naming(call, shown, {uuid for fact in other_periods for uuid in fact.episode_uuids})
+    rests = await _rest_of_sources(call, facts)
     return Forgotten(
         erased_facts=list(map(outline, shown)),
         erased_episodes=list(map(bare_source, episodes)),
         reopened=await shown_facts(call, erased.reopened),
         remaining_facts=list(map(outline, await shown_facts(call, other_periods))),
         remaining_episodes=list(map(bare_source, mentions)),
-        note=_NOTE if other_periods or mentions else None,
+        blanked_episodes=rests,
+        note=_NOTE if other_periods or mentions or rests else None,
     )
 
 
@@ -69,6 +74,23 @@ async def _named(call: Call, ids: Sequence[str]) -> tuple[list[Fact], list[Episo
     if unknown := [uuid for uuid in once if uuid not in found]:
         raise NotFound(f"{unknown_ids('fact or episode', unknown).message} Nothing was erased.")
     return facts, episodes
+
+
+async def _rest_of_sources(call: Call, gone: Sequence[Fact]) -> list[Source]:
+    """Shows what is left beside the blanks, since only a reader can tell whether it is on the same matter."""
+    spans = quoted_spans(gone)
+    uuids = list(dict.fromkeys(uuid for fact in gone for uuid in fact.episode_uuids))[:_MOST_REMAINING]
+    episodes = [one for one in await call.reader.many(Episode, uuids) if has_words(one, one.content)]
+    marks = await marks_at(call, episodes)
+
+    def rest(episode: Episode) -> Source:
+        blank, _ = spans.get(episode.uuid) or next(iter(episode.blanked), (0, 0))
+        start = episode.content.rfind(" ", 0, max(0, blank - _CHARS_BEFORE_A_BLANK)) + 1
+        return source(
+            marks[episode.uuid], (max(start, blank - 2 * _CHARS_BEFORE_A_BLANK), len(episode.content)), _REST_CHARS
+        )
+
+    return list(map(rest, episodes))
 
 
 async def _other_periods(call: Call, gone: Sequence[Fact]) -> list[Fact]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from memory.common.blanking import BLANK, with_short_blanks
 from memory.common.date_text import date_text, validity_text
 from memory.common.when import When
 from memory.read.marks import Marks, marks_of
@@ -27,7 +28,7 @@ async def shown_facts(call: Call, facts: Sequence[AnyFact], when: When | None = 
             value_type=fact.value.type.value if fact.value else None,
             when=validity_text(fact) or None,
             holds=when.admits(fact, now),
-            pinned=fact.pinned or None,
+            pinned=(fact.pinned and when.admits(fact, now)) or None,
         )
         for fact in await worded_alone(call.reader, facts, when.moment(now), when.known_at)
         if all(end in entities for end in fact.entity_ends)
@@ -50,8 +51,13 @@ def bare_source(episode: Episode) -> Source:
 def source(marks: Marks, span: TextSpan | None = None, most_chars: int = _SOURCE_CHARS) -> Source:
     """Shows an episode by that part of it, or else by its opening."""
     start, end = span or (0, len(marks.episode.content))
+    content = marks.episode.content
     cut = min(end, start + most_chars)
-    text = marks.text(start, cut).strip() + ("…" if cut < end else "")
+    # A blank is shown short, so as much again is read on.
+    cut = min(end, cut + content.count(BLANK, start, cut))
+    if cut < end and (space := content.rfind(" ", start + most_chars // 2, cut + 1)) > 0:
+        cut = space
+    text = with_short_blanks(marks.text(start, cut)).strip() + ("…" if cut < end else "")
     return bare_source(marks.episode).model_copy(update={"text": text})
 
 

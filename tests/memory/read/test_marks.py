@@ -2,15 +2,15 @@ import asyncio
 from unittest.mock import patch
 
 from memory.common.times import parse_moment
-from memory.edit.corrections import invalidate_facts, retract_facts
-from memory.read.marks import marked, marks_of
+from memory.edit.corrections import Patch, invalidate_facts, retract_facts, update_fact
+from memory.read.marks import marks_of
 from store.records import Fact, ValueType
 from tests.support.scribe import triple
 
 
 async def read(scribe, episode, start=0, end=None, at="2030", known_at=None):
-    end = len(episode.content) if end is None else end
-    return await marked(scribe.memory.reader(), episode, start, end, parse_moment(at).at, known_at)
+    marks = await marks_of(scribe.memory.reader(), [episode], parse_moment(at).at, known_at)
+    return marks[episode.uuid].text(start, end)
 
 
 async def stale(scribe, episode):
@@ -113,3 +113,17 @@ async def test_words_whose_fact_never_held_are_withdrawn(scribe):
     episode = await scribe.note("I live in Bonn.", "2025", triple("Ana|lives_in|Bonn", quote="I live in Bonn"))
     await scribe.note("I moved to Faro in 2024.", "2025-06", triple("Ana|lives_in|Faro", "2024", replaces=True))
     assert await read(scribe, episode) == "I live in Bonn [withdrawn]."
+
+
+async def test_words_with_a_date_that_was_corrected_give_the_right_one(scribe):
+    words = "I joined Acme in 2019"
+    episode = await scribe.note(f"{words}.", "2024", triple("Ana|works_at|Acme", "2019", quote=words))
+    (uuid,) = await about(scribe, "Acme")
+    await scribe.write(update_fact, uuid, Patch(valid_at=parse_moment("2019-03")))
+    assert await read(scribe, episode) == episode.content
+    await scribe.write(update_fact, uuid, Patch(valid_at=parse_moment("2018")))
+    assert await read(scribe, episode) == f"{words} [corrected: Ana works at Acme, from 2018]."
+    assert await stale(scribe, episode) == []
+    await end(scribe, "Acme", "2025")
+    assert await read(scribe, episode) == f"{words} [corrected: Ana works at Acme, from 2018 until 2025]."
+    assert await stale(scribe, episode) == [words]

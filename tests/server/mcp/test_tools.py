@@ -220,6 +220,7 @@ async def test_forget_erases_a_fact_with_its_words_and_does_not_repeat_them(agen
         (asthma["id"], "Priya", "has_condition")
     ]
     assert "asthma" not in agent.text + json.dumps(result)
+    assert [episode["text"] for episode in result["blanked_episodes"]] == ["███ and a bike."]
     assert "asthma" not in json.dumps([await agent("recall", query="bike"), await agent("history", name="I")])
     assert [episode["content"] for episode in (await api.one(EPISODES))["nodes"]] == ["█" * 13 + " and a bike."]
 
