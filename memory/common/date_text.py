@@ -25,5 +25,7 @@ def validity_text(fact: FactVersion) -> str:
             return f"{'on' if fact.start_precision is DatePrecision.DAY else 'in'} {start}"
         parts.append(f"{'as of' if is_said else 'from'} {start}")
     if fact.invalid_at is not None:
-        parts.append(f"until {date_text(fact.invalid_at, fact.end_precision)}")
+        end = date_text(fact.invalid_at, fact.end_precision)
+        # "As of today until today" would read as if it had never held.
+        parts = [*(part for part in parts if part != f"as of {end}"), f"until {end}"]
     return " ".join(parts)

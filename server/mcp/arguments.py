@@ -87,8 +87,8 @@ class FactArgument(Arguments):
         "fact, or a change will not end the old one."
     )
     object: Text = Field(
-        description="One name or one value, never a list or a sentence. A NUMBER is digits alone, and a DATE is "
-        "2024, 2024-03 or 2024-03-15."
+        description="One name or one value, never a list or a sentence. Spell it as memory does, if it has it. "
+        "A NUMBER is digits alone, and a DATE is 2024, 2024-03 or 2024-03-15."
     )
     value_type: Annotated[ValueType, BeforeValidator(_as_capitals)] | None = Field(
         None,

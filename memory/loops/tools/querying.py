@@ -160,6 +160,7 @@ class Cypher(Tool, frozen=True, kw_only=True):
     """Runs a read-only Cypher query, for what no other tool can do. Its rows cannot be cited.
 
     Entities are (:Entity {name, group_id}), and facts [:RELATES_TO {name, fact, valid_at, invalid_at}].
+    A value fact is a node, (:EverwasValue {source, name_key, value, group_id}), whose source is an entity's uuid.
     Keep to the group with `group_id = $group_id`.
     """
 

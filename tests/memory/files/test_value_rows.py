@@ -170,11 +170,11 @@ async def test_a_dry_run_foretells_the_import_and_a_rerun_changes_nothing(files,
         assert await files.state() == once
 
 
-async def test_the_last_of_many_undated_replacing_rows_holds_and_a_rerun_walks_them_once(files):
+async def test_the_last_of_many_undated_replacing_rows_holds_and_a_rerun_recomputes_no_end(files):
     rows = [row(f"Kettle price {n}", valueType="NUMBER", replaces=True) for n in range(120)]
     await files.load(json_lines(*rows), columns=OWN_NAMES)
     assert [fact[0] for fact in await files.facts() if not fact[2]] == ["Kettle price 119"]
 
     with patch("memory.edit.batch_facts.recompute_ends", wraps=recompute_ends) as walk:
         assert (await files.load(json_lines(*rows), columns=OWN_NAMES)).unchanged == 120
-    assert walk.call_count == 1
+    assert walk.call_count == 0

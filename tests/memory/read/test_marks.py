@@ -1,4 +1,3 @@
-import asyncio
 from unittest.mock import patch
 
 from memory.common.times import parse_moment
@@ -71,12 +70,12 @@ async def test_words_that_are_true_again_have_no_mark(scribe):
     assert await read(scribe, episode, at="2027") == "I live in Oslo [ended 2025-03-04]."
 
 
-async def test_concurrent_calls_share_their_reads(scribe):
+async def test_many_episodes_share_their_reads(scribe):
     episodes = [await scribe.note(f"I like T{n}.", "2024", triple(f"Ana|likes|T{n}")) for n in range(5)]
     await end(scribe, "likes")
     with patch.object(scribe.memory.store, "select", wraps=scribe.memory.store.select) as select:
-        reader, at = scribe.memory.reader(), parse_moment("2030").at
-        texts = await asyncio.gather(*(marked(reader, episode, 0, 10, at) for episode in episodes))
+        marks = await marks_of(scribe.memory.reader(), episodes, parse_moment("2030").at)
+    texts = [marks[episode.uuid].text() for episode in episodes]
     assert texts == [f"I like T{n} [ended 2025-03-04: Ana likes T{n}]." for n in range(5)]
     assert select.call_count <= 3
 
