@@ -127,8 +127,8 @@ async def _resume(draft: Draft, fact: Fact, sayings: Sequence[FactClaim]) -> str
     """Gives the sayings to the fact of the same triple that holds at the first of them, or else to a new one."""
     first, sentence = sayings[0], default_sentence_of(draft, fact)
     at = _turn(first)[0]
-    triple = RowIn(("source", "name_key", "target"), [(fact.source, fact.name_key, fact.target)])
-    twins = await draft.select(Fact, triple)
+    timeline = await draft.select(Fact, RowIn(("source", "name_key"), [(fact.source, fact.name_key)]))
+    twins = [other for other in timeline if other.target == fact.target]
     if twin := holding_at(twins, at) or next((twin for twin in twins if twin.start == at), None):
         note = RevisionNote(RevisionCause.UPDATED, episode=first.episode, caused_by=fact.uuid)
         return revise(draft, with_claims(twin, sayings, sentence), note).uuid
@@ -136,7 +136,7 @@ async def _resume(draft: Draft, fact: Fact, sayings: Sequence[FactClaim]) -> str
         first,
         implied_start=at,
         start_precision=DatePrecision.SAID,
-        replaces=fact.replaces or None,
+        replaces=fact.replaces or _was_sole_object(draft, fact, timeline) or None,
         pinned=fact.pinned or None,
     )
     endings = [_only_ending(claim) for claim in fact.claims if (claim.cut, claim.stated_end) != (None, None)]
@@ -152,6 +152,13 @@ async def _resume(draft: Draft, fact: Fact, sayings: Sequence[FactClaim]) -> str
         caused_by=fact.uuid,
     )
     return draft.put(resumed).uuid
+
+
+def _was_sole_object(draft: Draft, fact: Fact, timeline: Sequence[Fact]) -> bool:
+    """Tells whether a replacing fact ended it, and no plain one stood beside it: then it replaces that one in turn."""
+    plain = (other for other in timeline if other.target != fact.target and not (other.replaces or other.retracted))
+    is_replaced = fact.superseded_by is not None and draft.loaded(Fact, fact.superseded_by).replaces
+    return is_replaced and all(other.end <= fact.start for other in plain)
 
 
 def _only_ending(claim: FactClaim) -> FactClaim:

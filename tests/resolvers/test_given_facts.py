@@ -108,6 +108,21 @@ async def test_a_fact_resumes_only_at_a_saying_after_the_move_was_told(api):
     ]
 
 
+async def test_a_plain_fact_that_resumes_replaces_its_successor_only_if_it_stood_alone(api):
+    def plain(place, said):
+        return home(place, said, replaces=None)
+
+    *_, rome = await ingest(api, plain("Oslo", "2020"), plain("Oslo", "2024"), home("Rome", "2022"))
+    assert await holding(api) == ["Oslo"]
+    await api.one("mutation($u: ID!) { deleteNodes(uuids: [$u]) { __typename } }", u=rome["episode"]["uuid"])
+    assert await timeline(api) == [("Oslo", "2020-01", "2024-01"), ("Oslo", "2024-01", None)]
+
+    await api.one('mutation { deleteGroup(groupId: "g") { deletedCount } }')
+    both = [plain("Oslo", "2020"), plain("Lima", "2021"), plain("Oslo", "2024"), plain("Lima", "2025")]
+    await ingest(api, *both, home("Rome", "2022"))
+    assert await holding(api) == ["Lima", "Oslo", "Rome"]
+
+
 async def test_a_stay_that_has_ended_or_an_earlier_word_overrules_nothing(api):
     await ingest(api, home("Berlin", "2025-03"), home("Lisbon", "2025-06", validAt="2020", invalidAt="2022"))
     await ingest(api, home("Paris", "2025-01", validAt="2024"))

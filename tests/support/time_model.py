@@ -187,7 +187,9 @@ class TimeModel:
                 meant[-1].words += tuple(later)
             else:
                 self.made += 1
-                words = (later[0]._replace(replaces=fact.replaces or None), *later[1:])
+                plain = [f for f in self.timeline(*fact.triple[:2]) if f.triple != fact.triple and not f.replaces]
+                was_sole = cause.replaces and all(self.end(f) <= fact.start for f in plain)
+                words = (later[0]._replace(replaces=fact.replaces or was_sole or None), *later[1:])
                 self.facts.append(
                     ModelFact(*fact.triple, self.made, at, fact.stated, fact.cut, is_said=True, words=words)
                 )
