@@ -3,11 +3,12 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from store.records import Episode, EpisodeSource, TextSpan
+from store.records import Episode, TextSpan
 
 BLANK = "█"
 
 _BLANKS = re.compile(f"{BLANK}[{BLANK} ]*{BLANK}")
+_UNMARKED = re.compile(b"\0+")
 _JSON_SCALAR = re.compile(r'"(?:[^"\\]++|\\.)*+"|[^\s,:\[\]{}"]++')
 # The two halves of a surrogate pair are one character, and neither is valid alone.
 _JSON_ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u....|\\u....|\\.")
@@ -39,6 +40,10 @@ class Blanks:
     def overlaps(self, span: TextSpan) -> bool:
         return self._mask.find(1, *span) >= 0
 
+    def gaps(self, span: TextSpan) -> list[TextSpan]:
+        """Gives the parts of the span that are not among the blanks."""
+        return [run.span() for run in _UNMARKED.finditer(self._mask, *span)]
+
     @property
     def spans(self) -> tuple[TextSpan, ...]:
         return tuple(run.span() for run in re.finditer(b"\1+", self._mask))
@@ -65,10 +70,6 @@ class Blanks:
         for start, part in (*((start, BLANK * (end - start)) for start, end in blanked), *rewritten):
             characters[start : start + len(part)] = part
         return "".join(characters)
-
-
-def blanked_content(episode: Episode, blanks: Blanks) -> str:
-    return blanks.blanked_json() if episode.source_type is EpisodeSource.JSON else blanks.blanked()
 
 
 def has_content(episode: Episode, content: str) -> bool:

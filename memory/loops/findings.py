@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from memory.common.date_text import date_text, validity_text
+from memory.common.own_context import without_own_context
 from memory.read.marks import Marks
-from memory.search.own_context import without_own_context
 from store.instants import Instant
 from store.records import AnyFact, Entity, Episode, TextSpan
 

@@ -10,6 +10,7 @@ from memory.common.errors import EverwasError
 from memory.common.indexing import Facet, having
 from memory.common.mentions import possible_names
 from memory.common.names import fold
+from memory.common.own_context import own_context_spans
 from memory.common.triple import Triple
 from memory.common.when import When
 from memory.core import Memory
@@ -21,7 +22,6 @@ from memory.loops.staging import Staging
 from memory.loops.steps import StepLog
 from memory.loops.usage import ModelMeter
 from memory.loops.writes import Change, Ending, EntityChange, FactChange
-from memory.search.own_context import own_context_spans
 from memory.write.draft import Draft
 from store.ontology import Ontology
 from store.query import Compare, In, R, Select

@@ -23,7 +23,7 @@ from memory.english.tokenizer import sentences
 from memory.read.history import versions
 from memory.read.reader import Reader
 from memory.read.wording import triple_of
-from store.instants import BEGINNING, FOREVER, Instant
+from store.instants import BEGINNING, FIRST_INSTANT, FOREVER, Instant
 from store.query import Compare, RowIn, Select
 from store.records import AnyFact, DatePrecision, Entity, Episode, Fact, FactClaim, FactVersion, TextSpan
 
@@ -65,7 +65,7 @@ class Marks:
         for fact, (first, last) in self._located(start, end):
             if fact.verdict:
                 words = content[first:last].rstrip(_CLOSING)
-                is_plain = fact.quotes and not self.is_mixed and fact.verdict != _CORRECTED
+                is_plain = fact.quotes and not self.is_mixed and not fact.verdict.endswith(_CORRECTED)
                 is_clear = is_plain and _ends_with_object(words, fact)
                 notes[first + len(words)][fact.verdict if is_clear else f"{fact.verdict}: {fact.statement}"] = None
         parts = []
@@ -146,8 +146,9 @@ def _marks(episode: Episode, facts: list[AnyFact], lapsed: set[str], entities: M
             quotes = ((0, len(episode.content)),)
         statement = default_sentence(entities[fact.source].name, fact.name, shown)
         end = FOREVER if fact.uuid not in lapsed else fact.end if fact.holds else BEGINNING
-        verdict = _CORRECTED if is_redated else _verdict(episode, fact, claims)
+        verdict = _verdict(episode, fact, claims) if fact.uuid in lapsed else ""
         if is_redated:
+            verdict = f"{verdict}, {_CORRECTED}" if verdict else _CORRECTED
             statement += f", {validity_text(fact) or 'undated'}"
         found.append(_Lapsed(fact.fact_uuid, end, verdict, statement, object_names, quotes))
     return Marks(episode, found, len(found) < len(facts) or len({fact.verdict for fact in found}) > 1)
@@ -167,8 +168,10 @@ def _is_redated(fact: FactVersion, claim: FactClaim) -> bool:
 
 
 def _verdict(episode: Episode, fact: FactVersion, claims: Sequence[FactClaim]) -> str:
-    if not fact.holds:
+    if fact.retracted:
         return _WITHDRAWN
+    if fact.invalid_at == FIRST_INSTANT:
+        return "ended"
     if fact.end <= episode.valid_at and any(fact.end in (claim.stated_end, claim.cut) for claim in claims):
         return ""
     return f"ended {date_text(fact.end, fact.end_precision)}"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from memory.common.concurrency import run_in_thread_if_large
+from memory.common.own_context import without_own_context
 from memory.common.when import When
 from memory.core import Memory
 from memory.embedding.passages import PASSAGE_BYTES
@@ -16,7 +17,6 @@ from memory.read.wording import worded_alone
 from memory.search.excerpts import has_words
 from memory.search.hits import Hit
 from memory.search.lines import Line, episode_line, fact_lines, node_line
-from memory.search.own_context import without_own_context
 from memory.search.summaries import community_summary, entity_summary
 from store.bookkeeping import Group
 from store.instants import Instant

@@ -2,12 +2,12 @@
 
 import pytest
 
+from memory.common.own_context import own_context_spans
 from memory.common.times import parse_moment
 from memory.edit.corrections import invalidate_facts, retract_facts
 from memory.edit.entities import EntityUpsert, upsert_entities
 from memory.edit.episodes import NewEpisode, add_episodes
 from memory.edit.erase.forget import forget_edges
-from memory.search.own_context import own_context_spans
 from store.query import Compare
 from store.records import EpisodeSource, Fact
 from tests.support.scribe import Scribe, triple

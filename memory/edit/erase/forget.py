@@ -13,6 +13,7 @@ named, that would go too. The index, the vectors and other facts' quotes all fol
 import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace as with_fields
 from typing import TypeAlias
 
 from msgspec.structs import replace
@@ -20,9 +21,11 @@ from msgspec.structs import replace
 from memory.common.indexing import Facet, attribute_texts, having
 from memory.common.mentions import mentions
 from memory.edit.claims import Version, entity_from_claims, from_claims
+from memory.edit.erase.echoes import blank_echoes
 from memory.edit.erase.erase import Erased, Erasure, load_records
 from memory.edit.erase.said_words import SaidWords
 from memory.edit.erase.scrub_history import with_beliefs_of
+from memory.edit.erase.scrub_text import scrub_derived_text
 from memory.edit.sentences import default_sentence_of, ends_of, load_ends
 from memory.write.draft import Draft
 from store.bookkeeping import Merge
@@ -59,7 +62,13 @@ async def forget_edges(draft: Draft, uuids: Sequence[str]) -> Erased:
     lost_mentions = await _lost_mentions(draft, words, facts.values(), others)
     erasure.named.update(link.target for link in lost_mentions)
     erasure.named.update(end for fact in facts.values() for end in fact.entity_ends)
-    return await erasure.run([*facts.values(), *lost_mentions])
+    phrases = {passage for said in words.values() for passage in said.passages}
+    phrases.update(text for fact in facts.values() for text in (fact.sentence, default_sentence_of(draft, fact)))
+    erased = await erasure.run([*facts.values(), *lost_mentions])
+
+    phrases.update(record.name for record in erased.deleted if type(record) is Entity)
+    await scrub_derived_text(draft, set(), await blank_echoes(draft, phrases))
+    return with_fields(erased, remaining_episodes=[draft.loaded(Episode, e.uuid) for e in erased.remaining_episodes])
 
 
 def _said_words(draft: Draft, episodes: Mapping[str, Episode], facts: Collection[Fact], others: list[Fact]) -> _Words:

@@ -57,6 +57,8 @@ def source(marks: Marks, span: TextSpan | None = None, most_chars: int = _SOURCE
     cut = min(end, cut + content.count(BLANK, start, cut))
     if cut < end and (space := content.rfind(" ", start + most_chars // 2, cut + 1)) > 0:
         cut = space
+    # A mark after half of its words would seem to be about those.
+    cut = max((cut, *(last for first, last in marks.stale(start, min(end, cut + most_chars)) if first < cut)))
     text = with_short_blanks(marks.text(start, cut)).strip() + ("…" if cut < end else "")
     return bare_source(marks.episode).model_copy(update={"text": text})
 

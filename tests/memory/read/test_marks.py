@@ -108,10 +108,10 @@ async def test_a_quote_that_the_excerpt_cuts_is_still_marked(scribe):
     assert await read(scribe, episode, 20) == ". Bye."
 
 
-async def test_words_whose_fact_never_held_are_withdrawn(scribe):
+async def test_words_whose_fact_was_ended_at_its_start_are_marked_with_that_end(scribe):
     episode = await scribe.note("I live in Bonn.", "2025", triple("Ana|lives_in|Bonn", quote="I live in Bonn"))
     await scribe.note("I moved to Faro in 2024.", "2025-06", triple("Ana|lives_in|Faro", "2024", replaces=True))
-    assert await read(scribe, episode) == "I live in Bonn [withdrawn]."
+    assert await read(scribe, episode) == "I live in Bonn [ended 2025-01-01]."
 
 
 async def test_words_with_a_date_that_was_corrected_give_the_right_one(scribe):
@@ -124,5 +124,5 @@ async def test_words_with_a_date_that_was_corrected_give_the_right_one(scribe):
     assert await read(scribe, episode) == f"{words} [corrected: Ana works at Acme, from 2018]."
     assert await stale(scribe, episode) == []
     await end(scribe, "Acme", "2025")
-    assert await read(scribe, episode) == f"{words} [corrected: Ana works at Acme, from 2018 until 2025]."
+    assert await read(scribe, episode) == f"{words} [ended 2025, corrected: Ana works at Acme, from 2018 until 2025]."
     assert await stale(scribe, episode) == [words]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from memory.common.names import fold
+from memory.common.own_context import without_own_context
 from memory.common.terms import query_terms, terms
 from memory.engines.local.ask.entity_linking import proper_name_positions
 from memory.engines.local.ask.question_words import FRAMING, LIGHT_ROOTS, STOP_WORDS, root_of
@@ -18,7 +19,6 @@ from memory.english.words import COMMON, CONNECTIVES, PRONOUNS
 from memory.loops.ask_run import AskRun, Conclusion
 from memory.loops.findings import Findings
 from memory.loops.tools.searching import Search
-from memory.search.own_context import without_own_context
 from store.instants import BEGINNING, FOREVER, Instant
 from store.records import Episode, TextSpan
 

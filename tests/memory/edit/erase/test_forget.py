@@ -6,11 +6,14 @@ from hypothesis import strategies as st
 
 from memory.common.blanking import Blanks
 from memory.common.errors import EverwasError
+from memory.edit.corrections import invalidate_facts
 from memory.edit.entities import EntityUpsert, upsert_entities
 from memory.edit.episodes import NewEpisode, add_episodes
 from memory.edit.erase.erase import delete_nodes
 from memory.edit.erase.forget import forget_edges
 from memory.edit.merge.merge import merge_entities, undo_merge
+from memory.search.request import SearchRequest
+from memory.search.searching import Search
 from store.records import Entity, EpisodeSource, Fact, ValueType
 from tests.support.scribe import Scribe, triple
 
@@ -65,7 +68,11 @@ async def test_another_fact_of_the_sentence_stays_with_its_default_wording(scrib
         ("I met Dana. Dana Lund came.", triple("Eve|has|Dana Pike"), "███████████ Dana Lund came."),
         ("我住在北京。我对花生过敏。", triple("Eve|has|花生", **TEXT), "我住在北京。███████"),
         ("Hi. I am vegan.", triple("Eve|is_vegan|true", value_type=ValueType.BOOLEAN), "Hi. ███████████"),
-        ("Eve changed jobs.", triple("Eve|has|Acme"), "Eve changed jobs."),
+        ("Hi. Eve changed jobs.", triple("Eve|has|Acme"), "Hi. Eve changed jobs."),
+        ("Eve: I earn 93k.", triple("Eve|has|93000", **NUMBER), "Eve: ███████████"),
+        ("Hallo. Eine Erdnussallergie.", triple("Eve|has|Erdnuss", **TEXT), "Hallo. █████████████████████"),
+        ("Да. На клубнику.", triple("Eve|has|клубника", **TEXT), "Да. ████████████"),
+        ("Hi. On 4 April 1988.", triple("Eve|has|1988-04-04", value_type=ValueType.DATE), "Hi. ████████████████"),
         ("I do smoke. Yes: I do smoke.", triple("Eve|has|x", quote="I do smoke"), "██████████. Yes: ██████████."),
         ("tea or tea", triple("Eve|has|tea", quote="tea"), "███ or tea"),
     ],
@@ -129,3 +136,39 @@ async def test_erasing_a_saying_reaches_the_history_of_the_fact_that_it_left(scr
     await scribe.write(delete_nodes, [later.uuid])
     assert [fact.invalid_at is None for fact in await scribe.all(Fact)] == [False, True]
     assert "quillfern" not in await scribe.stored_text()
+
+
+async def test_a_title_loses_each_word_that_only_the_forgotten_ones_had(scribe):
+    fact = triple("Ivo|born_on|1987-03-03", value_type=ValueType.DATE, quote="Ivo: 3 March 1987")
+    note = await scribe.note("Party notes. Ivo: 3 March 1987", "2024", fact, name="Party for Ivo, 3 March 1987")
+    await forget(scribe, "born_on")
+    assert (await scribe.fresh(note)).name == "Party for ███, █ █████ ████"
+
+
+@pytest.mark.parametrize(
+    ("ending", "left"),
+    [
+        ("I manage Acme now.", "I manage Acme now."),
+        ("No more Acme: I manage Acme now.", "██████████████I manage Acme now."),
+    ],
+)
+async def test_an_episode_that_only_ended_the_fact_keeps_the_words_of_its_own(scribe, ending, left):
+    await scribe.note("I work at Acme.", "2020", triple("Eve|works_at|Acme"))
+    (job,) = await scribe.all(Fact)
+    note = await scribe.note(ending, "2022", triple("Eve|manages|Acme", quote="I manage Acme now"))
+    await scribe.write(invalidate_facts, [job.uuid], None, None, note.uuid)
+    await forget(scribe, "works_at")
+    assert (await scribe.fresh(note)).content == left
+
+
+@pytest.mark.parametrize("wrapped", [str, lambda text: json.dumps({"memory": text})])
+async def test_a_context_that_came_back_in_another_episode_loses_the_words_too(scribe, wrapped):
+    fact = triple("Eve|avoids|Zwquince", quote="I can't eat Zwquince")
+    await scribe.note("I can't eat Zwquince. I like tea.", "2024", fact, triple("Eve|likes|tea"), speaker="Eve")
+    request = SearchRequest([scribe.group], "Zwquince", speaker="Eve")
+    context = await (await Search.begin(scribe.memory, scribe.memory.reader(), request)).context(2000)
+    echo = await scribe.note(wrapped(f"{context}\n\nWhat should I cook?"), "2025")
+    await forget(scribe, "avoids")
+    assert "zwquince" not in await scribe.stored_text()
+    left = (await scribe.fresh(echo)).content
+    assert ("Eve likes tea" in left, "What should I cook?" in left) == (True, True)

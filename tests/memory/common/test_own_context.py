@@ -3,7 +3,7 @@ import textwrap
 
 import pytest
 
-from memory.search.own_context import own_context_spans
+from memory.common.own_context import own_context_spans
 
 CONTEXTS = [
     "Profile of Eve:\n- Eve is allergic to peanuts (undated)\n- Eve lives in Rome (from 2020)",

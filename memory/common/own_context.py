@@ -1,6 +1,6 @@
 """Recognises a `context` or a `profile` that comes back inside an episode, so that memory is not taken for news.
 
-A block is a heading and the bullets under it, in the forms that `lines` and `layout` write or that release 0.1.0 wrote.
+A block is a heading and the bullets under it, in the forms that `memory.search` writes or that release 0.1.0 wrote.
 Notes have headings and bullets too. So a block counts only if its lines have our dates, or it adjoins another block.
 """
 
@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-_SECTIONS = ("Profile", "Facts", "Episodes", "Entities", "Communities")
+SECTIONS = ("Profile", "Facts", "Episodes", "Entities", "Communities")
 # Indentation, and the marks of a quotation or a comment.
 _MARGIN = r"(?:[ \t>|#/]|&gt;){0,40}+"
 _HEADING = r"(Profile(?= of )|Facts|Episodes|Entities|Communities)(?:(?<=Profile)[^\n]{5,400}?)?:[ \t]{0,8}+"
@@ -89,7 +89,7 @@ def _runs(text: str, syntax: _Syntax) -> Iterator[list[_Block]]:
     run: list[_Block] = []
     position = 0
     while heading := syntax.heading.search(text, position):
-        block, position = _Block(_SECTIONS.index(heading[1]), heading.start()), heading.end()
+        block, position = _Block(SECTIONS.index(heading[1]), heading.start()), heading.end()
         while bullet := syntax.bullet.match(text, position):
             block.bullets.append((bullet.start(1), bullet[1].rstrip()))
             position = bullet.end()
@@ -103,7 +103,7 @@ def _runs(text: str, syntax: _Syntax) -> Iterator[list[_Block]]:
 
 def _spans(run: list[_Block]) -> Iterator[tuple[int, int]]:
     # Of the sections that a context has, only these two could be in any form.
-    while run and _SECTIONS[run[0].section] in ("Profile", "Episodes") and _own_end(run[0], True) is None:
+    while run and SECTIONS[run[0].section] in ("Profile", "Episodes") and _own_end(run[0], True) is None:
         run = run[1:]
     while run and (end := _own_end(run[-1], len(run) > 1)) is None:
         run = run[:-1]
@@ -113,7 +113,7 @@ def _spans(run: list[_Block]) -> Iterator[tuple[int, int]]:
 
 def _own_end(block: _Block, adjoins: bool) -> int | None:
     """Gives where our part of the block ends, or None if it has none. More bullets or words may follow ours."""
-    match _SECTIONS[block.section]:
+    match SECTIONS[block.section]:
         case "Profile":
             return _end_of_facts(block, adjoins)
         case "Facts":
