@@ -131,7 +131,10 @@ class FactArgument(Arguments):
     confidence: float | None = Field(None, description="Rarely needed. From 0 to 1, if the user was unsure.")
     subject_id: Text | None = Field(None, description="Rarely needed. An id to tell the subject from a namesake.")
     object_id: Text | None = Field(None, description="Rarely needed. An id to tell the object from a namesake.")
-    uuid: Text | None = Field(None, description="Rarely needed. The id of a stored fact to update.")
+    uuid: Text | None = Field(
+        None,
+        description="Rarely needed. The id of a stored fact with this same subject, relation and object, to update it.",
+    )
     attributes: dict[str, Any] | None = Field(None, description="Rarely needed. Undated data about the fact.")
     episode_uuids: Ids = Field([], description="Rarely needed. The ids of stored episodes that also say it.")
     fact_embedding: list[float] | None = Field(None, description="Leave it out. A vector from the server's model.")

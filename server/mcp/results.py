@@ -146,9 +146,9 @@ class Forgotten(Result):
     def texts(self) -> list[str]:
         return [
             _joined(
-                _section("Erased for good, with the words that said it", [*self.erased_facts, *self.erased_episodes]),
+                _section("Erased for good", [*self.erased_facts, *self.erased_episodes]),
                 _section("No longer cut short", self.reopened),
-                _section("Still stored: the rest of the messages", self.blanked_episodes),
+                _section("Still stored: what is left of their messages", self.blanked_episodes),
                 _section("Still stored: the same thing in another period", self.remaining_facts),
                 _section("Still stored: text that names the same thing", self.remaining_episodes),
                 self.note,

@@ -51,6 +51,10 @@ class Sentences:
         """Gives the sentences of a source that name the fact's object, or else those most likely to have said it."""
         if found := self.naming(fact, object_):
             return found
+        # Format 1 kept no quotes, but it worded a fact as its source did.
+        worded = (claim.sentence for claim in fact.claims if claim.episode == self._episode.uuid and claim.sentence)
+        if found := [(at, at + len(text)) for text in worded if (at := self._episode.content.find(text)) >= 0]:
+            return found
         if len(self._every) == 1:
             return self._where(lambda _: True)
         # The name may be inflected, or a part of a longer word.

@@ -33,8 +33,13 @@ class Call:
     async def write(self, change: Callable[[Draft], Awaitable[T]]) -> tuple[T, Draft]:
         return await self.memory.writer.write(self.access.group_id, self.access.grant.actor, change)
 
+    def moment(self, argument: str, text: str | None) -> Moment | None:
+        """Reads the time of a read or a saying. None is now."""
+        moment = stated(argument, text)
+        return None if moment and _is_today(moment, self.now()) else moment
+
     def when(self, arguments: Timed) -> When | None:
-        valid, known = stated("valid_at", arguments.valid_at), stated("known_at", arguments.known_at)
+        valid, known = self.moment("valid_at", arguments.valid_at), self.moment("known_at", arguments.known_at)
         if not (valid or known):
             return None
         return When(valid_at=valid.at if valid else None, known_at=known.at if known else None)
@@ -51,10 +56,13 @@ def stated(argument: str, text: str | None) -> Moment | None:
 
 
 def ending(argument: str, text: str, start: Moment | None, now: Instant) -> Moment:
-    """Reads an end. Today's date alone means now: its first instant is before all that was said today."""
     end = stated(argument, text)
-    is_today = end and not start and end.precision is DatePrecision.DAY and end.at <= now < (end.period_end or 0)
-    return said(now) if end is None or is_today else end
+    return said(now) if end is None or (not start and _is_today(end, now)) else end
+
+
+def _is_today(moment: Moment, now: Instant) -> bool:
+    """Today's date alone means now, since its first instant is before all that was said today."""
+    return moment.precision is DatePrecision.DAY and moment.at <= now < (moment.period_end or 0)
 
 
 def unknown_ids(noun: str, uuids: Sequence[str]) -> NotFound:

@@ -19,11 +19,11 @@ from store.records import Episode, Fact
 
 _MOST_REMAINING = 20
 _MOST_OBJECTS_LOOKED_FOR = 10
-_CHARS_BEFORE_A_BLANK = 100
-_REST_CHARS = 400
+_CHARS_BEFORE = 150
+_SHOWN_CHARS = 400
 _NOTE = (
     "If the request covers what is still stored, forget that too. An episode's id erases all of its text, "
-    "so read it first."
+    "which may be more than is shown."
 )
 
 
@@ -40,7 +40,7 @@ async def forget(call: Call, arguments: Forget) -> Forgotten:
         erased_episodes=list(map(bare_source, episodes)),
         reopened=await shown_facts(call, erased.reopened),
         remaining_facts=list(map(outline, await shown_facts(call, other_periods))),
-        remaining_episodes=list(map(bare_source, mentions)),
+        remaining_episodes=mentions,
         blanked_episodes=rests,
         note=_NOTE if other_periods or mentions or rests else None,
     )
@@ -81,16 +81,8 @@ async def _rest_of_sources(call: Call, gone: Sequence[Fact]) -> list[Source]:
     spans = quoted_spans(gone)
     uuids = list(dict.fromkeys(uuid for fact in gone for uuid in fact.episode_uuids))[:_MOST_REMAINING]
     episodes = [one for one in await call.reader.many(Episode, uuids) if has_words(one, one.content)]
-    marks = await marks_at(call, episodes)
-
-    def rest(episode: Episode) -> Source:
-        blank, _ = spans.get(episode.uuid) or next(iter(episode.blanked), (0, 0))
-        start = episode.content.rfind(" ", 0, max(0, blank - _CHARS_BEFORE_A_BLANK)) + 1
-        return source(
-            marks[episode.uuid], (max(start, blank - 2 * _CHARS_BEFORE_A_BLANK), len(episode.content)), _REST_CHARS
-        )
-
-    return list(map(rest, episodes))
+    blanks = (spans.get(episode.uuid) or next(iter(episode.blanked), (0, 0)) for episode in episodes)
+    return await _around(call, [(episode, start) for episode, (start, _) in zip(episodes, blanks, strict=True)])
 
 
 async def _other_periods(call: Call, gone: Sequence[Fact]) -> list[Fact]:
@@ -100,11 +92,28 @@ async def _other_periods(call: Call, gone: Sequence[Fact]) -> list[Fact]:
     return await call.reader.select(Select(Fact, call.groups, (same,), ("start", "uuid"), limit=_MOST_REMAINING))
 
 
-async def _still_naming(call: Call, gone: Sequence[ShownFact], without: set[str]) -> list[Episode]:
+async def _still_naming(call: Call, gone: Sequence[ShownFact], without: set[str]) -> list[Source]:
     """Finds words on the matter that gave no fact, or lay outside a quote. A number or date would match by chance."""
     objects = distinct((fact.object for fact in gone if fact.value_type in (None, "TEXT")), [call.access.speaker])
     found = await asyncio.gather(
         *(retrieve(call.memory, call.reader, call.groups, name) for name in objects[:_MOST_OBJECTS_LOOKED_FOR])
     )
-    episodes = {node.uuid: node for nodes in found for node in nodes if isinstance(node, Episode)}
-    return [episode for uuid, episode in episodes.items() if uuid not in without][:_MOST_REMAINING]
+    places = {
+        node.uuid: (node, max(0, node.content.lower().find(name.lower())))
+        for name, nodes in zip(objects, found, strict=False)
+        for node in nodes
+        if isinstance(node, Episode) and node.uuid not in without
+    }
+    return await _around(call, list(places.values())[:_MOST_REMAINING])
+
+
+async def _around(call: Call, places: Sequence[tuple[Episode, int]]) -> list[Source]:
+    """Shows each episode from a word that stands a little before that place in it."""
+    marks = await marks_at(call, (episode for episode, _ in places))
+
+    def shown(episode: Episode, place: int) -> Source:
+        earliest = max(0, place - _CHARS_BEFORE)
+        start = episode.content.find(" ", earliest, place) + 1 or earliest if earliest else 0
+        return source(marks[episode.uuid], (start, len(episode.content)), _SHOWN_CHARS)
+
+    return [shown(*pair) for pair in places]

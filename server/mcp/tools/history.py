@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from memory.common.errors import NotFound, quoted
 from memory.common.names import fold
-from memory.read.selectors import EntitySelector, find_entity, select_entities
+from memory.read.selectors import EntitySelector, select_entities
+from memory.search.speaker import find_speakers
 from server.mcp.arguments import History
 from server.mcp.results import ShownFact, Timelines
 from server.mcp.tools.call import Call
@@ -40,13 +41,10 @@ async def history(call: Call, arguments: History) -> Timelines:
 async def _entity(call: Call, name: str) -> Entity | None:
     """Finds it by name or by id. Only the speaker may be unknown: any other name is an error, with the nearest."""
     reader, group_id = call.reader, call.access.group_id
-    entity = (
-        await find_entity(reader, group_id, name)
-        or await find_entity(reader, group_id, external_id=name)
-        or await reader.entity(name)
-    )
-    if entity or name == call.access.speaker:
-        return entity
+    # A name is found as a speaker's is: by id first.
+    found = await find_speakers(reader, call.groups, name)
+    if found or name == call.access.speaker:
+        return found[0] if found else None
     try:
         (uuid,) = await select_entities(reader, group_id, EntitySelector(name=name))
     except NotFound as error:

@@ -5,9 +5,12 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from memory.common.errors import BadInput, BadItems, ItemErrors, NotFound
+from memory.common.names import fold
 from memory.common.triple import Triple
 from memory.common.when import When
+from memory.edit.entities import EntityUpsert, upsert_entities
 from memory.edit.episodes import NewEpisode
+from memory.search.speaker import find_speakers
 from server.mcp.access import Access
 from server.mcp.arguments import FactArgument, Remember
 from server.mcp.results import Remembered
@@ -19,12 +22,13 @@ from store.query import RowIn, Select
 from store.records import EpisodeSource, Fact
 
 _MOST_STILL_HOLDING = 10
+_TRANSLATED = {"subject", "subject_id", "object", "object_id", "fact", "valid_at", "invalid_at", "fact_embedding"}
 
 
 async def remember(call: Call, arguments: Remember) -> Remembered:
     if not call.memory.limits.text("text", arguments.text).strip():
         raise BadInput("text is empty. Give the user's words.")
-    said_at = stated("said_at", arguments.said_at)
+    said_at = call.moment("said_at", arguments.said_at)
     now = said_at.at if said_at else call.now()
     episode = NewEpisode(
         content=arguments.text,
@@ -55,9 +59,10 @@ async def remember(call: Call, arguments: Remember) -> Remembered:
 
 async def _triples(call: Call, facts: Sequence[FactArgument], now: Instant) -> list[Triple]:
     triples, errors = [], ItemErrors("facts")
+    speaker_id = await _speaker_id(call, facts) if facts else None
     for index, fact in enumerate(facts):
         with errors.at(index):
-            triple = _triple(call.access, fact, now)
+            triple = _triple(call.access, speaker_id, fact, now)
             if fact.fact_embedding:
                 pack = await call.memory.embeddings.vector_packer()
                 triple = replace(triple, vector=pack(fact.fact_embedding))
@@ -66,12 +71,30 @@ async def _triples(call: Call, facts: Sequence[FactArgument], now: Instant) -> l
     return triples
 
 
-def _triple(access: Access, fact: FactArgument, now: Instant) -> Triple:
+async def _speaker_id(call: Call, facts: Sequence[FactArgument]) -> str | None:
+    """Gives the speaker's uuid. Before a namesake is stored, the speaker gets an id, or it would take that one's."""
+    name = call.access.speaker
+    found = await find_speakers(call.reader, call.groups, name)
+    ends = (end for fact in facts for end in ((fact.subject, fact.subject_id), (fact.object, fact.object_id)))
+    if any(given_id and fold(end) == fold(name) for end, given_id in ends) and not (found and found[0].external_id):
+        found, _ = await call.write(lambda draft: upsert_entities(draft, [EntityUpsert(name=name, external_id=name)]))
+    return found[0].uuid if found else None
+
+
+def _triple(access: Access, speaker_id: str | None, fact: FactArgument, now: Instant) -> Triple:
+    def end(name: str, given_id: str | None) -> tuple[str, str | None]:
+        is_speaker = not given_id and fold(access.named(name)) == fold(access.speaker)
+        return (access.speaker, speaker_id) if is_speaker else (name, given_id)
+
+    subject, subject_id = end(fact.subject, fact.subject_id)
+    object_, object_id = (fact.object, fact.object_id) if fact.value_type else end(fact.object, fact.object_id)
     start = stated("valid_at", fact.valid_at)
     return Triple(
-        **fact.model_dump(exclude={"subject", "object", "fact", "valid_at", "invalid_at", "fact_embedding"}),
-        subject=fact.subject if fact.subject_id else access.named(fact.subject),
-        object=fact.object if fact.object_id or fact.value_type else access.named(fact.object),
+        **fact.model_dump(exclude=_TRANSLATED),
+        subject=subject,
+        subject_id=subject_id,
+        object=object_,
+        object_id=object_id,
         sentence=fact.fact,
         valid_at=start,
         invalid_at=None if fact.invalid_at is None else ending("invalid_at", fact.invalid_at, start, now),
@@ -94,6 +117,8 @@ def _note(job: Job, arguments: Remember, stored: Sequence[Fact]) -> str | None:
         return f"The server could not read facts from it. {job.error.message} Do not send it again without `facts`."
     if job.status is not JobStatus.SUCCEEDED:
         return "The server is still reading it, and its facts will appear later. Do not send it again."
+    if any(fact.retracted for fact in stored):
+        return "A retracted fact stays so. If it is true after all, `correct` it with never_true: false."
     if arguments.facts is None and not (stored or job.invalidated_uuids):
         return "The server found no fact in it. If it states one, call remember with `facts`."
     return None

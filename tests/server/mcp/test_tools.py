@@ -233,7 +233,7 @@ async def test_forget_names_what_remains_and_takes_words_that_gave_no_fact(agent
     result = await agent("forget", ids=[second])
     assert [(f["object"], f["when"]) for f in result["reopened"]] == [("Rome", "from 2012")]
     assert [(f["id"], f["when"]) for f in result["remaining_facts"]] == [(first, "from 2010 until 2012")]
-    assert [episode["id"] for episode in result["remaining_episodes"]] == [aside]
+    assert [(e["id"], e["text"]) for e in result["remaining_episodes"]] == [(aside, "Winters in Oslo are long.")]
     result = await agent("forget", ids=[first, aside])
     assert [item["id"] for item in (*result["erased_facts"], *result["erased_episodes"])] == [first, aside]
     assert (result["remaining_facts"], result["remaining_episodes"]) == ([], [])
@@ -267,3 +267,21 @@ async def test_the_steps_of_ask_go_out_as_progress(client, api, mode):
     steps = (await api.one(ask))["chainOfThought"]
     assert len(steps) > 2
     assert sorted(seen) == [(number, step["text"]) for number, step in enumerate(steps, 1)]
+
+
+async def test_the_speaker_stays_apart_from_namesakes(agent):
+    await agent.tell("No peanuts", "allergic_to", "peanuts", value_type="TEXT")
+    for who in ("colleague", "niece"):
+        await agent("remember", text=who, facts=[fact("is_a", who, "Priya", subject_id=who, value_type="TEXT")])
+    await agent.tell("I live in Oslo", "lives_in", "Oslo")
+    own = [("Priya", "allergic_to", "peanuts"), ("Priya", "lives_in", "Oslo")]
+    assert triples((await agent("history", name="I"))["facts"]) == own
+    assert sorted(triples((await agent("recall", query=""))["facts"])) == own
+
+
+async def test_todays_date_means_now_for_a_saying_and_a_read(agent):
+    await agent.tell("I live in Oslo", "lives_in", "Oslo")
+    today = (await agent("recall", query=""))["today"]
+    await agent.tell("I moved to Porto", "lives_in", "Porto", replaces=True, said_at=today)
+    found = await agent("recall", query="", valid_at=today, known_at=today)
+    assert triples(found["facts"]) == [("Priya", "lives_in", "Porto")]

@@ -74,6 +74,7 @@ async def test_another_fact_of_the_sentence_stays_with_its_default_wording(scrib
         ("Да. На клубнику.", triple("Eve|has|клубника", **TEXT), "Да. ████████████"),
         ("Hi. On 4 April 1988.", triple("Eve|has|1988-04-04", value_type=ValueType.DATE), "Hi. ████████████████"),
         ("I do smoke. Yes: I do smoke.", triple("Eve|has|x", quote="I do smoke"), "██████████. Yes: ██████████."),
+        ("Hi. Ivo is my son.", triple("Ivo|child_of|Eve", sentence="Ivo is my son."), "Hi. ██████████████"),
         ("tea or tea", triple("Eve|has|tea", quote="tea"), "███ or tea"),
     ],
 )
