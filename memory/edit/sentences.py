@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from memory.common.names import default_sentence
+from memory.common.names import default_sentence, fold
 from memory.common.values import stand_in
 from memory.write.draft import Draft
 from store.query import Touches
@@ -26,11 +26,32 @@ def default_sentence_of(draft: Draft, fact: FactVersion) -> str:
     return default_sentence(subject.name, fact.name, object_.name)
 
 
-async def reword_default_sentences(draft: Draft, entity_uuids: Collection[str]) -> None:
-    """Rewords default sentences after a rename. Names have no history, so past revisions change too."""
+async def reword_default_sentences(draft: Draft, entity_uuids: Collection[str], formerly: Collection[str] = ()) -> None:
+    """Rewords default sentences after a rename. Names have no history, so past revisions change too.
+
+    An episode's wording of a value fact follows too, if it opens with its subject's alias or a name in `formerly`.
+    """
     touching = Touches(entity_uuids)
     versions: list[AnyFact] = [*await draft.select(Fact, touching), *await draft.select(PastFact, touching)]
-    unworded = [version for version in versions if not version.worded]
-    await load_ends(draft, unworded)
-    for version in unworded:
-        draft.put(replace(version, sentence=default_sentence_of(draft, version)))
+    following = [version for version in versions if not version.worded or (version.value and version.claims)]
+    await load_ends(draft, following)
+    for version in following:
+        if not version.worded:
+            draft.put(replace(version, sentence=default_sentence_of(draft, version)))
+        elif (renamed := _with_subject(version, draft.loaded(Entity, version.source), formerly)) != version:
+            draft.put(renamed)
+
+
+def _with_subject(version: AnyFact, subject: Entity, formerly: Collection[str]) -> AnyFact:
+    names = sorted((subject.name, *subject.aliases, *formerly), key=len, reverse=True)
+
+    def reworded(sentence: str) -> str:
+        for name in names:
+            opening, rest = sentence[: len(name)], sentence[len(name) :]
+            if fold(opening) == fold(name) and rest.startswith((" ", "'s ")):
+                return subject.name + rest
+        return sentence
+
+    claims = tuple(replace(c, sentence=reworded(c.sentence)) if c.episode and c.sentence else c for c in version.claims)
+    is_callers = any(claim.sentence and not claim.episode for claim in claims)
+    return replace(version, claims=claims, sentence=version.sentence if is_callers else reworded(version.sentence))

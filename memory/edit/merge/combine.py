@@ -60,9 +60,12 @@ def claims_to_combine(survivor: Fact, folded: Sequence[Fact]) -> list[FactClaim]
 def separate_fact(fact: Fact, combined: Sequence[FactClaim], default_sentence: str) -> Fact:
     if fact.claims:
         claims = list(reversed(fact.claims))
-        for claim in combined:
-            if claim in claims:
-                claims.remove(claim)
+        # A rename since the merge may have reworded them.
+        unworded = [replace(claim, sentence=None) for claim in claims]
+        for claim in (replace(claim, sentence=None) for claim in combined):
+            if claim in unworded:
+                place = unworded.index(claim)
+                del claims[place], unworded[place]
         return from_claims(fact, claims[::-1], default_sentence)
     # With no episode among them the claims were added up at once, so what still has the pooled value goes.
     (own,) = fact_claims(fact)

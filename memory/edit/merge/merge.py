@@ -133,7 +133,7 @@ async def undo_merge(draft: Draft, merge_id: str) -> list[Entity]:
         moved_back(link, link.uuid)
     for past in await draft.select(PastFact, In("fact_uuid", ends)):
         moved_back(past, past.fact_uuid)
-    await reword_default_sentences(draft, [merge.kept, *back])
+    await reword_default_sentences(draft, [kept.uuid, *back], formerly=(kept.name, *kept.aliases))
     await recompute_timelines(draft, [*facts, *returned, *unfolded])
     return entities
 
