@@ -16,7 +16,9 @@ from memory.edit.facts import upsert_triples
 from memory.edit.identity import Identities
 from memory.edit.merge.merge import merge_entities
 from memory.edit.sagas import new_link
-from memory.loops.writes import Change, Ending, EntityChange, EntityReference, FactChange, references_of
+from memory.loops.roles import end_earlier_roles, started_by_role
+from memory.loops.succession import mark_successors
+from memory.loops.writes import Change, Ending, EntityChange, EntityReference, FactChange, Succession, references_of
 from memory.write.draft import Draft
 from store.bookkeeping import Merge
 from store.query import Compare
@@ -56,6 +58,7 @@ class Replay:
         # Uuids in the order of their first write.
         self.facts: dict[str, None] = {}
         self.entities: dict[str, None] = {}
+        self.ended_roles: list[str] = []
         # The entities that the episode named as themselves, and the merges that stand for its other names.
         self._named: set[str] = set()
         self._merges: dict[tuple[str, str | None], str] = {}
@@ -77,6 +80,11 @@ class Replay:
                     if mentions(self._episode, self.draft.loaded(Entity, end)):
                         self._mention(end, None)
                 return [uuid]
+            case Succession(keys):
+                written = (self.draft.loaded(Fact, uuid) for uuid in self.facts)
+                moves = [fact for fact in written if fact.replaces and fact.name_key in keys]
+                await mark_successors(self.draft, moves, self._episode)
+                return []
 
     async def link_mentions(self) -> None:
         draft, episode = self.draft, self._episode.uuid
@@ -105,7 +113,7 @@ class Replay:
         return [self._mention(entity.uuid, reference) for entity, reference in zip(written, references, strict=True)]
 
     async def _write_facts(self, change: FactChange) -> list[str]:
-        draft, references = self.draft, change.references
+        draft, episode, references = self.draft, self._episode, change.references
         # Merged before its facts are written, so that an undated one restates what the known entity has.
         await self._merge(await self._create_new_entities(references))
         triples = [
@@ -117,7 +125,7 @@ class Replay:
             )
             for place, t in enumerate(change.triples)
         ]
-        uuids = await upsert_triples(draft, triples, self._episode)
+        uuids = await upsert_triples(draft, await started_by_role(draft, triples, episode.valid_at), episode)
         for uuid, triple in zip(uuids, change.triples, strict=True):
             ends = list(zip(references_of(triple), draft.loaded(Fact, uuid).entity_ends, strict=True))
             for reference, end in ends:
@@ -125,6 +133,7 @@ class Replay:
             if uuid not in self.facts and not draft.stored(Fact, uuid):
                 self._record_as_moved(uuid, ends)
             self.facts[uuid] = None
+        self.ended_roles += await end_earlier_roles(draft, [draft.loaded(Fact, uuid) for uuid in uuids], episode)
         return uuids
 
     async def _create_new_entities(self, references: Sequence[EntityReference]) -> list[EntityReference]:

@@ -1,19 +1,20 @@
 """Gives each role of a job a fact of its own, so that a promotion does not rewrite what the job was before it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 from msgspec.structs import replace
 
 from memory.common.names import fold
-from memory.common.times import moment_of, said
+from memory.common.times import Moment, moment_of, said
 from memory.common.triple import Triple, holding_at
-from memory.loops.ingest_run import IngestRun
-from memory.loops.writes import Ending
-from store.instants import Instant
-from store.query import RowIn, Select
-from store.records import DatePrecision, Fact, FactClaim
+from memory.edit.corrections import invalidate_facts
+from memory.edit.identity import Identities
+from memory.write.draft import Draft
+from store.instants import FOREVER, Instant
+from store.query import RowIn
+from store.records import DatePrecision, Episode, Fact, FactClaim
 
 # A source, a folded relation and a target.
 _Job = tuple[str, str, str]
@@ -30,19 +31,25 @@ def is_new_role(role: str, before: str, is_dated: bool) -> bool:
     return bool(words) and (words != known if is_dated else bool(known) and not words <= known)
 
 
-async def started_by_role(run: IngestRun, triples: Sequence[Triple]) -> list[Triple]:
+async def started_by_role(draft: Draft, triples: Sequence[Triple], now: Instant) -> list[Triple]:
     """Starts each undated triple that brings a new role when it was said, or it would restate the old role's fact."""
     undated = {place: one for place, one in enumerate(triples) if role_of(one) and not (one.valid_at or one.invalid_at)}
-    named = await run.named(name for one in undated.values() for name in (one.subject, one.object))
+    started = list(triples)
+    if not undated:
+        return started
+    names = {name for one in undated.values() for name in (one.subject, one.object)}
+    ids = {given for one in undated.values() for given in (one.subject_id, one.object_id) if given}
+    known = await Identities.load(draft, names, ids)
 
     def uuid_of(name: str, given: str | None) -> str:
-        return given or next((entity.uuid for entity in named.get(fold(name), ())), "")
+        by_id = (known.by_uuid(given) or known.by_external_id(given)) if given else None
+        return next((entity.uuid for entity in ([by_id] if by_id else known.named(name))), "")
 
     jobs = {
         place: (uuid_of(one.subject, one.subject_id), fold(one.relation), uuid_of(one.object, one.object_id))
         for place, one in undated.items()
     }
-    facts, now, started = await _facts_of(run, jobs.values()), run.episode.valid_at, list(triples)
+    facts = await _facts_of(draft, jobs.values())
     for place, job in jobs.items():
         held = holding_at(facts.get(job, ()), now)
         if held and held.start < now and is_new_role(role_of(triples[place]), role_of(held), is_dated=False):
@@ -50,40 +57,52 @@ async def started_by_role(run: IngestRun, triples: Sequence[Triple]) -> list[Tri
     return started
 
 
-async def end_earlier_roles(run: IngestRun, written: Iterable[Fact]) -> None:
-    """Ends each role of these jobs where the next starts."""
+async def end_earlier_roles(draft: Draft, written: Iterable[Fact], episode: Episode) -> list[str]:
+    """Ends each role of these jobs where the next starts, and gives the uuids of the facts that were cut short."""
     jobs = {(fact.source, fact.name_key, fact.target) for fact in written if role_of(fact)}
-    trial = run.staging.trial
-    for facts in (await _facts_of(run, jobs)).values():
-        for ending in _endings(facts, run.episode.valid_at):
-            # A fact that this run resumed gets its uuid only at the commit.
-            if ending.fact_uuid in trial.facts or trial.draft.stored(Fact, ending.fact_uuid):
-                await run.end_fact(ending)
+    ended = []
+    for job, facts in (await _facts_of(draft, jobs)).items():
+        known = {fact.uuid for fact in facts}
+        for earlier, later in pairwise(sorted((fact for fact in facts if fact.holds), key=lambda fact: fact.start)):
+            if not _follows(later, earlier):
+                continue
+            if (end := _end_of_next_role(earlier, later, episode.valid_at)).at < later.end:
+                await invalidate_facts(draft, (later.uuid,), end, episode=episode.uuid)
+            start = moment_of(later.start, later.start_precision)
+            await invalidate_facts(draft, (earlier.uuid,), start, episode=episode.uuid)
+            ended.append(earlier.uuid)
+            # A role that resumes lasts no longer than it did before this one interrupted it.
+            resumed = [fact.uuid for fact in (await _facts_of(draft, (job,)))[job] if fact.uuid not in known]
+            known.update(resumed)
+            if resumed and earlier.end < FOREVER:
+                await invalidate_facts(draft, resumed, _end(earlier), episode=episode.uuid)
+    return ended
 
 
-def _endings(facts: list[Fact], now: Instant) -> Iterator[Ending]:
-    for earlier, later in pairwise(sorted((fact for fact in facts if fact.holds), key=lambda fact: fact.start)):
-        role, is_dated = role_of(later), later.start_precision is not DatePrecision.SAID
-        # A role that is over before the earlier one is was held beside it.
-        overlap = earlier.start < later.start < earlier.end <= later.end
-        if not (overlap and is_new_role(role, role_of(earlier), is_dated)):
-            continue
-        # The new role lasts until the job ends, or until a later episode gives the old role, which then resumes.
-        ends = [
-            said(claim.said_at)
-            for claim in earlier.claims
-            if claim.start is None and claim.said_at is not None and claim.said_at > max(now, later.start)
-            if is_new_role(role_of(claim), role, is_dated=False)
-        ]
-        end = min([moment_of(earlier.end, earlier.end_precision), *ends], key=lambda moment: moment.at)
-        if end.at < later.end:
-            yield Ending(later.uuid, end)
-        yield Ending(earlier.uuid, moment_of(later.start, later.start_precision))
+def _follows(later: Fact, earlier: Fact) -> bool:
+    # A role that was told with an end before that of the earlier one was held beside it.
+    overlap = earlier.start < later.start < earlier.end <= later.stated_end
+    is_dated = later.start_precision is not DatePrecision.SAID
+    return overlap and is_new_role(role_of(later), role_of(earlier), is_dated)
 
 
-async def _facts_of(run: IngestRun, jobs: Iterable[_Job]) -> dict[_Job, list[Fact]]:
+def _end_of_next_role(earlier: Fact, later: Fact, now: Instant) -> Moment:
+    """The new role lasts until the job ends, or until a later episode gives the old role, which then resumes."""
+    sayings = [
+        said(claim.said_at)
+        for claim in earlier.claims
+        if claim.start is None and claim.said_at is not None and claim.said_at > max(now, later.start)
+        if is_new_role(role_of(claim), role_of(later), is_dated=False)
+    ]
+    return min([_end(earlier), *sayings], key=lambda moment: moment.at)
+
+
+def _end(fact: Fact) -> Moment:
+    return moment_of(fact.end, fact.end_precision)
+
+
+async def _facts_of(draft: Draft, jobs: Iterable[_Job]) -> dict[_Job, list[Fact]]:
     found, rows = defaultdict(list), set(jobs)
-    query = Select(Fact, run.groups, (RowIn(("source", "name_key", "target"), rows),))
-    for fact in await run.select(query) if rows else ():
+    for fact in await draft.select(Fact, RowIn(("source", "name_key", "target"), rows)) if rows else ():
         found[fact.source, fact.name_key, fact.target].append(fact)
     return found

@@ -70,4 +70,15 @@ class Ending:
         return []
 
 
-Change: TypeAlias = EntityChange | FactChange | Ending
+@dataclass(frozen=True, slots=True)
+class Succession:
+    """The episode's replacing facts of these folded relations give way to whatever is known to have come next."""
+
+    relation_keys: frozenset[str]
+
+    @property
+    def references(self) -> list[EntityReference]:
+        return []
+
+
+Change: TypeAlias = EntityChange | FactChange | Ending | Succession

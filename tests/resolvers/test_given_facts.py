@@ -166,3 +166,25 @@ async def test_a_batch_that_changes_a_sourced_fact_and_changes_it_back_changes_n
     before = await memory.reader().group("g")
     await api.upsert("g", *batch)
     assert await memory.reader().group("g") == before
+
+
+async def test_i_and_me_are_the_speaker_at_either_end_but_never_a_value_or_an_entity_with_an_id(api):
+    facts = [
+        fact("MENTORS", "Me", subject="Bo"),
+        fact("LIVES_IN", "ME", subject="i"),
+        fact("GRADE", "I", valueType="TEXT"),
+        fact("READ", "I", objectId="book-1"),
+    ]
+    (job,) = await ingest(api, {"content": "Notes", "speaker": "Eve", "facts": facts})
+    assert [edge["fact"] for edge in job["edges"]] == ["Bo mentors Eve", "Eve lives in ME", "Eve grade I", "Eve read I"]
+
+
+@pytest.mark.parametrize("together", [False, True])
+async def test_a_new_role_starts_a_new_fact(api, together):
+    episodes = [
+        {"content": role, "validAt": said, "facts": [fact("WORKS_AT", "Acme", attributes={"role": role})]}
+        for role, said in (("engineer", "2020"), ("manager", "2022"))
+    ]
+    jobs = await ingest(api, *episodes) if together else [(await ingest(api, one))[0] for one in episodes]
+    assert await timeline(api) == [("Acme", "2020-01", "2022-01"), ("Acme", "2022-01", None)]
+    assert [len(job["invalidated"]) for job in jobs] == [0, 1]

@@ -19,7 +19,8 @@ from memory.write.draft import Draft
 from store.jobs import Job
 from store.records import Episode, Fact
 
-_FIRST_PERSON = ("I", "me")
+# In capitals, ME is a place or an illness.
+_FIRST_PERSON = ("I", "i", "Me", "me")
 
 
 async def match_given_names(memory: Memory, group_id: str, items: Sequence[NewEpisode]) -> Matches:
@@ -59,7 +60,8 @@ async def store_given_facts(
             ended_by[fact.superseded_by or fact.uuid].append(fact.uuid)
     for uuid, replay in written.items():
         # A fact that the episode brings as history already is not one that it ended.
-        ended = [u for own in replay.facts for u in ended_by[own] if u not in replay.facts or draft.stored(Fact, u)]
+        shortened = dict.fromkeys([*(u for own in replay.facts for u in ended_by[own]), *replay.ended_roles])
+        ended = [u for u in shortened if u not in replay.facts or draft.stored(Fact, u)]
         draft.put(succeeded(draft.loaded(Job, uuid), replay, ended))
     return [draft.loaded(Job, job.uuid) for job in jobs]
 
@@ -78,7 +80,15 @@ def _checked(draft: Draft, facts: Sequence[Triple], speaker: str | None) -> Fact
     rules, errors, checked = OntologyRules(draft.group.ontology), ItemErrors("facts"), []
     for index, triple in enumerate(facts):
         with errors.at(index):
-            own = replace(triple, subject=speaker) if speaker and triple.subject in _FIRST_PERSON else triple
-            checked.append(check_triple(rules.with_value_type(own), draft.limits))
+            typed = rules.with_value_type(triple)
+            checked.append(check_triple(_with_speaker(typed, speaker) if speaker else typed, draft.limits))
     errors.raise_any()
     return FactChange(checked)
+
+
+def _with_speaker(triple: Triple, speaker: str) -> Triple:
+    if triple.subject in _FIRST_PERSON and triple.subject_id is None:
+        triple = replace(triple, subject=speaker)
+    if triple.object in _FIRST_PERSON and triple.object_id is None and not triple.value_type:
+        triple = replace(triple, object=speaker)
+    return triple

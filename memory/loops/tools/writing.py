@@ -16,13 +16,12 @@ from memory.loops.evidence import HANDLE
 from memory.loops.findings import Findings
 from memory.loops.ingest_run import IngestRun
 from memory.loops.local_time import as_stored
-from memory.loops.roles import end_earlier_roles, started_by_role
 from memory.loops.run import Tool
 from memory.loops.tools import endings
 from memory.loops.tools.arguments import unknown_handle
 from memory.loops.tools.quoting import find_quote
 from memory.loops.writes import Change, EntityChange, FactChange
-from store.records import Entity, Fact, ValueType
+from store.records import Entity, ValueType
 
 _Labels = Annotated[tuple[str, ...], Meta(description="Its types, such as Person, Organization or Place.")]
 _Aliases = Annotated[tuple[str, ...], Meta(description="Other names that the text gives it. No pronouns.")]
@@ -157,9 +156,7 @@ async def _stage_facts(run: IngestRun, edges: Sequence[CreateEdge]) -> Findings:
                 triple = replace(triple, quote=text[start : quoted_to[key]], quote_from=start)
             triples.append(triple)
     errors.raise_any()
-    written = await _stage(run, "edges", FactChange(await started_by_role(run, triples)))
-    await end_earlier_roles(run, [fact for fact in written.facts if isinstance(fact, Fact)])
-    return written
+    return await _stage(run, "edges", FactChange(triples))
 
 
 async def _stage(run: IngestRun, argument: str, change: Change) -> Findings:

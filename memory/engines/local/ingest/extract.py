@@ -22,7 +22,7 @@ from memory.engines.local.ingest.statements import Statement
 from memory.engines.local.ingest.used_relations import UsedRelations
 from memory.loops.findings import Findings, counted
 from memory.loops.ingest_run import IngestRun
-from memory.loops.roles import end_earlier_roles, started_by_role
+from memory.loops.writes import Succession
 from store.query import RowIn, Select
 from store.records import Entity, Fact
 
@@ -48,13 +48,13 @@ async def extract(run: IngestRun) -> None:
     stored = await _stored_facts(run, statements, entities, phrases)
     plan = Reconciler(entities, stored, phrases, rules.single_valued, run.episode)
     await run_in_thread_if_large(len(statements) + len(stored), lambda: plan.reconcile(statements))
-    triples = await started_by_role(run, plan.triples)
-    facts = await _stage_valid(
-        run, run.add_facts, triples, lambda one: default_sentence(one.subject, one.relation, one.object)
+    await _stage_valid(
+        run, run.add_facts, plan.triples, lambda one: default_sentence(one.subject, one.relation, one.object)
     )
     for ending in plan.endings.values():
         await run.end_fact(ending)
-    await end_earlier_roles(run, facts.values())
+    if plan.moved_in:
+        await run.staging.add(Succession(frozenset(plan.moved_in)))
 
 
 async def _parse(run: IngestRun, phrases: RelationPhrases) -> ParsedEpisode:

@@ -149,6 +149,10 @@ class Mentions:
         self._short.pop(keys_of(name), None)
         return self.resolve(name, sure)
 
+    def thing(self, name: str) -> Referent:
+        """Returns the referent of "Pro plan". It has no short form, and is stored only if a fact needs it."""
+        return self._by_keys.setdefault(keys_of(name), Referent(name, Kind.THING, Kind.THING, sure=False))
+
     def speaker(self, name: str) -> Referent:
         referent = self.resolve(name)
         referent.is_speaker = True

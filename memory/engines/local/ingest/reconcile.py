@@ -10,8 +10,8 @@ from msgspec.structs import replace
 
 from memory.common.date_text import date_text
 from memory.common.names import fold
-from memory.common.times import Moment, moment_of, said
-from memory.common.triple import Triple
+from memory.common.times import DAY, Moment, moment_of, said
+from memory.common.triple import Triple, holding_at
 from memory.engines.local.ingest.mentions import Referent
 from memory.engines.local.ingest.relation_phrases import RelationPhrases
 from memory.engines.local.ingest.relations import Relation
@@ -27,6 +27,12 @@ from store.records import DatePrecision, Entity, Episode, Fact
 _ENDED_BY_LEAVING = ("works_at", "member_of", "leads", "works_on", "studies_at", "lives_in")
 # Each quote is a claim that its fact keeps. Forgetting finds further repeats of the same words by itself.
 _MOST_REPEATS = 50
+_YEAR = 365 * DAY
+# A move so long before another home was said is history, and no correction of that. Corrections tend to come at once,
+# so one that comes within a day may reach further back.
+_LONG_BEFORE, _LONG_BEFORE_IF_PROMPT = 5 * _YEAR, 10 * _YEAR
+# A move "years ago" is taken to lie before any home that was said in this time.
+_LATELY = 3 * _YEAR
 
 
 def relations_touched(statement: Statement, phrases: RelationPhrases) -> list[Relation]:
@@ -47,6 +53,9 @@ class Reconciler:
     ) -> None:
         self.triples: list[Triple] = []
         self.endings: dict[str, Ending] = {}
+        # The folded relations in which a move may have come before stored facts.
+        self.moved_in: set[str] = set()
+        self._still_holding: set[str] = set()
         self._entities = entities
         self._phrases = phrases
         self._single_valued = single_valued
@@ -66,17 +75,20 @@ class Reconciler:
 
     def reconcile(self, statements: Sequence[Statement]) -> None:
         for statement in statements:
+            if statement.timing.effect in (Effect.HOLDS, Effect.REPLACES) and not statement.timing.end:
+                self._still_holding.update(fact.uuid for fact in self._matching_facts(statement, statement.relation))
+        for statement in statements:
             match statement.timing.effect:
                 case Effect.HOLDS:
-                    self._apply_holds(statement, statement.timing.end, self._is_back_home(statement))
+                    self._apply_plain(statement)
                 case Effect.REPLACES | Effect.RECALLS:
                     self._apply_move(statement)
                 case Effect.ENDS:
                     self._apply_ends(statement)
                 case Effect.HELD:
-                    self._apply_held(statement)
+                    self._apply_held(statement, statement.timing.start, statement.timing.end)
 
-    def _apply_holds(self, statement: Statement, end: Moment | None, replaces: bool) -> None:
+    def _apply_holds(self, statement: Statement, end: Moment | None, replaces: bool | None) -> None:
         start = statement.timing.start
         facts = self._matching_facts(statement, statement.relation)
         current = next((fact for fact in facts if fact.start <= self._now < fact.end), None)
@@ -103,40 +115,52 @@ class Reconciler:
                     return fact.uuid
         return None
 
-    def _is_back_home(self, statement: Statement) -> bool:
-        """Whether "lives in Oslo" is said of a home that a move has ended, and so tells of a move back."""
-        if statement.relation.everyday_name != "lives_in" or statement.relation.flipped or statement.timing.end:
-            return False
-        facts = [fact for fact in self._matching_facts(statement, statement.relation) if fact.start <= self._now]
-        return any(fact.superseded_by for fact in facts) and all(fact.end <= self._now for fact in facts)
+    def _apply_plain(self, statement: Statement) -> None:
+        """Lets "lives in Oslo" replace an earlier move to Rome. Two homes that were only stated both hold."""
+        relation, at = statement.relation, statement.timing.start or said(self._now)
+        is_news = statement.sole and not holding_at(self._matching_facts(statement, relation), self._now)
+        others = self._other_facts(statement) if is_news and not relation.flipped else ()
+        moves = [fact for fact in others if fact.replaces and fact.start < at.at < fact.end]
+        moves = [move for move in moves if move.uuid not in self._still_holding]
+        for move in moves:
+            # Told later than this, the move would overrule it.
+            told = [claim.said_at for claim in move.claims if claim.replaces and claim.said_at is not None]
+            if any(_is_history(move.start, self._now, time) for time in told):
+                self._end_fact(statement, move, at)
+        for fact in others if relation.everyday_name == "lives_in" else ():
+            if _is_recalled(fact) and fact.start < at.at < fact.end and fact.uuid not in self._still_holding:
+                self._end_fact(statement, fact, at)
+        self._apply_holds(statement, statement.timing.end, True if moves else None)
 
     def _apply_move(self, statement: Statement) -> None:
         effect, start, end = statement.timing
-        relation, at = statement.relation, start or said(self._now)
+        relation, at, others = statement.relation, start or said(self._now), self._other_facts(statement)
+        sayings = [time for fact in others for time in _sayings(fact)]
+        if not relation.value_type and any(_is_history(at.at, time, self._now) for time in sayings):
+            effect = Effect.RECALLS
+        if effect is Effect.RECALLS and not start and any(map(self._is_lately_said, others)):
+            self._apply_held(statement, None, at)
+            return
         # `replaces` ends the facts of a source, and the one who moves is the target of a flipped relation.
         replaces = effect is Effect.REPLACES and not relation.flipped
         if relation.flipped or fold(relation.name) not in self._single_valued:
-            same = {fact.uuid for fact in self._matching_facts(statement, relation)}
-            others = [fact for fact in self._timeline(statement, relation) if fact.uuid not in same]
             for fact in others if effect is Effect.REPLACES else ():
                 # Format 1 did not mark an inferred start as SAID, so no timeline overrules such a fact.
                 is_left = relation.flipped or (fact.start_precision is None and fact.start >= at.at)
                 is_earlier = fact.start < at.at or (_start_is_inferred(fact) and _last_said(fact) <= self._now)
                 if is_left and is_earlier and (at.at < fact.end or fact.cut == at.at):
                     self._end_fact(statement, fact, at)
-            # A timeline ends it only at a fact that replaces.
-            later = [fact for fact in others if not (fact.replaces and replaces) and fact.uuid not in self.endings]
-            end = min(filter(None, (end, *self._next_starts(later, at, replaces))), default=None)
-        self._apply_holds(statement, end, replaces)
+            if not replaces:
+                later = [fact for fact in others if fact.uuid not in self.endings]
+                end = min(filter(None, (end, *_next_starts(later, at))), default=None)
+            elif others:
+                self.moved_in.add(fold(relation.name))
+        # Only a reminiscence says outright that it replaces nothing, so that a home which arrives later can end it.
+        is_new_memory = effect is Effect.RECALLS and not self._matching_facts(statement, relation)
+        self._apply_holds(statement, end, False if is_new_memory else replaces or None)
 
-    def _next_starts(self, others: Iterable[Fact], at: Moment, overrules: bool) -> Iterator[Moment]:
-        """Yields the times after a move from which other facts are known to hold, so that it is over by then."""
-        for fact in others:
-            sayings = [time for time in _sayings(fact) if time > (self._now if overrules else at.at)]
-            if fact.start > at.at and (sayings or not (overrules and _start_is_inferred(fact))):
-                yield moment_of(fact.start, fact.start_precision)
-            elif sayings:
-                yield said(min(sayings))
+    def _is_lately_said(self, fact: Fact) -> bool:
+        return fact.start <= self._now < fact.end and self._now - _last_said(fact) < _LATELY
 
     def _apply_ends(self, statement: Statement) -> None:
         end = statement.timing.end or said(self._now)
@@ -156,8 +180,7 @@ class Reconciler:
         ):
             self._add_triple(statement, None, end)
 
-    def _apply_held(self, statement: Statement) -> None:
-        _, start, end = statement.timing
+    def _apply_held(self, statement: Statement, start: Moment | None, end: Moment | None) -> None:
         overlapping = (
             fact
             for fact in self._matching_facts(statement, statement.relation)
@@ -166,8 +189,12 @@ class Reconciler:
         if next(overlapping, None) is None:
             self._add_triple(statement, start, end)
 
-    def _timeline(self, statement: Statement, relation: Relation) -> list[Fact]:
-        return self._timelines.get((self._entities[statement.subject].uuid, fold(relation.name), relation.flipped), [])
+    def _other_facts(self, statement: Statement) -> list[Fact]:
+        """Returns the subject's facts of this relation that have another object."""
+        relation = statement.relation
+        same = {fact.uuid for fact in self._matching_facts(statement, relation)}
+        key = self._entities[statement.subject].uuid, fold(relation.name), relation.flipped
+        return [fact for fact in self._timelines.get(key, ()) if fact.uuid not in same]
 
     def _matching_facts(self, statement: Statement, relation: Relation) -> list[Fact]:
         source, reading = self._entities[statement.subject].uuid, statement.object.value
@@ -183,11 +210,11 @@ class Reconciler:
         end: Moment | None,
         like: Fact | None = None,
         uuid: str | None = None,
-        replaces: bool = False,
+        replaces: bool | None = None,
     ) -> None:
         triple = triple_of(statement, self._entities, like)
         if triple.subject_id != triple.object_id:
-            triple = replace(triple, uuid=uuid, valid_at=start, invalid_at=end, replaces=replaces or None)
+            triple = replace(triple, uuid=uuid, valid_at=start, invalid_at=end, replaces=replaces)
             times: Counter[str] = Counter()
             for first, last in statement.quotes:
                 times[quote := self._content[first:last]] += 1
@@ -199,6 +226,27 @@ class Reconciler:
             # A move's words do not say the fact that it ends. With no quote, forgetting looks for the object's name.
             is_its_own = statement.timing.effect is Effect.ENDS and len(statement.quotes) == 1
             self.endings[fact.uuid] = Ending(fact.uuid, at, quote=statement.quotes[0] if is_its_own else None)
+
+
+def _is_history(moved: Instant, other_said: Instant, told: Instant) -> bool:
+    """Whether a move, told after another home was said, lies too far back to be a correction of that."""
+    longest = _LONG_BEFORE_IF_PROMPT if told - other_said < DAY else _LONG_BEFORE
+    return other_said <= told and other_said - moved > longest
+
+
+def _is_recalled(fact: Fact) -> bool:
+    """Whether it is known only from a dated reminiscence."""
+    claims = [claim for claim in fact.claims if claim.supports]
+    return bool(claims) and all(claim.episode and claim.replaces is False and claim.start for claim in claims)
+
+
+def _next_starts(others: Iterable[Fact], at: Moment) -> Iterator[Moment]:
+    """Yields the times after a move from which other facts are known to hold, so that it is over by then."""
+    for fact in others:
+        if fact.start > at.at:
+            yield moment_of(fact.start, fact.start_precision)
+        elif sayings := [time for time in _sayings(fact) if time > at.at]:
+            yield said(min(sayings))
 
 
 def _is_another_role(statement: Statement, start: Moment, current: Fact) -> bool:

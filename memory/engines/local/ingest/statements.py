@@ -58,6 +58,8 @@ class Statement:
     past: bool = False
     # An ending that is no proof that the fact ever held, like the coffee of "tea instead of coffee".
     only_ends: bool = False
+    # It plainly tells the present state of something that people have one of, like "lives in Oslo".
+    sole: bool = False
 
     @property
     def ends(self) -> tuple[Referent, Referent]:

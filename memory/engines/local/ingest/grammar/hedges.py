@@ -63,9 +63,18 @@ def asserted_flags(sentence: Sentence) -> list[bool]:
         modal &= key not in _CONTRASTS and not (key in ("and", "so", "since", "as") and following in _SUBJECTS)
         flags.append(not (reported or intended or modal))
         reported |= key in HEARSAY and not _is_first_hand(sentence, index)
-        intended |= key in INTENTIONS or (key in ("true", "sure", "certain", "case") and "not" in sentence.keys[:index])
+        intended |= key in INTENTIONS and not _is_a_product(sentence, index)
+        intended |= key in ("true", "sure", "certain", "case") and "not" in sentence.keys[:index]
         modal |= key in MODALS
     return flags
+
+
+def _is_a_product(sentence: Sentence, index: int) -> bool:
+    """True of the "plan" in "the Pro plan costs" and "the price of the Pro plan is", not "the Acme plan is to"."""
+    if (sentence.key(index - 2), sentence.key(index - 1)) != ("the", NAME):
+        return False
+    is_owner = sentence.key(index - 3) in ("of", "for") and sentence.key(index + 2) not in ("to", "that", "for")
+    return sentence.key(index + 1) in ("costs", "'s") or (is_owner and sentence.key(index + 1) == "is")
 
 
 def _without_idioms(keys: list[str]) -> list[str]:

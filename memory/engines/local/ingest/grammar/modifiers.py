@@ -31,6 +31,8 @@ class Modifiers:
     long_ago: bool = False
     # It is told as a memory, as in "when I was a student".
     recalled: bool = False
+    # It ends by a plain "not", which is no proof that it ever held.
+    denied: bool = False
     # The items that say it, from the first to the one after the last.
     words: tuple[int, int] = (0, 0)
     # The fact's sentence, with `{}` for the subject and the object.

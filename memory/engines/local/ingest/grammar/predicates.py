@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memory.engines.local.ingest.grammar.descriptions import ParseContext, apply_description, read_description
 from memory.engines.local.ingest.grammar.modifiers import Modifiers
 from memory.engines.local.ingest.grammar.noun_phrases import NounPhrase, NounPhrases
-from memory.engines.local.ingest.grammar.sentence import END, NAME
+from memory.engines.local.ingest.grammar.sentence import END, NAME, covering
 from memory.engines.local.ingest.grammar.value_phrases import ValuePhrases
 from memory.engines.local.ingest.grammar.verb_groups import Expects, VerbGroup, match_wordings
 from memory.engines.local.ingest.lexicon.nouns import KINDS, is_role
@@ -33,8 +33,13 @@ _MAX_TAIL_ITEMS = 12
 _ONGOING = words("always long since")
 _LONG_AGO = ("ago", "later", "originally", "initially", "first", "when", "child", "kid", "teenager", "age")
 _RECALLING = re.compile(
-    r"\b(?:remember|once|when \S+ (?:was|were)|as a (?:child|kid|teenager|student)|at (?:the )?age)\b"
+    r"\b(?:remember|once|when \S+ (?:was|were)|as a (?:child|kid|teenager|student)|at (?:the )?age"
+    r"|back (?:then|when)|those (?:were the )?days|good old|in (?:my|his|her) (?:youth|teens|twenties))\b"
 )
+# "Back in 2010, I moved" opens a story, while "I moved back in 2010" only gives a date.
+_LOOKING_BACK = re.compile(r"(?:way )?back in\b", re.IGNORECASE)
+# With any other adverb, as in "not always vegan", a denial is only partial.
+_IN_A_PLAIN_DENIAL = words("actually now currently definitely really honestly")
 # "Joined Ana for lunch" and "left Acme at noon" are about one day.
 _OUTINGS = words(
     """lunch dinner breakfast coffee drinks call meeting chat walk noon midnight day night evening weekend holiday
@@ -65,7 +70,6 @@ class PredicateParser:
         self._sentence = context.sentence
         self._builder = context.builder
         self._noun_phrases = noun_phrases
-        self._values = ValuePhrases(context)
 
     def read(
         self, subject: Subject, index: int, group: VerbGroup, earlier: Predicate | None = None
@@ -112,7 +116,8 @@ class PredicateParser:
             and (group.expects is Expects.COMPLEMENT or adverbs & _ONGOING or "since" in sentence.keys)
         ):
             tense = Tense.PRESENT  # "Has been working at" goes on, while "has worked at" may be long over.
-        recalled = bool(_RECALLING.search(" ".join((*sentence.keys, *adverbs))))
+        opening = sentence.written(covering(sentence[0].lifted_span, sentence.span(0, 3)))
+        recalled = bool(_RECALLING.search(" ".join((*sentence.keys, *adverbs))) or _LOOKING_BACK.match(opening))
         long_ago = any(key in _LONG_AGO or (key[:1].isdigit() and key.endswith("0s")) for key in sentence.keys)
         return Modifiers(
             tense,
@@ -123,6 +128,14 @@ class PredicateParser:
             recalled=recalled,
             words=(start, last),
         )
+
+    def read_denial(self, start: int, stop: int, group: VerbGroup) -> Modifiers | None:
+        """Gives the modifiers with which "is not allergic to soy" ends that value, if the denial is a plain one."""
+        sentence = self._sentence
+        is_plain = sentence.adverbs(start, stop) <= _IN_A_PLAIN_DENIAL and not sentence.times(start, stop)
+        if not (group.negated and group.tense is Tense.PRESENT and is_plain and sentence.key(stop) in ENDS_CLAUSE):
+            return None
+        return Modifiers(Tense.PAST, aspect=Aspect.ENDS, denied=True, words=(start, stop))
 
     def _read_with_objects(
         self, subject: Subject, start: int, group: VerbGroup, match: Match, _: Predicate | None
@@ -299,14 +312,17 @@ class PredicateParser:
             return None  # "Luigi's is vegan" tells of a restaurant.
         if group.tense is Tense.PERFECT and "got" in self._sentence.keys[start : match.stop]:
             group = replace(group, tense=Tense.PRESENT)
+        values = ValuePhrases(self.context, group.negated)
         for sense in match.senses:
-            found = self._values.after(sense, start, match.stop, follows_be=group.expects is Expects.COMPLEMENT)
+            found = values.after(sense, start, match.stop, follows_be=group.expects is Expects.COMPLEMENT)
             if found is None:
                 continue
             modifiers = self.read_modifiers(subject, start, found.stop, group)
+            # "Is not severely allergic" denies only the word in the gap.
+            modifiers = modifiers or (None if match.loose else self.read_denial(start, found.stop, group))
             if modifiers is None:
                 return Predicate(found.stop, group, Modifiers(), [])
-            if made := self._values.add(subject.referents, sense, found, modifiers):
+            if made := values.add(subject.referents, sense, found, modifiers):
                 return Predicate(found.stop, group, modifiers, made)
         return None
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memory.common.names import fold
+from memory.engines.local.ingest.grammar.descriptions import ParseContext
 from memory.engines.local.ingest.grammar.noun_phrases import NounPhrases
 from memory.engines.local.ingest.grammar.predicates import PredicateParser, Subject
 from memory.engines.local.ingest.grammar.sentence import NAME, Sentence
@@ -29,6 +30,8 @@ _DEGREES = words("very so quite pretty rather such more less much way getting go
 def read_property(predicates: PredicateParser, names: NounPhrases, index: int, asserted: Sequence[bool]) -> int:
     """Reads the clause at `index` if it gives a property's value, and returns the index after it, or else 0."""
     context, sentence = predicates.context, predicates.context.sentence
+    if (thing := _thing_at(context, index)) and sentence.key(thing[1]) == "costs" and asserted[thing[1]]:
+        return _read_cost(predicates, index, *thing)
     owned = _owned_noun(predicates, names, index)
     if owned is None:
         return 0
@@ -40,26 +43,63 @@ def read_property(predicates: PredicateParser, names: NounPhrases, index: int, a
     is_known = not relation.noun or context.phrases.fixed_type(relation)
     if not is_known and (context.is_noun(head) or head in PEOPLE or noun in context.phrases.by_words):
         return 0
-    values = ValuePhrases(context)
+    values, group = ValuePhrases(context), VerbGroup(negated=sentence.key(verb + 1) == "not")
+    start = verb + 1 + group.negated
     if relation.pinned:
-        found = values.after(Sense(relation), verb, verb + 1)
+        found = values.after(Sense(relation), verb, start)
     else:
-        one = _value(values, sentence, relation, context.phrases.fixed_type(relation), verb + 1)
+        one = _value(values, sentence, relation, context.phrases.fixed_type(relation), start)
         found = one and FoundValues([one], one.at[1])
-    modifiers = found and predicates.read_modifiers(Subject([], False), index, found.stop, VerbGroup())
+    modifiers = found and (
+        predicates.read_modifiers(Subject([], False), index, found.stop, group)
+        or predicates.read_denial(index, found.stop, group)
+    )
     if not (found and modifiers) or fold(found.values[0].reading.text) == fold(owner.name):
         return 0
     if not relation.pinned:
         relation = replace(relation, subject=Kind.ANY, noun=noun)
         modifiers = replace(modifiers, wording=f"{{}}'s {noun} {sentence.key(verb)} {{}}")
-    return found.stop if values.add([owner], Sense(relation), found, modifiers) else 0
+    if not values.add([owner], Sense(relation), found, modifiers):
+        return 0
+    _drop_part_of_name(sentence, owner, index, verb)
+    return found.stop
+
+
+def _read_cost(predicates: PredicateParser, index: int, thing: Referent, verb: int) -> int:
+    context = predicates.context
+    values, (sense,) = ValuePhrases(context), context.builder.senses("price")
+    found = values.after(sense, verb, verb + 1)
+    modifiers = found and predicates.read_modifiers(Subject([], False), index, found.stop, VerbGroup())
+    if not (found and modifiers and values.add([thing], sense, found, modifiers)):
+        return 0
+    _drop_part_of_name(context.sentence, thing, index, verb)
+    return found.stop
+
+
+def _thing_at(context: ParseContext, index: int) -> tuple[Referent, int] | None:
+    """Reads "the Pro plan" as one name, and returns the index after it. "The Kestrel team" is just Kestrel."""
+    sentence, noun = context.sentence, context.sentence.key(index + 2)
+    if sentence.keys[index : index + 2] != ["the", NAME] or not _is_noun_word(noun) or context.is_noun(noun):
+        return None
+    if sentence[index + 2].lifted_span or sentence.key(index + 3) not in ("costs", "is", "'s") or noun in PEOPLE:
+        return None
+    return context.mentions.thing(sentence.written(sentence.span(index + 1, index + 3))), index + 3
+
+
+def _drop_part_of_name(sentence: Sentence, owner: Referent, start: int, stop: int) -> None:
+    """Keeps the "Pro" of "the Pro plan" from becoming an entity of its own."""
+    for item in sentence.items[start:stop]:
+        if item.referent and item.referent is not owner and owner.name.startswith(f"{item.text} "):
+            item.referent.sure = False
 
 
 def _owned_noun(predicates: PredicateParser, names: NounPhrases, index: int) -> tuple[Referent, str, int] | None:
     """Returns the owner and the noun of "Ana's shoe size" or "the status of Kestrel", and the index after them."""
     context, sentence = predicates.context, predicates.context.sentence
     phrase, owner, start = names.single_at(index), None, index + 1
-    if phrase and sentence.key(phrase.name_stop - 1) == NAME and sentence.key(phrase.name_stop) in ("'s", "'"):
+    if (thing := _thing_at(context, index)) and sentence.key(thing[1]) == "'s":
+        owner, start = thing[0], thing[1] + 1
+    elif phrase and sentence.key(phrase.name_stop - 1) == NAME and sentence.key(phrase.name_stop) in ("'s", "'"):
         owner, start = phrase.referents[-1], phrase.name_stop + 1
     elif sentence.key(index) in _POSSESSIVES:
         owner = context.antecedents.resolve(sentence, index)
@@ -72,8 +112,8 @@ def _owned_noun(predicates: PredicateParser, names: NounPhrases, index: int) -> 
         return None
     keys = [*(sentence[start].adverbs & {"first"}), *sentence.keys[start:stop]]
     noun = " ".join(key for key in keys if key not in ("new", "current"))
-    if sentence.key(index) == "the" and start == index + 1 and sentence.key(stop) == "of":
-        owner, stop = context.name_at(stop + 1) or (None, stop)
+    if sentence.key(index) == "the" and start == index + 1 and sentence.key(stop) in ("of", "for"):
+        owner, stop = _thing_at(context, stop + 1) or context.name_at(stop + 1) or (None, stop)
     return (owner, noun, stop) if owner and noun else None
 
 

@@ -5,7 +5,7 @@ needs: "I live in Rome and work at Acme" has "I live in Rome" and "work at Acme"
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 from memory.engines.local.ingest.grammar.sentence import END, NAME, Sentence, covering
@@ -41,15 +41,38 @@ def find_quotes(sentence: Sentence, sayings: Sequence[Saying]) -> Iterator[TextS
     for index, item in enumerate(sentence.items if sayings else ()):
         if item.key == NAME:
             named[item.referent].append(index)
-    extents = [_extent(sentence, saying, named[saying.subject], named[saying.other]) for saying in sayings]
+    subjects: defaultdict[_Items, set[Referent]] = defaultdict(set)
+    for saying in sayings:
+        subjects[saying.words].add(saying.subject)
+    joint = {words: _joint_subject(sentence, words[0], referents, named) for words, referents in subjects.items()}
+    extents = [
+        _extent(sentence, saying, named[saying.subject], named[saying.other], joint[saying.words].get(saying.subject))
+        for saying in sayings
+    ]
     distinct = set(extents)
     for saying, extent in zip(sayings, extents, strict=True):
-        own = {extent.core, *((index, index + 1) for index in (*named[saying.subject], *named[saying.other]))}
+        kept = (*named[saying.subject], *named[saying.other], *joint[saying.words].values())
+        own = {extent.core, *((index, index + 1) for index in kept)}
         start, stop = _without(sentence, extent, [other for other in distinct if other.core not in own])
         yield _text_span(sentence, start, stop, extent.whole)
 
 
-def _extent(sentence: Sentence, saying: Saying, subject_at: list[int], other_at: list[int]) -> _Extent:
+def _joint_subject(
+    sentence: Sentence, verb: int, subjects: Collection[Referent], named: Mapping[Referent | None, list[int]]
+) -> dict[Referent, int]:
+    """Finds where each of "Tom and I" stands, if together they are the subject just before `verb`."""
+    if len(subjects) < 2:
+        return {}
+    before = {referent: [index for index in named.get(referent, ()) if index < verb] for referent in subjects}
+    for referent, places in before.items():
+        places += (at for at in range(verb) if sentence.key(at) in (("i", "me") if referent.is_speaker else ()))
+    found = {referent: max(places) for referent, places in before.items() if places}
+    return found if verb - 1 in found.values() else {}
+
+
+def _extent(
+    sentence: Sentence, saying: Saying, subject_at: list[int], other_at: list[int], joint_at: int | None
+) -> _Extent:
     start, stop = saying.words
 
     def distance(index: int) -> int:
@@ -65,6 +88,7 @@ def _extent(sentence: Sentence, saying: Saying, subject_at: list[int], other_at:
         other = None
     name = subject if other is None else other
     core = saying.value_at or ((start, stop) if name is None else (name, name + 1))
+    subject = subject if joint_at is None else joint_at
     if subject is None and sentence.key(start - 1) in _SUBJECTS:
         subject = start - 1
     ends = [start, stop, *core, *(() if subject is None else (subject, subject + 1))]

@@ -14,6 +14,7 @@ from store.instants import Instant
 
 # People mostly have one of each of these, so "now" implies a change.
 _ONE_AT_A_TIME = ("works_at", "lives_in", "located_in", "reports_to", "has_role")
+_BESIDES = ("also", "too", "both", "part-time")
 _WITH_A_TITLE = ("works_at", "member_of", "leads")
 
 
@@ -62,10 +63,10 @@ class StatementBuilder:
             return None
         if when.effect is Effect.HOLDS and _is_change(relation, aspect, modifiers):
             when = when._replace(effect=Effect.REPLACES)
+        elif when.effect is Effect.REPLACES and _is_recalled(modifiers, is_dated=bool(when.start)):
+            when = when._replace(effect=Effect.RECALLS)
         elif when.effect is Effect.REPLACES and modifiers.long_ago and not when.start:
             when = when._replace(effect=Effect.HOLDS)
-        elif when.effect is Effect.REPLACES and modifiers.recalled and modifiers.tense is Tense.PAST:
-            when = when._replace(effect=Effect.RECALLS)
         source, target = (other, subject) if sense.inverse else (subject, other)
         # A name that is only known to be "based in" a place may yet prove to be a person.
         if relation.everyday_name != "located_in":
@@ -73,6 +74,11 @@ class StatementBuilder:
         target.narrow(relation.object)
         statement = Statement(source, relation, target, when, departure=modifiers.bare and sense.aspect is Aspect.ENDS)
         statement.past = modifiers.tense is Tense.PAST
+        is_state = aspect is Aspect.HOLDS and when.effect is Effect.HOLDS and not when.end
+        statement.sole = (
+            is_state and relation.everyday_name in _ONE_AT_A_TIME and modifiers.adverbs.isdisjoint(_BESIDES)
+        )
+        statement.only_ends = modifiers.denied
         if modifiers.wording:
             statement.wording = modifiers.wording.format(*(("{1}", "{0}") if sense.inverse else ("{0}", "{1}")))
         if modifiers.role and relation.everyday_name in _WITH_A_TITLE:
@@ -97,7 +103,7 @@ class StatementBuilder:
         if displaced := self.add(chosen.subject, [Sense(chosen.relation, Aspect.ENDS)], other, ending, value_at):
             displaced.only_ends, displaced.departure = True, False
             if not chosen.relation.is_property:
-                chosen.timing = chosen.timing._replace(effect=Effect.HOLDS)
+                chosen.timing, chosen.sole = chosen.timing._replace(effect=Effect.HOLDS), False
 
     def senses(self, everyday_name: str, condition: str = "") -> list[Sense]:
         """Returns the one sense of the everyday relation with this name."""
@@ -114,10 +120,15 @@ class StatementBuilder:
         )
 
 
+def _is_recalled(modifiers: Modifiers, is_dated: bool) -> bool:
+    """True of "moved years ago", but not of "moved two years ago", which is how people tell of their present home."""
+    return modifiers.tense is Tense.PAST and (modifiers.recalled or (not is_dated and "ago" in modifiers.adverbs))
+
+
 def _is_change(relation: Relation, aspect: Aspect, modifiers: Modifiers) -> bool:
     if relation.is_property:
         return True
-    if not modifiers.adverbs.isdisjoint(("also", "too", "both", "part-time")):
+    if not modifiers.adverbs.isdisjoint(_BESIDES):
         return False
     is_new_manager = relation.everyday_name == "reports_to" and (aspect is Aspect.BEGINS or "new" in modifiers.adverbs)
     return is_new_manager or ("now" in modifiers.adverbs and relation.everyday_name in _ONE_AT_A_TIME)

@@ -51,9 +51,12 @@ class FoundValues(NamedTuple):
 
 
 class ValuePhrases:
-    def __init__(self, context: ParseContext) -> None:
+    def __init__(self, context: ParseContext, negated: bool = False) -> None:
         self._context = context
         self._sentence = context.sentence
+        # "Not allergic to peanuts or eggs" denies both, while "allergic to peanuts or eggs" asserts neither.
+        self._joiners = ("and", "or") if negated else ("and",)
+        self._closers = _CLOSERS.union(self._joiners)
 
     def after(self, sense: Sense, verb: int, index: int, follows_be: bool = False) -> FoundValues | None:
         """Reads values of the sense's type from `index`. Its wording began at `verb`."""
@@ -77,6 +80,8 @@ class ValuePhrases:
         assert sense.relation
         builder, senses, made = self._context.builder, [sense._replace(condition="")], []
         for reading, at in found.values:
+            if modifiers.denied and sense.condition and self._is_qualified(reading, at):
+                continue
             # A date that is the value says nothing of when the fact holds.
             own = replace(modifiers, times=()) if at[0] == at[1] else modifiers
             own = replace(own, wording=wording(sense.relation.everyday_name, reading.text) or own.wording)
@@ -111,6 +116,11 @@ class ValuePhrases:
             return None  # "Around 1500" is as likely an amount.
         return Found(Reading(date_text(time.moment.at, time.moment.precision), ValueType.DATE), (index, index))
 
+    def _is_qualified(self, reading: Reading, at: tuple[int, int]) -> bool:
+        """Whether the value leaves out a word that may be all that is denied: "not a strict vegan"."""
+        written = self._sentence.written(self._sentence.span(*at))
+        return written.removesuffix(" allergy").removesuffix(" diet") != reading.text
+
     def _referent(self, reading: Reading, at: tuple[int, int]) -> Referent:
         for item in self._sentence.items[at[0] : at[1]]:
             # The "Penicillin" of an allergy is no entity.
@@ -136,14 +146,14 @@ class ValuePhrases:
         if size := self._instead_of(stop):
             other = self._phrase_at(stop + size, listed_for, follows_be)
             return FoundValues(values, other.at[1], other) if other else FoundValues(values, stop)
-        while len(values) < _MAX_LISTED and sentence.key(stop) in (",", "and"):
-            start = stop + 1 + (sentence.keys[stop : stop + 2] == [",", "and"])
+        while len(values) < _MAX_LISTED and sentence.key(stop) in (",", *self._joiners):
+            start = stop + 1 + (sentence.key(stop) == "," and sentence.key(stop + 1) in self._joiners)
             following = self._phrase_at(start, listed_for, follows_be)
             if following is None or not (listed_for or self._is_plain_noun(*following.at)):
                 break
             values.append(following)
             stop = following.at[1]
-            if sentence.key(start - 1) == "and":
+            if sentence.key(start - 1) in self._joiners:
                 return FoundValues(values, stop)
         return FoundValues([first], first.at[1])
 
@@ -153,7 +163,7 @@ class ValuePhrases:
         while stop - start < _MAX_WORDS and self._is_value_word(stop, is_first=stop == start):
             stop += 1
         following = sentence.key(stop)
-        is_closed = following in _CLOSERS or following in ("like", "as", "in", "with", "from", "for", "rather")
+        is_closed = following in self._closers or following in ("like", "as", "in", "with", "from", "for", "rather")
         if stop == start or not (is_closed or self._instead_of(stop)):
             return None
         written = sentence.written(sentence.span(start, stop))
@@ -173,9 +183,9 @@ class ValuePhrases:
         keys, phrases = self._sentence.keys[start:stop], self._context.phrases
         if describes_a_person(" ".join(keys)):
             return False
-        if len(keys) == 1 and self._sentence.key(stop) in _CLOSERS:
+        if len(keys) == 1 and self._sentence.key(stop) in self._closers:
             return not keys[0].endswith("ed") or keys[0].endswith("eed")
-        return self._sentence.key(stop) in _CLOSERS and not any(
+        return self._sentence.key(stop) in self._closers and not any(
             is_common_verb(key) or phrases.is_verb(key) for key in keys[:-1]
         )
 

@@ -37,6 +37,22 @@ async def test_forgetting_one_fact_of_a_sentence_leaves_the_others_readable(grou
     assert await group.sentences() == {"Eve works at Acme": ["work at Acme"], "Eve is vegan": ["I'm vegan"]}
 
 
+@pytest.mark.parametrize(
+    ("text", "toms", "eves"),
+    [
+        ("Tom and I work at Globex.", "Tom and I work at Globex", "I work at Globex"),
+        ("I and Tom work at Globex.", "Tom work at Globex", "I and Tom work at Globex"),
+        ("Tom, Ana and I work at Globex.", "Tom, Ana and I work at Globex", "I work at Globex"),
+    ],
+)
+async def test_each_of_a_joint_subject_is_in_its_own_quote(group, text, toms, eves):
+    await group.tell(text, speaker="Eve")
+    quotes = await group.sentences()
+    assert (quotes["Tom works at Globex"], quotes["Eve works at Globex"]) == ([toms], [eves])
+    assert "Tom" not in (await forget(group, "Tom"))[0]
+    assert "Eve works at Globex" in await group.sentences()
+
+
 async def test_words_that_are_repeated_without_end_are_all_forgotten(group):
     await group.tell("I live in Rome. " * 60, speaker="Eve")
     assert await group.sentences() == {"Eve lives in Rome": ["I live in Rome"] * 50}

@@ -7,7 +7,9 @@ from msgspec.structs import replace
 
 from memory.common.date_text import validity_text
 from memory.common.times import parse_moment
-from store.records import Fact
+from memory.edit.corrections import retract_facts
+from memory.edit.erase.erase import delete_nodes
+from store.records import Episode, Fact
 from tests.support.local_group import SAID, day
 
 pytestmark = pytest.mark.any_store
@@ -60,7 +62,7 @@ async def test_tomorrow_has_not_come_though_it_has_in_utc(group):
 HOMES = [("I live in Oslo.", "2020"), ("I live in Oslo.", "2024"), ("I moved to Rome.", "2022")]
 
 
-@pytest.mark.parametrize("order", [order for order in permutations(range(3)) if order != (2, 1, 0)])
+@pytest.mark.parametrize("order", list(permutations(range(3))))
 async def test_a_backfilled_move_is_over_when_the_old_home_is_said_again(group, order):
     for place in order:
         await group.tell(*HOMES[place], speaker="Eve")
@@ -69,6 +71,70 @@ async def test_a_backfilled_move_is_over_when_the_old_home_is_said_again(group, 
         "Eve lives_in Oslo 2024-01-01..",
         "Eve lives_in Rome 2022-01-01..2024-01-01",
     ]
+
+
+MOVE_AND_HOME = [("I moved to Rome in 2022.", "2022-06"), ("I live in Oslo.", "2024")]
+
+
+@pytest.mark.parametrize("erases", [False, True])
+@pytest.mark.parametrize("episodes", list(permutations(MOVE_AND_HOME)))
+async def test_a_later_home_ends_a_move_which_reopens_when_that_home_goes(group, episodes, erases):
+    for episode in episodes:
+        await group.tell(*episode, speaker="Eve")
+    assert await group.facts() == ["Eve lives_in Oslo 2024-01-01..", "Eve lives_in Rome 2022-01-01..2024-01-01"]
+    if erases:
+        await group.write(delete_nodes, uuids=[one.uuid for one in await group.all(Episode) if "Oslo" in one.content])
+    else:
+        await group.write(retract_facts, uuids=[one.uuid for one in await group.all(Fact) if "Oslo" in one.sentence])
+    assert [fact.sentence for fact in await group.all(Fact) if fact.holds and not fact.invalid_at] == [
+        "Eve lives in Rome"
+    ]
+
+
+async def test_erasing_a_backfilled_move_leaves_the_later_home_plain(group):
+    for episode in reversed(MOVE_AND_HOME):
+        job = await group.tell(*episode, speaker="Eve")
+    await group.write(delete_nodes, uuids=[job.episode_uuid])
+    assert [(fact.sentence, fact.replaces) for fact in await group.all(Fact)] == [("Eve lives in Oslo", False)]
+
+
+@pytest.mark.parametrize("text", ["I also live in Oslo.", "I live in Rome and Oslo."])
+async def test_a_second_home_does_not_end_a_move(group, text):
+    await group.tell(*MOVE_AND_HOME[0], speaker="Eve")
+    await group.tell(text, speaker="Eve")
+    assert await holding(group) == ["Eve lives in Oslo", "Eve lives in Rome"]
+
+
+@pytest.mark.parametrize(
+    ("text", "said", "paris"),
+    [
+        ("Back in 2010 I moved to Paris for my studies, those were the days.", "2025", "2010-01-01..2024-01-01"),
+        ("Back in 2022, I moved to Paris.", "2025", "2022-01-01..2024-01-01"),
+        ("I moved to Paris in 2022, those were the days.", "2025", "2022-01-01..2024-01-01"),
+        ("I moved to Paris in 2017.", "2025", "2017-01-01..2024-01-01"),
+        ("I moved to Paris in 2010.", "2024-01-01T10:00Z", "2010-01-01..2024-01-01"),
+        ("Years ago I moved to Paris.", "2025", "..2025-01-01"),
+        ("I once moved to Paris.", "2025", "..2025-01-01"),
+    ],
+)
+async def test_a_move_that_is_history_leaves_the_present_home(group, text, said, paris):
+    await group.tell("I live in Rome.", "2024", speaker="Eve")
+    await group.tell(text, said, speaker="Eve")
+    assert await group.facts() == [f"Eve lives_in Paris {paris}", "Eve lives_in Rome 2024-01-01.."]
+
+
+@pytest.mark.parametrize("text", ["I moved to Paris in 2010.", "Back in 2010 I moved to Paris."])
+async def test_an_old_move_is_history_also_if_it_arrives_first(group, text):
+    await group.tell(text, "2025", speaker="Eve")
+    await group.tell("I live in Rome.", "2024", speaker="Eve")
+    assert await group.facts() == ["Eve lives_in Paris 2010-01-01..2024-01-01", "Eve lives_in Rome 2024-01-01.."]
+
+
+@pytest.mark.parametrize("move", ["in 2017", "back in 2023", "two years ago"])
+async def test_a_prompt_or_recent_move_corrects_the_home(group, move):
+    await group.tell("I live in Rome.", "2024-06-01T09:00Z", speaker="Eve")
+    await group.tell(f"I moved to Paris {move}.", "2024-06-01T10:00Z", speaker="Eve")
+    assert await holding(group) == ["Eve lives in Paris"]
 
 
 async def test_a_dated_move_overrules_what_was_said_since(group):
@@ -146,3 +212,19 @@ async def test_a_new_role_starts_a_new_fact(group, episodes, roles):
         await group.tell(content)
     facts = sorted(await group.all(Fact), key=lambda fact: fact.start)
     assert [(day(fact.valid_at), day(fact.invalid_at), fact.attributes.get("role")) for fact in facts] == roles
+
+
+ROLES = [("an intern", "2019"), ("an engineer", "2020"), ("a manager", "2022")]
+
+
+@pytest.mark.parametrize("is_known", [False, True])
+@pytest.mark.parametrize("roles", list(permutations(ROLES)))
+async def test_roles_follow_each_other_in_any_order_of_arrival(group, roles, is_known):
+    if is_known:
+        await group.tell("I work at Acme.", "2018", speaker="Eve")
+    for role, said in roles:
+        await group.tell(f"I work at Acme as {role}.", said, speaker="Eve")
+    facts = await group.all(Fact)
+    for role, said in (*ROLES, ("a manager", "2030")):
+        held = [fact.attributes.get("role") for fact in facts if fact.start <= parse_moment(said).at < fact.end]
+        assert held == [role.split()[1]]

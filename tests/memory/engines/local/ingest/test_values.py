@@ -4,6 +4,9 @@ import json
 
 import pytest
 
+from memory.edit.entities import EntityUpsert, upsert_entities
+from memory.edit.merge.merge import merge_entities, undo_merge
+from store.bookkeeping import Merge
 from store.ontology import RelationType
 from store.records import Entity, EpisodeSource, Fact, ValueType
 from tests.support.local_group import SAID, thoughts
@@ -121,3 +124,77 @@ async def test_a_value_relations_name_does_not_take_over_other_words(group):
     await group.upsert("Ana", "email", "ana@example.com", value_type=ValueType.TEXT)
     await group.tell("Ana emailed Ben. Ben lives in Tarn.")
     assert [fact for fact in await group.facts() if SAID in fact] == [f"Ben lives_in Tarn {SAID}.."]
+
+
+@pytest.mark.parametrize(
+    ("saying", "denial", "ends"),
+    [
+        ("I'm allergic to peanuts.", "I'm not allergic to peanuts.", True),
+        ("I'm allergic to peanuts.", "Actually, I don't have a peanut allergy.", True),
+        ("I'm allergic to peanuts.", "I'm not allergic to eggs, soy or peanuts.", True),
+        ("I have asthma.", "I don't have asthma.", True),
+        ("Kestrel's status is blocked.", "Kestrel's status is not blocked.", True),
+        ("Kestrel's status is blocked.", "Kestrel's status is not open.", False),
+        ("I'm allergic to peanuts.", "I'm not allergic to cats.", False),
+        ("I'm allergic to peanuts.", "I'm not only allergic to peanuts.", False),
+        ("I'm allergic to peanuts.", "I'm not just allergic to peanuts.", False),
+        ("I'm allergic to peanuts.", "I'm not severely allergic to peanuts.", False),
+        ("I'm allergic to peanuts.", "I wasn't allergic to peanuts as a child.", False),
+        ("I'm allergic to peanuts.", "Ben thinks I'm not allergic to peanuts.", False),
+        ("I'm allergic to peanuts.", "I don't have a severe peanut allergy.", False),
+        ("I'm vegan.", "I'm not always vegan.", False),
+        ("I'm vegan.", "I'm not a strict vegan.", False),
+    ],
+)
+async def test_a_plain_denial_ends_a_value_and_stores_none(group, saying, denial, ends):
+    await group.tell(saying, "2023", speaker="Eve")
+    await group.tell(denial, speaker="Eve")
+    assert [fact.split()[-1] for fact in await group.facts()] == [f"2023-01-01..{SAID if ends else ''}"]
+
+
+@pytest.mark.parametrize(
+    "later", ["The Pro plan now costs $30.", "The price of the Pro plan is now $30.", "The Pro plan's price is $30."]
+)
+@pytest.mark.parametrize("first", ["The Pro plan costs $25.", "The price of the Pro plan is $25."])
+async def test_a_thing_with_a_common_noun_in_its_name_has_a_price(group, first, later):
+    await group.tell(first, "2023")
+    await group.tell(later)
+    assert await group.facts() == [f"Pro plan price <25 $> 2023-01-01..{SAID}", f"Pro plan price <30 $> {SAID}.."]
+    assert list(await group.labels()) == ["Pro plan"]
+    assert ["Pro plan" in quote for (quote,) in (await group.sentences()).values()] == [True, True]
+
+
+async def test_a_property_may_be_for_its_owner(group):
+    await group.tell("The deadline for Atlas is 15 March 2027. The plan for Atlas is to wait.")
+    assert await group.facts() == [f"Atlas deadline <2027-03-15> {SAID}.."]
+
+
+async def test_wording_follows_a_rename_a_merge_and_its_undoing(group):
+    await group.tell("I'm allergic to eggs. My shoe size is 42.", speaker="Eve")
+    await group.tell("I'm allergic to eggs.", speaker="Kit")
+    await group.upsert("Eve", "age", "34", value_type=ValueType.NUMBER, sentence="Eve is 34")
+    uuids = {entity.name: entity.uuid for entity in await group.all(Entity)}
+
+    async def sentences():
+        return sorted(fact.sentence for fact in await group.all(Fact))
+
+    await group.write(upsert_entities, items=[EntityUpsert(uuid=uuids["Eve"], name="Eva")])
+    await group.tell("I'm allergic to eggs.", "2025", speaker="Eva")
+    assert await sentences() == [
+        "Eva is allergic to eggs",
+        "Eva's shoe size is 42",
+        "Eve is 34",
+        "Kit is allergic to eggs",
+    ]
+    await group.write(lambda draft: merge_entities(draft, uuids["Kit"], (uuids["Eve"],)))
+    assert await sentences() == ["Eve is 34", "Kit is allergic to eggs", "Kit's shoe size is 42"]
+    await group.write(upsert_entities, items=[EntityUpsert(uuid=uuids["Kit"], name="Kim")])
+    (merge,) = await group.all(Merge)
+    await group.write(lambda draft: undo_merge(draft, merge.uuid))
+    assert await sentences() == [
+        "Eva is allergic to eggs",
+        "Eva's shoe size is 42",
+        "Eve is 34",
+        "Kim is allergic to eggs",
+    ]
+    assert [len(fact.episode_uuids) for fact in await group.all(Fact) if "Kim" in fact.sentence] == [1]
