@@ -1,9 +1,10 @@
-"""What programs rely on outside the schema: commands, flags, settings and error codes."""
+"""What programs rely on outside the schema: commands, flags, settings, error codes and MCP tools."""
 
 from typer.main import get_command
 
 from memory.common.errors import EverwasError
 from server.cli import build_cli
+from server.mcp.catalog import TOOLS
 from server.settings import sections, variable
 
 
@@ -20,6 +21,8 @@ def surface():
             ),
             *(f"everwas {name}" for name in commands),
             *(variable(field.name) for _, declared in sections() for field, _ in declared),
+            *(f"mcp {tool.name} takes {name}" for tool in TOOLS.values() for name in tool.arguments.model_fields),
+            *(f"mcp {tool.name} gives {name}" for tool in TOOLS.values() for name in tool.result.model_fields),
             *(error.CODE for error in EverwasError.__subclasses__()),
         }
     )
