@@ -1,5 +1,7 @@
 """Writes a fact's dates for people and models, no more exactly than they are known."""
 
+from functools import lru_cache
+
 from memory.common.times import format_instant, parse_moment
 from store.instants import Instant
 from store.records import DatePrecision, FactVersion
@@ -7,6 +9,7 @@ from store.records import DatePrecision, FactVersion
 _CHARS = {DatePrecision.YEAR: 4, DatePrecision.MONTH: 7, DatePrecision.DAY: 10, DatePrecision.SAID: 10}
 
 
+@lru_cache(maxsize=8192)
 def date_text(at: Instant, precision: DatePrecision | None = None) -> str:
     """Gives "2018", "2018-03", "2018-03-15", or a whole time if it is known to the instant and is not midnight."""
     text = format_instant(at).removesuffix("T00:00:00Z")
