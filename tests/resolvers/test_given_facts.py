@@ -53,11 +53,12 @@ async def test_facts_are_stored_at_once_with_their_quotes_and_no_engine_runs(api
     assert (birth["validAt"], birth["validAtPrecision"], birth["quotes"]) == (None, None, [])
 
     assert await ingest(api, episode | {"facts": [fact("OWNS", "", quote="absent")]}) == [job]
-    none, unread = await ingest(api, {"content": "Bo works at Acme.", "facts": []}, {"content": "Cy works at Acme."})
-    assert (none["status"], none["edges"], unread["status"]) == ("SUCCEEDED", [], "QUEUED")
 
     await api.one("mutation($u: ID!) { deleteNodes(uuids: [$u]) { deletedIds } }", u=source["uuid"])
     assert await api.one('{ entityNodes(groupIds: ["g"]) { totalCount } }') == {"totalCount": 0}
+
+    none, unread = await ingest(api, {"content": "Bo works at Acme.", "facts": []}, {"content": "Cy works at Acme."})
+    assert (none["status"], none["edges"], unread["status"]) == ("SUCCEEDED", [], "QUEUED")
 
 
 async def test_one_bad_fact_stores_nothing_and_is_named(api):
