@@ -257,6 +257,11 @@ class FactVersion(Named, frozen=True, kw_only=True):
         return self.value is not None
 
     @property
+    def triple_key(self) -> tuple[str, str, str]:
+        """Its subject, folded relation and object. The facts of one triple differ only in their dates."""
+        return self.source, self.name_key, self.target
+
+    @property
     def entity_ends(self) -> tuple[str, ...]:
         """The uuids of the stored entities that it joins."""
         return (self.source,) if self.value else (self.source, self.target)

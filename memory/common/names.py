@@ -21,6 +21,11 @@ def fold(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).split())
 
 
+def is_first_person(name: str) -> bool:
+    """Tells whether a name in a fact means the speaker. In capitals, ME is a place or an illness."""
+    return fold(name) in ("i", "me", "myself") and name != "ME"
+
+
 def distinct(names: Iterable[str], without: Iterable[str] = ()) -> tuple[str, ...]:
     """Gives the first spelling of each name, leaving out those in `without`."""
     excluded = {fold(name) for name in without}

@@ -87,7 +87,7 @@ class BatchFacts:
         return next((self._draft.loaded(Fact, uuid).value for uuid in twins), None) or item.triple.value
 
     def add(self, fact: Fact) -> None:
-        self._of_triple[fact.source, fact.name_key, fact.target].setdefault(fact.start, []).append(fact.uuid)
+        self._of_triple[fact.triple_key].setdefault(fact.start, []).append(fact.uuid)
         if (key := (fact.source, fact.name_key)) in self._timelines:
             self._timelines[key].append(fact.uuid)
             if key in self._recent:
@@ -95,8 +95,9 @@ class BatchFacts:
             self._note_replacement(fact)
 
     def changed(self, fact: Fact, old_start: Instant) -> None:
+        """Notes that the batch wrote the fact, so that the ends that depend on it are recomputed."""
         if fact.start != old_start:
-            by_start = self._of_triple[fact.source, fact.name_key, fact.target]
+            by_start = self._of_triple[fact.triple_key]
             by_start[old_start].remove(fact.uuid)
             by_start[fact.start] = [fact.uuid]
         if (key := (fact.source, fact.name_key)) in self._timelines:

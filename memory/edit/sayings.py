@@ -30,7 +30,7 @@ from store.records import DatePrecision, Fact, FactClaim, RevisionCause
 
 # When something was said, and the arrival that orders what was said at the same time.
 _Turn: TypeAlias = tuple[Instant, int]
-_NEVER: _Turn = (BEGINNING, 0)
+_NEVER_SAID: _Turn = (BEGINNING, 0)
 
 
 class Resumption(NamedTuple):
@@ -45,11 +45,11 @@ def overruled_facts(timeline: Sequence[Fact], single_valued: bool) -> dict[str, 
     overruled: dict[str, Fact] = {}
     if not any(fact.replaces for fact in timeline):
         return overruled
-    ruling, ruling_turn = None, _NEVER
+    ruling, ruling_turn = None, _NEVER_SAID
     for _, group in groupby(timeline, attrgetter("start")):
         same_start = list(group)
         for fact in same_start:
-            if (turn := _said_to_last(fact)) > ruling_turn:
+            if (turn := _last_said_to_replace(fact)) > ruling_turn:
                 ruling, ruling_turn = fact, turn
         replacing = []
         for fact in same_start:
@@ -58,8 +58,8 @@ def overruled_facts(timeline: Sequence[Fact], single_valued: bool) -> dict[str, 
             elif single_valued or fact.replaces:
                 replacing.append(fact)
         if replacing:
-            ruling = replacing[-1] if single_valued else max(replacing, key=_said_to_last)
-            ruling_turn = _said_to_last(ruling)
+            ruling = replacing[-1] if single_valued else max(replacing, key=_last_said_to_replace)
+            ruling_turn = _last_said_to_replace(ruling)
     return overruled
 
 
@@ -71,14 +71,14 @@ async def resume_facts(draft: Draft, uuids: Iterable[str]) -> list[Resumption]:
         if fact.recorded_at == draft.now and fact.end < FOREVER and (later := _stranded_sayings(draft, fact)):
             await load_ends(draft, (fact,))
             resumptions.append(Resumption(uuid, await _resume(draft, fact, later)))
-            _give_up(draft, fact, later)
+            _remove_sayings(draft, fact, later)
     return resumptions
 
 
 def _turn(claim: FactClaim) -> _Turn:
     # Format 1 kept only the implied start, which for a saying is the same time.
     at = claim.implied_start if claim.said_at is None else claim.said_at
-    return _NEVER if at is None or claim.episode is None else (at, claim.arrival)
+    return _NEVER_SAID if at is None or claim.episode is None else (at, claim.arrival)
 
 
 def _is_saying(claim: FactClaim) -> bool:
@@ -91,14 +91,14 @@ def _last_said(fact: Fact) -> _Turn:
     return max(turns, default=(fact.start, fact.arrival))
 
 
-def _said_to_last(fact: Fact) -> _Turn:
+def _last_said_to_replace(fact: Fact) -> _Turn:
     """Gives the last time that an episode said that this fact replaced others at its start, and had not ended."""
     turns = (
         _turn(claim)
         for claim in (fact.claims if fact.replaces else ())
         if claim.replaces and claim.stated_end is None and (claim.start is not None or claim.said_at == fact.start)
     )
-    return max((turn for turn in turns if turn[0] < fact.own_end), default=_NEVER)
+    return max((turn for turn in turns if turn[0] < fact.own_end), default=_NEVER_SAID)
 
 
 def _stranded_sayings(draft: Draft, fact: Fact) -> list[FactClaim]:
@@ -107,10 +107,10 @@ def _stranded_sayings(draft: Draft, fact: Fact) -> list[FactClaim]:
     if not sayings or fact.retracted:
         return []
     successor = draft.loaded(Fact, fact.superseded_by) if fact.superseded_by else None
-    successor_turn = _said_to_last(successor) if successor else _NEVER
+    successor_turn = _last_said_to_replace(successor) if successor else _NEVER_SAID
     endings = [claim for claim in fact.claims if fact.own_end in (claim.cut, claim.stated_end)]
     # An end that a caller gave directly is the last word.
-    ending_turn = max((_turn(c) if c.said_at is not None else (FOREVER, 0) for c in endings), default=_NEVER)
+    ending_turn = max((_turn(c) if c.said_at is not None else (FOREVER, 0) for c in endings), default=_NEVER_SAID)
     # "Now reports to Ana and Ben" replaces neither of them, even if Ana was known.
     replaced_with = {c.episode for c in successor.claims if c.replaces} if successor and fact.holds else set()
 
@@ -139,7 +139,7 @@ async def _resume(draft: Draft, fact: Fact, sayings: Sequence[FactClaim]) -> str
         replaces=fact.replaces or _was_sole_object(draft, fact, timeline) or None,
         pinned=fact.pinned or None,
     )
-    endings = [_only_ending(claim) for claim in fact.claims if (claim.cut, claim.stated_end) != (None, None)]
+    endings = [_ending_of(claim) for claim in fact.claims if (claim.cut, claim.stated_end) != (None, None)]
     claims = (opening, *sayings[1:], *(endings if at < fact.own_end else ()))
     resumed = replace(
         from_claims(fact, claims, sentence),
@@ -161,12 +161,12 @@ def _was_sole_object(draft: Draft, fact: Fact, timeline: Sequence[Fact]) -> bool
     return is_replaced and all(other.end <= fact.start for other in plain)
 
 
-def _only_ending(claim: FactClaim) -> FactClaim:
+def _ending_of(claim: FactClaim) -> FactClaim:
     kept = ("episode", "said_at", "arrival", "stated_end", "stated_end_precision", "cut", "cut_precision")
     return FactClaim(supports=False, **{name: getattr(claim, name) for name in kept})
 
 
-def _give_up(draft: Draft, fact: Fact, sayings: Sequence[FactClaim]) -> None:
+def _remove_sayings(draft: Draft, fact: Fact, sayings: Sequence[FactClaim]) -> None:
     moved = set(map(id, sayings))
     claims = [claim for claim in fact.claims if id(claim) not in moved]
     if not any(claim.supports for claim in claims):

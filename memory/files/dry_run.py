@@ -96,7 +96,7 @@ async def dry_run_triples(
     close_revisions(draft)
     report.count_facts(draft, uuids)
     facts = (draft.loaded(Fact, uuid) for uuid in uuids)
-    return ImportPlan([(fact.source, fact.name_key, fact.target) for fact in facts], _entity_changes(draft))
+    return ImportPlan([fact.triple_key for fact in facts], _entity_changes(draft))
 
 
 async def dry_run_episodes(memory: Memory, group_id: str, contents: ParsedFiles, report: Report) -> None:

@@ -59,7 +59,7 @@ async def started_by_role(draft: Draft, triples: Sequence[Triple], now: Instant)
 
 async def end_earlier_roles(draft: Draft, written: Iterable[Fact], episode: Episode) -> list[str]:
     """Ends each role of these jobs where the next starts, and gives the uuids of the facts that were cut short."""
-    jobs = {(fact.source, fact.name_key, fact.target) for fact in written if role_of(fact)}
+    jobs = {fact.triple_key for fact in written if role_of(fact)}
     ended = []
     for job, facts in (await _facts_of(draft, jobs)).items():
         known = {fact.uuid for fact in facts}
@@ -104,5 +104,5 @@ def _end(fact: Fact) -> Moment:
 async def _facts_of(draft: Draft, jobs: Iterable[_Job]) -> dict[_Job, list[Fact]]:
     found, rows = defaultdict(list), set(jobs)
     for fact in await draft.select(Fact, RowIn(("source", "name_key", "target"), rows)) if rows else ():
-        found[fact.source, fact.name_key, fact.target].append(fact)
+        found[fact.triple_key].append(fact)
     return found

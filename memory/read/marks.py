@@ -22,7 +22,6 @@ from memory.common.terms import terms
 from memory.english.tokenizer import sentences
 from memory.read.history import versions
 from memory.read.reader import Reader
-from memory.read.wording import triple_of
 from store.instants import BEGINNING, FIRST_INSTANT, FOREVER, Instant
 from store.query import Compare, RowIn, Select
 from store.records import AnyFact, DatePrecision, Entity, Episode, Fact, FactClaim, FactVersion, TextSpan
@@ -111,13 +110,13 @@ async def marks_of(
     if not over and not redated:
         return {episode.uuid: Marks(episode) for episode in episodes}
     holding = (Compare("holds", "=", True), Compare("start", "<=", at), Compare("end", ">", at))
-    same_triple = RowIn(("source", "name_key", "target"), set(map(triple_of, over)))
+    same_triple = RowIn(("source", "name_key", "target"), {fact.triple_key for fact in over})
     restated, entities = await asyncio.gather(
         versions(reader, Select(Fact, groups, (same_triple, *holding)), known_at),
         reader.get(Entity, {end for fact in (*over, *redated) for end in fact.entity_ends}),
     )
-    still_true = set(map(triple_of, restated))
-    lapsed = {fact.uuid for fact in over if fact.retracted or triple_of(fact) not in still_true}
+    still_true = {fact.triple_key for fact in restated}
+    lapsed = {fact.uuid for fact in over if fact.retracted or fact.triple_key not in still_true}
     by_episode: defaultdict[str, list[AnyFact]] = defaultdict(list)
     for fact in facts:
         for uuid in fact.episode_uuids:

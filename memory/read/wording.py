@@ -29,10 +29,6 @@ def holds_at(fact: FactVersion, at: Instant) -> bool:
     return fact.holds and fact.start <= at < fact.end
 
 
-def triple_of(fact: FactVersion) -> tuple[str, str, str]:
-    return fact.source, fact.name_key, fact.target
-
-
 def names_end(folded_text: str, fact: FactVersion, end: str, entities: Mapping[str, Entity]) -> bool:
     """Tells whether the text names that end of the fact, be it an entity or a value."""
     if fact.value and end == fact.target:
@@ -78,7 +74,8 @@ def _sharing_a_sentence(facts: Iterable[FactVersion]) -> set[str]:
     return {
         fact.uuid
         for sharing in by_sentence.values()
-        if len(set(map(triple_of, sharing))) > 1 and len({(one.start, one.end, one.holds) for one in sharing}) > 1
+        if len({fact.triple_key for fact in sharing}) > 1
+        and len({(one.start, one.end, one.holds) for one in sharing}) > 1
         for fact in sharing
     }
 
@@ -100,7 +97,7 @@ async def _lapsed(
 
 
 def _states(fact: FactVersion, other: FactVersion, entities: Mapping[str, Entity]) -> bool:
-    if triple_of(other) == triple_of(fact):
+    if other.triple_key == fact.triple_key:
         return False
     if fact.sentence == other.sentence or any(claim.sentence == fact.sentence for claim in other.claims):
         return True

@@ -12,7 +12,6 @@ from memory.common.times import DAY
 from memory.core import Memory
 from memory.read.history import as_known, facts_by_uuid, known_queries
 from memory.read.reader import Reader
-from memory.read.wording import triple_of
 from memory.search.batch_reads import records_by_uuid
 from memory.views import Touched
 from memory.write.changesets import NODE_TYPES
@@ -175,7 +174,7 @@ def _entry(fact: AnyFact, entity_uuid: str) -> Entry:
         fact.start,
         fact.end if fact.holds else BEGINNING,
         fact.recorded_at,
-        hash(triple_of(fact)),
+        hash(fact.triple_key),
         len(fact.sentence),
         fact,
     )

@@ -4,6 +4,7 @@ import asyncio
 
 import numpy as np
 
+from memory.common.blanking import BLANK
 from memory.common.terms import query_terms, terms
 from memory.embedding.passages import passage_end, passages
 from memory.embedding.vectors import Floats, stored_vectors
@@ -40,7 +41,7 @@ def _best_passage(content: str, query: Query, stored: Floats | None) -> TextSpan
     scores = has_term @ idfs / (idfs.sum() or 1)
     if query.vector is not None and stored is not None and len(stored) == len(parts) * len(query.vector):
         scores += _SEMANTIC_WEIGHT * (stored.reshape(len(parts), -1) @ query.vector) / (1 - query.baseline)
-    scores[[not part.replace("█", "").strip() for part in parts]] = -np.inf
+    scores[[not part.replace(BLANK, "").strip() for part in parts]] = -np.inf
     best = int(scores.argmax())
     start, part = sum(map(len, parts[:best])), parts[best]
     return start + len(part) - len(part.lstrip()), start + len(part.rstrip())

@@ -5,11 +5,11 @@ from typing import Self
 
 from memory.common.access import Grant
 from memory.common.limits import Limits
-from memory.common.names import check_group_id, fold
+from memory.common.names import check_group_id, fold, is_first_person
 
 # With no name for the user, "I" would be nobody, and there would be no profile.
 DEFAULT_SPEAKER = "User"
-_NAMES_FOR_SELF = ("i", "me", "myself", "user", "the user")
+_NAMES_FOR_USER = ("user", "the user")
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,5 +26,5 @@ class Access:
         return cls(replace(grant, groups=frozenset((check_group_id(group_id),))), group_id, name)
 
     def named(self, name: str) -> str:
-        """Reads "I", "me" and "user" as the speaker. In capitals, ME is a place or an illness."""
-        return self.speaker if fold(name) in _NAMES_FOR_SELF and name != "ME" else name
+        """Gives the speaker's name for "I", "me" or "user", and any other name as it is."""
+        return self.speaker if is_first_person(name) or fold(name) in _NAMES_FOR_USER else name

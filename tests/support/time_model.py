@@ -56,7 +56,7 @@ class ModelFact:
         return max((word.turn for word in self.words if word.turn), default=(self.start, self.order))
 
     @property
-    def said_to_last(self):
+    def last_said_to_replace(self):
         """The last turn at which an episode said that it replaced the others from its start."""
         words = [w for w in self.words if w.turn and w.replaces and (w.is_dated or w.turn[0] == self.start)]
         return max((w.turn for w in words if self.replaces and w.turn[0] < self.own_end), default=(-inf, 0))
@@ -100,14 +100,18 @@ class TimeModel:
     def ruler(self, fact):
         """The replacing fact that was said, after this one was, to have begun no later and still to hold."""
         line = self.timeline(fact.subject, fact.relation)
-        if not fact.is_said or fact.retracted or all(other.said_to_last <= fact.last_said for other in line):
+        if not fact.is_said or fact.retracted or all(other.last_said_to_replace <= fact.last_said for other in line):
             return None
         earlier = [f for f in line if f.start < fact.start and self.ends_others(f) and not self.ruler(f)]
         earlier.sort(key=lambda f: (f.start, f.order))
         latest = [f for f in earlier if f.start == earlier[-1].start]
         rivals = latest[-1:] if fact.relation in self.single_valued else latest
         rivals += [f for f in line if f.start == fact.start]
-        return max((f for f in rivals if f.said_to_last > fact.last_said), key=lambda f: f.said_to_last, default=None)
+        return max(
+            (f for f in rivals if f.last_said_to_replace > fact.last_said),
+            key=lambda f: f.last_said_to_replace,
+            default=None,
+        )
 
     def successor(self, fact):
         line = [] if fact.retracted else self.timeline(fact.subject, fact.relation)
@@ -176,7 +180,7 @@ class TimeModel:
         for fact in self.facts:
             end = self.end(fact)
             cause = self.ruler(fact) or self.successor(fact)
-            floor = cause.said_to_last if cause and end < fact.own_end else (-inf, 0)
+            floor = cause.last_said_to_replace if cause and end < fact.own_end else (-inf, 0)
             sayings = [w for w in fact.words if w.turn and not (w.is_dated or w.has_moved or fact.retracted)]
             later = sorted(w for w in sayings if end < w.turn[0] < fact.own_end and w.turn >= floor)
             if not later:

@@ -24,7 +24,7 @@ from memory.edit.claims import Version, entity_from_claims, from_claims
 from memory.edit.erase.echoes import blank_echoes
 from memory.edit.erase.erase import Erased, Erasure, load_records
 from memory.edit.erase.said_words import SaidWords
-from memory.edit.erase.scrub_history import with_beliefs_of
+from memory.edit.erase.scrub_history import with_dates_of
 from memory.edit.erase.scrub_text import scrub_derived_text
 from memory.edit.sentences import default_sentence_of, ends_of, load_ends
 from memory.write.draft import Draft
@@ -106,14 +106,14 @@ def _fact_without(version: Version, words: _Words, default_sentence: str) -> Ver
         own = words.get(claim.episode)
         # A caller who names an episode as the source may have copied its words.
         suspects = [own] if own else sources if claim.episode is None else []
-        if any(said.worded(claim, default_sentence) for said in suspects):
+        if any(said.is_worded_from_them(claim, default_sentence) for said in suspects):
             # An empty one, from a caller, also overrides what an earlier claim said.
             claim = replace(claim, sentence=None if own else "")
         return replace(claim, attributes=_attributes_without(claim.attributes, own)) if own else claim
 
     claims = tuple(map(cleaned, version.claims))
     if claims != version.claims:
-        version = with_beliefs_of(version, from_claims(version, claims, default_sentence))
+        version = with_dates_of(version, from_claims(version, claims, default_sentence))
     return replace(version, reason=None) if version.cause_episode in words else version
 
 
@@ -121,14 +121,16 @@ def _entity_without(entity: Entity, words: _Words) -> Entity:
     def cleaned(claim: EntityClaim) -> EntityClaim:
         if not (said := words.get(claim.episode)):
             return claim
-        aliases = tuple(alias for alias in claim.aliases if not said.alone_had(alias))
+        aliases = tuple(alias for alias in claim.aliases if not said.has_lost_word(alias))
         return replace(claim, aliases=aliases, attributes=_attributes_without(claim.attributes, said))
 
     return entity_from_claims(entity, list(map(cleaned, entity.claims))) if entity.claims else entity
 
 
 def _attributes_without(attributes: Attributes, said: SaidWords) -> Attributes:
-    return {key: value for key, value in attributes.items() if not any(map(said.gave, attribute_texts(value)))}
+    return {
+        key: value for key, value in attributes.items() if not any(map(said.repeats_object, attribute_texts(value)))
+    }
 
 
 def _merge_without(merge: Merge, words: _Words) -> Merge:

@@ -19,7 +19,10 @@ _STATEMENT_WORDS = 3
 
 
 class SaidWords:
-    """`forgotten` pairs each fact with its object. `staying` is the quotes of the episode's other facts."""
+    """One episode, `before` and `after` the words that said some facts are blanked.
+
+    `forgotten` pairs each of those facts with its object. `staying` is the quotes of the episode's other facts.
+    """
 
     def __init__(self, episode: Episode, forgotten: Sequence[tuple[Fact, Entity]], staying: Iterable[TextSpan]) -> None:
         self.before = episode
@@ -50,7 +53,7 @@ class SaidWords:
         words = (self.before.content[start:end].strip(" \t\r\n.!?。") for start, end in self._blanks.spans)
         return list(filter(None, words))
 
-    def worded(self, claim: FactClaim, default_sentence: str) -> bool:
+    def is_worded_from_them(self, claim: FactClaim, default_sentence: str) -> bool:
         """Tells whether the claim's sentence was written from the forgotten words."""
         sentence = claim.sentence
         if not sentence:
@@ -65,17 +68,18 @@ class SaidWords:
         place = self.before.content.find(sentence)
         if place >= 0 and self._blanks.overlaps((place, place + len(sentence))):
             return True
-        return self.gave(sentence) and not self._objects.are_in(default_sentence)
+        return self.repeats_object(sentence) and not self._objects.are_in(default_sentence)
 
-    def gave(self, text: str) -> bool:
+    def repeats_object(self, text: str) -> bool:
         """Tells whether the text names a forgotten object in words that only the forgotten ones had."""
-        return self._objects.are_in(text) and self.alone_had(text)
+        return self._objects.are_in(text) and self.has_lost_word(text)
 
-    def alone_had(self, text: str) -> bool:
+    def has_lost_word(self, text: str) -> bool:
+        """Tells whether the text has a word that the episode had, and has no longer."""
         return not self._lost_terms.isdisjoint(phrase_terms(text))
 
     def may_have_named(self, entity: Entity) -> bool:
-        """A quick test, which spares a search of a long episode for each entity that it mentions."""
+        """Tells quickly whether the blanked words might name the entity, which spares a search of a long episode."""
         names = [phrase_terms(name) for name in (entity.name, *entity.aliases)]
         return any(not name or name[0] in self._blanked_terms or name[-1] in self._blanked_terms for name in names)
 

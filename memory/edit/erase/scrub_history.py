@@ -11,7 +11,7 @@ from store.bookkeeping import Merge, Redirect
 from store.query import In
 from store.records import Entity, Episode, Fact, Link
 
-_BELIEFS = ("start", "stated_end", "cut", "start_precision", "stated_end_precision", "cut_precision", "replaces")
+_DATE_FIELDS = ("start", "stated_end", "cut", "start_precision", "stated_end_precision", "cut_precision", "replaces")
 
 
 def revision_without(version: Version, episodes: Container[str | None], default_sentence: str) -> Version:
@@ -19,11 +19,12 @@ def revision_without(version: Version, episodes: Container[str | None], default_
     cleaned = fact_without(version, episodes, default_sentence)
     if version.cause_episode in episodes:
         cleaned = replace(cleaned, cause_episode=None, reason=None)
-    return with_beliefs_of(version, cleaned)
+    return with_dates_of(version, cleaned)
 
 
-def with_beliefs_of(version: Version, cleaned: Version) -> Version:
-    return replace(cleaned, **{name: getattr(version, name) for name in _BELIEFS})
+def with_dates_of(version: Version, cleaned: Version) -> Version:
+    """Gives the cleaned revision the dates and `replaces` that it had, since erasing text must not change history."""
+    return replace(cleaned, **{name: getattr(version, name) for name in _DATE_FIELDS})
 
 
 async def scrub_merges(draft: Draft, gone: set[str], entities: Collection[str]) -> set[str]:

@@ -27,6 +27,8 @@ def plain_terms(text: str) -> list[str]:
 
 
 class Sentences:
+    """An episode's sentences, indexed by their terms."""
+
     def __init__(self, episode: Episode) -> None:
         self._episode = episode
         self._every = list(_split(episode))

@@ -7,6 +7,7 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from memory.common.errors import BadItems, EverwasError, ItemErrors
+from memory.common.names import is_first_person
 from memory.common.ontology import OntologyRules
 from memory.common.triple import Triple, check_triple
 from memory.core import Memory
@@ -18,9 +19,6 @@ from memory.loops.writes import FactChange
 from memory.write.draft import Draft
 from store.jobs import Job
 from store.records import Episode, Fact
-
-# In capitals, ME is a place or an illness.
-_FIRST_PERSON = ("I", "i", "Me", "me")
 
 
 async def match_given_names(memory: Memory, group_id: str, items: Sequence[NewEpisode]) -> Matches:
@@ -58,11 +56,11 @@ async def store_given_facts(
         before = draft.stored(Fact, fact.uuid)
         if fact.end < (before.end if before else fact.own_end):
             ended_by[fact.superseded_by or fact.uuid].append(fact.uuid)
-    for uuid, replay in written.items():
+    for job_uuid, replay in written.items():
         # A fact that the episode brings as history already is not one that it ended.
-        shortened = dict.fromkeys([*(u for own in replay.facts for u in ended_by[own]), *replay.ended_roles])
-        ended = [u for u in shortened if u not in replay.facts or draft.stored(Fact, u)]
-        draft.put(succeeded(draft.loaded(Job, uuid), replay, ended))
+        shortened = dict.fromkeys([*(uuid for own in replay.facts for uuid in ended_by[own]), *replay.ended_roles])
+        ended = [uuid for uuid in shortened if uuid not in replay.facts or draft.stored(Fact, uuid)]
+        draft.put(succeeded(draft.loaded(Job, job_uuid), replay, ended))
     return [draft.loaded(Job, job.uuid) for job in jobs]
 
 
@@ -87,8 +85,8 @@ def _checked(draft: Draft, facts: Sequence[Triple], speaker: str | None) -> Fact
 
 
 def _with_speaker(triple: Triple, speaker: str) -> Triple:
-    if triple.subject in _FIRST_PERSON and triple.subject_id is None:
+    if is_first_person(triple.subject) and triple.subject_id is None:
         triple = replace(triple, subject=speaker)
-    if triple.object in _FIRST_PERSON and triple.object_id is None and not triple.value_type:
+    if is_first_person(triple.object) and triple.object_id is None and not triple.value_type:
         triple = replace(triple, object=speaker)
     return triple

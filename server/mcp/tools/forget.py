@@ -88,7 +88,7 @@ async def _rest_of_sources(call: Call, gone: Sequence[Fact]) -> list[Source]:
 async def _other_periods(call: Call, gone: Sequence[Fact]) -> list[Fact]:
     if not gone:
         return []
-    same = RowIn(("source", "name_key", "target"), {(fact.source, fact.name_key, fact.target) for fact in gone})
+    same = RowIn(("source", "name_key", "target"), {fact.triple_key for fact in gone})
     return await call.reader.select(Select(Fact, call.groups, (same,), ("start", "uuid"), limit=_MOST_REMAINING))
 
 
