@@ -60,6 +60,9 @@ ADVERB_PHRASES = {
     ("of", "course"): "actually",
 }
 
+# Verbs of liking. Their object may be an activity: "loves hiking", "hates to cook".
+ATTITUDES = words("like love enjoy prefer adore hate dislike despise detest loathe")
+
 # What follows one of these is stated as true: "confirmed that ...".
 FACTIVES = words(
     "announced announces announce confirmed confirms know knows remember note forget learned learnt share news fact"

@@ -4,7 +4,7 @@ from enum import Flag, auto
 from functools import lru_cache
 
 from memory.common.terms import stem
-from memory.english.verbs import Form, bases, forms
+from memory.english.lexicon import Form, bases, forms
 
 
 def word_set(text: str) -> frozenset[str]:
@@ -115,7 +115,7 @@ def is_agent_noun(word: str) -> bool:
 
 def is_past(word: str) -> bool:
     past = Form.PAST | Form.PARTICIPLE
-    return word == "born" or any(base != word and forms(base)[word] & past for base in bases(word))
+    return word == "born" or any(base != word and forms(base).get(word, Form.BASE) & past for base in bases(word))
 
 
 def is_plural(word: str) -> bool:

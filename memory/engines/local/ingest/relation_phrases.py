@@ -17,8 +17,8 @@ from memory.engines.local.ingest.lexicon.relations import DESCRIBING, Everyday, 
 from memory.engines.local.ingest.mentions import kind_of_labels
 from memory.engines.local.ingest.relations import Relation, everyday_relations, group_relations, split_entries
 from memory.english.dates import word_at
+from memory.english.lexicon import Form, bases, forms
 from memory.english.tokenizer import keys_of
-from memory.english.verbs import Form, bases, forms
 from memory.english.words import ADVERBS, ARTICLES, BE, FUNCTION_WORDS, POSSESSIVES, PREPOSITIONS
 from store.ontology import Ontology, RelationType
 from store.records import ValueType

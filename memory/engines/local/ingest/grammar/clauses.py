@@ -18,7 +18,7 @@ from memory.engines.local.ingest.grammar.verb_groups import Expects, VerbGroup
 from memory.engines.local.ingest.lexicon.relations import Kind
 from memory.engines.local.ingest.relation_phrases import Aspect
 from memory.engines.local.ingest.statements import Effect, Tense
-from memory.english.verbs import Form
+from memory.english.lexicon import Form
 from memory.english.words import (
     ARTICLES,
     AUXILIARIES,

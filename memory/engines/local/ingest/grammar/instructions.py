@@ -6,13 +6,15 @@ from memory.engines.local.ingest.grammar.modifiers import Modifiers
 from memory.engines.local.ingest.grammar.sentence import END, NAME, Sentence, covering
 from memory.engines.local.ingest.grammar.value_phrases import Found, FoundValues, ValuePhrases
 from memory.engines.local.ingest.values import Reading
-from memory.english.verbs import COMMON_VERBS
-from memory.english.words import INTERJECTIONS, words
+from memory.english.lexicon import Form, verbs
+from memory.english.words import ATTITUDES, INTERJECTIONS, words
 
 _MAX_ITEMS = 30
 # What these say is advice to the user, and nothing to keep.
 _MACHINES = words("assistant ai bot agent system model tool")
 _OPENERS = INTERJECTIONS | words("please and but so from on you can should must to remember , : - — ;")
+# After "always" or "never", these are about the speaker: "Always get lost there".
+_NOT_AT_WILL = ATTITUDES | words("have get become come know see need want feel mind")
 _NEXT_CLAUSE = words("i we he she they never please thanks")
 
 
@@ -35,7 +37,7 @@ def read_instruction(context: ParseContext, index: int, follows_one: bool = Fals
     verb = start + (sentence.key(start) == "never")
     verb += sentence.key(verb) == "ever"
     is_standing = verb > start or "always" in sentence.adverbs(index, start)
-    if not (is_standing and is_own_clause and sentence.key(verb) in COMMON_VERBS):
+    if not (is_standing and is_own_clause and _is_an_order(sentence.key(verb))):
         return 0
     if "can" in sentence.keys[index:start] or (stop := _end(sentence, verb)) - verb < 2:
         return 0
@@ -46,6 +48,10 @@ def read_instruction(context: ParseContext, index: int, follows_one: bool = Fals
     items = start, stop
     context.builder.add(speaker, context.builder.senses("has_instruction"), instruction, Modifiers(words=items), items)
     return read_instruction(context, stop, follows_one=True) or stop
+
+
+def _is_an_order(word: str) -> bool:
+    return Form.BASE in verbs(word).get(word, Form.PAST) and word not in _NOT_AT_WILL
 
 
 def _after_openers(sentence: Sentence, index: int) -> int:

@@ -14,10 +14,11 @@ from memory.engines.local.ingest.mentions import Referent
 from memory.engines.local.ingest.relation_phrases import Sense
 from memory.engines.local.ingest.statements import Statement
 from memory.engines.local.ingest.values import Reading, read_amount
+from memory.english.lexicon import Part, parts
 from memory.english.time_phrases import Bound
-from memory.english.verbs import is_common_verb
 from memory.english.words import (
     ARTICLES,
+    ATTITUDES,
     AUXILIARIES,
     CONNECTIVES,
     FUNCTION_WORDS,
@@ -186,7 +187,7 @@ class ValuePhrases:
         if len(keys) == 1 and self._sentence.key(stop) in self._closers:
             return not keys[0].endswith("ed") or keys[0].endswith("eed")
         return self._sentence.key(stop) in self._closers and not any(
-            is_common_verb(key) or phrases.is_verb(key) for key in keys[:-1]
+            parts(key) is Part.VERB or key in ATTITUDES or phrases.is_verb(key) for key in keys[:-1]
         )
 
     def _instead_of(self, index: int) -> int:

@@ -9,7 +9,7 @@ from memory.engines.local.ingest.grammar.sentence import NAME
 from memory.engines.local.ingest.relation_phrases import Aspect, Match
 from memory.engines.local.ingest.relations import Relation
 from memory.engines.local.ingest.statements import Tense
-from memory.english.verbs import Form
+from memory.english.lexicon import Form
 from memory.english.words import BE, DO, HAVE
 
 _MAX_AUXILIARIES = 6
@@ -124,5 +124,6 @@ def _active_tense(form: Form, group: VerbGroup, plural: bool) -> Tense | None:
         if Form.PAST in form:
             return Tense.PAST
         return Tense.PRESENT if (Form.BASE if plural else Form.THIRD) in form else None
-    wanted = {Expects.BASE: Form.BASE, Expects.PARTICIPLE: Form.PARTICIPLE}.get(group.expects, Form.GERUND)
-    return group.tense if wanted in form else None
+    # People also write "has got" and "has went".
+    wanted = {Expects.BASE: Form.BASE, Expects.PARTICIPLE: Form.PARTICIPLE | Form.PAST}.get(group.expects, Form.GERUND)
+    return group.tense if wanted & form else None
