@@ -1,6 +1,6 @@
-"""Evidence recall of episode search on LoCoMo (Maharana et al., 2024), with no language model.
+"""Evidence recall of episode search on LoCoMo (Maharana et al., 2024).
 
-    python -m benchmarks.locomo FOLDER
+    python -m benchmarks.locomo FOLDER [--engine claude] [--no-extract]
 
 The folder holds turns.jsonl (conversation, saga, id, at, content) and questions.jsonl (conversation, question,
 evidence). Each conversation is a group, and each turn one MESSAGE episode.
@@ -9,21 +9,20 @@ evidence). Each conversation is a group, and each turn one MESSAGE episode.
 import argparse
 import asyncio
 from collections import defaultdict
-from functools import partial
 from pathlib import Path
 from statistics import fmean
-from tempfile import TemporaryDirectory
 
 import msgspec
 
+from benchmarks.ingesting import add_ingest_options, ingest, running
 from memory.common.times import parse_moment
 from memory.core import Memory
-from memory.edit.episodes import NewEpisode, add_episodes
-from memory.options import EmbeddingOptions, Options
+from memory.edit.episodes import NewEpisode
+from memory.loops.service import Loops
+from memory.options import EmbeddingOptions
 from memory.search.request import SearchMode, SearchRequest
 from memory.search.searching import Search
 from store.records import EpisodeSource
-from store.registry import open_store
 
 FIRST = 10
 
@@ -42,7 +41,7 @@ class Question(msgspec.Struct):
     evidence: set[str]
 
 
-async def remember(memory: Memory, turns: list[Turn]) -> None:
+async def remember(loops: Loops, turns: list[Turn], extract: bool) -> None:
     conversations = defaultdict(list)
     for turn in turns:
         conversations[turn.conversation].append(
@@ -55,9 +54,7 @@ async def remember(memory: Memory, turns: list[Turn]) -> None:
             )
         )
     for group_id, episodes in conversations.items():
-        await memory.writer.write(group_id, None, partial(add_episodes, items=episodes))
-        while await memory.embedding_backlog.pending_count(group_id):  # noqa: ASYNC110
-            await asyncio.sleep(0.2)
+        await ingest(loops, group_id, episodes, extract)
 
 
 async def recall(memory: Memory, question: Question, mode: SearchMode) -> float:
@@ -67,33 +64,27 @@ async def recall(memory: Memory, question: Question, mode: SearchMode) -> float:
     return len(found & question.evidence) / len(question.evidence)
 
 
-async def measure(turns: list[Turn], questions: list[Question], embedder: str, scratch: Path) -> None:
-    store = await open_store(str(scratch / "locomo.db"))
-    memory = Memory(store, Options(embedding=EmbeddingOptions(embedder=embedder)))
-    try:
-        async with memory.working():
-            await memory.embeddings.require_model()
-            await remember(memory, turns)
-            print(f"Evidence recall@{FIRST}: {len(questions)} questions over {len(turns)} turns, with {embedder}")
-            for mode in SearchMode:
-                recalls = defaultdict(list)
-                for question in questions:
-                    recalls[question.conversation].append(await recall(memory, question, mode))
-                each = ", ".join(f"{name}: {fmean(own):.3f}" for name, own in recalls.items())
-                print(f"{mode:9}{fmean(one for own in recalls.values() for one in own):.3f}  ({each})")
-    finally:
-        await store.close()
+async def measure(turns: list[Turn], questions: list[Question], arguments: argparse.Namespace) -> None:
+    async with running(arguments.store, engine=arguments.engine, embedder=arguments.embedder) as loops:
+        await remember(loops, turns, arguments.extract)
+        print(f"Evidence recall@{FIRST}: {len(questions)} questions over {len(turns)} turns, with {arguments.embedder}")
+        for mode in SearchMode:
+            recalls = defaultdict(list)
+            for question in questions:
+                recalls[question.conversation].append(await recall(loops.memory, question, mode))
+            each = ", ".join(f"{name}: {fmean(own):.3f}" for name, own in recalls.items())
+            print(f"{mode:9}{fmean(one for own in recalls.values() for one in own):.3f}  ({each})")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--embedder", default=EmbeddingOptions().embedder)
+    add_ingest_options(parser)
     arguments = parser.parse_args()
     turns = msgspec.json.Decoder(Turn).decode_lines((arguments.folder / "turns.jsonl").read_bytes())
     questions = msgspec.json.Decoder(Question).decode_lines((arguments.folder / "questions.jsonl").read_bytes())
-    with TemporaryDirectory() as scratch:
-        asyncio.run(measure(turns, [one for one in questions if one.evidence], arguments.embedder, Path(scratch)))
+    asyncio.run(measure(turns, [one for one in questions if one.evidence], arguments))
 
 
 if __name__ == "__main__":

@@ -1,0 +1,70 @@
+"""The share of multi-hop questions that have all their evidence among the first 8 episodes of a search.
+
+    python -m benchmarks.multihop FOLDER [--half tuning] [--engine claude]
+
+The folder holds passages.jsonl (id, title, text) and questions.jsonl (question, and evidence as ids). Each passage is
+one episode, with its title as its name and its first line. Settings come from the environment, as for the server.
+"""
+
+import argparse
+import asyncio
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+
+import msgspec
+
+from benchmarks.halves import add_half_option, half
+from benchmarks.ingesting import add_ingest_options, ingest, running
+from memory.core import Memory
+from memory.edit.episodes import NewEpisode
+from memory.search.request import SearchRequest
+from memory.search.searching import Search
+
+GROUP, FIRST = "passages", 8
+
+
+class Passage(msgspec.Struct):
+    id: str
+    title: str
+    text: str
+
+
+class Question(msgspec.Struct):
+    question: str
+    evidence: set[str]
+
+
+async def recall(memory: Memory, question: Question) -> float:
+    request = SearchRequest([GROUP], question.question, first=FIRST)
+    search = await Search.begin(memory, memory.reader(), request)
+    found = {hit.record.external_id for hit in await search.episodes()}
+    return len(found & question.evidence) / len(question.evidence)
+
+
+async def measure(passages: Sequence[Passage], questions: Sequence[Question], arguments: argparse.Namespace) -> None:
+    episodes = [NewEpisode(name=one.title, content=f"{one.title}\n{one.text}", external_id=one.id) for one in passages]
+    async with running(arguments.store, engine=arguments.engine) as loops:
+        began = time.process_time()
+        await ingest(loops, GROUP, episodes, arguments.extract)
+        extraction = f"the {arguments.engine} engine" if arguments.extract else "no extraction"
+        print(f"Storing {len(episodes)} passages, with {extraction}: {time.process_time() - began:.1f} s of CPU")
+        recalls = [await recall(loops.memory, question) for question in questions]
+        print(f"{len(questions)} questions ({arguments.half}), top {FIRST}")
+        print(f"all the evidence {fmean(one == 1 for one in recalls):.3f}, recall {fmean(recalls):.3f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", type=Path)
+    add_half_option(parser)
+    add_ingest_options(parser)
+    arguments = parser.parse_args()
+    passages = msgspec.json.Decoder(Passage).decode_lines((arguments.folder / "passages.jsonl").read_bytes())
+    questions = msgspec.json.Decoder(Question).decode_lines((arguments.folder / "questions.jsonl").read_bytes())
+    asyncio.run(measure(passages, half(questions, arguments.half), arguments))
+
+
+if __name__ == "__main__":
+    main()
