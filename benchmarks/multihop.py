@@ -36,8 +36,8 @@ class Question(msgspec.Struct):
     evidence: set[str]
 
 
-async def recall(memory: Memory, question: Question) -> float:
-    request = SearchRequest([GROUP], question.question, first=FIRST)
+async def recall(memory: Memory, question: Question, multi_hop: bool) -> float:
+    request = SearchRequest([GROUP], question.question, first=FIRST, multi_hop=multi_hop)
     search = await Search.begin(memory, memory.reader(), request)
     found = {hit.record.external_id for hit in await search.episodes()}
     return len(found & question.evidence) / len(question.evidence)
@@ -50,9 +50,10 @@ async def measure(passages: Sequence[Passage], questions: Sequence[Question], ar
         await ingest(loops, GROUP, episodes, arguments.extract)
         extraction = f"the {arguments.engine} engine" if arguments.extract else "no extraction"
         print(f"Storing {len(episodes)} passages, with {extraction}: {time.process_time() - began:.1f} s of CPU")
-        recalls = [await recall(loops.memory, question) for question in questions]
         print(f"{len(questions)} questions ({arguments.half}), top {FIRST}")
-        print(f"all the evidence {fmean(one == 1 for one in recalls):.3f}, recall {fmean(recalls):.3f}")
+        for title, multi_hop in (("without links", False), ("with links", True)):
+            recalls = [await recall(loops.memory, question, multi_hop) for question in questions]
+            print(f"{title:15}all the evidence {fmean(one == 1 for one in recalls):.3f}  recall {fmean(recalls):.3f}")
 
 
 def main() -> None:

@@ -56,6 +56,10 @@ class SearchInput:
     speaker: str | None = described(
         "Who 'I' is: an entity's name, alias, external id or uuid. Their profile opens `context`."
     )
+    multi_hop: bool = described(
+        "Also finds episodes by their titles, and through the titles and entities that the best episodes name.",
+        default=True,
+    )
 
 
 def to_request(given: SearchInput) -> SearchRequest:
@@ -71,6 +75,7 @@ def to_request(given: SearchInput) -> SearchRequest:
         near=given.near,
         diversity=given.diversity,
         speaker=given.speaker,
+        multi_hop=given.multi_hop,
     )
 
 
@@ -112,6 +117,10 @@ class EpisodicNodeHit:
     score: float = described(_SCORE)
     is_match: bool = described(_IS_MATCH)
     record: Episode = described("The episode.", name="node", graphql_type=EpisodicNode)
+    via: Episode | None = described(
+        "The better hit whose link to this episode gave it its score; null if the query alone did.",
+        graphql_type=EpisodicNode | None,
+    )
     search: strawberry.Private[Search]
 
     @strawberry.field(description="The passage that fits the query best; all of a short episode.")
@@ -136,12 +145,12 @@ class SearchResult:
         return await search.entities()
 
     @strawberry.field(
-        description="Episodes, found by their content, their speaker and date, and the turns around them."
+        description="Episodes, found by their content, title, speaker and date, the turns around them, and links."
     )
     @staticmethod
     async def episodes(search: Parent[Search]) -> list[EpisodicNodeHit]:
         return [
-            EpisodicNodeHit(score=hit.score, is_match=hit.is_match, record=hit.record, search=search)
+            EpisodicNodeHit(score=hit.score, is_match=hit.is_match, record=hit.record, via=hit.via, search=search)
             for hit in await search.episodes()
         ]
 

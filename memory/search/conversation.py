@@ -4,22 +4,16 @@ The reply "Lisbon, last May" shares no word with the query "Where did Ana travel
 part of the score of the turn before it, "Where did you travel, Ana?".
 """
 
-from collections.abc import Sequence
-from operator import attrgetter
-from typing import Any
-
 import numpy as np
 
-from memory.common.concurrency import run_in_thread_if_large
 from memory.common.times import DAY
 from memory.embedding.vectors import Floats
-from memory.search.columns import NO_CODE, Columns, Mask, Rows
+from memory.search.columns import NO_CODE, Columns, Mask
+from memory.search.episode_index import NO_ROW
 from memory.search.index import SearchIndex
 from memory.search.query_hints import QueryHints
 from memory.search.relevance import Relevance
-from store.records import Episode, Named
 
-_NO_ROW = -1
 # A turn's own score has weight 1. These are the weights of the turns one and two away, on each side.
 _NEIGHBOUR_WEIGHTS = (0.2, 0.1)
 # The weight of the query terms found in the turn, the two before it or the one after: a question and its answer.
@@ -33,35 +27,6 @@ _TIME_WORD_BOOST = 0.25
 # People talk about a day for about a week after it, and about plans for it shortly before.
 _DAYS_AFTER = 7
 _DAYS_BEFORE = 2
-
-
-class EpisodeIndex(SearchIndex):
-    """An index of episodes, in which each row also points to the previous and next turn of its saga."""
-
-    KIND = Episode
-    COPIED_COLUMNS = {
-        **dict.fromkeys(("source_type", "speaker", "saga_uuid"), str),
-        **dict.fromkeys(("valid_at", "created_at"), np.int64),
-    }
-    DERIVED_COLUMNS = {**SearchIndex.DERIVED_COLUMNS, "previous": np.int32, "next": np.int32, "words_hash": np.int64}
-
-    def _column_values(self, records: Sequence[Named]) -> dict[str, Any]:
-        hashes = list(map(hash, map(attrgetter("speaker", "content"), records)))
-        return super()._column_values(records) | {"previous": _NO_ROW, "next": _NO_ROW, "words_hash": hashes}
-
-    async def _rows_changed(self, rows: Rows) -> None:
-        await run_in_thread_if_large(self.scan_cost, lambda: _link_turns(self.columns, rows))
-
-
-def _link_turns(columns: Columns, changed: Rows) -> None:
-    """Recomputes `previous` and `next` in every saga that has a changed row."""
-    sagas = columns["saga_uuid"]
-    rows = np.flatnonzero(np.isin(sagas, np.setdiff1d(sagas[changed], NO_CODE)) & columns["alive"])
-    rows = rows[np.lexsort((columns["tie_breaker"][rows], columns["valid_at"][rows], sagas[rows]))]
-    same_saga = sagas[rows[1:]] == sagas[rows[:-1]]
-    earlier, later = rows[:-1][same_saga], rows[1:][same_saga]
-    columns["previous"][rows] = columns["next"][rows] = _NO_ROW
-    columns["previous"][later], columns["next"][earlier] = earlier, later
 
 
 def score_episodes(
@@ -89,9 +54,9 @@ def without_repeats(index: SearchIndex, scores: Floats, allowed: Mask) -> Mask:
 
 
 def _with_neighbours(columns: Columns, relevance: Relevance, allowed: Mask) -> Floats:
-    # Each array gets an extra last element, so that indexing with _NO_ROW (-1) gives a score of 0.
+    # Each array gets an extra last element, so that indexing with NO_ROW (-1) gives a score of 0.
     own = np.append(relevance.hybrid_scores() * allowed, np.float32(0))
-    previous, following = np.append(columns["previous"], _NO_ROW), np.append(columns["next"], _NO_ROW)
+    previous, following = np.append(columns["previous"], NO_ROW), np.append(columns["next"], NO_ROW)
     one_away, two_away = _NEIGHBOUR_WEIGHTS
     scores = own + one_away * (own[previous] + own[following])
     scores += two_away * (own[previous[previous]] + own[following[following]])

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Generic
 
 from store.query import R, R_co
+from store.records import Episode
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +18,8 @@ class Hit(Generic[R_co]):
     similarity: float | None = None
     # Whether the record is really close to the query. Some record ranks first even when none is relevant.
     is_match: bool = True
+    # The episode whose link gave this one its score, if any did.
+    via: Episode | None = None
 
 
 def best_first(hits: Iterable[Hit[R]]) -> list[Hit[R]]:

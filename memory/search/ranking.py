@@ -1,7 +1,7 @@
 """Ranks one kind of record in one group. Every filter applies before the top k are taken."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Awaitable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,18 +16,31 @@ from memory.read.filters import Test
 from memory.read.history import facts_by_uuid
 from memory.read.reader import Reader
 from memory.search.columns import Mask
-from memory.search.conversation import EpisodeIndex, score_episodes, without_repeats
+from memory.search.conversation import score_episodes, without_repeats
+from memory.search.episode_index import EpisodeIndex
 from memory.search.graph_distance import Neighbourhood
 from memory.search.hits import Hit, best_first
+from memory.search.hops import Hops
 from memory.search.index import EntityIndex, SearchIndex
 from memory.search.known_at import match_as_known_at
 from memory.search.query_hints import TIME_TERMS, QueryHints
 from memory.search.relevance import Query, Relevance
-from memory.search.top_k import RESCORE_EXTRA_CANDIDATES, exact_cosines, top_k_records
+from memory.search.top_k import RESCORE_EXTRA_CANDIDATES, Read, exact_cosines, top_k_records
 from memory.write.conditions import matcher
 from store.bookkeeping import Group
 from store.instants import Instant
 from store.query import Condition, HasToken
+from store.records import Episode
+
+
+@dataclass(frozen=True, slots=True)
+class HopScope:
+    """The links to follow between episodes."""
+
+    # Mentions that were stored later are left out.
+    known_at: Instant | None
+    # A link leads only to an episode that has one of the query's words.
+    needs_word: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +54,7 @@ class Scope:
     known_at: Instant | None = None
     # Of the episodes in which one speaker says the same words, only the best is a hit.
     without_repeats: bool = False
+    hops: HopScope | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,13 +81,20 @@ class Ranker:
             if scope.without_repeats:
                 allowed = await run_in_thread_if_large(index.scan_cost, lambda: without_repeats(index, scores, allowed))
             factors = await self.near.score_factors(self.reader, index) if self.near else None
-            records = await top_k_records(
-                index,
-                scores if factors is None else _weight_by_distance(scores, factors),
-                allowed & ((relevance.keyword_scores > 0) | ~np.isnan(relevance.cosines)),
-                count if self.hints else count + RESCORE_EXTRA_CANDIDATES,
-                lambda uuids: self._read(scope, uuids),
-            )
+            candidates = allowed & ((relevance.keyword_scores > 0) | ~np.isnan(relevance.cosines))
+            read = _once_each(lambda uuids: self._read(scope, uuids))
+
+            def best(size: int) -> Awaitable[dict[int, Any]]:
+                weighted = scores if factors is None else _weight_by_distance(scores, factors)
+                return top_k_records(index, weighted, candidates, size, read)
+
+            via: Mapping[int, Episode] = {}
+            if scope.hops and self.hints and isinstance(index, EpisodeIndex):
+                reachable = candidates if scope.hops.needs_word else allowed
+                hops = Hops(index, relevance, reachable, scope.hops.known_at, scores, candidates)
+                records, via = await hops.top_k(count, best), hops.via
+            else:
+                records = await best(count if self.hints else count + RESCORE_EXTRA_CANDIDATES)
             if not self.hints and self.query.vector is not None:
                 rows = [row for row in records if row not in relevance.reworded]
                 for row, cosine in (await exact_cosines(self.memory.store, index, self.query.vector, rows)).items():
@@ -81,7 +102,7 @@ class Ranker:
         rows = list(records)
         final = scores[rows] if factors is None else _weight_by_distance(scores[rows], factors[rows])
         measures = (final.tolist(), relevance.coverage[rows].tolist(), relevance.cosines[rows].tolist())
-        return best_first(map(self._hit, records.values(), *measures))[:count]
+        return best_first(map(self._hit, records.values(), *measures, map(via.get, rows)))[:count]
 
     async def _scores(self, index: SearchIndex, relevance: Relevance, allowed: Mask) -> Floats:
         store, group_id, hints = self.memory.store, index.group_id, self.hints
@@ -110,10 +131,23 @@ class Ranker:
             if (record := found.get(uuid)) and still_matches(record) and (not scope.test or scope.test(record))
         }
 
-    def _hit(self, record: Any, score: float, coverage: float, cosine: float) -> Hit[Any]:
+    def _hit(self, record: Any, score: float, coverage: float, cosine: float, via: Episode | None) -> Hit[Any]:
         similarity = None if math.isnan(cosine) else min(cosine, 1)
         coverage = min(coverage, 1)
-        return Hit(record, round(min(score, 1), 6), coverage, similarity, self.query.is_match(coverage, similarity))
+        is_match = self.query.is_match(coverage, similarity)
+        return Hit(record, round(min(score, 1), 6), coverage, similarity, is_match, via)
+
+
+def _once_each(read: Read[Any]) -> Read[Any]:
+    """Remembers what was read, since most of the best records are still the best after a hop."""
+    known: dict[str, Any] = {}
+
+    async def read_new(uuids: Sequence[str]) -> Mapping[str, Any]:
+        if new := [uuid for uuid in uuids if uuid not in known]:
+            known.update(dict.fromkeys(new), **await read(new))
+        return {uuid: known[uuid] for uuid in uuids if known[uuid] is not None}
+
+    return read_new
 
 
 def _weight_by_distance(scores: Floats, factors: Floats) -> Floats:

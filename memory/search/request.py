@@ -30,3 +30,5 @@ class SearchRequest:
     diversity: float = 0
     # Who "I" is: an entity's name, alias or id. Their profile opens the context.
     speaker: str | None = None
+    # Whether episodes are also found by their titles and through their links to the best hits.
+    multi_hop: bool = True

@@ -14,7 +14,7 @@ from memory.core import Memory
 from memory.read.filters import accepts
 from memory.read.reader import Reader
 from memory.search.context import HitLines
-from memory.search.conversation import EpisodeIndex
+from memory.search.episode_index import EpisodeIndex
 from memory.search.excerpts import best_passage, is_forgotten
 from memory.search.graph_distance import find_neighbourhood
 from memory.search.hits import Hit, best_first
@@ -25,7 +25,7 @@ from memory.search.mmr import MMR_EXTRA_CANDIDATES, mmr_rerank
 from memory.search.prepare_query import embed_query, existing_groups
 from memory.search.profile import read_profile
 from memory.search.query_hints import QueryHints
-from memory.search.ranking import Ranker, Scope
+from memory.search.ranking import HopScope, Ranker, Scope
 from memory.search.relevance import Query
 from memory.search.request import SearchMode, SearchRequest
 from memory.search.speaker import about_speaker, find_speakers
@@ -33,7 +33,7 @@ from store.bookkeeping import Group
 from store.instants import Instant
 from store.records import AnyFact, Community, Entity, Episode, TextSpan
 
-# Each term costs a look-up. The rest of a longer query is left out of keyword matching only.
+# Each term costs a look-up, and one bit of a 64-bit mask. The rest of a longer query counts only by its meaning.
 MAX_TERMS = 64
 
 
@@ -114,9 +114,12 @@ class Search:
             return not is_forgotten(episode) and accepts(wanted.attributes, episode.attributes)
 
         async def scope(group_id: str) -> Scope:
-            in_time = (self._request.when or When()).episode_conditions()
-            conditions = (*in_time, *await wanted.conditions(self._reader, [group_id]))
-            return Scope(EpisodeIndex, conditions, is_offered, without_repeats=without_repeats)
+            when = self._request.when or When()
+            conditions = (*when.episode_conditions(), *await wanted.conditions(self._reader, [group_id]))
+            hops = (
+                HopScope(when.known_at, self._request.mode is SearchMode.KEYWORD) if self._request.multi_hop else None
+            )
+            return Scope(EpisodeIndex, conditions, is_offered, without_repeats=without_repeats, hops=hops)
 
         return self._ranking("distinct episodes" if without_repeats else "episodes", scope)
 

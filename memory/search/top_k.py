@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from functools import partial
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from memory.search.index import SearchIndex
 from store.protocol import GraphStore
 
 T = TypeVar("T")
+Read: TypeAlias = Callable[[Sequence[str]], Awaitable[Mapping[str, T]]]
 # An int8 cosine is off by about 0.0005, so this many more rows than are wanted are rescored with exact vectors.
 RESCORE_EXTRA_CANDIDATES = 20
 _MAX_PER_READ = 4000
@@ -24,7 +25,7 @@ async def top_k_records(
     scores: Floats,
     candidates: Mask,
     count: int,
-    read: Callable[[Sequence[str]], Awaitable[Mapping[str, T]]],
+    read: Read[T],
 ) -> dict[int, T]:
     """Returns the `count` best records by row, best first.
 

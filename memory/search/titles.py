@@ -1,0 +1,143 @@
+"""Finds the titles of episodes in a text, whole or in part.
+
+A text names "Lilu (mythology)" by that title or by "Lilu". "Indiana" is a part of "Alcohol laws of Indiana", and
+"Edward L. Cahn" a longer form of "Edward Cahn". Words are compared as keyword search compares them.
+"""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
+from statistics import fmean
+from typing import NamedTuple, TypeAlias
+
+from memory.common.terms import STOP_TERMS, phrase_terms
+from store.records import Episode, EpisodeSource
+
+_Phrase: TypeAlias = tuple[str, ...]
+
+# A title that more episodes share, or a word in more titles, tells none of them apart.
+_MAX_NAMESAKES = 50
+_MAX_TITLE_TERMS = 24
+# The strength of a title in lower case, or inside a longer name, which is more likely there by chance.
+_BY_CHANCE = 0.3
+# The strength of a name that is not the title, but a part or a longer form of it.
+_OTHER_FORM = 0.8
+_TERM_BYTES = 150
+# Punctuation that ends a name is a token too. A full stop is one only after a whole word, and not after an initial.
+_TOKEN = re.compile(r"[^\W_]+|[,;:()\"“”\n!?]|(?<=\w{3})\.")
+_QUALIFIER = re.compile(r"\([^()]*\)$")
+
+
+class Naming(NamedTuple):
+    """Some words of a text, and the rows whose titles they name with a strength from 0 to 1."""
+
+    terms: _Phrase
+    rows: Sequence[int]
+    strength: float
+
+
+class Words(NamedTuple):
+    terms: _Phrase
+    # For each term, the number of the run of capitalised words that it is in, or 0 if it is in lower case.
+    runs: Sequence[int]
+
+
+def title_of(episode: Episode) -> str | None:
+    """Gives the episode's name, unless that is only how its content begins."""
+    name, content = episode.name, episode.content.lstrip()
+    if not content.startswith(name.removesuffix("…")):
+        return name
+    is_heading = episode.source_type is EpisodeSource.TEXT and len(content.rstrip()) > len(name)
+    return name if is_heading and not name.endswith("…") else None
+
+
+class TitleIndex:
+    """Rows are only ever added, so what it gives may include tombstones."""
+
+    def __init__(self) -> None:
+        self._by_phrase: dict[_Phrase, list[int]] = {}
+        # For each term, the lengths of the phrases that begin with it, longest first.
+        self._lengths: dict[str, list[int]] = {}
+        self._by_term: dict[str, list[int]] = {}
+        # Each row's title, without stop words or a qualifier in brackets.
+        self._terms: dict[int, _Phrase] = {}
+        self.size_bytes = 0
+
+    def __len__(self) -> int:
+        return len(self._terms)
+
+    def add(self, row: int, title: str) -> None:
+        bare = _QUALIFIER.sub("", title).strip() or title
+        phrases = {words_of(form).terms for form in {title, bare, bare.partition(", ")[0]}}
+        for phrase in phrases:
+            if 0 < len(phrase) <= _MAX_TITLE_TERMS:
+                self._by_phrase.setdefault(phrase, []).append(row)
+                self._lengths[phrase[0]] = sorted({len(phrase), *self._lengths.get(phrase[0], ())}, reverse=True)
+        self._terms[row] = _telling(words_of(bare).terms[:_MAX_TITLE_TERMS])
+        for term in self._terms[row]:
+            self._by_term.setdefault(term, []).append(row)
+        self.size_bytes += _TERM_BYTES * (2 * len(phrases) + len(self._terms[row]))
+
+    def whole(self, words: Words) -> Iterator[Naming]:
+        """Yields the titles that the text has."""
+        terms, runs = words
+        # In a text that capitalises no name, lower case counts against no title.
+        has_capitals = any(run and term not in STOP_TERMS for term, run in zip(terms[1:], runs[1:], strict=True))
+        covered = 0
+        for start, first in enumerate(terms):
+            for length in self._lengths.get(first, ()):
+                stop = start + length
+                rows = self._by_phrase.get(phrase := terms[start:stop], ()) if stop <= len(terms) else ()
+                if not 0 < len(rows) <= _MAX_NAMESAKES:
+                    continue
+                capitals = sum(map(bool, runs[start:stop]))
+                if capitals < 2 and STOP_TERMS.issuperset(phrase):
+                    continue
+                is_part = stop <= covered or (length == 1 and _is_in_longer_name(words, start))
+                is_lower_case = has_capitals and not capitals
+                yield Naming(phrase, rows, _BY_CHANCE ** (is_part + is_lower_case))
+                covered = max(covered, stop)
+
+    def partial(self, words: Words) -> Iterator[Naming]:
+        """Yields the titles that have all the words of one of the text's names, or just its first and last."""
+        by_run = groupby(zip(words.runs, words.terms, strict=True), itemgetter(0))
+        for name in {_telling(term for _, term in own) for run, own in by_run if run}:
+            if len(name) > 2 and 0 < len(rows := self._by_phrase.get((name[0], name[-1]), ())) <= _MAX_NAMESAKES:
+                yield Naming(name, rows, _OTHER_FORM)
+            candidates = min((self._by_term.get(term, ()) for term in name), key=len, default=())
+            if 0 < len(candidates) <= _MAX_NAMESAKES:
+                wanted = set(name)
+                if rows := [row for row in candidates if wanted.issubset(self._terms[row])]:
+                    share = len(name) / fmean(len(self._terms[row]) for row in rows)
+                    yield Naming(name, rows, _OTHER_FORM * math.sqrt(share))
+
+
+def words_of(text: str) -> Words:
+    terms: list[str] = []
+    runs: list[int] = []
+    run = 1
+    for token in _TOKEN.findall(text):
+        own, is_capitalised = _read_token(token)
+        run += not is_capitalised
+        terms += own
+        runs += [run * is_capitalised] * len(own)
+    return Words(tuple(terms), runs)
+
+
+@lru_cache(maxsize=65536)
+def _read_token(token: str) -> tuple[Sequence[str], bool]:
+    """A word in a script that has no case counts as capitalised, and a number does not."""
+    return phrase_terms(token), token[0].isalpha() and not token.islower()
+
+
+def _telling(terms: Iterable[str]) -> _Phrase:
+    return tuple(dict.fromkeys(term for term in terms if term not in STOP_TERMS))
+
+
+def _is_in_longer_name(words: Words, place: int) -> bool:
+    terms, runs = words
+    beside = (other for other in (place - 1, place + 1) if 0 < other < len(terms))
+    return bool(runs[place]) and any(runs[other] == runs[place] and terms[other] not in STOP_TERMS for other in beside)
