@@ -5,7 +5,7 @@ from memory.english.words import words
 
 _ORIGINS = words(
     """born birth birthday birthplace birthdate hometown comes founded cofounded founder cofounder author authored wrote
-    written invented"""
+    written invented created death origin"""
 )
 _KIN = words(
     """parent mother father child son daughter sibling brother sister grandparent grandchild grandmother grandfather

@@ -7,6 +7,7 @@ import regex
 
 from memory.common.names import fold
 from memory.english.given_names import GIVEN_NAMES
+from memory.english.lexicon import Form, Part, parts, verbs
 from memory.english.words import words
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}]"
@@ -25,8 +26,8 @@ _ENDING_KEYS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "w
 _RESPELLED = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "。": "."}
 _NEGATED_STEMS = {"wo": "will", "ca": "can"}
 _LEADING_ABBREVIATIONS = words(
-    """mr mrs ms mx dr prof st mt ft sen rep gov gen capt lt col sgt rev fr hon vs approx e.g i.e jan feb mar apr jun
-    jul aug sep sept oct nov dec"""
+    """mr mrs ms mx dr prof st mt ft sen rep gov gen capt lt col sgt rev fr hon pvt vs approx e.g i.e jan feb mar apr
+    jun jul aug sep sept oct nov dec"""
 )
 _TRAILING_ABBREVIATIONS = words("inc ltd co corp bros jr sr etc dept univ")
 # After an initial, one of these shows that its dot also ended the sentence.
@@ -84,6 +85,11 @@ def sentences(text: str) -> Iterator[list[Token]]:
         following = tokens[index + 1] if index + 1 < len(tokens) else None
         if token.key == "\n":
             ends = not (sentence and following and _is_soft_wrap(sentence[-1], following))
+        elif token.key == "." and _ends_with_letter(sentence, tokens[index + 1 : index + 4]):
+            sentence.append(token)
+            ends = True
+        elif token.key == "." and [one.key for one in sentence[-2:]] in (["(", "b"], ["(", "d"], ["(", "c"]):
+            ends = False
         elif token.key == "." and sentence and sentence[-1].end == token.start and _is_abbreviation(sentence[-1]):
             word = sentence.pop()
             sentence.append(word._replace(text=f"{word.text}.", end=token.end))
@@ -101,6 +107,18 @@ def sentences(text: str) -> Iterator[list[Token]]:
 def _is_soft_wrap(before: Token, after: Token) -> bool:
     """Whether a line break falls inside a sentence, as in hard-wrapped mail."""
     return after.text[0].islower() or before.text in (",", "at", "to", "in", "of", "for", "by", "the", "and", "that")
+
+
+def _ends_with_letter(sentence: list[Token], following: list[Token]) -> bool:
+    """True of the dot in "works on Project X. Cy lives in Oslo", and false of that in "met Ruth E. Calder"."""
+    if len(sentence) < 3 or len(sentence[-1].key) != 1 or not sentence[-1].text.isupper():
+        return False
+    before = sentence[-2].key
+    if before not in ("at", "for", "on") and (Part.NOUN not in parts(before) or before in GIVEN_NAMES):
+        return False
+    verb = next((token.key for token in following if not token.capitalised), "\n")
+    is_finite = verb in ("is", "was") or any(form & (Form.THIRD | Form.PAST) for form in verbs(verb).values())
+    return not following or following[0].key == "\n" or (is_finite and (sentence[-2].capitalised or len(before) < 4))
 
 
 def _is_abbreviation(word: Token) -> bool:

@@ -90,10 +90,7 @@ INTENTIONS = words(
 
 # Written with a capital, and yet not names.
 NOT_NAMES = words(
-    """phd ph.d mba ma msc ba bsc q1 q2 q3 q4 christmas easter thanksgiving halloween
-    english french german spanish italian portuguese dutch swedish norwegian danish finnish polish russian greek
-    turkish arabic chinese japanese korean indian american british irish scottish welsh canadian australian mexican
-    brazilian european african asian swiss austrian belgian nigerian israeli
+    """phd ph.d mba ma msc ba bsc q1 q2 q3 q4 christmas easter thanksgiving halloween arabic
     joins leaves quits acquires buys hires appoints"""
 )
 _ORDINARY = words(

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import regex
 
 from memory.common.blanking import BLANK
+from memory.engines.local.ingest.grammar.asides import Asides
 from memory.engines.local.ingest.grammar.clauses import ClauseParser
 from memory.engines.local.ingest.grammar.descriptions import ParseContext
 from memory.engines.local.ingest.grammar.hedges import stated_part
@@ -28,6 +29,7 @@ def read_passages(
     """Reads the statements of the passages. Pronouns do not reach from one passage into the next."""
     lowercase = frozenset(word for passage in passages for word in _LOWERCASE_WORD.findall(passage.text))
     builder = StatementBuilder(phrases, now)
+    asides = Asides(phrases, mentions, builder)
     spoken = [passage for passage in passages if passage.text.strip()]
     speakers = [mentions.speaker(name) if name and BLANK not in name else None for name, _, _ in spoken]
     for speaker, (_, text, offsets) in zip(speakers, spoken, strict=True):
@@ -37,9 +39,12 @@ def read_passages(
             sentence = make_sentence(
                 text, tokens, NameFinder(tokens, mentions, phrases, lowercase), mentions, now, quoted
             )
+            sentence = asides.lift(sentence)
             quoted ^= sum(token.key == '"' for token in tokens) % 2 == 1
             if stated := stated_part(sentence):
                 ClauseParser(ParseContext(stated, phrases, mentions, antecedents, builder)).read()
                 builder.end_sentence(stated, offsets)
+                asides.state(text, offsets)
             antecedents.remember(sentence)
+    asides.end_at_deaths(now)
     return builder.statements

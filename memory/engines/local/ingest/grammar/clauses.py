@@ -5,6 +5,7 @@ In "Ana, who lives in Oslo, joined Acme and leads Kestrel", Ana is the subject o
 
 from dataclasses import replace
 
+from memory.engines.local.ingest.grammar.definitions import Definition
 from memory.engines.local.ingest.grammar.descriptions import ParseContext, apply_description, read_description
 from memory.engines.local.ingest.grammar.gaps import read_fronted_object, read_reciprocal
 from memory.engines.local.ingest.grammar.hedges import asserted_flags
@@ -33,6 +34,8 @@ from memory.english.words import (
 
 _MAX_PREDICATES = 12
 _MAX_SKIPPED_ITEMS = 15
+# A participle after a name that follows one of these more often tells of something earlier.
+_INNER = ("of", "in", "on", "from", "near", "by", "and")
 _REDUCED = VerbGroup(Expects.COMPLEMENT, reduced=True)
 _PAST_GERUND = VerbGroup(Expects.GERUND, Tense.PAST)
 # Past one of these, a verb may have another subject.
@@ -83,7 +86,8 @@ class ClauseParser:
                 self._read_implied_subject(index)
             return index
         subject = self._subject(index, phrase)
-        if len(phrase.referents) > 1 and self._context.antecedents.speaker not in phrase.referents:
+        is_group = len(phrase.referents) > 1 and self._is_a_verb(phrase.stop)
+        if is_group and self._context.antecedents.speaker not in phrase.referents:
             self._context.antecedents.group = phrase.referents
         self._read_opening_phrase(index, subject)
         start = self._after_origin(phrase)
@@ -92,7 +96,11 @@ class ClauseParser:
         if len(phrase.referents) == 2 and self._asserted[start] and read_reciprocal(self._predicates, subject, start):
             return phrase.name_stop
         subordinate = self._sentence.key(index - 1) in CONNECTIVES - {"and", "but", "so"}
+        is_one = len(phrase.referents) == 1 and self._asserted[start]
+        participles = Definition(self._context, self._noun_phrases, phrase.referents[0], start).read() if is_one else []
         self._read_predicates(subject, start, VerbGroup(), within_aside=subordinate)
+        for participle in participles:
+            self._read_predicate(Subject(phrase.referents, plural=False), participle, _REDUCED)
         return phrase.name_stop
 
     def _subject(self, index: int, phrase: NounPhrase) -> Subject:
@@ -272,6 +280,7 @@ class ClauseParser:
         referent, stop = named
         set_off = sentence.key(stop) in (",", "(")
         key, subject = sentence.key(stop + set_off), Subject([referent], plural=False)
+        before = sentence.key(index - 1 - (sentence.key(index - 1) == "the"))
         # In "the sister of Ana, who ...", it could be either of them.
         owned = sentence.key(index - 1) == "of" and context.is_noun(sentence.key(index - 2))
         if key == "who" and referent.likely & Kind.PERSON and not owned:
@@ -281,9 +290,9 @@ class ClauseParser:
                 self._read_object_relative(subject, stop + 2, ("",))
         elif key == "where" and set_off:
             self._read_object_relative(subject, stop + 2, ("at", "in"))
-        elif key == "based" and sentence.key(index - 1) in ("at", "for"):
+        elif before in _INNER or (key == "based" and before in ("at", "for")):
             return  # In "Ana works at Acme, based in Oslo", it could be either of them.
-        elif set_off and key not in PREPOSITIONS and not key.endswith("ing"):
+        elif set_off and key not in PREPOSITIONS | AUXILIARIES and not key.endswith("ing"):
             found = read_description(context, stop + 1)
             if found is None or not found.owners:
                 start = found.stop if found else stop + 1

@@ -8,17 +8,21 @@ from memory.engines.local.ingest.grammar.pronouns import Antecedents
 from memory.engines.local.ingest.grammar.sentence import NAME, Sentence
 from memory.engines.local.ingest.grammar.statement_builder import StatementBuilder
 from memory.engines.local.ingest.lexicon import nouns
+from memory.engines.local.ingest.lexicon.name_parts import is_demonym
 from memory.engines.local.ingest.lexicon.relations import Kind
 from memory.engines.local.ingest.mentions import Mentions, Referent
 from memory.engines.local.ingest.relation_phrases import RelationPhrases, Sense
 from memory.engines.local.ingest.statements import Statement, Tense
+from memory.english.lexicon import Form, verbs
 from memory.english.words import ARTICLES, COMMON, FUNCTION_WORDS, POSSESSIVES
 
 _MAX_MODIFIERS = 5
 _MAX_HEADS = 3
 _COPULAS = ("is", "was", "are")
+_OF_A_FIELD = ("professor", "minister", "doctor", "lecturer", "teacher")
+_SECONDS = ("deputy", "vice", "assistant", "lieutenant")
+_OF_A_PEOPLE = ("ian", "ican", "ese", "ish")
 _LINKS = ("of", "at", "for", "with", "in", "on", "to")
-_PARTICIPLE_ADJECTIVES = ("owned", "registered", "licensed", "certified", "retired", "qualified", "beloved", "married")
 
 
 @dataclass(slots=True)
@@ -29,6 +33,7 @@ class Description:
     stop: int
     # Each noun, and the title that it ends: ("engineer", "senior engineer").
     heads: list[tuple[str, str]] = field(default_factory=list)
+    last_noun: int = 0
     # Whose it is, and the word that says so: a preposition, "'s", or "" for "an Acme engineer".
     owners: list[Referent] = field(default_factory=list)
     link: str = ""
@@ -71,6 +76,8 @@ class ParseContext:
                 referent.narrow(kind)
                 return referent, index + 2
             return referent, index + 1
+        if definite and (topic := self.antecedents.topic_called(sentence.key(index))):
+            return (topic, index + 1) if sentence.key(index + 1) not in (NAME, "of") else None
         if definite and sentence.key(index) in ("company", "firm", "startup", "business", "bank", "studio", "agency"):
             referent = self.antecedents.resolve_definite(sentence, index, Kind.COMPANY)
             return (referent, index + 1) if referent and sentence.key(index + 1) != NAME else None
@@ -79,7 +86,9 @@ class ParseContext:
     def ends_phrase(self, index: int) -> bool:
         """Whether the name before `index` is whole, unlike those of "the Zoom call" and "Ana's car"."""
         item = self.sentence[index]
-        if item.key in ("'s", "'", "-based", "-owned", "-born", "or", "/"):
+        if item.key in ("'s", "'", "-based", "-owned", "-born", "or", "/") or (
+            item.text.istitle() and item.key not in (NAME, "i")
+        ):
             return False
         return not item.key[:1].isalnum() > (item.key in FUNCTION_WORDS) and (item.key != NAME or bool(item.times))
 
@@ -139,25 +148,29 @@ def _read_head(context: ParseContext, start: int, description: Description) -> i
         item = sentence[index]
         if index - start >= _MAX_MODIFIERS or not _is_modifier(context, index) or (description.heads and item.referent):
             return None
+        is_origin = is_demonym(item.key) or (item.key == NAME and item.text.endswith(_OF_A_PEOPLE))
         if item.referent and sentence.key(index + 1) == "-based":
             place, index = item.referent, index + 1
-        elif item.referent and item.referent.name.lower() not in COMMON:
+        elif item.referent and item.referent.name.lower() not in COMMON and not is_origin:
             owner, after_owner = item.referent, index + 1
         former |= item.key in nouns.FORMER
         description.new |= item.key == "new"
         index += 1
-        if (item.referent and item.referent is place) or item.key in nouns.FORMER or item.key == "new":
+        is_origin |= item.referent is not None and item.referent.seems(Kind.PLACE)
+        if is_origin or (item.referent and item.referent is place) or item.key in nouns.FORMER or item.key == "new":
             title_start = index
     stop = _compound_end(context, index)
     noun = "parent" if sentence.keys[stop - 2 : stop] == ["parent", "company"] else sentence.key(stop - 1)
     if nouns.is_role(noun) or noun in nouns.RANKS:
         stop = _title_end(context, stop)
     # "An Acme spokesman" works there, while "a Python developer" only has a title.
-    if owner and (owner.seems(Kind.ORGANIZATION) or noun in nouns.OFFICERS or not nouns.is_role(noun)):
+    is_officer = noun in nouns.OFFICERS and (not description.indefinite or noun.startswith(("employee", "spokes")))
+    if owner and (owner.seems(Kind.ORGANIZATION) or is_officer or not nouns.is_role(noun)):
         title_start = max(title_start, after_owner)
     else:
         owner = None
     description.heads.append((noun, sentence.words(title_start, stop)))
+    description.last_noun = stop - 1
     description.former |= former
     description.place = place or description.place
     if owner and not description.possessed:
@@ -170,11 +183,15 @@ def _is_head(context: ParseContext, index: int) -> bool:
 
 
 def _is_modifier(context: ParseContext, index: int) -> bool:
-    key = context.sentence.key(index)
-    if key == NAME or key in _PARTICIPLE_ADJECTIVES or key in nouns.TITLE_WORDS:
+    key, following = context.sentence.key(index), context.sentence.key(index + 1)
+    if key == NAME or key in nouns.TITLE_WORDS or key in nouns.FORMER:
         return True
-    inflected = key.endswith(("ed", "s")) and "-" not in key and (key.endswith("ed") or context.phrases.is_verb(key))
-    return key[:1].isalnum() and not (key in FUNCTION_WORDS or key in nouns.UNREAL or inflected or key == "became")
+    if any(form & (Form.PAST | Form.PARTICIPLE) and Form.BASE not in form for form in verbs(key).values()):
+        # "A licensed pilot", but not the "hired" of "Acme hired engineers".
+        return context.sentence.key(index - 1) in ARTICLES | POSSESSIVES and following not in FUNCTION_WORDS
+    if key.endswith("s") and context.phrases.is_verb(key):
+        return False
+    return key[:1].isalnum() and key not in FUNCTION_WORDS and key not in nouns.UNREAL
 
 
 def _compound_end(context: ParseContext, index: int) -> int:
@@ -201,7 +218,8 @@ def _title_end(context: ParseContext, index: int) -> int:
         return index
     referent = sentence[index + 1].referent
     if referent and sentence.key(index + 1) == NAME:
-        ordinary = not referent.uuid and referent.name.lower() in COMMON
+        is_field = sentence.key(index - 1) in _OF_A_FIELD and not referent.seems(Kind.PLACE | Kind.SCHOOL)
+        ordinary = not referent.uuid and (referent.name.lower() in COMMON or is_field)
         if ordinary or (sentence.key(index + 2) in ("at", "for") and not referent.seems(Kind.SCHOOL)):
             referent.sure = False
             return index + 2
@@ -267,8 +285,10 @@ def apply_description(
             builder.add(referent, _description_senses(context, description, noun, title), owner, titled)
             for owner in description.owners
         ]
-        if role and titles and not (any(made) or description.possessed) and description.link in ("", "in", "on"):
-            made.append(builder.add(referent, builder.senses("has_role"), context.mentions.role(title), modifiers))
+        is_title = nouns.is_role(noun) and description.link in ("", "in", "on", "for")
+        if titles and is_title and not (any(made) or description.possessed):
+            at = description.last_noun, description.last_noun + 1
+            made.append(builder.add(referent, builder.senses("has_role"), context.mentions.role(title), modifiers, at))
         if kind:
             referent.narrow(Kind.ORGANIZATION if kind is Kind.COMPANY else kind)
             referent.suggest(kind)
@@ -282,7 +302,9 @@ def apply_description(
 
 def _description_senses(context: ParseContext, description: Description, noun: str, title: str) -> Sequence[Sense]:
     builder, link = context.builder, description.link
-    own = context.phrases.noun(noun)
+    # A deputy head does not lead, and the town that is "home to Acme" is nobody's home.
+    is_other = (noun, link) == ("home", "to") or any(word in _SECONDS for word in title.lower().split()[:-1])
+    own = [] if is_other else context.phrases.noun(noun)
     if title.lower().endswith("parent company"):
         return [sense for sense in own if sense.relation and sense.relation.everyday_name != "parent_of"]
     kind = nouns.KINDS.get(noun)
@@ -294,6 +316,9 @@ def _description_senses(context: ParseContext, description: Description, noun: s
         return own
     if link in ("in", "on"):
         return builder.senses("member_of", "team") + builder.senses("works_at", "company")
+    if link == "for" and not description.indefinite and noun not in nouns.OFFICERS - {"manager"}:
+        # "The tech lead for Checkout" names a charge, and no employer.
+        return [*builder.senses("works_at", "known"), *(own if noun in nouns.RANKS else ())]
     if link in ("at", "for", "with"):
         return builder.senses("works_at", "known" if link == "with" else "")
     job = builder.senses("works_at", "" if noun in nouns.OFFICERS or " of " in title else "known")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from memory.common.times import DAY
+from memory.engines.local.ingest.lexicon.name_parts import WELL_KNOWN
 from memory.engines.local.ingest.lexicon.relations import Kind
 from memory.engines.local.ingest.mentions import Referent
 from memory.engines.local.ingest.relation_phrases import Aspect, Sense
@@ -79,6 +80,9 @@ def _is_rescheduling(subject: Referent, other: Referent) -> bool:
 
 def _may_be_a_firm(other: Referent, wanted: Kind, modifiers: Modifiers) -> bool:
     """In "joined Ann Taylor as a buyer", the rest of the clause outweighs the given name."""
+    if Kind.COMPANY in wanted and other.seems(Kind.PLACE) and Kind.COMPANY in other.kind:
+        # Only its last word makes "Harbor Lane" a place.
+        return " " in other.name and not (other.name[0].isdigit() or other.name.lower() in WELL_KNOWN)
     dated = any(time.bound is Bound.AT and not time.upcoming for time in modifiers.times)
     return Kind.COMPANY in wanted and other.seems(Kind.PERSON) and " " in other.name and (bool(modifiers.role) or dated)
 

@@ -4,13 +4,17 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from memory.engines.local.ingest.lexicon import name_parts, nouns
+from memory.engines.local.ingest.lexicon.name_parts import DIRECTIONS, is_demonym
+from memory.engines.local.ingest.lexicon.relations import Kind
 from memory.engines.local.ingest.mentions import MAX_NAME_TOKENS, Mentions
 from memory.engines.local.ingest.relation_phrases import RelationPhrases
 from memory.english.dates import MONTHS, WEEKDAYS, word_at
 from memory.english.given_names import GIVEN_NAMES
+from memory.english.lexicon import Form, Part, parts, singular, verbs
 from memory.english.tokenizer import Token
 from memory.english.words import (
     ADVERBS,
+    ARTICLES,
     COMMON,
     DETERMINERS,
     FUNCTION_WORDS,
@@ -19,11 +23,15 @@ from memory.english.words import (
     PREPOSITIONS,
 )
 
-_ORDINARY_ENDINGS = ("ing", "tion", "tions", "ment", "ments", "ness", "ity", "ously", "ally", "ely", "tly", "ed")
 _NEVER_INSIDE = FUNCTION_WORDS | INTERJECTIONS | frozenset(WEEKDAYS)
+# Longer nouns are mostly abstract, and so stand with no article as a name does.
+_LONGEST_WORD_NAME = 8
+# Before one of these, "I" is a numeral.
+_AFTER_ONE = PREPOSITIONS | {".", ",", ")"}
 _UNITS = ("team", "department", "division", "group", "committee")
 # "Pilot Labs" is a name.
 _NEVER_AFTER_A_TITLE = name_parts.NAME_KINDS.keys() - nouns.TITLE_WORDS
+_IN_A_TITLE = ARTICLES | PREPOSITIONS | {"and", "'s", "'", ",", ":", "&", "not", "am", "are", "will", "have"}
 # A first word before one of these is a verb: "Caught up", "Rang the bank".
 _AFTER_A_VERB = (PREPOSITIONS | DETERMINERS) - {"from", "of", "at", "in", "on", "this", "as", "since", "no"}
 
@@ -45,10 +53,12 @@ class NameFinder:
         self._phrases = phrases
         self._lowercase = lowercase
         self._titles = self._title_words()
+        # In a heading, every word has a capital.
+        self._is_prose = any(token.text.islower() for token in tokens)
 
     def at(self, index: int) -> NameSpan | None:
         """Returns the name that starts at `index`: the longer of a known name and a run of capitalised words."""
-        known, new = self._known_name(index), self._new_name(index)
+        known, new = self._known_name(index), self._title_at(index) or self._new_name(index)
         return new if new and (not known or new.stop > known.stop) else known
 
     def _known_name(self, index: int) -> NameSpan | None:
@@ -63,6 +73,28 @@ class NameFinder:
             if keys == ["i"] or not (capitalised or plain_noun):
                 return None
         return NameSpan(index + size)
+
+    def _title_at(self, index: int) -> NameSpan | None:
+        """Finds a name with small words in it: one in quotation marks, or the subject of "Salt and Iron is a film"."""
+        keys, is_quoted = self._keys, word_at(self._keys, index - 1) == '"'
+        if not (is_quoted or index == (keys[0] == "the")) or not self._tokens[index].capitalised:
+            return None
+        inside, stop = _IN_A_TITLE if is_quoted else ("of", "the", "and"), index
+        while stop < len(keys) and stop - index < MAX_NAME_TOKENS:
+            if not (self._tokens[stop].capitalised or keys[stop] in inside or keys[stop].isdigit()):
+                break
+            stop += 1
+        if is_quoted:
+            is_spoken = keys[index] in INTERJECTIONS or word_at(keys, index - 2) == ":" or keys[stop - 1] in _IN_A_TITLE
+            is_whole = word_at(keys, stop) == '"' and self._tokens[index].start == self._tokens[index - 1].end
+            return NameSpan(stop) if is_whole and stop > index + 1 and not is_spoken and "am" not in keys else None
+        verb = keys.index(")", stop) + 1 if word_at(keys, stop) == "(" and ")" in keys[stop:] else stop
+        is_defined = word_at(keys, verb) in ("is", "was") and word_at(keys, verb + 1) in ARTICLES
+        is_described = keys[index] in GIVEN_NAMES or not self._titles.isdisjoint(range(index, stop))
+        is_plain = (keys[index] in COMMON and stop == index + 2) or keys[index] in name_parts.HONORIFICS | INTERJECTIONS
+        if not is_defined or is_described or is_plain or stop < index + 2 or self._phrases.noun(keys[index]):
+            return None
+        return None if keys[index] in FUNCTION_WORDS - PREPOSITIONS or keys[index] in ADVERBS else NameSpan(stop)
 
     def _new_name(self, index: int) -> NameSpan | None:
         token, key = self._tokens[index], self._keys[index]
@@ -82,21 +114,26 @@ class NameFinder:
                 return None
         if key in name_parts.HONORIFICS or key.startswith("http"):
             return None
+        words = self._keys[index:stop]
+        is_of_a_people = all(word in DIRECTIONS or is_demonym(word) for word in words) and is_demonym(words[-1])
+        if is_of_a_people or (is_demonym(key) and words[1] in GIVEN_NAMES):
+            return None
         if stop == index + 1:
             return self._one_word_name(index)
         if self._opens_sentence(index) and self._is_ordinary(key) and not self._starts_name(index, stop):
             return None
         if key in ("i", "the") or key in INTERJECTIONS:
             return None
-        return NameSpan(stop, not all(word in COMMON for word in self._keys[index:stop]))
+        return NameSpan(stop, not all(word in COMMON for word in words))
 
     def _uncapitalised(self, index: int) -> NameSpan | None:
-        """Finds "12 Elm Street", and the "london" of a chat's "i live in london"."""
+        """Finds "12 Elm Street", "7 Bridges", and the "london" of a chat's "i live in london"."""
         key = self._keys[index]
         if word_at(self._keys, index - 1) not in ("at", "in", "to", "from", "for", "joined", "left"):
             return None
-        if key.isdigit() and self._is_name_word(index + 1) and (street := self._new_name(index + 1)):
-            return street if self._keys[street.stop - 1] in ("street", "road", "avenue", "lane") else None
+        if key.isdigit() and self._is_name_word(index + 1) and (rest := self._new_name(index + 1)):
+            is_firm = self._keys[index - 1] in ("at", "joined") and rest.sure and len(self._keys[index + 1]) > 3
+            return rest if is_firm or self._keys[rest.stop - 1] in ("street", "road", "avenue", "lane") else None
         for stop in (index + 2, index + 1):
             if stop <= len(self._keys) and " ".join(self._keys[index:stop]) in name_parts.WELL_KNOWN:
                 return None if key in name_parts.ALSO_WORDS else NameSpan(stop)
@@ -107,12 +144,20 @@ class NameFinder:
         if key in GIVEN_NAMES or key in name_parts.WELL_KNOWN:
             ordinary = key in FUNCTION_WORDS and (opens or not self._tokens[index].capitalised)
             return None if ordinary else NameSpan(index + 1, not (opens and key in self._lowercase))
-        if len(key) == 1 or key in _NEVER_INSIDE or key in NOT_NAMES or key[0].isdigit() > key[1:].isalpha():
+        if (
+            (len(key) == 1 and opens)
+            or key in _NEVER_INSIDE
+            or key in NOT_NAMES
+            or key[0].isdigit() > key[1:].isalpha()
+        ):
             return None
+        is_generic = key in name_parts.TAKES_OF or nouns.KINDS.get(key) in (Kind.COMPANY, Kind.PLACE)
+        if is_generic and word_at(self._keys, index - 1) == "the":
+            return None  # "The Council" is short for a name that may never be given.
         if not opens:
             # "joined Engineering" names something, but "loves Christmas" should not make an entity.
-            return NameSpan(index + 1, not (self._is_ordinary(key) or key in MONTHS))
-        if self._is_ordinary(key) or key in self._lowercase or (len(key) > 6 and key.endswith(_ORDINARY_ENDINGS)):
+            return NameSpan(index + 1, not (self._is_ordinary(key) or key in MONTHS or len(key) == 1))
+        if self._is_ordinary(key) or key in self._lowercase or not _may_be_a_name(key):
             return None
         if word_at(self._keys, index + 1) in _AFTER_A_VERB and self._tokens[index].text.istitle():
             return None
@@ -121,7 +166,7 @@ class NameFinder:
     def _starts_name(self, index: int, stop: int) -> bool:
         """True of "New York" and "First Solar Inc.", but not of "Meet Dana" or "Yesterday Dana"."""
         key, following = self._keys[index], self._keys[index + 1]
-        if key in GIVEN_NAMES:
+        if key in GIVEN_NAMES or self._tokens[index].text == "US":
             return following not in GIVEN_NAMES
         if " ".join(self._keys[index:stop]) in name_parts.WELL_KNOWN or following in ("of", "&"):
             return key not in FUNCTION_WORDS
@@ -143,7 +188,16 @@ class NameFinder:
             return 2 * self._is_name_word(index + 1)
         if key == "and" and word_at(self._keys, start - 1) == "the" and word_at(self._keys, index + 2) in _UNITS:
             return 2 * self._is_name_word(index + 1)
-        if key == "&" or (key in ("of", "for") and before in name_parts.TAKES_OF):
+        if key in PREPOSITIONS and self._tokens[index].text.istitle() and self._is_prose:
+            size = 2 + (word_at(self._keys, index + 1) == "the")
+            return size * self._is_name_word(index + size - 1)  # "Race Against the Tide"
+        if key == '"' and word_at(self._keys, index + 2) == '"' and self._is_name_word(index + 1):
+            return 4 * self._is_name_word(index + 3)  # A nickname
+        if key == "and" and not {"of", "for"}.isdisjoint(self._keys[start:index]):
+            # "Academy of Arts and Sciences"
+            is_last = self._is_name_word(index + 1) and not self._is_name_word(index + 2)
+            return 2 * (is_last and _is_plain_noun(before) and _is_plain_noun(self._keys[index + 1]))
+        if key == "&" or (key in ("of", "for") and before in name_parts.TAKES_OF) or self._takes_of(start, index):
             size = 2 + (word_at(self._keys, index + 1) == "the")
             return size * (self._is_name_word(index + size - 1) and self._keys[index + size - 1] not in MONTHS)
         size = 0
@@ -151,12 +205,23 @@ class NameFinder:
             size += 1
         if size and self._is_name_word(index + size):
             return size + 1
-        # "Studio 54", but not a year or the count in "gave Dana 3 books".
-        numbered = key.isdigit() and len(key) < 4 and not self._tokens[start].key[0].isdigit()
+        # "Studio 54", "Vision 2030" and "Plan A", but not the count in "gave Dana 3 books".
         following = word_at(self._keys, index + 1)
+        is_letter = key in ("a", "i") and self._tokens[index].capitalised and (key == "a" or following in _AFTER_ONE)
+        is_year = len(key) == 4 and following not in ("-", "to") and before not in name_parts.WELL_KNOWN
+        numbered = key.isdigit() and (len(key) < 4 or is_year) and not self._tokens[start].key[0].isdigit()
+        is_last = not following.isalpha() or following in FUNCTION_WORDS or self._phrases.is_verb(following)
         return int(
-            numbered and (not following.isalpha() or following in FUNCTION_WORDS or self._phrases.is_verb(following))
+            (numbered or is_letter) and (is_last or (numbered and not is_year and self._is_name_word(index + 1)))
         )
+
+    def _takes_of(self, start: int, index: int) -> bool:
+        """True of "Hall of Fame" and "Battle of Tarn", but not of "Ana Pike of Acme" or "Photos of Tarn"."""
+        words = self._keys[start:index]
+        if word_at(self._keys, index) != "of" or words[0] in GIVEN_NAMES or self._is_noun(words[-1]):
+            return False
+        is_common = word_at(self._keys, start - 1) == "the" or all(map(parts, words))
+        return is_common and not self._opens_sentence(start) and Part.NOUN in parts(words[-1])
 
     def _is_name_word(self, index: int) -> bool:
         if index >= len(self._tokens) or not self._tokens[index].capitalised or index in self._titles:
@@ -174,7 +239,15 @@ class NameFinder:
             following = word_at(self._keys, index + 1)
             if not self._tokens[index].capitalised or following in _NEVER_AFTER_A_TITLE:
                 continue
-            titled = nouns.is_role(key) or key in ("founder", "co-founder", "cofounder", "chairman", "chair", "mayor")
+            titled = nouns.is_role(key) or key in (
+                "founder",
+                "co-founder",
+                "cofounder",
+                "chairman",
+                "chair",
+                "mayor",
+                "governor",
+            )
             if titled and (key not in nouns.SURNAME_ROLES or following == "of" or self._after_title(index)):
                 found.add(index)
                 while index and self._keys[index - 1] in nouns.TITLE_WORDS:
@@ -197,3 +270,15 @@ class NameFinder:
 
     def _is_noun(self, key: str) -> bool:
         return nouns.is_role(key) or bool(self._phrases.noun(key))
+
+
+def _is_plain_noun(word: str) -> bool:
+    return Part.NOUN in parts(word) and word not in GIVEN_NAMES and word not in name_parts.WELL_KNOWN
+
+
+def _may_be_a_name(word: str) -> bool:
+    """True of "Atlas" and "Slack" at the start of a sentence, but not of "Prices", "Hiring" or "Management"."""
+    if not parts(word):
+        return True
+    is_inflected = singular(word) != word or any(Form.BASE not in form for form in verbs(word).values())
+    return not is_inflected and len(word) <= _LONGEST_WORD_NAME and bool(parts(word) & (Part.NOUN | Part.VERB))

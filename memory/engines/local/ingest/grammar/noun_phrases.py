@@ -10,14 +10,17 @@ from memory.engines.local.ingest.grammar.descriptions import (
 )
 from memory.engines.local.ingest.grammar.modifiers import Modifiers
 from memory.engines.local.ingest.grammar.sentence import END, NAME
+from memory.engines.local.ingest.lexicon.name_parts import is_demonym
 from memory.engines.local.ingest.lexicon.nouns import KINDS, is_role
 from memory.engines.local.ingest.lexicon.relations import Kind
 from memory.engines.local.ingest.mentions import Referent
+from memory.english.lexicon import Part, parts
 from memory.english.words import ARTICLES, AUXILIARIES, DETERMINERS, FUNCTION_WORDS, POSSESSIVES
 
 _CLOSERS = {",": (",", END, ";"), "(": (")",), "-": ("-", END), "—": ("—", END)}
 _MAX_ASIDE_ITEMS = 30
 _MAX_LISTED = 20
+_MAX_EPITHET_ITEMS = 7
 
 
 class NounPhrase(NamedTuple):
@@ -51,6 +54,8 @@ class NounPhrases:
         if phrase := self._at.get(index):
             return phrase
         key, antecedents = self._sentence.key(index), self._context.antecedents
+        if self._sentence.key(index - 1) == "by" and (phrase := self._after_epithet(index)):
+            return phrase
         if key == "they" and antecedents.group:
             return NounPhrase(antecedents.group, index + 1, index + 1)
         if key == "we" and antecedents.speaker and not self._sentence[index].quoted and self._is_about_home(index + 1):
@@ -74,6 +79,16 @@ class NounPhrases:
             if final:
                 return NounPhrase(referents, last.name_stop, last.stop)
         return whole
+
+    def _after_epithet(self, start: int) -> NounPhrase | None:
+        """Returns the name at the end of "the Danish jazz trio Thaw", whatever the noun."""
+        for index in range(start + (self._sentence.key(start) == "the"), start + _MAX_EPITHET_ITEMS):
+            key = self._sentence.key(index)
+            if key in FUNCTION_WORDS or not key[:1].isalpha() or (index == start and key.endswith("ing")):
+                break
+            if self._sentence.key(index + 1) == NAME and (Part.NOUN in parts(key) or is_demonym(key) or "-" in key):
+                return self._at.get(index + 1)
+        return None
 
     def _is_about_home(self, index: int) -> bool:
         """Whether the verb is "live" or "moved". Whoever "we" are, the speaker lives where they do."""
@@ -115,6 +130,12 @@ class NounPhrases:
             return None
         if not referent.likely & KINDS.get(found.heads[-1][0], Kind.ANY) and mark not in ("called", "named"):
             return None  # "The company Ana founded"
+        is_plain = not (referent.uuid or referent.seems(Kind.PERSON)) and all(map(parts, referent.name.lower().split()))
+        if is_plain and is_role(found.heads[-1][0]) and not found.possessed:
+            return None  # "Acme Employee Handbook"
+        is_region = set_off and (found.link == "in" or " " not in referent.name)
+        if is_region and not (found.possessed or referent.seems(Kind.PERSON)):
+            return None  # "A professor at the University of Tarn, Alder"
         referents, stop = [referent], at + 1
         stops = [stop]
         plural = found.heads[-1][0].endswith(("s", "children")) and found.heads[-1][0] != "boss"
@@ -166,7 +187,13 @@ class NounPhrases:
         of_a_person = noun not in KINDS and (is_role(noun) or found.possessed)
         if of_a_person and not referent.likely & Kind.PERSON:
             return
-        if sentence.key(index - 1) != "of" or not of_a_person:
+        # After "of" or "in", it may describe what came before: "the son of Ana, a nurse".
+        before = sentence.key(index - 1 - (sentence.key(index - 1) == "the"))
+        is_inner = before in ("of", "in", "from", "near", "as", "'s")
+        is_inner |= (sentence.key(index - 3), before) == ("in", ",") and not referent.seems(Kind.PERSON)
+        # Another name in brackets is more often a translation.
+        is_gloss = closers == (")",) and not (found.owners or referent.seems(Kind.PERSON))
+        if not is_gloss and (not is_inner or (noun in KINDS and referent.likely & KINDS[noun])):
             apply_description(context, referent, found, Modifiers(times=tuple(sentence.times(stop + 1, found.stop))))
 
     def _after_asides(self, index: int) -> int:
@@ -177,11 +204,12 @@ class NounPhrases:
             if opener not in _CLOSERS or not (opener == "(" or self._opens_aside(index + 1)):
                 break
             closer = _CLOSERS[opener][0]
-            stop = next((at for at in range(index + 1, index + _MAX_ASIDE_ITEMS) if sentence.key(at) == closer), None)
+            stop = sentence.find(closer, index + 1, index + _MAX_ASIDE_ITEMS)
             if stop is None or first == END:
                 break
-            if opener == "," and sentence.key(stop + 1) == NAME and sentence.key(stop + 2) == ",":
-                stop += 2  # "Ana, who lives in Austin, Texas, ..."
+            listed = next(at for at in range(stop, len(sentence.keys)) if sentence.key(at) not in (NAME, ",", "and"))
+            if opener == "," and "and" in sentence.keys[stop:listed] and sentence.key(listed - 1) == ",":
+                stop = listed - 1  # "Acme, owned by Ana, Ben and Cy, ..."
             index = stop if opener == "," and self._opens_aside(stop + 1) else stop + 1
         return index
 
@@ -195,6 +223,7 @@ class NounPhrases:
         ):
             return True
         reduced = (
-            key in ("based", "born", "located", "headquartered", "married") or self._sentence.key(index + 1) == "by"
+            key in ("based", "born", "located", "headquartered", "married", "known")
+            or self._sentence.key(index + 1) == "by"
         )
         return reduced or (key not in FUNCTION_WORDS and read_description(self._context, index) is not None)

@@ -8,10 +8,12 @@ from memory.engines.local.ingest.lexicon.nouns import PEOPLE, is_role
 from memory.engines.local.ingest.lexicon.relations import Kind
 from memory.engines.local.ingest.mentions import Gender, Referent
 from memory.engines.local.ingest.relation_phrases import RelationPhrases
-from memory.english.words import BE, DETERMINERS, FIRST_PERSON
+from memory.english.lexicon import Form, verbs
+from memory.english.words import AUXILIARIES, BE, DETERMINERS, FIRST_PERSON
 
 _GENDERS = {"he": Gender.MALE, "him": Gender.MALE, "his": Gender.MALE, "she": Gender.FEMALE, "her": Gender.FEMALE}
 _SENTENCES_BACK = 3
+_SUBJECT_ITEMS = 15
 
 
 class Antecedents:
@@ -22,7 +24,20 @@ class Antecedents:
         # The people of the latest "Ana and Ben", for "they".
         self.group: list[Referent] = []
         self._phrases = phrases
+        # What an article is about, the noun that it was defined by, and whether it is a person.
+        self._topic: tuple[Referent, str, bool] | None = None
+        # The subject of the last sentence that could have taken the topic's place.
+        self._subject: Referent | None = None
         self._recent: deque[list[Referent]] = deque(maxlen=_SENTENCES_BACK)
+
+    def introduce(self, referent: Referent, noun: str, is_person: bool) -> None:
+        """Takes the first thing that a text defines for its topic. Someone who speaks has none."""
+        if self.speaker is None and self._topic is None and len(self._recent) < _SENTENCES_BACK:
+            self._topic, self._subject = (referent, noun, is_person), referent
+
+    def topic_called(self, noun: str) -> Referent | None:
+        """Resolves "the album" in a text that began by saying that something is an album."""
+        return self._topic[0] if self._topic and self._topic[1:] == (noun, False) else None
 
     def resolve(self, sentence: Sentence, index: int, as_object: bool = False) -> Referent | None:
         """Returns the referent of the name or pronoun at `index`."""
@@ -44,12 +59,44 @@ class Antecedents:
         for index, key in enumerate(sentence.keys):
             if key in ("he", "she", "his", "her"):
                 self.resolve(sentence, index)
+        self._follow_subject(sentence)
         named = list(self._candidates(sentence, len(sentence.items)))
         self._recent.appendleft(named)
         if not {*self.group} <= {*named} and "they" not in sentence.keys:
             self.group = []
 
+    def _follow_subject(self, sentence: Sentence) -> None:
+        if self._topic is None:
+            return
+        topic, _, is_person = self._topic
+        start = _subject_start(sentence)
+        words = range(start, min(start + _SUBJECT_ITEMS, len(sentence.items)))
+        verb = next((at for at in words if at > start and _is_finite(sentence.key(at))), words.stop)
+        named = [one for one in self._candidates(sentence, verb, start) if not is_person or one.likely & Kind.PERSON]
+        if sentence.key(start) in ("he", "she", "it"):
+            self._subject = self.resolve(sentence, start)
+        elif sentence.key(start) == "the" and self.topic_called(sentence.key(start + 1)):
+            self._subject = topic
+        elif named or not is_person:
+            self._subject = named[-1] if named and (is_person or sentence.key(verb - 1) == NAME) else None
+
     def _sole_antecedent(
+        self, sentence: Sentence, index: int, kind: Kind, gender: Gender | None, as_object: bool
+    ) -> Referent | None:
+        """In an article, a pronoun is the topic for as long as the topic is the subject of its sentences."""
+        if not (self._topic and self._topic[2] == bool(gender) and self._topic[0].gender in (gender, None)):
+            return self._sole_fitting(sentence, index, kind, gender, as_object)
+        topic, start = self._topic[0], _subject_start(sentence)
+        if as_object:
+            return None
+        subject = self._subject if index <= start else sentence[start].referent
+        if subject is topic:
+            topic.gender = gender
+            topic.narrow(Kind.PERSON if gender else Kind.ANY)
+            return topic
+        return subject if subject and subject is self._sole_fitting(sentence, index, kind, gender, as_object) else None
+
+    def _sole_fitting(
         self, sentence: Sentence, index: int, kind: Kind, gender: Gender | None, as_object: bool
     ) -> Referent | None:
         # In "Acme hired her", she is not the subject.
@@ -73,9 +120,9 @@ class Antecedents:
                 return referent
         return None
 
-    def _candidates(self, sentence: Sentence, stop: int) -> Iterator[Referent]:
+    def _candidates(self, sentence: Sentence, stop: int, start: int = 0) -> Iterator[Referent]:
         """Yields the referents before `stop`, with a nameless one for each "her sister" or "a lawyer"."""
-        for index, item in enumerate(sentence.items[:stop]):
+        for index, item in enumerate(sentence.items[start:stop], start):
             if item.referent:
                 yield item.referent
             elif self._is_unnamed_person(sentence, index):
@@ -95,3 +142,15 @@ class Antecedents:
                 before = sentence.key(start - 1 - (sentence.key(start) == "'s"))
                 return before not in BE and before not in (",", "as", "became", "'s", "(", "and")
         return False
+
+
+def _subject_start(sentence: Sentence) -> int:
+    """Returns the index after an opening phrase such as "Born in Oslo,", or 0."""
+    if sentence.key(0) in (NAME, "he", "she", "it", "the", "his", "her", "its"):
+        return 0
+    comma = sentence.find(",", 0, _SUBJECT_ITEMS)
+    return 0 if comma is None else comma + 1
+
+
+def _is_finite(word: str) -> bool:
+    return word in AUXILIARIES or any(form & (Form.THIRD | Form.PAST) for form in verbs(word).values())

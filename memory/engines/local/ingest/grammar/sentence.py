@@ -30,6 +30,8 @@ class Item:
     text: str = ""
     referent: Referent | None = None
     quoted: bool = False
+    # The regions that were written after a place's name.
+    within: list[Referent] = field(default_factory=list)
     # The dates and adverbs that stood just before it.
     times: list[TimePhrase] = field(default_factory=list)
     adverbs: set[str] = field(default_factory=set)
@@ -58,6 +60,9 @@ class Sentence:
 
     def key(self, index: int) -> str:
         return word_at(self.keys, index)
+
+    def find(self, key: str, start: int, stop: int) -> int | None:
+        return next((at for at, found in enumerate(self.keys[start:stop], start) if found == key), None)
 
     def times(self, first: int, last: int) -> list[TimePhrase]:
         return [time for item in self.items[first : last + 1] for time in item.times]
@@ -115,14 +120,10 @@ def make_sentence(
             item.adverbs.add("recently" if {"days", "weeks", "months"}.intersection(keys[index:stop]) else "ago")
         elif key in ADVERBS and not (key == "once" and not items):
             item.adverbs.add(key)
-        elif key == ")" and items and items[-1].key == "(":
-            opener = items.pop()
-            item.times[:0] = opener.times
-            item.times_span = covering(item.times_span, opener.times_span, opener.span)
         elif not _is_dropped(keys, index, items, names):
             item.key, item.text = key, tokens[index].text
         here = tokens[index].start, tokens[min(stop, len(tokens)) - 1].end
-        if len(item.times) > lifted[0] or (key == ")" and item.times and not item.key):
+        if len(item.times) > lifted[0]:
             item.times_span = covering(item.times_span, here)
         item.lifted_span = covering(item.lifted_span, item.times_span, here if len(item.adverbs) > lifted[1] else None)
         if item.key:
@@ -164,6 +165,8 @@ def _resolve_name(mentions: Mentions, name: str, span: NameSpan, before: str) ->
     if before in HONORIFICS:
         referent.narrow(Kind.PERSON)
         referent.infer_gender(before)
+    elif before in ("governor", "mayor", "president", "minister"):
+        referent.suggest(Kind.PERSON)
     elif before in ("in", "at", "the", "near"):
         referent.suggest(~Kind.PERSON)
     return referent

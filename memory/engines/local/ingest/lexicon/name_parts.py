@@ -1,5 +1,7 @@
 """The parts of proper names, and what they hint at. A name need not be here to be read."""
 
+from itertools import product
+
 from memory.engines.local.ingest.lexicon.relations import Kind
 from memory.english.words import words
 
@@ -36,38 +38,72 @@ NAME_KINDS = {
             federation squad fc united rovers division department board collective ensemble quartet alliance""",
         Kind.SCHOOL: "university college school academy polytechnic conservatory université universidad universität",
         Kind.PLACE: """street road avenue lane city county island islands valley beach bay heights springs province
-        airport""",
+        airport district region township municipality parish river mountain mountains ocean peninsula""",
         Kind.THING: "project",
     }.items()
     for word in parts.split()
 }
 
+_CITIES = """abu_dhabi accra adelaide amman amsterdam ankara antwerp athens atlanta auckland baltimore bangalore bangkok
+    barcelona basel beijing beirut belfast belgrade bengaluru bergen berlin bern bilbao birmingham bogotá
+    bologna bordeaux boston brighton brisbane bristol brooklyn brussels bucharest budapest buenos_aires cairo
+    calgary cape_town cardiff chennai chicago cologne copenhagen cork dakar dallas delhi denver detroit dhaka
+    doha dubai dublin edinburgh frankfurt geneva ghent glasgow gothenburg hamburg hanoi helsinki hong_kong
+    houston hyderabad istanbul jakarta jerusalem johannesburg karachi kraków krakow kuala_lumpur kyiv kyoto
+    lagos lahore las_vegas leeds leipzig lima lisbon liverpool ljubljana london los_angeles la lyon madrid malmö
+    manchester manhattan manila marseille melbourne miami milan minneapolis montreal montréal moscow mumbai
+    munich nairobi naples nashville new_delhi new_orleans nyc oakland osaka oslo ottawa paris perth philadelphia
+    phoenix pittsburgh portland porto prague pune reykjavik riga rio_de_janeiro rome rotterdam san_diego
+    san_francisco sf san_jose santiago são_paulo seattle seoul seville shanghai sheffield shenzhen stockholm
+    stuttgart sydney taipei tallinn tehran tel_aviv tokyo toronto toulouse turin utrecht valencia vancouver
+    venice vienna vilnius warsaw wellington zagreb zurich zürich"""
+_STATES = """alabama alaska alberta arizona arkansas bavaria british_columbia california catalonia colorado connecticut
+    cornwall delaware england florida hawaii idaho illinois indiana iowa kansas kentucky louisiana maine
+    manitoba maryland massachusetts michigan minnesota mississippi missouri montana nebraska nevada
+    new_hampshire new_jersey new_mexico new_south_wales new_york north_carolina north_dakota nova_scotia ohio
+    oklahoma ontario oregon pennsylvania quebec queensland rhode_island saskatchewan scotland south_carolina
+    south_dakota tennessee texas tuscany utah vermont wales washington west_virginia wisconsin wyoming yorkshire"""
+_COUNTRIES = """afghanistan albania algeria america angola argentina armenia australia austria azerbaijan bangladesh
+    belarus belgium benin bolivia bosnia brazil britain bulgaria cambodia cameroon canada chile china colombia
+    costa_rica croatia cuba cyprus czechia denmark ecuador egypt estonia ethiopia finland france germany ghana
+    greece guatemala honduras hungary iceland india indonesia iran iraq ireland israel italy jamaica japan
+    kazakhstan kenya korea latvia lebanon libya lithuania luxembourg malaysia malta mexico mongolia morocco
+    myanmar nepal netherlands new_zealand nicaragua nigeria norway pakistan panama paraguay peru philippines
+    poland portugal qatar romania russia rwanda saudi_arabia senegal serbia singapore slovakia slovenia somalia
+    south_africa south_korea spain sri_lanka sudan sweden switzerland syria taiwan tanzania thailand tunisia
+    turkey u.k u.s uae uganda uk ukraine united_kingdom united_states uruguay us usa venezuela vietnam yemen
+    zambia zimbabwe"""
+_CONTINENTS = "africa asia europe antarctica north_america south_america"
+_PLACE_RANKS = {
+    name.replace("_", " "): rank
+    for rank, names in enumerate((_CITIES, _STATES, _COUNTRIES, _CONTINENTS), 1)
+    for name in names.split()
+}
+DIRECTIONS = frozenset(
+    f"{point}{ending}"
+    for point in map("".join, product(("", "north", "south", "north-", "south-"), ("", "east", "west")))
+    for ending in ("", "ern")
+    if point
+) | {"central"}
+# Most are a country's name with one of a few endings, so the set also has spellings that nobody writes.
+_DEMONYMS = (
+    words(
+        """british czech danish dutch english filipino finnish flemish french german greek icelandic norwegian peruvian
+    polish portuguese scottish slovak soviet spanish swedish swiss thai turkish welsh argentine belgian irish lebanese
+    afghan"""
+    )
+    | {
+        stem + ending
+        for name in f"{_COUNTRIES} {_CONTINENTS}".split()
+        if len(name) > 3
+        for stem, endings in ((name, ("n", "an", "ian", "ese", "i")), (name[:-1], ("an", "ian", "ese")))
+        for ending in endings
+    }
+    - _PLACE_RANKS.keys()
+)
+
 _WELL_KNOWN = {
-    Kind.PLACE: """afghanistan africa albania algeria america argentina armenia asia australia austria bangladesh
-        belgium bolivia brazil britain bulgaria cambodia canada chile china colombia costa_rica croatia cuba cyprus
-        czechia denmark ecuador egypt england estonia ethiopia europe finland france germany ghana greece hungary
-        iceland india indonesia iran iraq ireland israel italy jamaica japan kenya korea latvia lebanon lithuania
-        luxembourg malaysia malta mexico morocco nepal netherlands new_zealand nigeria norway pakistan peru
-        philippines poland portugal qatar romania russia rwanda saudi_arabia scotland senegal serbia singapore
-        slovakia slovenia south_africa south_korea spain sri_lanka sweden switzerland syria taiwan tanzania
-        thailand tunisia turkey uganda uk u.k ukraine united_kingdom united_states uruguay us u.s usa uae venezuela
-        vietnam wales zambia zimbabwe alabama alaska arizona california colorado connecticut florida hawaii idaho
-        illinois indiana iowa kansas kentucky louisiana maine maryland massachusetts michigan minnesota missouri
-        montana nebraska nevada new_jersey new_mexico north_carolina ohio oklahoma oregon pennsylvania tennessee
-        texas utah vermont washington wisconsin ontario quebec alberta bavaria catalonia tuscany queensland
-        yorkshire cornwall abu_dhabi accra adelaide amman amsterdam ankara antwerp athens atlanta auckland
-        baltimore bangalore bangkok barcelona basel beijing beirut belfast belgrade bengaluru bergen berlin bern
-        bilbao birmingham bogotá bologna bordeaux boston brighton brisbane bristol brooklyn brussels bucharest
-        budapest buenos_aires cairo calgary cape_town cardiff chennai chicago cologne copenhagen cork dakar dallas
-        delhi denver detroit dhaka doha dubai dublin edinburgh frankfurt geneva ghent glasgow gothenburg hamburg
-        hanoi helsinki hong_kong houston hyderabad istanbul jakarta jerusalem johannesburg karachi kraków krakow
-        kuala_lumpur kyiv kyoto lagos lahore las_vegas leeds leipzig lima lisbon liverpool ljubljana london
-        los_angeles la lyon madrid malmö manchester manhattan manila marseille melbourne miami milan minneapolis
-        montreal montréal moscow mumbai munich nairobi naples nashville new_delhi new_orleans new_york nyc oakland
-        osaka oslo ottawa paris perth philadelphia phoenix pittsburgh portland porto prague pune reykjavik riga
-        rio_de_janeiro rome rotterdam san_diego san_francisco sf san_jose santiago são_paulo seattle seoul seville
-        shanghai sheffield shenzhen stockholm stuttgart sydney taipei tallinn tehran tel_aviv tokyo toronto
-        toulouse turin utrecht valencia vancouver venice vienna vilnius warsaw wellington zagreb zurich zürich""",
+    Kind.PLACE: f"{_CITIES} {_STATES} {_COUNTRIES} {_CONTINENTS}",
     Kind.COMPANY: """accenture adobe airbnb airbus amazon anthropic apple barclays bbc bloomberg boeing cisco cnn
         deloitte disney ebay facebook ford goldman_sachs google hsbc ibm ikea intel jpmorgan kpmg linkedin mckinsey
         meta microsoft morgan_stanley nasa netflix nhs nike nokia nvidia openai oracle paypal pfizer pixar pwc
@@ -94,3 +130,13 @@ LABELS = {
     Kind.SCHOOL: ("School", "University", "College"),
     Kind.THING: ("Thing", "Project", "Product"),
 }
+
+
+def place_rank(name: str) -> int:
+    """Returns 1 for a well-known city, 2 for a state, 3 for a country, 4 for a continent, and otherwise 0."""
+    return _PLACE_RANKS.get(name.lower().rstrip("."), 0)
+
+
+def is_demonym(word: str) -> bool:
+    """True of "swedish" and "indian-american"."""
+    return word in _DEMONYMS or ("-" in word and all(part in _DEMONYMS for part in word.split("-")))

@@ -32,9 +32,10 @@ _ROLES = OFFICERS | SURNAME_ROLES | words(
 RANKS = words("chief head lead assistant associate deputy principal executive staff team")
 # Capitalised before a title, these belong to it and not to a name: "Acme Senior Vice President".
 TITLE_WORDS = RANKS | words(
-    """senior junior vice managing general global regional acting interim financial technical technology operating
-    marketing product data software sales engineering research design creative program project account operations
-    security information medical site reliability machine learning ux qa hr finance former founding risk people"""
+    """senior junior vice lieutenant managing general global regional acting interim financial technical technology
+    operating marketing product data software sales engineering research design creative program project account
+    operations security information medical site reliability machine learning ux qa hr finance former founding risk
+    people"""
 )
 FORMER = words("former previous onetime one-time retired ex")
 # With one of these the description is not, or not yet, true.
@@ -53,12 +54,14 @@ KINDS = {
     noun: kind
     for kind, nouns in {
         Kind.COMPANY: """company firm startup start-up business agency bank bakery cafe café restaurant shop store
-            studio consultancy charity nonprofit non-profit organization organisation manufacturer maker retailer
-            supplier provider publisher insurer airline hospital clinic lab laboratory brewery newspaper magazine
-            conglomerate corporation giant chain bookshop bookstore gallery museum hotel fund vendor employer""",
+            studio consultancy center theater charity nonprofit non-profit organization organisation manufacturer
+            maker retailer supplier provider publisher insurer airline hospital clinic lab laboratory brewery
+            newspaper magazine conglomerate corporation giant chain bookshop bookstore gallery museum hotel fund
+            vendor employer""",
         Kind.TEAM: "team squad club band choir orchestra committee council group department division unit crew guild",
         Kind.SCHOOL: "university college school academy",
-        Kind.PLACE: "city town village suburb island region province county country neighbourhood neighborhood area",
+        Kind.PLACE: """city town village suburb island region province county country neighbourhood neighborhood area
+            district municipality township hamlet parish commune borough prefecture river lake mountain""",
         Kind.THING: "project app product platform service initiative programme program",
     }.items()
     for noun in nouns.split()
@@ -67,3 +70,8 @@ KINDS = {
 
 def is_role(word: str) -> bool:
     return word in _ROLES or word.endswith(("ologist", "ician", "ographer"))
+
+
+def is_person(noun: str) -> bool:
+    """Whether the noun may well stand for a person, as "sprinter" does. So, wrongly, does "computer"."""
+    return is_role(noun) or noun in PEOPLE or (noun.endswith(("er", "or", "ist", "ian", "man")) and noun not in KINDS)

@@ -104,7 +104,7 @@ EVERYDAY = (
     ),
     Everyday(
         "leads", _PERSON, _ORGANIZATION | Kind.THING | _PLACE,
-        holds="lead, head, head up, run !, run !person, operate !company, chair, captain, coach !, manage !, "
+        holds="lead, head, head up, run !, operate !company, chair, captain, coach !, manage !, "
         "oversee !, direct !company, be in charge of",
         begins="take over, take charge|command|control of !company, take helm|reins of|at",
         nouns="head, leader, lead, chair, chairman, chairwoman, chairperson, captain, mayor, governor, coach",
