@@ -1,6 +1,7 @@
 """Reads dates in prose: "3 May 2021", "last Friday", "two years ago". Days are counted in UTC."""
 
 import re
+from calendar import isleap
 from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -32,6 +33,8 @@ _NUMERIC = re.compile(r"(\d{4})[-/](\d\d?)(?:[-/](\d\d?)(?:t.*)?)?", re.ASCII)
 _YEAR_LAST = re.compile(r"(\d\d?)[/.](\d\d?)[/.](\d{4})", re.ASCII)
 _DAY_NUMBER = re.compile(r"(\d\d?)(?:st|nd|rd|th)?", re.ASCII)
 _YEAR = re.compile(r"[12]\d{3}", re.ASCII)
+_OPENERS = {*MONTHS, *WEEKDAYS, *_SEASONS, *_QUARTERS, *_STEPS, *(phrase[0] for phrase in _DAYS_FROM_NOW)}
+_ROUGHLY = ("about", "around", "almost", "nearly", "over", "roughly")
 
 
 class Date(NamedTuple):
@@ -47,6 +50,11 @@ def word_at(keys: Sequence[str], index: int) -> str:
     return keys[index] if 0 <= index < len(keys) else ""
 
 
+def may_open_date(word: str) -> bool:
+    """Whether a date or a duration could start with the word. Few can, so this spares most of the reading."""
+    return word in _OPENERS or word in _NUMBERS or word in _ROUGHLY or word[:1].isdigit()
+
+
 def read_date(keys: Sequence[str], index: int, now: Instant) -> Date | None:
     """Reads the date that starts at `keys[index]`, where `keys` are token keys. "Today" is the day of `now`."""
     today = to_datetime(now)
@@ -58,7 +66,7 @@ def read_date(keys: Sequence[str], index: int, now: Instant) -> Date | None:
 
 def read_duration(keys: Sequence[str], index: int, now: Instant) -> Date | None:
     """Reads "three years" as the year that was that long before `now`. Months give a month, and weeks a day."""
-    if word_at(keys, index) in ("about", "around", "almost", "nearly", "over", "roughly"):
+    if word_at(keys, index) in _ROUGHLY:
         index += 1
     word = word_at(keys, index)
     count = int(word) if word.isascii() and word.isdigit() and len(word) < 5 else _NUMBERS.get(word)
@@ -143,7 +151,10 @@ def _calendar_date(keys: Sequence[str], index: int, today: datetime) -> Date | N
     if year:
         return Date(period(year, month, number), stop)
     year = today.year - ((month, number or 1) > (today.month, today.day))
-    return Date(period(year, month, number), stop, period(year + 1, month, number))
+    following = year + 1
+    while (month, number) == (2, 29) and not (isleap(year) and isleap(following)):
+        year, following = year - (not isleap(year)), following + (not isleap(following))
+    return Date(period(year, month, number), stop, period(following, month, number))
 
 
 def _year(keys: Sequence[str], index: int, today: datetime) -> tuple[int | None, int]:

@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from memory.common.times import Moment
-from memory.english.dates import MONTHS, Date, read_date, read_duration, word_at
+from memory.english.dates import MONTHS, Date, may_open_date, read_date, read_duration, word_at
 from store.instants import Instant
 
 
@@ -48,11 +48,15 @@ _BOUND_OF_OPENING = {
     for lead in leads.split(", ")
 }
 _PARTS = [("the", part, "of") for part in ("start", "beginning", "middle", "end")] + [("early",), ("late",), ("mid",)]
+_PREFIXES = ("mid-", "early-", "late-")
+_OPENERS = {"for", *(phrase[0] for phrase in (*_BOUND_OF_OPENING, *_PARTS))}
 _SPAN_JOINS = ("to", "until", "till", "through", "-")
 
 
 def read_time(keys: Sequence[str], index: int, now: Instant) -> TimePhrase | None:
     """Reads the time phrase that starts at `keys[index]`. Get `keys` from `tokenizer.keys_of(text)`."""
+    if not (keys[index] in _OPENERS or may_open_date(keys[index]) or keys[index].startswith(_PREFIXES)):
+        return None
     if keys[index] == "for":
         recent = tuple(keys[index + 1 : index + 3]) in (("the", "past"), ("the", "last"))
         length = read_duration(keys, index + 1 + 2 * recent, now)
@@ -79,8 +83,10 @@ def _date(keys: Sequence[str], index: int, now: Instant) -> Date | None:
     for part in _PARTS:
         if tuple(keys[index : index + len(part)]) == part:
             return read_date(keys, index + len(part), now)
-    if word_at(keys, index).startswith(("mid-", "early-", "late-")):
+    if word_at(keys, index).startswith(_PREFIXES):
         keys = [*keys[:index], keys[index].partition("-")[2], *keys[index + 1 : index + 4]]
+    if not may_open_date(word_at(keys, index)):
+        return None
     length = read_duration(keys, index, now)
     if length and word_at(keys, length.stop) in ("ago", "back"):
         return length._replace(stop=length.stop + 1)

@@ -1,6 +1,7 @@
 """Splits text into tokens and sentences."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import regex
@@ -72,6 +73,7 @@ def _token(word: str, start: int) -> Token:
     return Token(word, _RESPELLED.get(key, key), start, start + len(word))
 
 
+@lru_cache(maxsize=4096)
 def keys_of(text: str) -> tuple[str, ...]:
     """Returns the token keys by which a name or phrase is looked up. Dots are left out, since writers vary them."""
     return tuple(token.key for token in tokenize(text) if token.key not in (".", "\n"))

@@ -42,3 +42,9 @@ def test_a_phrase_is_read_whole(text, bound, first, after):
 @pytest.mark.parametrize("text", ["May", "2019 apples", "on 31 February 2021", "9999 years ago", "in Oslo", "for Ana"])
 def test_what_is_no_date(text):
     assert read_time(keys_of(text), 0, WEDNESDAY) is None
+
+
+@pytest.mark.parametrize("today", ["2024-06-12", "2026-01-05", "2028-02-28"])
+def test_a_leap_day_with_no_year_is_the_latest_that_there_was(today):
+    phrase = read_time(keys_of("on 29 February"), 0, parse_moment(today).at)
+    assert [format_instant(day.at)[:10] for day in (phrase.moment, phrase.upcoming)] == ["2024-02-29", "2028-02-29"]
