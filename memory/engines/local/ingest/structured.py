@@ -10,6 +10,8 @@ from memory.common.errors import BadInput
 from memory.common.located_json import Located, locate, string_offsets
 from memory.common.names import relation_words
 from memory.common.times import Moment, parse_moment
+from memory.engines.local.ingest.lexicon.name_parts import PARTICLES
+from memory.engines.local.ingest.lexicon.nouns import is_role
 from memory.engines.local.ingest.lexicon.relations import Kind
 from memory.engines.local.ingest.mentions import Mentions, Referent, kind_of_labels
 from memory.engines.local.ingest.passages import Passage, passage_of
@@ -18,6 +20,7 @@ from memory.engines.local.ingest.relation_phrases import RelationPhrases
 from memory.engines.local.ingest.relations import Relation, split_entries
 from memory.engines.local.ingest.statements import Effect, Statement, Timing
 from memory.engines.local.ingest.values import read_scalar
+from memory.english import lexicon
 from store.instants import Instant
 from store.records import TextSpan
 
@@ -45,6 +48,9 @@ _AMBIGUOUS_KEYS = {
     "manager": ("reports_to",),
     "team": ("member_of",),
 }
+_PERSON_KEYS = ("company", "organization", "organisation", "role", "job title", "age", "birthday", "gender")
+_THING_KEYS = ("price", "sku", "version", "industry", "founded", "employees", "deadline")
+_NAME_WORD = regex.compile(r"[\p{L}\p{M}.'’-]++")
 _IGNORED_KEYS = ("from", "home", "partner", "married")
 # These tell which record it is, and when it was written, and nothing of its subject.
 _RECORD_KEYS = (
@@ -157,6 +163,8 @@ class StructuredParser:
         referent = self._mentions.resolve_exact(name, sure=False)
         kind = kind_of_labels(label for key in ("type", "kind") if isinstance(label := _plain(fields, key), str))
         referent.narrow(kind)
+        if referent.kind & Kind.PERSON and _is_about_a_person(referent, fields):
+            referent.likely = Kind.PERSON
         referent.sure |= kind is not Kind.ANY or referent.likely is not Kind.ANY
         return referent
 
@@ -271,6 +279,18 @@ def _name_key(fields: _Fields) -> str | None:
     return next(
         (key for key in keys if _is_name(name := _plain(fields, key)) and (key != "id" or not name.isdigit())), None
     )
+
+
+def _is_about_a_person(named: Referent, fields: _Fields) -> bool:
+    """Whether it has a key that only people have, or else a full name of which some word is in no dictionary."""
+    words = [word for word in named.name.replace(",", " ").split() if word not in PARTICLES]
+    if len(words) > 4 or not all(map(_NAME_WORD.fullmatch, words)) or not fields.keys().isdisjoint(_THING_KEYS):
+        return False
+    if not fields.keys().isdisjoint(_PERSON_KEYS) or any(map(is_role, str(_plain(fields, "title")).lower().split())):
+        # A surname may look like a place, as Lane does.
+        return bool(named.likely & (Kind.PERSON | Kind.PLACE))
+    is_full_name = len(words) > 1 and all(word[0].isupper() for word in words)
+    return is_full_name and named.likely is Kind.ANY and not all(lexicon.parts(word.lower()) for word in words)
 
 
 def _is_row(value: Any) -> bool:
