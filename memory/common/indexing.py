@@ -11,7 +11,7 @@ from hashlib import blake2b
 from itertools import repeat
 from typing import Any
 
-from memory.common.names import fold, relation_words
+from memory.common.names import fold, relation_words, spellings
 from memory.common.terms import terms
 from store.bookkeeping import Merge
 from store.jobs import Job
@@ -43,8 +43,8 @@ def token(group_id: str, facet: Facet, value: str) -> str:
 
 
 def having(group_ids: Iterable[str], facet: Facet, values: Iterable[str]) -> HasToken:
-    """Gives the query condition that a record has the token of any of the values."""
-    unique = set(values)
+    """Gives the query condition that a record has the token of any of the values, or of a name's spellings."""
+    unique = {key for name in values for key in spellings(name)} if facet is Facet.NAME else set(values)
     return HasToken([token(group_id, facet, value) for group_id in group_ids for value in unique])
 
 

@@ -2,7 +2,7 @@
 
 import regex
 
-from memory.common.names import fold
+from memory.common.names import fold, spellings
 from memory.common.terms import STOP_TERMS, stem
 from store.records import Entity, Episode
 
@@ -31,7 +31,7 @@ def possible_names(text: str) -> list[str]:
 
 
 def names_in(folded_text: str, entity: Entity) -> bool:
-    return any(occurs(fold(name), folded_text) for name in (entity.name, *entity.aliases))
+    return any(occurs(key, folded_text) for name in (entity.name, *entity.aliases) for key in spellings(fold(name)))
 
 
 def mentions(episode: Episode, entity: Entity) -> bool:

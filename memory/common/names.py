@@ -12,6 +12,8 @@ from memory.common.errors import BadInput, quoted
 # The second form lets a user's id be one. Its first character keeps it from being a formula or a hidden file.
 GROUP_ID_PATTERN = r"[A-Za-z0-9_-]{0,128}|[A-Za-z0-9][A-Za-z0-9_@.|+-]{0,127}"
 _GROUP_ID = re.compile(GROUP_ID_PATTERN)
+_APOSTROPHES = "'’‘ʼ"
+_APOSTROPHE = re.compile(f"[{_APOSTROPHES}]")
 
 
 @lru_cache(maxsize=65536)
@@ -19,6 +21,16 @@ def fold(name: str) -> str:
     """Gives the key under which a name matches: " ANA  Pérez" is "ana pérez". Width is ignored, and accents count."""
     # Case folding can undo normalization, so it is normalized on both sides.
     return " ".join(unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold()).split())
+
+
+def spellings(key: str) -> tuple[str, ...]:
+    """Gives a folded name, and then the same with each other kind of apostrophe. They all mean one entity.
+
+    `fold` keeps them apart because its keys are stored, and a store of format 1 may have an entity for each.
+    """
+    if not _APOSTROPHE.search(key):
+        return (key,)
+    return tuple(dict.fromkeys((key, *(_APOSTROPHE.sub(mark, key) for mark in _APOSTROPHES))))
 
 
 def is_first_person(name: str) -> bool:
@@ -29,10 +41,10 @@ def is_first_person(name: str) -> bool:
 def distinct(names: Iterable[str], without: Iterable[str] = ()) -> tuple[str, ...]:
     """Gives the first spelling of each name, leaving out those in `without`."""
     excluded = {fold(name) for name in without}
-    spellings: dict[str, str] = {}
+    first: dict[str, str] = {}
     for name in names:
-        spellings.setdefault(fold(name), name)
-    return tuple(name for key, name in spellings.items() if key not in excluded)
+        first.setdefault(fold(name), name)
+    return tuple(name for key, name in first.items() if key not in excluded)
 
 
 @lru_cache(maxsize=4096)

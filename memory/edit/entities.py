@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from memory.common.concurrency import run_in_thread_if_large
 from memory.common.errors import BadInput, Conflict, ItemErrors, NotFound, quoted
 from memory.common.limits import Limits
-from memory.common.names import distinct, fold
+from memory.common.names import distinct, fold, spellings
 from memory.common.ontology import OntologyRules
 from memory.common.values import is_stand_in, not_an_entity
 from memory.edit.claims import with_entity_claim, without_aliases
@@ -114,7 +114,7 @@ def _renamed(known: Identities, entity: Entity, name: str) -> Entity:
     key = fold(name)
     if key != entity.name_key and entity.external_id is None:
         for other in known.named(name):
-            if other.name_key == key and other.external_id is None:
+            if other.name_key in spellings(key) and other.uuid != entity.uuid and other.external_id is None:
                 raise Conflict(
                     f"{quoted(name)} is the name of the entity {other.uuid}. "
                     "Merge the two, or give this one an externalId to keep them apart."

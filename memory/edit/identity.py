@@ -6,7 +6,7 @@ from collections.abc import Collection
 from msgspec.structs import replace
 
 from memory.common.indexing import Facet, having
-from memory.common.names import fold
+from memory.common.names import fold, spellings
 from memory.common.values import is_stand_in, not_an_entity
 from memory.read.selectors import ambiguous
 from memory.write.draft import Draft
@@ -14,7 +14,8 @@ from store.bookkeeping import Redirect
 from store.query import In, Select
 from store.records import Entity
 
-_MANY_NAMES = 500
+_MANY_NAMES = 200
+_MANY_ALIASED = 1000
 
 
 class Identities:
@@ -33,10 +34,12 @@ class Identities:
     ) -> "Identities":
         """Reads the entities with these names, uuids or external ids. New ones are marked with `extracted`."""
         known = cls(draft, extracted)
-        entities = await _named(draft, set(map(fold, names)))
-        if ids:
-            entities += await draft.select(Entity, having((draft.group_id,), Facet.EXTERNAL_ID, ids))
-        known._redirects = {uuid: redirect.target for uuid, redirect in (await draft.get(Redirect, ids)).items()}
+        entities = await entities_named(draft, set(map(fold, names)))
+        # An engine names by uuid the entities that it has just read.
+        unread = [given for given in ids if not (extracted and draft.peek(Entity, given))]
+        if unread:
+            entities += await draft.select(Entity, having((draft.group_id,), Facet.EXTERNAL_ID, unread))
+        known._redirects = {uuid: redirect.target for uuid, redirect in (await draft.get(Redirect, unread)).items()}
         entities += (await draft.get(Entity, [*ids, *known._redirects.values()])).values()
         for entity in entities:
             known._index(entity)
@@ -50,7 +53,8 @@ class Identities:
         return self._draft.loaded(Entity, uuid) if uuid else None
 
     def named(self, name: str) -> list[Entity]:
-        return [self._draft.loaded(Entity, uuid) for uuid in self._by_name.get(fold(name), ())]
+        uuids: Collection[str] = next(filter(None, map(self._by_name.get, spellings(fold(name)))), ())
+        return [self._draft.loaded(Entity, uuid) for uuid in uuids]
 
     def resolve(self, name: str, given_id: str | None = None) -> Entity:
         """Gives the entity that has the id, or else the name, and creates it if there is none."""
@@ -102,13 +106,28 @@ class Identities:
                 self._by_external_id[external_id] = entity.uuid
 
 
-async def _named(draft: Draft, keys: set[str]) -> list[Entity]:
+async def entities_named(draft: Draft, keys: set[str]) -> list[Entity]:
     """Gives every entity that has one of the folded names or aliases, and perhaps some others."""
+    keys = {spelling for key in keys for spelling in spellings(key)}
+    if unread := keys.difference(draft.namesakes):
+        stored = await _read_named(draft, unread)
+        draft.namesakes.update(dict.fromkeys(unread, ()))
+        for entity in stored:
+            for key in {entity.name_key, *map(fold, entity.aliases)} & unread:
+                draft.namesakes[key] += (entity.uuid,)
+    found = [draft.peek(Entity, uuid) for key in keys for uuid in draft.namesakes[key]]
+    if draft.has_staged(Entity):
+        found += draft.staged_matching(Entity, In("name_key", keys))
+        found += draft.staged_matching(Entity, having((draft.group_id,), Facet.ALIASED, ("",)))
+    return list(filter(None, found))
+
+
+async def _read_named(draft: Draft, keys: set[str]) -> list[Entity]:
     group = (draft.group_id,)
-    if len(keys) >= _MANY_NAMES:
+    if draft.aliased is None and len(keys) >= _MANY_NAMES:
         # A name costs a quarter as much by column as by token, but the column has no aliases. Usually few have any.
-        few = len(keys) // 2
-        aliased = await draft.query(Select(Entity, group, (having(group, Facet.ALIASED, ("",)),), limit=few))
-        if len(aliased) < few:
-            return aliased + await draft.select(Entity, In("name_key", keys))
-    return await draft.select(Entity, having(group, Facet.NAME, keys)) if keys else []
+        has_aliases = having(group, Facet.ALIASED, ("",))
+        draft.aliased = await draft.read(Select(Entity, group, (has_aliases,), limit=_MANY_ALIASED))
+    if draft.aliased is not None and len(draft.aliased) < _MANY_ALIASED:
+        return draft.aliased + await draft.read(Select(Entity, group, (In("name_key", keys),)))
+    return await draft.read(Select(Entity, group, (having(group, Facet.NAME, keys),)))

@@ -33,7 +33,7 @@ class EndpointEncoder:
         headers = {"Authorization": f"Bearer {key.get_secret_value().strip()}"} if key else {}
         self._client = httpx2.AsyncClient(headers=headers, timeout=_TIMEOUT_SECONDS)
 
-    async def encode(self, texts: Sequence[str]) -> Floats:
+    async def encode(self, texts: Sequence[str], batched: bool = False) -> Floats:
         requests = (texts[start : start + _TEXTS_PER_REQUEST] for start in range(0, len(texts), _TEXTS_PER_REQUEST))
         return np.concatenate([await self._request(request) for request in requests])
 

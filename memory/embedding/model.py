@@ -23,7 +23,8 @@ class TextRefused(Exception):
 
 
 class Encoder(Protocol):
-    async def encode(self, texts: Sequence[str]) -> Floats: ...
+    async def encode(self, texts: Sequence[str], batched: bool = False) -> Floats:
+        """With `batched`, a text's vector may vary slightly with the other texts, if that is quicker."""
 
     async def close(self) -> None: ...
 
@@ -43,19 +44,19 @@ class Model:
         cosines = (vectors @ vectors.T)[np.triu_indices(len(vectors), 1)]
         return cls(encoder, options, vectors.shape[1], float(np.clip(cosines.mean(), 0, 0.95)))
 
-    async def embed(self, texts: Sequence[str], query: bool = False) -> Floats:
+    async def embed(self, texts: Sequence[str], query: bool = False, batched: bool = False) -> Floats:
         """Returns a unit vector for each text. Only the first passage of a long text is read."""
         if not texts:
             return np.empty((0, self.dimensions), np.float32)
         prefix = self.options.embedder_query_prefix if query else self.options.embedder_text_prefix
-        vectors = await _unit_vectors(self.encoder, prefix, texts)
+        vectors = await _unit_vectors(self.encoder, prefix, texts, batched)
         if vectors.shape[1] != self.dimensions:
             raise ValueError(f"it gave vectors of {vectors.shape[1]} numbers, after ones of {self.dimensions}")
         return vectors
 
 
-async def _unit_vectors(encoder: Encoder, prefix: str, texts: Sequence[str]) -> Floats:
-    vectors = await encoder.encode([prefix + text[: passage_end(text, 0)] for text in texts])
+async def _unit_vectors(encoder: Encoder, prefix: str, texts: Sequence[str], batched: bool = False) -> Floats:
+    vectors = await encoder.encode([prefix + text[: passage_end(text, 0)] for text in texts], batched)
     if not vectors.size or not np.isfinite(vectors).all():
         raise ValueError("it gave vectors that are empty or not finite")
     return unit_rows(vectors)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,10 @@ from memory.embedding.vectors import Floats
 
 _MAX_TOKENS = 512
 _TEXTS_PER_CHUNK = 8
+_TEXTS_PER_BATCHED_CHUNK = 128
+# A run of the model costs as much as this many more tokens would.
+_RUN_COST_TOKENS = 20
+_MOST_BATCH_TOKENS = 256
 
 
 class OnnxEncoder:
@@ -35,28 +40,36 @@ class OnnxEncoder:
         lengths = (_config(files.folder / name).get(key) or _MAX_TOKENS for name, key in LENGTH_FILES.items())
         self._truncation = Truncation(int(min(_MAX_TOKENS, *lengths)))
 
-    async def encode(self, texts: Sequence[str]) -> Floats:
-        chunks = (texts[start : start + _TEXTS_PER_CHUNK] for start in range(0, len(texts), _TEXTS_PER_CHUNK))
-        return np.concatenate([await asyncio.to_thread(self._encode_each, chunk) for chunk in chunks])
+    async def encode(self, texts: Sequence[str], batched: bool = False) -> Floats:
+        size = _TEXTS_PER_BATCHED_CHUNK if batched else _TEXTS_PER_CHUNK
+        chunks = (texts[start : start + size] for start in range(0, len(texts), size))
+        return np.concatenate([await asyncio.to_thread(self._encode, chunk, batched) for chunk in chunks])
 
     async def close(self) -> None:
         """Does nothing, because the encoder is shared and stays loaded for the life of the process."""
 
-    def _encode_each(self, texts: Sequence[str]) -> Floats:
-        # A quantized model scales its numbers by the whole batch, so texts run one by one to always get the same
-        # vector.
-        return np.stack([self._encode(text) for text in texts])
+    def _encode(self, texts: Sequence[str], batched: bool) -> Floats:
+        ids = [self._tokenizer.encode(text, padding=None, truncation=self._truncation).ids for text in texts]
+        # A quantized model scales its numbers by the whole batch, so only a text that runs alone has one fixed vector.
+        vectors: dict[int, Floats] = {}
+        for batch in _batches(list(map(len, ids))) if batched else ([place] for place in range(len(ids))):
+            vectors.update(zip(batch, self._run([ids[place] for place in batch]), strict=True))
+        return np.array([vectors[place] for place in range(len(ids))], np.float32)
 
-    def _encode(self, text: str) -> Floats:
-        tokens = self._tokenizer.encode(text, padding=None, truncation=self._truncation)
+    def _run(self, texts: list[list[int]]) -> list[Floats]:
+        ids, mask = np.zeros((2, len(texts), max(map(len, texts))), np.int64)
+        for row, text in enumerate(texts):
+            ids[row, : len(text)], mask[row, : len(text)] = text, 1
         known = {
-            "input_ids": tokens.ids,
-            "attention_mask": tokens.attention_mask,
-            "token_type_ids": tokens.type_ids,
-            "position_ids": list(range(len(tokens))),
+            "input_ids": ids,
+            "attention_mask": mask,
+            "token_type_ids": np.zeros_like(ids),
+            "position_ids": mask.cumsum(axis=1) - 1,
         }
-        ((states,),) = self._session.run([self._output], {n: np.array([known[n]], np.int64) for n in self._inputs})
-        return np.asarray(states if states.ndim == 1 else self._pooled(states), np.float32)
+        (states,) = self._session.run([self._output], {name: known[name] for name in self._inputs})
+        return [
+            own if own.ndim == 1 else self._pooled(own[: len(text)]) for own, text in zip(states, texts, strict=True)
+        ]
 
     def _pooled(self, states: Floats) -> Any:
         if self._pooling.get("pooling_mode_cls_token"):
@@ -64,6 +77,20 @@ class OnnxEncoder:
         if self._pooling.get("pooling_mode_lasttoken"):
             return states[-1]
         return states.max(axis=0) if self._pooling.get("pooling_mode_max_tokens") else states.mean(axis=0)
+
+
+def _batches(lengths: list[int]) -> list[list[int]]:
+    """Groups the places of texts by length, longest first, wherever the padding costs less than another run."""
+    batches: list[list[int]] = []
+    width = 0
+    for length, same in groupby(sorted(range(len(lengths)), key=lambda at: -lengths[at]), lengths.__getitem__):
+        for place in (places := list(same)):
+            is_wasteful = (width - length) * len(places) > _RUN_COST_TOKENS
+            if not batches or is_wasteful or width * (len(batches[-1]) + 1) > _MOST_BATCH_TOKENS:
+                batches.append([])
+                width = length
+            batches[-1].append(place)
+    return batches
 
 
 @cache

@@ -22,13 +22,15 @@ from memory.write.changesets import Plan
 from memory.write.draft import Draft
 from memory.write.writer import Writer
 from store.bookkeeping import Group
-from store.records import Record
+from store.records import Entity, Episode, Record
 
 logger = logging.getLogger("everwas.embedding")
 
 # A write with more than this to embed leaves its records to the backlog.
 MAX_INLINE_RECORDS = 128
 MAX_INLINE_CHARS = 20_000
+# This many names or facts are embedded in batches, which is several times as fast.
+_BULK_RECORDS = 16
 # How long a request waits for vectors that it can do without, and for a download that it cannot.
 WAIT_SECONDS = 10
 DOWNLOAD_WAIT_SECONDS = 30
@@ -99,14 +101,18 @@ class Embeddings:
         return ModelUnavailable(f"{problem} Try again later, or search by keyword.")
 
     async def embed(
-        self, texts: Sequence[str], query: bool = False, timeout_seconds: float | None = WAIT_SECONDS
+        self,
+        texts: Sequence[str],
+        query: bool = False,
+        timeout_seconds: float | None = WAIT_SECONDS,
+        batched: bool = False,
     ) -> Floats | None:
         """Returns a unit vector for each text, or None if vectors are off, or the model fails or refuses a text."""
         if not (model := await self.available()):
             return None
         try:
             async with asyncio.timeout(timeout_seconds):
-                vectors = await model.embed(texts, query)
+                vectors = await model.embed(texts, query, batched)
         except TextRefused:
             return None
         except Exception as error:
@@ -117,7 +123,8 @@ class Embeddings:
 
     async def vectors_of(self, records: Sequence[Record], timeout_seconds: float | None) -> list[bytes] | None:
         texts = await run_in_thread_if_large(_total_chars(records) // 1000, lambda: list(map(texts_to_embed, records)))
-        vectors = await self.embed([text for parts in texts for text in parts], timeout_seconds=timeout_seconds)
+        batched = len(records) >= _BULK_RECORDS and not any(isinstance(record, Episode) for record in records)
+        vectors = await self.embed([text for parts in texts for text in parts], False, timeout_seconds, batched)
         if vectors is None:
             return None
         rows = iter(vectors)
@@ -146,7 +153,12 @@ class Embeddings:
                 await encoder.close()
 
     async def _before_commit(self, plan: Plan) -> None:
-        draft, records = plan.draft, plan.unembedded
+        draft, records = plan.draft, []
+        for record in plan.unembedded:
+            if isinstance(record, Entity) and record.name in draft.name_vectors:
+                draft.vectors[Entity, record.uuid] = draft.name_vectors[record.name]
+            else:
+                records.append(record)
         if self._worker_running and records and self.fits(draft.group) and _is_small(records):
             vectors = await self.vectors_of(records, WAIT_SECONDS)
             if vectors:

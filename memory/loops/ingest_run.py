@@ -1,20 +1,21 @@
 """What an engine receives to extract from one episode."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any
 
 from memory.common.concurrency import run_in_thread_if_large
 from memory.common.date_text import date_text
 from memory.common.errors import EverwasError
-from memory.common.indexing import Facet, having
 from memory.common.mentions import possible_names
-from memory.common.names import fold
+from memory.common.names import fold, spellings
 from memory.common.own_context import own_context_spans
 from memory.common.triple import Triple
 from memory.common.when import When
 from memory.core import Memory
 from memory.edit.entities import EntityUpsert
+from memory.edit.identity import entities_named
 from memory.edit.sagas import SAGA_ORDER
 from memory.loops.findings import Findings, counted
 from memory.loops.run import Run
@@ -57,18 +58,11 @@ class IngestRun(Run):
 
     async def named(self, names: Iterable[str]) -> dict[str, list[Entity]]:
         """Gives the entities that have each name or alias, by its folded form, in the order asked."""
-        found: dict[str, dict[str, Entity]] = {fold(name): {} for name in names}
-        keys = list(found)
-        for start in range(0, len(keys), _NAMES_A_QUERY):
-            is_named = having(self.groups, Facet.NAME, keys[start : start + _NAMES_A_QUERY])
-            for entity in await self.select(Select(Entity, self.groups, (is_named,))):
-                for key in {entity.name_key, *map(fold, entity.aliases)} & found.keys():
-                    found[key][entity.uuid] = entity
-        return {key: list(entities.values()) for key, entities in found.items() if entities}
+        return await self._by_name(list(map(fold, names)))
 
     async def known_entities(self, text: str) -> list[Entity]:
         """Gives the entities whose name or alias is in the text as whole words, in order of appearance."""
-        named = await self.named(await run_in_thread_if_large(len(text) // 20, lambda: possible_names(text)))
+        named = await self._by_name(await run_in_thread_if_large(len(text) // 100, lambda: possible_names(text)))
         return list({entity.uuid: entity for entities in named.values() for entity in entities}.values())
 
     async def earlier_turns(self, count: int) -> list[Episode]:
@@ -133,6 +127,17 @@ class IngestRun(Run):
         read = {self.episode.uuid: self.episode, **evidence.episodes.records}
         is_blanked = any(now.blanked != read[now.uuid].blanked for now in await self.reader.many(Episode, list(read)))
         return is_blanked or stored != [len(uuids) for uuids in shown.values()]
+
+    async def _by_name(self, keys: list[str]) -> dict[str, list[Entity]]:
+        found: defaultdict[str, dict[str, Entity]] = defaultdict(dict)
+        for start in range(0, len(keys), _NAMES_A_QUERY):
+            for entity in await entities_named(self.staging.trial.draft, set(keys[start : start + _NAMES_A_QUERY])):
+                for key in (entity.name_key, *map(fold, entity.aliases)):
+                    found[key][entity.uuid] = entity
+        for key in list(found):
+            for spelling in spellings(key):
+                found.setdefault(spelling, found[key])
+        return {key: list(found[key].values()) for key in keys if key in found}
 
     async def _logged(self, tool: str, arguments: dict[str, Any], change: Change) -> Findings:
         self.log_call(tool, arguments)

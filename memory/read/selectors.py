@@ -42,6 +42,8 @@ async def find_entity(
     """Finds an entity by its external id if one is given, or else by name or alias."""
     facet, value = (Facet.NAME, fold(name or "")) if external_id is None else (Facet.EXTERNAL_ID, external_id)
     found = await reader.select(Select(Entity, (group_id,), (having((group_id,), facet, (value,)),)))
+    if external_id is None:
+        found = [one for one in found if value in (one.name_key, *map(fold, one.aliases))] or found
     if len(found) > 1:
         raise ambiguous(name or value, found)
     return found[0] if found else None

@@ -139,7 +139,7 @@ class SearchIndex:
 
     def cosines(self, query: Floats | None) -> Floats:
         """Returns each row's approximate cosine with the query, or NaN if either has no vector."""
-        if query is None or not self._vectors or self._vectors.dimensions != len(query):
+        if query is None or not self._vectors or self._vectors.dimensions != query.shape[-1]:
             return np.full(len(self.uuids), np.nan, np.float32)
         return self._vectors.cosines(query, self.columns["vector_entry"])
 

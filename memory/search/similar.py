@@ -64,19 +64,6 @@ async def similar_entities(
     return best_first(hit for hit in others if min_score is None or hit.score >= min_score)[:first]
 
 
-async def entities_like(
-    memory: Memory, reader: Reader, group_id: str, names: Sequence[str], min_score: float, first: int = 3
-) -> list[list[Hit[Entity]]]:
-    """Returns the most similar entities for each name. The lists are empty if there are no vectors to compare."""
-    group = await reader.group(group_id)
-    vectors = await memory.embeddings.embed(names) if group and memory.embeddings.fits(group) else None
-    if group is None or vectors is None:
-        return [[] for _ in names]
-    rankers = (Ranker(memory, reader, Query("", (), vector)) for vector in vectors)
-    ranked = [await ranker.rank(group, Scope(EntityIndex), first) for ranker in rankers]
-    return [[hit for hit in hits if hit.score >= min_score] for hits in ranked]
-
-
 async def _vector_of_entity(memory: Memory, reader: Reader, entity: Entity) -> Floats:
     group = await reader.group(entity.group_id)
     stored = await stored_vectors(memory.store, Entity, [entity.uuid])

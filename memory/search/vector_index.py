@@ -40,17 +40,20 @@ class VectorIndex:
         return range(len(self) - len(stored), len(self))
 
     def cosines(self, query: Floats, entries: Rows) -> Floats:
-        """Returns the cosine of each entry's closest vector, to about three decimals, or NaN for NO_ENTRY."""
-        quantized, scale = _quantized(query[np.newaxis])
+        """Returns the cosine of each entry's closest vector, to about three decimals, or NaN for NO_ENTRY.
+
+        Several queries, one to a row, give a row each.
+        """
+        quantized, scales = _quantized(np.atleast_2d(query))
         count = len(self._vectors)
-        cosines = np.full(count + 1, np.nan, np.float32)
+        cosines = np.full((len(scales), count + 1), np.nan, np.float32)
         for start, block in zip(range(0, count, _BLOCK_VECTORS), self._blocks, strict=False):
             used = block[: count - start]
-            numkong.cdist(quantized, used, "dot", out=cosines[np.newaxis, start : start + len(used)])
-        cosines[:count] *= self._vectors["scale"] * scale
+            numkong.cdist(quantized, used, "dot", out=cosines[:, start : start + len(used)])
+        cosines[:, :count] *= self._vectors["scale"] * scales[:, np.newaxis]
         if count > len(self):
-            cosines = np.maximum.reduceat(cosines, np.append(self._entries["start"], count))
-        return cosines.take(entries)
+            cosines = np.maximum.reduceat(cosines, np.append(self._entries["start"], count), axis=1)
+        return cosines.take(entries, axis=1).reshape(*query.shape[:-1], len(entries))
 
     def _store(self, quantized: NDArray[np.int8]) -> None:
         position = len(self._vectors)

@@ -1,7 +1,7 @@
 """A write in the making: what it has read of one group, and what it will change."""
 
 from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 from dataclasses import replace as with_fields
 from operator import attrgetter
 from typing import Any
@@ -18,7 +18,7 @@ from store.instants import Instant
 from store.kinds import ADDRESSED_KINDS
 from store.protocol import GraphStore
 from store.query import Condition, In, R, Select
-from store.records import Record
+from store.records import Entity, Record
 
 
 class Draft:
@@ -40,6 +40,11 @@ class Draft:
         self.fresh_uuids = nearby_uuids()
         # Vectors that came with the write, by kind and uuid. None queues the record to be embedded again.
         self.vectors: dict[tuple[type[Record], str], bytes | None] = {}
+        # What this write has learned, and need not ask again: the stored entities that have each folded name or alias,
+        # some of those that have aliases, and the vectors of new names.
+        self.namesakes: dict[str, tuple[str, ...]] = {}
+        self.aliased: list[Entity] | None = None
+        self.name_vectors: dict[str, bytes] = {}
         self._stored: defaultdict[type[Record], dict[str, Any]] = defaultdict(dict)
         self._staged: defaultdict[type[Record], dict[str, Any]] = defaultdict(dict)
         self._indexes: defaultdict[type[Record], dict[Hashable, StagedIndex]] = defaultdict(dict)
@@ -49,7 +54,7 @@ class Draft:
         wanted = list(uuids)
         stored, staged = self._stored[kind], self._staged[kind]
         if unread := {uuid for uuid in wanted if uuid not in stored and uuid not in staged}:
-            await self._read(Select(kind, (self.group_id,), (In("uuid", unread),)))
+            await self.read(Select(kind, (self.group_id,), (In("uuid", unread),)))
         return {uuid: record for uuid in wanted if (record := self.peek(kind, uuid))}
 
     async def select(self, kind: type[R], *where: Condition) -> list[R]:
@@ -58,7 +63,7 @@ class Draft:
     async def query(self, query: Select[R]) -> list[R]:
         staged = self._staged[query.kind]
         # Each staged record may push a stored one out of the result.
-        read = await self._read(with_fields(query, limit=query.limit + len(staged)) if query.limit else query)
+        read = await self.read(with_fields(query, limit=query.limit + len(staged)) if query.limit else query)
         found = [record for record in read if record.uuid not in staged]
         found += self.staged_matching(query.kind, *query.where)
         if query.order:
@@ -121,13 +126,24 @@ class Draft:
             for uuid, record in staged.items():
                 yield stored.get(uuid), record
 
+    def savepoint(self) -> Callable[[], None]:
+        """Gives a function that takes back every change that is staged from now on."""
+        group, vectors, staged = self.group, dict(self.vectors), {kind: dict(own) for kind, own in self._staged.items()}
+
+        def roll_back() -> None:
+            self.group, self.vectors, self._staged = group, vectors, defaultdict(dict, staged)
+            self._indexes.clear()
+
+        return roll_back
+
     def next_arrivals(self, count: int) -> range:
         """Takes the next numbers of the group's arrival order, for this write's episodes or facts."""
         first = self.group.arrivals + 1
         self.group = replace(self.group, arrivals=self.group.arrivals + count)
         return range(first, first + count)
 
-    async def _read(self, query: Select[R]) -> list[R]:
+    async def read(self, query: Select[R]) -> list[R]:
+        """Gives records as they were before this write."""
         (records,) = await self.store.select([query])
         stored = self._stored[query.kind]
         return [stored.setdefault(record.uuid, record) for record in records]

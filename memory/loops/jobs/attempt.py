@@ -14,14 +14,14 @@ from memory.core import Memory
 from memory.loops.engine import ChosenEngine
 from memory.loops.ingest_run import IngestRun
 from memory.loops.jobs.lease import Lease, LeaseLost, StaleRun
-from memory.loops.jobs.outcome import succeeded
+from memory.loops.jobs.outcome import finished
 from memory.loops.staging import FactAlreadyStored
 from memory.loops.steps import StepLog, TextDelta
 from memory.write.draft import Draft
 from store.instants import SECOND
-from store.jobs import Job, JobError, JobStatus, Step, StepKind
+from store.jobs import Job, JobError, JobStatus, Step
 from store.protocol import StoreUnavailable
-from store.records import Episode, Fact
+from store.records import Episode
 
 logger = logging.getLogger(__name__)
 
@@ -107,14 +107,7 @@ class Attempt:
 
     async def _commit(self, run: IngestRun, summary: str | None) -> None:
         async def finish(draft: Draft, job: Job) -> Job:
-            written = await run.staging.replay(draft)
-            await written.link_mentions()
-            ended = [fact.uuid for fact in draft.staged(Fact) if fact.end < (draft.stored(Fact, fact.uuid) or fact).end]
-            job = succeeded(job, written, ended, summary)
-            last = run.log.make(
-                StepKind.FINISH, job.summary or "", nodes=written.entities, edges=(*written.facts, *ended)
-            )
-            return replace(job, steps=(*job.steps, replace(last, index=len(job.steps))))
+            return await finished(job, run, await run.staging.replay(draft), summary)
 
         try:
             while True:

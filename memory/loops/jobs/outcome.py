@@ -6,7 +6,20 @@ from msgspec.structs import replace
 
 from memory.loops.findings import counted
 from memory.loops.replay import Replay
-from store.jobs import Job, JobStatus
+from memory.loops.run import Run
+from store.jobs import Job, JobStatus, StepKind
+from store.records import Fact
+
+
+async def finished(job: Job, run: Run, written: Replay, summary: str | None, earlier: Sequence[Fact] = ()) -> Job:
+    """Links the mentions, and gives the job with its last step. `earlier` is what other jobs put in the draft."""
+    await written.link_mentions()
+    draft, others = written.draft, {fact.uuid for fact in earlier}
+    own = (fact for fact in draft.staged(Fact) if fact.uuid not in others)
+    ended = [fact.uuid for fact in own if fact.end < (draft.stored(Fact, fact.uuid) or fact).end]
+    job = succeeded(job, written, ended, summary)
+    last = run.log.make(StepKind.FINISH, job.summary or "", nodes=written.entities, edges=(*written.facts, *ended))
+    return replace(job, steps=(*job.steps, replace(last, index=len(job.steps))))
 
 
 def succeeded(job: Job, written: Replay, ended: Sequence[str], summary: str | None = None) -> Job:

@@ -8,6 +8,7 @@ from contextlib import suppress
 from memory.core import Memory
 from memory.loops.engine import ChosenEngine
 from memory.loops.jobs.attempt import Attempt
+from memory.loops.jobs.batch import MOST_JOBS, run_batch
 from store.instants import SECOND
 from store.jobs import Job, JobStatus
 from store.protocol import StoreUnavailable
@@ -55,16 +56,22 @@ class Worker:
             while True:
                 async with self._slots:
                     changed.clear()
-                    if (job := await self._next(group_id)) is None:
+                    if not (jobs := await self._next(group_id)):
                         return
-                    pause = (job.due_at - memory.clock.now()) / SECOND
-                    if pause <= 0 and await Attempt(memory, self._engine, job).run():
+                    pause = (jobs[0].due_at - memory.clock.now()) / SECOND
+                    if pause <= 0 and await self._run(jobs):
                         continue
                 if pause > 0:
                     await _wait(changed, pause)
                 elif await self._next(group_id):
                     # Another process is at this queue, and racing it for every job would only waste work.
                     await asyncio.sleep(_POLL_SECONDS)
+
+    async def _run(self, jobs: list[Job]) -> bool:
+        """Runs at least the first job. Gives False if it is gone, or another process has it."""
+        if not self._engine.calls_model and await run_batch(self._memory, self._engine, jobs):
+            return True
+        return await Attempt(self._memory, self._engine, jobs[0]).run()
 
     async def _serve(self, group_id: str) -> None:
         try:
@@ -78,14 +85,14 @@ class Worker:
         finally:
             del self._draining[group_id]
 
-    async def _next(self, group_id: str) -> Job | None:
+    async def _next(self, group_id: str) -> list[Job]:
         running, queued = await self._memory.store.select(
             [
-                Select(Job, (group_id,), (Compare("status", "=", status),), ("arrival",), limit=1)
+                Select(Job, (group_id,), (Compare("status", "=", status),), ("arrival",), limit=MOST_JOBS)
                 for status in (JobStatus.RUNNING, JobStatus.QUEUED)
             ]
         )
-        return next(iter(running or queued), None)
+        return running or queued
 
 
 async def _wait(event: asyncio.Event, seconds: float) -> None:

@@ -96,3 +96,10 @@ async def test_a_slow_download_holds_up_no_request(store, files, monkeypatch):
         assert "being downloaded" in result["notices"][0]
         arrived.set()
         await embedded(memory, "g")
+
+
+async def test_batched_texts_get_nearly_their_own_vectors(store, files):
+    embeddings = using(store, DEFAULT).embeddings
+    texts = ["Ivo", "word " * 30, "Ivo rows to the far shore", "gravel", "Corvid Systems", "a doctor on call"] * 25
+    alone, batched = await embeddings.embed(texts[:6]), await embeddings.embed(texts, batched=True)
+    assert (np.tile(alone, (25, 1)) * batched).sum(axis=1).min() > 0.97

@@ -71,14 +71,21 @@ async def test_an_undated_fact_under_a_like_name_restates_and_the_name_goes_with
         ({"name": "Q3 plan"}, {"name": "plan, Q3"}, True),
         ({"name": "Henry VII"}, {"name": "Henry VIII"}, False),
         ({"name": "Phase one"}, {"name": "Phase two"}, False),
-        ({"name": "Vale Noor", "labels": ["Place"]}, {"name": "Noor Vale", "labels": ["Person"]}, False),
-        ({"name": "Vale Noor", "labels": ["person"]}, {"name": "Noor Vale", "labels": ["Person"]}, True),
-        ({"name": "Vale Noor", "externalId": "1"}, {"name": "Noor Vale", "external_id": "2"}, False),
+        ({"name": "Vale, Noor", "labels": ["Place"]}, {"name": "Noor Vale", "labels": ["Person"]}, False),
+        ({"name": "Vale, Noor", "labels": ["person"]}, {"name": "Noor Vale", "labels": ["Person"]}, True),
+        ({"name": "Vale, Noor", "externalId": "1"}, {"name": "Noor Vale", "external_id": "2"}, False),
+        ({"name": "Vale Noor"}, {"name": "Noor Vale"}, False),
+        ({"name": "Noor K. Vale"}, {"name": "Noor T. Vale"}, False),
+        ({"name": "Noor Kay Vale"}, {"name": "Noor Tam Vale"}, False),
+        ({"name": "Noor K. Vale"}, {"name": "Noor Kay Vale"}, True),
+        ({"name": "Noor Vale"}, {"name": "Noor T. Vale"}, True),
+        ({"name": "Noor Vale", "aliases": ["Noor K. Vale"]}, {"name": "Noor T. Vale"}, False),
+        ({"name": "Noor Vale, Jr."}, {"name": "Noor Vale Jr"}, True),
         ({"name": "Noor Vale"}, {"name": "Noor Okoro"}, False),
     ],
 )
 async def test_what_keeps_like_names_apart(api, memory, model, endpoint, known, new, merges):
-    embed_as(endpoint, lambda text: re.sub(r"\d|VI+|one|two", "", text))
+    embed_as(endpoint, lambda text: re.sub(r"\d|VI+|one|two|Kay|Tam|[KT]\.", "", text))
     await api(UPSERT, e=[known])
     await embedded(memory, "g")
     model.script(calls(create_node=new), DONE)

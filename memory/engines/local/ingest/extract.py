@@ -14,7 +14,7 @@ from memory.common.ontology import OntologyRules
 from memory.common.terms import terms
 from memory.edit.entities import EntityUpsert
 from memory.engines.local.ingest.labels import implied_labels
-from memory.engines.local.ingest.mentions import Referent
+from memory.engines.local.ingest.mentions import Referent, is_short_for
 from memory.engines.local.ingest.parse_episode import ParsedEpisode, parse_episode
 from memory.engines.local.ingest.reconcile import Reconciler, relations_touched
 from memory.engines.local.ingest.relation_phrases import RelationPhrases, cached_phrases
@@ -29,6 +29,7 @@ from store.records import Entity, Fact
 _REFUSALS_SHOWN = 10
 # A word in the names of this many entities is too common to identify one.
 _MOST_NAMESAKES = 200
+_CHARS_A_RECORD = 30
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -36,7 +37,7 @@ R = TypeVar("R")
 async def extract(run: IngestRun) -> None:
     rules = OntologyRules(run.ontology)
     phrases = await _load_phrases(run)
-    statements, mentioned = await _parse(run, phrases)
+    statements, mentioned, _ = await _parse(run, phrases)
     found = counted(len(statements), "statement", "statements"), counted(len(mentioned), "name", "names")
     run.think(f"The rules find {' and '.join(found)}.")
 
@@ -61,26 +62,26 @@ async def _parse(run: IngestRun, phrases: RelationPhrases) -> ParsedEpisode:
     """Parses the episode, and parses it again if a one-word new name, such as "Dana", may be short for a known one."""
     episode = replace(run.episode, content=await run.readable_content())
     known = await run.known_entities(f"{episode.speaker or ''}\n{episode.content}")
-    parsed = await asyncio.to_thread(parse_episode, episode, known, phrases)
-    referents = (
-        *parsed.mentioned,
-        *(referent for statement in parsed.statements for referent in statement.entity_ends),
-    )
-    lone = {words[0] for referent in referents if not referent.uuid and len(words := terms(referent.name)) == 1}
-    queries = (
-        Select(Entity, run.groups, (having(run.groups, Facet.WORD, (word,)),), limit=_MOST_NAMESAKES) for word in lone
-    )
+    size = len(episode.content) // _CHARS_A_RECORD
+    parsed = await run_in_thread_if_large(size, lambda: parse_episode(episode, known, phrases))
+    words = (having(run.groups, Facet.WORD, terms(word)[:1]) for word, _ in parsed.lone_words)
+    queries = (Select(Entity, run.groups, (has_word,), limit=_MOST_NAMESAKES) for has_word in words)
     found = await asyncio.gather(*map(run.reader.select, queries))
-    fuller = [entity for entities in found if len(entities) < _MOST_NAMESAKES for entity in entities]
+    fuller = [
+        entity
+        for (word, before), stored in zip(parsed.lone_words, found, strict=True)
+        for entity in ((*stored, *run.staged(Entity)) if len(stored) < _MOST_NAMESAKES else ())
+        if is_short_for(entity, word, before) and entity not in known
+    ]
     if not fuller:
         return parsed
     every = {entity.uuid: entity for entity in (*known, *fuller)}
-    return await asyncio.to_thread(parse_episode, episode, every.values(), phrases)
+    return await run_in_thread_if_large(size, lambda: parse_episode(episode, every.values(), phrases))
 
 
 async def _load_phrases(run: IngestRun) -> RelationPhrases:
     async with run.memory.views.open(UsedRelations, run.staging.trial.draft.group) as used:
-        names = tuple(used.names.values())
+        names = used.with_staged(run.staged(Fact))
     return await asyncio.to_thread(cached_phrases, run.ontology, names)
 
 

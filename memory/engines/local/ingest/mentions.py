@@ -16,6 +16,7 @@ from memory.engines.local.ingest.values import Reading
 from memory.english.given_names import FEMALE_NAMES, GIVEN_NAMES, MALE_NAMES
 from memory.english.tokenizer import keys_of
 from memory.english.words import COMMON
+from store.records import Entity
 
 MAX_NAME_TOKENS = 12
 # After these, a lone word is more likely a firm or a town than a person, and a town than a firm.
@@ -81,6 +82,8 @@ class Mentions:
 
     def __init__(self) -> None:
         self.mentioned: dict[Referent, None] = {}
+        # The lone words that may be short for an entity of the group, each with the word before it.
+        self.lone_words: set[tuple[str, str]] = set()
         self._by_keys: dict[tuple[str, ...], Referent] = {}
         self._known: dict[tuple[str, ...], str] = {}
         self._known_sizes: defaultdict[str, set[int]] = defaultdict(set)
@@ -137,6 +140,7 @@ class Mentions:
         keys = keys_of(name)
         if len(keys) != 1 or keys in self._by_keys or keys in self._short:
             return None
+        self.lone_words.add((keys[0], before))
         fitting = [referent for referent in self._by_end.get(keys[0], ()) if _goes_by(referent, keys[0], before)]
         if len(fitting) > 1:
             # The word is ambiguous. A referent of no kind gets no facts, while a new entity would capture the word.
@@ -167,6 +171,13 @@ class Mentions:
         name = written or f"{reading.text} {reading.unit or ''}".rstrip()
         key = reading._replace(text=fold(reading.text))
         return self._values.setdefault(key, Referent(name, Kind.VALUE, Kind.VALUE, value=reading))
+
+
+def is_short_for(entity: Entity, word: str, before: str) -> bool:
+    """Whether the word, after the word `before`, could be short for the entity."""
+    if not entity.name_key.startswith(word) and before not in name_parts.HONORIFICS:
+        return False
+    return _goes_by(Mentions().add_known(entity.name, entity.uuid, (), entity.labels), word, before)
 
 
 def _guess_from_name(name: str, keys: tuple[str, ...]) -> Referent:

@@ -18,6 +18,7 @@ class ParsedEpisode(NamedTuple):
     statements: list[Statement]
     # Every referent that is surely a name, whether or not a statement uses it.
     mentioned: list[Referent]
+    lone_words: set[tuple[str, str]]
 
 
 def parse_episode(episode: Episode, known: Iterable[Entity], phrases: RelationPhrases) -> ParsedEpisode:
@@ -39,4 +40,5 @@ def parse_episode(episode: Episode, known: Iterable[Entity], phrases: RelationPh
     for statement in statements:
         effect, start, end = statement.timing
         statement.timing = Timing(effect, as_stored(start, episode), as_stored(end, episode))
-    return ParsedEpisode(statements, [referent for referent in mentions.mentioned if referent.sure or referent.uuid])
+    mentioned = [referent for referent in mentions.mentioned if referent.sure or referent.uuid]
+    return ParsedEpisode(statements, mentioned, mentions.lone_words)

@@ -35,6 +35,11 @@ class UsedRelations:
             else:
                 await self._add(store, group, counts)
 
+    def with_staged(self, facts: list[Fact]) -> tuple[RelationType, ...]:
+        """Gives the relations, and then those that only these facts use, which are not committed yet."""
+        new = {fact.name_key: _relation_of(fact) for fact in facts if fact.name_key not in self.names}
+        return (*self.names.values(), *new.values())[:_MAX_RELATIONS]
+
     @property
     def size_bytes(self) -> int:
         return sum(2 * len(name) + 160 for name in self.names)
@@ -47,6 +52,8 @@ class UsedRelations:
         ]
         for facts in await store.select(samples) if samples else ():
             for fact in facts:
-                self.names[fact.name_key] = RelationType(
-                    name=fact.name, value_type=fact.value.type if fact.value else None
-                )
+                self.names[fact.name_key] = _relation_of(fact)
+
+
+def _relation_of(fact: Fact) -> RelationType:
+    return RelationType(name=fact.name, value_type=fact.value.type if fact.value else None)

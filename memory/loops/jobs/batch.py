@@ -1,0 +1,67 @@
+"""Runs several short jobs of an engine that calls no model in one write, which needs no lease and no replay."""
+
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from memory.common.errors import EverwasError
+from memory.core import Memory
+from memory.loops.engine import ChosenEngine
+from memory.loops.ingest_run import IngestRun
+from memory.loops.jobs.outcome import finished
+from memory.loops.steps import StepLog
+from memory.write.draft import Draft
+from store.jobs import Job, JobStatus
+from store.query import Compare
+from store.records import Episode, Fact
+
+MOST_JOBS = 32
+# The group's other writes wait for a batch, so it takes no long episode, and starts no job after this long.
+_LONGEST_EPISODE_CHARS = 10_000
+_LONGEST_SECONDS = 0.5
+# With many more, the commit would leave their vectors to the backlog.
+_MOST_FACTS = 64
+
+
+async def run_batch(memory: Memory, engine: ChosenEngine, jobs: Sequence[Job]) -> int:
+    """Runs as many of the jobs as can share a commit, from the first on, and counts them.
+
+    A job that fails, or has a write refused, ends the batch and leaves nothing. An `Attempt` deals with it.
+    """
+
+    async def run_one(draft: Draft, job: Job, episode: Episode) -> bool:
+        run, earlier = IngestRun(memory, engine.meter, episode, draft, StepLog(lambda _: None)), draft.staged(Fact)
+        summary = await (await engine.driver()).extract(run)
+        # A commit gives a fact one revision, and the history must show what each episode did to it.
+        if run.staging.trial.draft is not draft or any(draft.peek(Fact, fact.uuid) is not fact for fact in earlier):
+            return False
+        sources = (episode.uuid, *run.evidence.uuids)
+        job = replace(job, attempts=1, engine=engine.kind, usage=run.usage, steps=tuple(run.log.steps), sources=sources)
+        draft.put(await finished(job, run, run.staging.trial, summary, earlier))
+        return True
+
+    async def run_all(draft: Draft) -> int:
+        if await draft.select(Job, Compare("status", "=", JobStatus.RUNNING)):
+            return 0
+        stored = await draft.get(Job, [job.uuid for job in jobs])
+        episodes = await draft.get(Episode, [job.episode_uuid for job in jobs])
+        deadline = time.monotonic() + _LONGEST_SECONDS
+        for done, job in enumerate(jobs):
+            episode = episodes.get(job.episode_uuid)
+            is_new = stored.get(job.uuid) == job and not job.attempts and not job.steps and job.actor == draft.actor
+            is_full = time.monotonic() > deadline or len(draft.staged(Fact)) > _MOST_FACTS
+            if is_full or not is_new or not episode or len(episode.content) > _LONGEST_EPISODE_CHARS:
+                return done
+            roll_back = draft.savepoint()
+            with suppress(Exception):
+                if await run_one(draft, job, episode):
+                    continue
+            roll_back()
+            return done
+        return len(jobs)
+
+    with suppress(EverwasError):
+        return (await memory.writer.write(jobs[0].group_id, jobs[0].actor, run_all))[0]
+    return 0
