@@ -18,8 +18,13 @@ WEEKDAYS |= {"tue": 1, "tues": 1, "thurs": 3, "fri": 4}
 # The first month of each, in the northern hemisphere.
 _SEASONS = {"spring": 3, "summer": 6, "autumn": 9, "fall": 9, "winter": 12}
 _QUARTERS = {"q1": 1, "q2": 4, "q3": 7, "q4": 10}
-_NUMBER_NAMES = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
-_NUMBERS = {name: n for n, name in enumerate(_NUMBER_NAMES.split(), 1)} | {"a": 1, "an": 1, "twenty": 20, "thirty": 30}
+_COUNTING = "one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen"
+NUMBER_WORDS = {name: n for n, name in enumerate(_COUNTING.split(), 1)} | {
+    "a": 1,
+    "an": 1,
+    "twenty": 20,
+    "thirty": 30,
+}
 _UNITS = ("day", "week", "fortnight", "month", "quarter", "year", "decade")
 _DAYS_FROM_NOW = {
     ("the", "day", "before", "yesterday"): -2,
@@ -52,7 +57,7 @@ def word_at(keys: Sequence[str], index: int) -> str:
 
 def may_open_date(word: str) -> bool:
     """Whether a date or a duration could start with the word. Few can, so this spares most of the reading."""
-    return word in _OPENERS or word in _NUMBERS or word in _ROUGHLY or word[:1].isdigit()
+    return word in _OPENERS or word in NUMBER_WORDS or word in _ROUGHLY or word[:1].isdigit()
 
 
 def read_date(keys: Sequence[str], index: int, now: Instant) -> Date | None:
@@ -69,7 +74,7 @@ def read_duration(keys: Sequence[str], index: int, now: Instant) -> Date | None:
     if word_at(keys, index) in _ROUGHLY:
         index += 1
     word = word_at(keys, index)
-    count = int(word) if word.isascii() and word.isdigit() and len(word) < 5 else _NUMBERS.get(word)
+    count = int(word) if word.isascii() and word.isdigit() and len(word) < 5 else NUMBER_WORDS.get(word)
     if word == "a" and word_at(keys, index + 1) == "couple":
         count, index = 2, index + 1 + (word_at(keys, index + 2) == "of")
     unit = word_at(keys, index + 1).removesuffix("s")

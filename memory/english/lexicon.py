@@ -73,6 +73,16 @@ def verbs(word: str) -> Mapping[str, Form]:
     return {verb: form for verb in lemmas(word, Part.VERB) if (form := forms(verb).get(word))}
 
 
+def has_form(word: str, wanted: Form) -> bool:
+    """Whether the word can be one of these forms of some verb."""
+    return any(form & wanted for form in verbs(word).values())
+
+
 def bases(word: str) -> tuple[str, ...]:
     """Returns the verbs of which the word could be a form, with a guess if the dictionary has none."""
     return lemmas(word, Part.VERB) or (lemminflect.getLemma(word, "VERB") if word.endswith(("s", "ed")) else (word,))
+
+
+def comparative(adjective: str) -> str | None:
+    """Returns "taller" for "tall", and None for an adjective that has no such form."""
+    return next(iter(lemminflect.getAllInflections(adjective, "ADJ").get("JJR", ())), None)

@@ -26,6 +26,7 @@ _ENDING = regex.compile(r"(?i)(?:n['’]t|['’](?:s|m|re|ve|ll|d)|-(?:based|bor
 _ENDING_KEYS = {"n't": "not", "'m": "am", "'re": "are", "'ve": "have", "'ll": "will", "'d": "would"}
 _RESPELLED = {"’": "'", "‘": "'", "“": '"', "”": '"', "–": "-", "。": "."}
 _NEGATED_STEMS = {"wo": "will", "ca": "can"}
+_WITHOUT_APOSTROPHE = {"im": "'m", "ive": "'ve"} | {f"{stem}nt": "n't" for stem in words("do does did is ca have has")}
 _LEADING_ABBREVIATIONS = words(
     """mr mrs ms mx dr prof st mt ft sen rep gov gen capt lt col sgt rev fr hon pvt vs approx e.g i.e jan feb mar apr
     jun jul aug sep sept oct nov dec"""
@@ -53,8 +54,11 @@ def tokenize(text: str) -> Iterator[Token]:
     """Yields the tokens. Line breaks are tokens, and so is each character of a script that has no spaces."""
     for found in _TOKEN.finditer(text):
         word, (start, end) = found[0], found.span()
-        if word in ("im", "Im"):
-            yield from (Token(word[0], "i", start, start + 1), Token("m", "am", start + 1, end))
+        if clipped := _WITHOUT_APOSTROPHE.get(word[0].lower() + word[1:]):
+            size = len(word) - len(clipped.replace("'", ""))
+            stem = _token(word[:size], start)
+            yield stem._replace(key=_NEGATED_STEMS.get(stem.key, stem.key))
+            yield Token(word[size:], _ENDING_KEYS[clipped], stem.end, end)
         elif word.isalnum() or len(word) < 3:
             yield _token(word, start)
         elif word[:3].lower() == "ex-":

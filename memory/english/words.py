@@ -21,6 +21,7 @@ PREPOSITIONS = words(
     by despite during following for from in inside into like near of off on onto out outside over per since through
     to toward towards under until up upon via with within without"""
 )
+PARTICLES = words("up down out off along away back")
 RELATIVES = words("who which that whom whose")
 QUESTION_WORDS = words("who what where when why how which whose")
 # A new clause may start after one of these.
@@ -60,8 +61,10 @@ ADVERB_PHRASES = {
     ("of", "course"): "actually",
 }
 
-# Verbs of liking. Their object may be an activity: "loves hiking", "hates to cook".
-ATTITUDES = words("like love enjoy prefer adore hate dislike despise detest loathe")
+LIKING = words("like love enjoy prefer adore")
+LOATHING = words("hate dislike despise detest loathe")
+# The object of one of these may be an activity: "loves hiking", "hates to cook".
+ATTITUDES = LIKING | LOATHING
 
 # What follows one of these is stated as true: "confirmed that ...".
 FACTIVES = words(

@@ -13,6 +13,7 @@ from memory.common.names import fold
 from memory.common.times import DAY, Moment, moment_of, said
 from memory.common.triple import Triple, holding_at
 from memory.engines.local.ingest.mentions import Referent
+from memory.engines.local.ingest.open_relations import contraries
 from memory.engines.local.ingest.relation_phrases import RelationPhrases
 from memory.engines.local.ingest.relations import Relation
 from memory.engines.local.ingest.statements import Effect, Statement, end_after
@@ -37,7 +38,14 @@ _LATELY = 3 * _YEAR
 
 def relations_touched(statement: Statement, phrases: RelationPhrases) -> list[Relation]:
     departs = statement.departure and statement.relation.everyday_name in _ENDED_BY_LEAVING
-    return [phrases.everyday[everyday_name] for everyday_name in _ENDED_BY_LEAVING] if departs else [statement.relation]
+    if departs:
+        return [phrases.everyday[everyday_name] for everyday_name in _ENDED_BY_LEAVING]
+    return [statement.relation, *(() if statement.timing.effect is Effect.ENDS else _contraries(statement))]
+
+
+def _contraries(statement: Statement) -> list[Relation]:
+    relation = statement.relation
+    return [] if relation.everyday else [Relation(name) for name in contraries(relation.name)]
 
 
 class Reconciler:
@@ -130,6 +138,10 @@ class Reconciler:
         for fact in others if relation.everyday_name == "lives_in" else ():
             if _is_recalled(fact) and fact.start < at.at < fact.end and fact.uuid not in self._still_holding:
                 self._end_fact(statement, fact, at)
+        for contrary in _contraries(statement):
+            for fact in self._matching_facts(statement, contrary):
+                if fact.start <= at.at < fact.end:
+                    self._end_fact(statement, fact, at)
         self._apply_holds(statement, statement.timing.end, True if moves else None)
 
     def _apply_move(self, statement: Statement) -> None:

@@ -16,6 +16,7 @@ from memory.common.names import fold, relation_words
 from memory.engines.local.ingest.lexicon.relations import DESCRIBING, Everyday, Kind
 from memory.engines.local.ingest.mentions import kind_of_labels
 from memory.engines.local.ingest.relations import Relation, everyday_relations, group_relations, split_entries
+from memory.engines.local.ingest.values import Reading
 from memory.english.dates import word_at
 from memory.english.lexicon import Form, bases, forms
 from memory.english.tokenizer import keys_of
@@ -86,7 +87,7 @@ class RelationPhrases:
             if relation.everyday and relation.value_type
             for noun in (relation_words(relation.everyday.name), *split_entries(relation.everyday.spellings))
         }
-        self._declared = {declared.name for declared in ontology.relation_types}
+        self._declared = {fold(declared.name): declared.value_type for declared in ontology.relation_types}
         # Each goes ahead of those before it, so the ontology's first relation is added last.
         for declared in reversed(types):
             if declared.value_type:
@@ -113,9 +114,15 @@ class RelationPhrases:
             noun.replace(" ", "_"), object=Kind.VALUE, value_type=ValueType.TEXT, noun=noun
         )
 
+    def open_relation(self, name: str, value: Reading | None) -> Relation | None:
+        """Returns the relation that a clause's own verb names. One that the ontology declares has its own wordings."""
+        if fold(name) in self._declared:
+            return None
+        return Relation(name, Kind.ANY, Kind.VALUE, value_type=value.type) if value else Relation(name)
+
     def fixed_type(self, relation: Relation) -> ValueType | None:
         """Returns the type that the relation's values must have. Only the ontology can fix one."""
-        return relation.value_type if relation.name in self._declared else None
+        return self._declared.get(fold(relation.name))
 
     def matches(self, verb: str, keys: Sequence[str], index: int) -> list[Match]:
         """Returns the verb's wordings whose other words match `keys` from `index`, best first."""

@@ -2,6 +2,7 @@
 
 from typing import Self
 
+from memory.engines.local.ingest.open_relations import is_open_name
 from memory.views import Touched
 from memory.write.changesets import NODE_TYPES
 from store.bookkeeping import Group
@@ -18,7 +19,8 @@ class UsedRelations:
 
     def __init__(self) -> None:
         # Maps each folded name to its spelling and value type. Those that were commonest at load time come first.
-        self.names: dict[str, RelationType] = {}
+        # One that was read from a text under its own verb needs no wording, and maps to None.
+        self.names: dict[str, RelationType | None] = {}
 
     @classmethod
     async def load(cls, store: GraphStore, group: Group) -> Self:
@@ -38,7 +40,7 @@ class UsedRelations:
     def with_staged(self, facts: list[Fact]) -> tuple[RelationType, ...]:
         """Gives the relations, and then those that only these facts use, which are not committed yet."""
         new = {fact.name_key: _relation_of(fact) for fact in facts if fact.name_key not in self.names}
-        return (*self.names.values(), *new.values())[:_MAX_RELATIONS]
+        return tuple(filter(None, (*self.names.values(), *new.values())))[:_MAX_RELATIONS]
 
     @property
     def size_bytes(self) -> int:
@@ -55,5 +57,7 @@ class UsedRelations:
                 self.names[fact.name_key] = _relation_of(fact)
 
 
-def _relation_of(fact: Fact) -> RelationType:
+def _relation_of(fact: Fact) -> RelationType | None:
+    if fact.quotes and is_open_name(fact.name):
+        return None
     return RelationType(name=fact.name, value_type=fact.value.type if fact.value else None)

@@ -12,20 +12,24 @@ from memory.engines.local.ingest.grammar.hedges import asserted_flags
 from memory.engines.local.ingest.grammar.instructions import read_instruction
 from memory.engines.local.ingest.grammar.modifiers import Modifiers
 from memory.engines.local.ingest.grammar.noun_phrases import NounPhrase, NounPhrases
+from memory.engines.local.ingest.grammar.open_clauses import OpenClause
+from memory.engines.local.ingest.grammar.open_objects import OpenObjects
 from memory.engines.local.ingest.grammar.predicates import Predicate, PredicateParser, Subject
-from memory.engines.local.ingest.grammar.properties import read_property
+from memory.engines.local.ingest.grammar.properties import read_favourite, read_property
+from memory.engines.local.ingest.grammar.relatives import read_relatives
 from memory.engines.local.ingest.grammar.sentence import END, NAME
 from memory.engines.local.ingest.grammar.verb_groups import Expects, VerbGroup
 from memory.engines.local.ingest.lexicon.relations import Kind
 from memory.engines.local.ingest.relation_phrases import Aspect
 from memory.engines.local.ingest.statements import Effect, Tense
-from memory.english.lexicon import Form
+from memory.english.lexicon import Form, Part, has_form, parts, verbs
 from memory.english.words import (
     ARTICLES,
     AUXILIARIES,
     CONNECTIVES,
     DETERMINERS,
     FACTIVES,
+    FUNCTION_WORDS,
     INTERJECTIONS,
     PREPOSITIONS,
     PRONOUNS,
@@ -37,9 +41,12 @@ _MAX_SKIPPED_ITEMS = 15
 # A participle after a name that follows one of these more often tells of something earlier.
 _INNER = ("of", "in", "on", "from", "near", "by", "and")
 _REDUCED = VerbGroup(Expects.COMPLEMENT, reduced=True)
+_GERUND = VerbGroup(Expects.GERUND)
 _PAST_GERUND = VerbGroup(Expects.GERUND, Tense.PAST)
 # Past one of these, a verb may have another subject.
 _NEW_SUBJECT = RELATIVES | (CONNECTIVES - {"and", "but", "as"}) | (PRONOUNS - DETERMINERS - {"it", "me"}) | {";", ":"}
+# After one of these, "I" is inside another clause: "it is not like I live there".
+_EMBEDDING = FUNCTION_WORDS - PRONOUNS - {"no", "why", "there", "here"} | {"time"}
 
 
 class ClauseParser:
@@ -49,6 +56,7 @@ class ClauseParser:
         self._asserted = asserted_flags(context.sentence)
         self._noun_phrases = NounPhrases(context)
         self._predicates = PredicateParser(context, self._noun_phrases)
+        self._objects = OpenObjects(context, self._noun_phrases)
 
     def read(self) -> None:
         subject_stop = 0
@@ -57,6 +65,7 @@ class ClauseParser:
                 subject_stop = self._read_clause(index)
             if key == NAME:
                 self._read_relative_clause(index)
+        read_relatives(self._context, self._objects, self._asserted)
 
     def _starts_clause(self, index: int) -> bool:
         sentence = self._sentence
@@ -70,6 +79,8 @@ class ClauseParser:
             return any(key in AUXILIARIES or self._context.phrases.is_verb(key) for key in sentence.keys[: index - 3])
         if before in CONNECTIVES or before in INTERJECTIONS or before in FACTIVES:
             return True
+        if sentence.key(index) == "i" and before not in _EMBEDDING and parts(before) is not Part.VERB:
+            return True  # Chat leaves out the comma of "nice i love cats".
         return not before[:1].isalnum() and before not in (NAME, "'s", "'", "-based", "&", "/")
 
     def _read_clause(self, index: int) -> int:
@@ -77,6 +88,8 @@ class ClauseParser:
         if self._asserted[index] and (stop := read_instruction(self._context, index)):
             return stop
         if stop := read_property(self._predicates, self._noun_phrases, index, self._asserted):
+            return stop
+        if stop := read_favourite(self._predicates, index, self._asserted):
             return stop
         phrase = self._noun_phrases.list_at(index)
         if phrase and self._sentence.key(phrase.name_stop) in ("'s", "'") and self._read_identity(index):
@@ -116,10 +129,7 @@ class ClauseParser:
         )
 
     def _is_past(self, index: int) -> bool:
-        key = self._sentence.key(index)
-        return key in ("was", "were", "had") or any(
-            Form.PAST in form for form in self._context.phrases.verbs(key).values()
-        )
+        return has_form(self._sentence.key(index), Form.PAST)
 
     def _after_origin(self, phrase: NounPhrase) -> int:
         """Returns the index after the subject, skipping the "from Acme" of "Ana from Acme lives in Oslo"."""
@@ -162,7 +172,10 @@ class ClauseParser:
     ) -> Predicate | None:
         if index >= len(self._asserted) or not self._asserted[index]:
             return None
-        return self._predicates.read(subject, index, group, earlier)
+        if predicate := self._predicates.read(subject, index, group, earlier):
+            return predicate
+        is_conjoined = self._sentence.key(index - 1) in (("and", ",") if earlier else ("and",))
+        return OpenClause(self._predicates, self._objects, subject, index, is_conjoined).read(group)
 
     def _read_attached(self, subject: Subject, predicate: Predicate) -> Predicate | None:
         """Reads "... before joining Acme", "... to join Acme", and "is a firm based in Oslo"."""
@@ -214,7 +227,7 @@ class ClauseParser:
         key = self._sentence.key(index)
         if key in AUXILIARIES or key == "'s" or self._context.phrases.is_verb(key):
             return key != "'s" or self._sentence.key(index - 1) != NAME
-        return key.endswith(("ed", "s")) and key not in PREPOSITIONS | DETERMINERS and not self._context.is_noun(key)
+        return bool(verbs(key)) and key not in PREPOSITIONS and not self._context.is_noun(key)
 
     def _read_opening_phrase(self, index: int, subject: Subject) -> None:
         """Reads "Born in Oslo, Ana ...", "After leaving Acme, Ana ..." and "A native of Oslo, Ana ..."."""
@@ -227,8 +240,8 @@ class ClauseParser:
                 self._read_predicates(plain, start + 1, _PAST_GERUND, within_aside=True)
         elif sentence.keys[start : start + 2] == ["prior", "to"]:
             self._read_predicate(plain, start + 2, _PAST_GERUND)
-        elif sentence.key(start) == "having":
-            self._read_predicate(plain, start, _PAST_GERUND)
+        elif sentence.key(start) in ("having", "being"):
+            self._read_predicate(plain, start, _PAST_GERUND if sentence.key(start) == "having" else _GERUND)
         elif found := read_description(self._context, start + (sentence.key(start) == "as")):
             general = not found.possessed and sentence.key(start) != "the"
             if general and found.stop == index - 1 and found.owners and self._asserted[-1]:

@@ -11,11 +11,13 @@ from memory.english.words import (
     PRONOUNS,
     QUESTION_WORDS,
     SUPPOSITIONS,
+    words,
 )
 
 _BREAKS = (",", "-", "—", ";", "(")
 _CONTRASTS = ("but", ";", "because", "although", "though")
 _SUBJECTS = (NAME, "i", "he", "she")
+_YOU = words("you u your yours yourself")
 _AFTERTHOUGHT_ITEMS = 6
 _FICTION = ("novel", "story", "film", "movie", "game", "show", "play", "theory", "scenario", "book")
 
@@ -32,15 +34,22 @@ def stated_part(sentence: Sentence) -> Sentence | None:
         return None
     if sentence.closer != "?":
         return sentence
-    last = max((index for index, key in enumerate(keys) if key in _BREAKS), default=0)
-    asked = last + 1 + (sentence.key(last + 1) in ("and", "but", "so"))
-    # A short one, such as "doesn't she?", questions the statement itself.
-    is_own_question = sentence.key(asked) in QUESTION_WORDS or (
-        sentence.key(asked) in AUXILIARIES and len(keys) - asked > 4
-    )
-    if not (last and is_own_question):
-        return None
-    return Sentence([*sentence.items[:last], sentence[last].as_end()], sentence.passage, closer="")
+    stop = next((index for index in range(2, len(keys)) if _asks_back(keys, index)), 0)
+    while keys[stop - 1] in (*_BREAKS, "and", "but", "so"):
+        stop -= 1
+    return Sentence([*sentence.items[:stop], sentence[stop].as_end()], sentence.passage, closer="") if stop else None
+
+
+def _asks_back(keys: list[str], index: int) -> bool:
+    """Whether a question of its own starts here, such as "what about you". "Doesn't she" questions the statement."""
+    rest, is_set_off = keys[index:-1], keys[index - 1] in (*_BREAKS, "and", "but", "so")
+    if not rest or rest[1:2] == ["not"]:
+        return False
+    if rest[0] in QUESTION_WORDS:
+        return is_set_off or rest[1:2] == ["about"] or (len(rest) > 2 and rest[1] in AUXILIARIES and rest[2] in _YOU)
+    if rest[0] in AUXILIARIES:
+        return (is_set_off and len(rest) > 3) or not _YOU.isdisjoint(rest[1:2])
+    return is_set_off and len(rest) == 1 and rest[0] in _YOU
 
 
 def asserted_flags(sentence: Sentence) -> list[bool]:
@@ -61,6 +70,10 @@ def asserted_flags(sentence: Sentence) -> list[bool]:
         intended &= key not in _CONTRASTS
         # "Will have left Acme and joined Halden" is all in the future, unlike a clause with its own subject.
         modal &= key not in _CONTRASTS and not (key in ("and", "so", "since", "as") and following in _SUBJECTS)
+        # In "I hope not, I hate pink", the speaker starts afresh, unlike in "Ben said, I hate pink".
+        if following == "i" and key in (",", *_CONTRASTS) and sentence.key(index - 1) not in HEARSAY | INTENTIONS:
+            reported &= sentence.key(0) != "i" and NAME in sentence.keys[:index]
+            intended = modal = False
         flags.append(not (reported or intended or modal))
         reported |= key in HEARSAY and not _is_first_hand(sentence, index)
         intended |= key in INTENTIONS and not _is_a_product(sentence, index)
@@ -70,11 +83,9 @@ def asserted_flags(sentence: Sentence) -> list[bool]:
 
 
 def _is_a_product(sentence: Sentence, index: int) -> bool:
-    """True of the "plan" in "the Pro plan costs" and "the price of the Pro plan is", not "the Acme plan is to"."""
-    if (sentence.key(index - 2), sentence.key(index - 1)) != ("the", NAME):
-        return False
-    is_owner = sentence.key(index - 3) in ("of", "for") and sentence.key(index + 2) not in ("to", "that", "for")
-    return sentence.key(index + 1) in ("costs", "'s") or (is_owner and sentence.key(index + 1) == "is")
+    """True of the "plan" in "the Pro plan costs", and false of that in "the Acme plan is to"."""
+    is_named = (sentence.key(index - 2), sentence.key(index - 1)) == ("the", NAME)
+    return is_named and {"to", "that", "for", ":"}.isdisjoint(sentence.keys[index : index + 3])
 
 
 def _without_idioms(keys: list[str]) -> list[str]:
@@ -117,5 +128,7 @@ def _has_afterthought(sentence: Sentence) -> bool:
 def _is_first_hand(sentence: Sentence, index: int) -> bool:
     """Whether the verb of saying is first-hand, as in "I told you" or "happy to say", and so is not hearsay."""
     if sentence.keys[index : index + 2] == ["guess", "what"]:
+        return True
+    if sentence.keys[index : index + 2] == ["believe", "in"]:
         return True
     return sentence.key(index) in ("told", "tell", "say") and sentence.key(index - 1) in ("i", "to")

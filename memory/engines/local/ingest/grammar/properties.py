@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memory.common.names import fold
+from memory.engines.local.ingest.grammar.chunks import is_adverb, long_noun_chunk, noun_chunk
 from memory.engines.local.ingest.grammar.descriptions import ParseContext
+from memory.engines.local.ingest.grammar.modifiers import Modifiers
 from memory.engines.local.ingest.grammar.noun_phrases import NounPhrases
 from memory.engines.local.ingest.grammar.predicates import PredicateParser, Subject
 from memory.engines.local.ingest.grammar.sentence import NAME, Sentence
@@ -12,15 +14,18 @@ from memory.engines.local.ingest.grammar.value_phrases import Found, FoundValues
 from memory.engines.local.ingest.grammar.verb_groups import VerbGroup
 from memory.engines.local.ingest.lexicon.nouns import PEOPLE
 from memory.engines.local.ingest.lexicon.relations import Kind
+from memory.engines.local.ingest.lexicon.small_talk import VAGUE_NOUNS
+from memory.engines.local.ingest.lexicon.values import CHOSEN
 from memory.engines.local.ingest.mentions import Referent
 from memory.engines.local.ingest.relation_phrases import Sense
 from memory.engines.local.ingest.relations import Relation, is_property_noun
 from memory.engines.local.ingest.values import Reading, read_property_value
+from memory.english.lexicon import singular
 from memory.english.words import ARTICLES, FUNCTION_WORDS, INDEFINITES, PREPOSITIONS, words
 from store.records import ValueType
 
 _MAX_NOUN_WORDS = 3
-_MAX_PLAIN_WORDS = 3
+_MAX_PLAIN_WORDS = 5
 _POSSESSIVES = ("my", "his", "her", "its")
 _NOT_NOW = words("old former previous last next future original")
 # These begin an opinion, and no value.
@@ -40,7 +45,7 @@ def read_property(predicates: PredicateParser, names: NounPhrases, index: int, a
     if sentence.key(verb) not in ("is", "are") or not asserted[verb] or not _NOT_NOW.isdisjoint(noun.split()):
         return 0
     relation = context.phrases.value_relation(noun)
-    is_known = not relation.noun or context.phrases.fixed_type(relation)
+    is_known = not relation.noun or context.phrases.fixed_type(relation) or not CHOSEN.isdisjoint(noun.split())
     if not is_known and (context.is_noun(head) or head in PEOPLE or noun in context.phrases.by_words):
         return 0
     values, group = ValuePhrases(context), VerbGroup(negated=sentence.key(verb + 1) == "not")
@@ -63,6 +68,29 @@ def read_property(predicates: PredicateParser, names: NounPhrases, index: int, a
         return 0
     _drop_part_of_name(sentence, owner, index, verb)
     return found.stop
+
+
+def read_favourite(predicates: PredicateParser, index: int, asserted: Sequence[bool]) -> int:
+    """Reads "blue is my favourite colour" as "my favourite colour is blue", and returns the index after it, or 0."""
+    context, sentence = predicates.context, predicates.context.sentence
+    chunk = long_noun_chunk(sentence, index)
+    if chunk is None or sentence.key(chunk.stop) not in ("is", "are") or not asserted[chunk.stop]:
+        return 0
+    mine = chunk.stop + 1 + is_adverb(sentence.key(chunk.stop + 1))
+    if sentence.key(mine) != "my" or not (owner := context.antecedents.resolve(sentence, mine)):
+        return 0
+    owned = noun_chunk(sentence, mine)
+    keys = sentence.keys[mine + 1 : owned.stop] if owned else []
+    if not (owned and keys[0] in CHOSEN and len(keys) <= _MAX_NOUN_WORDS and all(map(_is_noun_word, keys))):
+        return 0
+    noun = " ".join(keys)
+    # With no noun to say which kind, one favourite does not replace another.
+    at = chunk.first, chunk.stop
+    reading = Reading(sentence.written(sentence.span(*at)))
+    relation = context.phrases.value_relation(noun) if keys[1:] else context.phrases.open_relation("loves", reading)
+    found = FoundValues([Found(reading, at)], owned.stop)
+    modifiers = Modifiers(words=(index, owned.stop), wording=f"{{}}'s {noun} is {{}}" if keys[1:] else None)
+    return owned.stop if ValuePhrases(context).add([owner], Sense(relation), found, modifiers) else 0
 
 
 def _read_cost(predicates: PredicateParser, index: int, thing: Referent, verb: int) -> int:
@@ -150,4 +178,7 @@ def _looks_like_a_value(sentence: Sentence, noun: str, start: int, stop: int) ->
     if keys[-1] == NAME and FUNCTION_WORDS.isdisjoint(keys) and not keys[0].endswith("ing"):
         return True
     is_new = "now" in sentence.adverbs(start, stop) and keys[0] not in FUNCTION_WORDS
-    return len(keys) <= _MAX_PLAIN_WORDS and keys[0] != "to" and (is_property_noun(noun) or is_new)
+    chunk = noun_chunk(sentence, start)
+    is_thing = bool(chunk and chunk.stop == stop and not keys[0].endswith("ing"))
+    is_thing &= VAGUE_NOUNS.isdisjoint(map(singular, (*noun.split(), keys[-1])))
+    return len(keys) <= _MAX_PLAIN_WORDS and keys[0] != "to" and (is_property_noun(noun) or is_new or is_thing)

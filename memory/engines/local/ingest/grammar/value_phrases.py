@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from memory.common.blanking import BLANK
 from memory.common.date_text import date_text
+from memory.engines.local.ingest.grammar.chunks import DOUBTS, instead_of
 from memory.engines.local.ingest.grammar.descriptions import ParseContext
 from memory.engines.local.ingest.grammar.modifiers import Modifiers
 from memory.engines.local.ingest.grammar.sentence import END, NAME
@@ -22,10 +23,9 @@ from memory.english.words import (
     AUXILIARIES,
     CONNECTIVES,
     FUNCTION_WORDS,
-    HEARSAY,
     INDEFINITES,
+    INTERJECTIONS,
     RELATIVES,
-    words,
 )
 from store.records import ValueType
 
@@ -33,10 +33,8 @@ _MAX_WORDS = 5
 _MAX_ITEMS = 8
 _MAX_LISTED = 20
 _MARKS = (END, ",", ";", "—", "(", ")")
-_ASIDES = words("lol btw fyi haha tbh thanks please")
+_ASIDES = INTERJECTIONS | {"please"}
 _CLOSERS = (CONNECTIVES - {"as"}) | RELATIVES | _ASIDES | {*_MARKS, "-", ":"}
-# One of these takes back or doubts the value that it stands in.
-_DOUBTS = HEARSAY | words("not no never or almost nearly hardly barely")
 
 
 class Found(NamedTuple):
@@ -62,7 +60,7 @@ class ValuePhrases:
     def after(self, sense: Sense, verb: int, index: int, follows_be: bool = False) -> FoundValues | None:
         """Reads values of the sense's type from `index`. Its wording began at `verb`."""
         sentence, relation = self._sentence, sense.relation
-        if not (relation and relation.value_type) or not (_DOUBTS - {"not"}).isdisjoint(sentence.keys[verb:index]):
+        if not (relation and relation.value_type) or not (DOUBTS - {"not"}).isdisjoint(sentence.keys[verb:index]):
             return None
         if relation.value_type is ValueType.TEXT:
             return self._listed(index, relation.everyday_name if sense.condition else "", follows_be)
@@ -98,7 +96,7 @@ class ValuePhrases:
         sentence = self._sentence
         for stop in range(index, index + _MAX_ITEMS + 1):
             key = sentence.key(stop)
-            if key in _DOUBTS or key in AUXILIARIES or key == BLANK:
+            if key in DOUBTS or key in AUXILIARIES or key == BLANK:
                 return None
             if key in _CLOSERS - {":"} and not self._is_in_number(stop):
                 written = sentence.written(sentence.span(index, stop))
@@ -144,7 +142,7 @@ class ValuePhrases:
         if first is None:
             return None
         values, stop = [first], first.at[1]
-        if size := self._instead_of(stop):
+        if size := instead_of(sentence, stop):
             other = self._phrase_at(stop + size, listed_for, follows_be)
             return FoundValues(values, other.at[1], other) if other else FoundValues(values, stop)
         while len(values) < _MAX_LISTED and sentence.key(stop) in (",", *self._joiners):
@@ -165,7 +163,7 @@ class ValuePhrases:
             stop += 1
         following = sentence.key(stop)
         is_closed = following in self._closers or following in ("like", "as", "in", "with", "from", "for", "rather")
-        if stop == start or not (is_closed or self._instead_of(stop)):
+        if stop == start or not (is_closed or instead_of(sentence, stop)):
             return None
         written = sentence.written(sentence.span(start, stop))
         value = fitting_value(listed_for, written, follows_be) if listed_for else written
@@ -176,7 +174,7 @@ class ValuePhrases:
         if key in (NAME, "'s", "-based"):
             return key == NAME or not is_first
         return key[:1].isalnum() and not (
-            key in FUNCTION_WORDS or key in _ASIDES or key in INDEFINITES or key in _DOUBTS or key == "rather"
+            key in FUNCTION_WORDS or key in _ASIDES or key in INDEFINITES or key in DOUBTS or key == "rather"
         )
 
     def _is_plain_noun(self, start: int, stop: int) -> bool:
@@ -189,9 +187,3 @@ class ValuePhrases:
         return self._sentence.key(stop) in self._closers and not any(
             parts(key) is Part.VERB or key in ATTITUDES or phrases.is_verb(key) for key in keys[:-1]
         )
-
-    def _instead_of(self, index: int) -> int:
-        """Returns the number of items in an "instead of" or "rather than" at `index`, or 0."""
-        if self._sentence.key(index) == "of" and "instead" in self._sentence[index].adverbs:
-            return 1
-        return 2 * (self._sentence.keys[index : index + 2] == ["rather", "than"])

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from memory.engines.local.ingest.grammar.chunks import is_adverb
 from memory.engines.local.ingest.grammar.descriptions import ParseContext
 from memory.engines.local.ingest.grammar.sentence import NAME
 from memory.engines.local.ingest.relation_phrases import Aspect, Match
@@ -41,18 +42,26 @@ class VerbGroup:
     negated: bool = False
     # With no verb of its own, as in "Acme, based in Oslo": a bare description does not count.
     reduced: bool = False
+    # After "cannot".
+    able: bool = False
 
 
 def match_wordings(
     context: ParseContext, index: int, group: VerbGroup, plural: bool
 ) -> Iterator[tuple[VerbGroup, Match]]:
     """Yields each wording that could start at `index`, likeliest first. `plural` is also true of "I"."""
+    for verb, verb_group in reversed(verb_groups(context, index, group)):
+        if not verb_group.able:
+            yield from _main_verb(context, verb, verb_group, plural)
+
+
+def verb_groups(context: ParseContext, index: int, group: VerbGroup) -> list[tuple[int, VerbGroup]]:
+    """Returns each place from `index` where the main verb could stand, with what the auxiliaries before it say."""
     groups = [(index, group)]
     for index, group in groups:
         if len(groups) <= _MAX_AUXILIARIES:
             groups += _after_auxiliary(context, index, group)
-    for index, group in reversed(groups):
-        yield from _main_verb(context, index, group, plural)
+    return groups
 
 
 def _after_auxiliary(context: ParseContext, index: int, group: VerbGroup) -> list[tuple[int, VerbGroup]]:
@@ -62,6 +71,13 @@ def _after_auxiliary(context: ParseContext, index: int, group: VerbGroup) -> lis
     tensed = replace(group, tense=Tense.PAST) if past else group
     if key == "not" and not finite:
         return [(index + 1, replace(group, negated=True))]
+    if key == "cannot" or (key, following) == ("can", "not"):
+        return [(index + 1 + (key == "can"), VerbGroup(Expects.BASE, negated=True, able=True))] * finite
+    if key == "never":
+        return [(index + 1, replace(group, negated=True))]
+    # After "not", an adverb is mostly what is denied: "not severely allergic".
+    if is_adverb(key) and (not group.negated or key == "ever"):
+        return [(index + 1, group)]
     if key == "'s" and finite:
         described = context.sentence.key(index - 1) in ("he", "she", "it")
         perfect = VerbGroup(Expects.PARTICIPLE, Tense.PERFECT)
@@ -97,7 +113,7 @@ def _main_verb(context: ParseContext, index: int, group: VerbGroup, plural: bool
     if group.expects is Expects.COMPLEMENT:
         options += ((group, match) for match in phrases.matches("be", keys, index))
     for verb, form in verbs.items():
-        if (tense := _active_tense(form, group, plural)) is None:
+        if (tense := active_tense(form, group, plural)) is None:
             continue
         for match in phrases.matches(verb, keys, index + 1):
             # "Is joining" and "I move to" tell of plans.
@@ -118,7 +134,7 @@ def _is_a_state(aspect: Aspect, relation: Relation | None) -> bool:
     return aspect is Aspect.HOLDS and not (relation and relation.lasting and relation.everyday_name != "comes_from")
 
 
-def _active_tense(form: Form, group: VerbGroup, plural: bool) -> Tense | None:
+def active_tense(form: Form, group: VerbGroup, plural: bool) -> Tense | None:
     """Returns the verb's tense, or None if its form does not suit its auxiliaries or agree with its subject."""
     if group.expects is Expects.FINITE:
         if Form.PAST in form:

@@ -50,7 +50,7 @@ PROPERTIES = words(
     name nickname username handle pronouns nationality address email occupation profession"""
 )
 # With one of these, any noun is such a property: "my favourite food".
-CHOSEN = words("favourite favorite preferred default")
+CHOSEN = words("favourite favorite fav fave preferred default")
 # Their digits are no amount.
 IDENTIFIERS = words("number id code zip postcode pin phone mobile version")
 

@@ -158,7 +158,7 @@ async def test_known_names_and_aliases_are_found_in_any_case_and_script(group):
             id="a surname needs a title, and a town is not its firm",
         ),
         pytest.param(
-            ["Ana Pike met Ana Roca.", "Ana joined Acme. Ana is the CTO of Acme. Ben reports to Ana."],
+            ["We met Ana Pike and Ana Roca.", "Ana joined Acme. Ana is the CTO of Acme. Ben reports to Ana."],
             [],
             id="a short name that fits two gives no fact",
         ),

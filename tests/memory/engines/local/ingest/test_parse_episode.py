@@ -59,7 +59,7 @@ def test_names_of_employers(name):
         ("Ana and Ben work at Acme.", "Ana|works_at|Acme Ben|works_at|Acme"),
         ("Ana works at Acme and Ben lives in Oslo.", "Ana|works_at|Acme Ben|lives_in|Oslo"),
         ("Ana lives in Oslo and Ben in Tarn.", "Ana|lives_in|Oslo Ben|lives_in|Tarn"),
-        ("Ana loves cats and works at Acme.", "Ana|works_at|Acme"),
+        ("Ana loves cats and works at Acme.", "Ana|loves|cats Ana|works_at|Acme"),
         ("Ana founded and runs Acme.", "Ana|founded|Acme Ana|leads|Acme"),
         ("Ana, the CTO of Acme, lives in Oslo.", "Ana|works_at|Acme Ana|lives_in|Oslo"),
         ("Ana, who wants to join Acme, lives in Oslo.", "Ana|lives_in|Oslo"),
@@ -68,7 +68,7 @@ def test_names_of_employers(name):
         ("Acme is an Oslo-based startup founded by Ana.", "Acme|located_in|Oslo Ana|founded|Acme"),
         ("Ben is managed by Ana.", "Ben|reports_to|Ana"),
         ("Ana's parents, Tom and Eve, called.", "Tom|parent_of|Ana Eve|parent_of|Ana"),
-        ("Ana met Ben. She works at Acme.", "Ana|works_at|Acme"),
+        ("Ana met Ben. She works at Acme.", "Ana|met|Ben Ana|works_at|Acme"),
         ("Ana and Ben called. They live in Oslo.", "Ana|lives_in|Oslo Ben|lives_in|Oslo"),
         ("Ana sold Acme to Halden.", "Ana|owns|Acme Halden|owns|Acme"),
         ("Ana doesn't work at Acme, she works at Halden.", "Ana|works_at|Halden"),
@@ -89,7 +89,7 @@ def test_constructions(text, expected):
             "I'm allergic to peanuts, eggs and tree nuts.",
             "allergic_to peanuts, allergic_to eggs, allergic_to tree nuts",
         ),
-        ("I'm allergic to peanuts and love cats.", "allergic_to peanuts"),
+        ("I'm allergic to peanuts and love cats.", "allergic_to peanuts, loves cats"),
         ("im allergic to cats lol", "allergic_to cats"),
         ("I'm vegan and allergic to soy.", "follows_diet vegan, allergic_to soy"),
         ("I'm allergic to soy and vegan.", "allergic_to soy, follows_diet vegan"),
@@ -160,13 +160,10 @@ def test_a_quote_is_its_own_clause(text, expected):
         "Ana works at Acme or Halden.",
         "Ana's friend works at Acme and lives in Oslo.",
         "Ana met a man who works at Acme and lives in Oslo.",
-        "Ana met Eve. She works at Acme.",
-        "Ana met her sister. She works at Acme.",
         'Ben wrote: "Hello. I work at Acme."',
         "Ana joined Ben for lunch.",
         "Ana is in Oslo.",
         "Ana is working at Acme today.",
-        "Ana hired Ben.",
         "The Launch moved to March.",
         "Ticket PROJ-123 moved to Done.",
         "Everyone works at Acme.",
@@ -177,22 +174,16 @@ def test_a_quote_is_its_own_clause(text, expected):
         "I'm probably allergic to soy.",
         "I'm allergic to nothing.",
         "I'm allergic to cats or dogs.",
-        "I have no allergy to cats.",
         "I have a meeting.",
-        "I want to be vegan.",
         "Ana is becoming vegan.",
-        "Ana is an ex-vegan.",
         "Luigi's is vegan.",
         "Never mind.",
         "Never been there.",
         "Always a pleasure.",
-        "I always take the bus.",
-        "I walk and never take the bus.",
         "Call me tomorrow.",
         "Call me when you land.",
         "My day is going well.",
         "My point is that it works.",
-        "My sister is 30.",
         "The Acme plan is that Ana works at Halden.",
         "My old number is 555 0100.",
         "Is my status open?",
@@ -205,10 +196,29 @@ def test_what_states_no_fact(text):
     assert triples(text) == set()
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Ana met Eve. She works at Acme.",
+        "Ana met her sister. She works at Acme.",
+        "Ana hired Ben.",
+        "I have no allergy to cats.",
+        "I want to be vegan.",
+        "Ana is an ex-vegan.",
+        "I always take the bus.",
+        "I walk and never take the bus.",
+        "My sister is 30.",
+    ],
+)
+def test_what_states_no_fact_of_a_built_in_relation(text):
+    assert not any(one.relation.everyday or one.relation.noun for one in read(text, speaker="Kit").statements)
+
+
 WORDS = """Ana Ben Acme I she her my it they we the a and , . ; ( ) 's ? " : who which where is was has been not no
     longer works joined left moved married founded sister CEO former head of at to in from by for as since until last
     May 2019 9999 years ago yesterday tomorrow team -based called [ { } ] |
-    allergic vegan always never use call me status 20 costs instead now █"""
+    allergic vegan always never use call me status 20 costs instead now █
+    like hiking tea lot cannot have favourite {0} two"""
 
 
 @settings(max_examples=250)

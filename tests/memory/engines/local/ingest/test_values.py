@@ -123,7 +123,10 @@ async def test_a_value_relations_name_does_not_take_over_other_words(group):
     await group.upsert("Widget", "city", "Oslo", value_type=ValueType.TEXT)
     await group.upsert("Ana", "email", "ana@example.com", value_type=ValueType.TEXT)
     await group.tell("Ana emailed Ben. Ben lives in Tarn.")
-    assert [fact for fact in await group.facts() if SAID in fact] == [f"Ben lives_in Tarn {SAID}.."]
+    assert [fact for fact in await group.facts() if SAID in fact] == [
+        f"Ana emailed Ben {SAID}..",
+        f"Ben lives_in Tarn {SAID}..",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -149,7 +152,9 @@ async def test_a_value_relations_name_does_not_take_over_other_words(group):
 async def test_a_plain_denial_ends_a_value_and_stores_none(group, saying, denial, ends):
     await group.tell(saying, "2023", speaker="Eve")
     await group.tell(denial, speaker="Eve")
-    assert [fact.split()[-1] for fact in await group.facts()] == [f"2023-01-01..{SAID if ends else ''}"]
+    assert [fact.split()[-1] for fact in await group.facts() if "does_not" not in fact] == [
+        f"2023-01-01..{SAID if ends else ''}"
+    ]
 
 
 @pytest.mark.parametrize(
