@@ -96,26 +96,26 @@ NOT_NAMES = words(
     """phd ph.d mba ma msc ba bsc q1 q2 q3 q4 christmas easter thanksgiving halloween arabic
     joins leaves quits acquires buys hires appoints"""
 )
-_ORDINARY = words(
-    """everyone everybody everything someone somebody something anyone anybody anything nothing none one two three
-    four sure right five six seven eight nine ten many most much more few several other others such half only
-    almost nearly often sometimes usually soon earlier early late last next second third today tomorrow yesterday
-    tonight morning evening please thank dear good great nice cool awesome amazing glad happy sad love best regards
-    cheers welcome big small new old long-time fun true wrong bad hard easy very quite pretty kind sort let lets
-    get got go going gone went come came see saw look check call send email meet met take took make made keep find
-    found give gave put use try add ask read write wrote run ran born stay feel felt sounds looks need help wait
-    stop start talk speak spoke people staff team teams management leadership family friends folks guys kids
-    children parents men women man woman boy girl baby person customer customers client clients user users
-    employees workers students police government work life time day days week month year years home house office
-    school college class business company money job price prices cost costs revenue profit sales stock shares
-    market budget traffic data code server service system software hardware product project plan status summary
-    subject title topic agenda action item items issue bug fix meeting event party lunch dinner breakfast coffee
-    food water weather rain snow music art nature power control research design engineering marketing finance
-    operations legal support security quality growth strategy technology communications talent things stuff part
-    rest question answer reason result problem idea story reminder background context correction source sources
-    reports word production ownership headquarters mom mum dad north south east west northern southern eastern
-    western central downtown former ex god internet hr it qa pr ai ml ui ux tv pm am asap eod eta ooo wfh tbd todo
-    faq api url pdf usd eur gbp utc id re fw fwd cc"""
+# The dictionary has many names too, such as Atlas and Slack, and does not say which of its words are the everyday ones.
+_EVERYDAY = words(
+    """everybody somebody anybody one two three four sure right five six seven eight nine ten many most much more few
+    several other others such half only early late last next second third today tomorrow yesterday tonight morning
+    evening please thank dear good great nice cool best regards cheers welcome big small new old long-time fun kind sort
+    look check call email help wait stop start people staff team teams management leadership family friends folks guys
+    kids children parents men women man woman boy girl baby person customer customers client clients user users
+    employees workers students police government work life time day days week month year years home house office school
+    college class business company money job price prices cost costs revenue profit sales stock shares market budget
+    traffic data code server service system software hardware product project plan status summary subject title topic
+    agenda action item items issue bug fix meeting event party lunch dinner breakfast coffee food water weather rain
+    snow music art nature power control research design engineering marketing finance operations legal support security
+    quality growth strategy technology communications talent things stuff part rest question answer reason result
+    problem idea story reminder background context correction source sources reports word production ownership
+    headquarters mom mum dad north south east west northern southern eastern western central downtown former ex god
+    internet hr it qa pr ai ml ui ux tv pm am asap eod eta ooo wfh tbd todo faq api url pdf usd eur gbp utc id re fw fwd
+    cc meet see get go come take make keep find give put use try add ask read write run stay feel need talk let glad
+    happy sad easy hard bad wrong true pretty awesome"""
 )
 # At the start of a sentence, a capital on one of these is no sign of a name.
-COMMON = FUNCTION_WORDS | INTERJECTIONS | ADVERBS | FACTIVES | SUPPOSITIONS | HEARSAY | INTENTIONS | _ORDINARY
+COMMON = (
+    FUNCTION_WORDS | INDEFINITES | INTERJECTIONS | ADVERBS | ATTITUDES | FACTIVES | SUPPOSITIONS | HEARSAY | INTENTIONS
+) | _EVERYDAY

@@ -132,6 +132,15 @@ class Mentions:
                 self._short[short] = None if short in self._short else referent
         return referent
 
+    def is_short_form(self, word: str) -> bool:
+        return (word,) in self._short
+
+    def reserve_surname(self, referent: Referent) -> None:
+        """Lets a biography's subject keep their surname, whichever relatives are named later."""
+        keys = [key for key in keys_of(referent.name) if key not in (",", "jr", "sr", "ii", "iii")]
+        if len(keys) > 1 and "of" not in keys and keys[-1] not in name_parts.WELL_KNOWN:
+            self._by_keys.setdefault((keys[-1],), referent)
+
     def resolve_short_name(self, name: str, before: str) -> Referent | None:
         """Resolves one word to the group's entity that it is short for, unless the word already has a referent.
 

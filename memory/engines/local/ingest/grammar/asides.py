@@ -182,6 +182,8 @@ def _regions_after(sentence: Sentence, index: int) -> list[Item]:
         # "Oslo, Paris" is a list, and what follows a known place is a wider one that is known too.
         if not region.likely & Kind.PLACE or (rank and outer <= rank) or following in ("'s", NAME, "-based"):
             break
+        if region.name.split()[-1] == sentence[stop - 1].text.split()[-1]:
+            break  # "Tarn Airport, Oslo Airport"
         is_closed = not following[:1].isalnum() or (region.seems(Kind.PLACE) and (index == 0 or not verbs(following)))
         if not (is_closed or (region.seems(Kind.PLACE) and not _opens_sentence(sentence, link))):
             break

@@ -32,7 +32,7 @@ _NOT_OF_A_NATION = words("teacher tutor speaker translator interpreter student m
 
 
 class Definition:
-    """Reads what follows the "is" or "was" at `verb`."""
+    """Reads what follows the form of "be" at `verb`."""
 
     def __init__(self, context: ParseContext, noun_phrases: NounPhrases, subject: Referent, verb: int) -> None:
         self._context = context
@@ -40,14 +40,14 @@ class Definition:
         self._noun_phrases = noun_phrases
         self._subject = subject
         self._verb = verb
-        self._tense = Tense.PAST if context.sentence.key(verb) == "was" else Tense.PRESENT
+        self._tense = Tense.PAST if context.sentence.key(verb) in ("was", "were") else Tense.PRESENT
         self._noun = ""
         self._last_place: Referent | None = None
 
     def read(self) -> list[int]:
         """Adds the statements, and returns the indexes of the participles that tell more of the subject."""
         sentence, start = self._sentence, self._verb + 1
-        if sentence.key(self._verb) not in ("is", "was", "am"):
+        if sentence.key(self._verb) not in ("is", "was", "am", "are", "were"):
             return []
         if sentence.key(start) in _LOCATED and not self._subject.seems(Kind.PERSON):
             return self._read_phrases(start)[1:]
@@ -63,7 +63,8 @@ class Definition:
         is_person |= self._subject.seems(Kind.PERSON) and not (is_dated or self._noun in nouns.KINDS)
         if kind := None if is_person else nouns.KINDS.get(self._noun):
             self._subject.narrow(Kind.ORGANIZATION if kind is Kind.COMPANY else kind)
-        self._context.antecedents.introduce(self._subject, self._noun, is_person)
+        if self._context.antecedents.introduce(self._subject, self._noun, is_person) and is_person:
+            self._context.mentions.reserve_surname(self._subject)
         self._read_demonym(start + 1, stop, "nationality" if is_person else "origin")
         if is_person:
             return []

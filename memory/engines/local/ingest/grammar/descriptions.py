@@ -13,7 +13,7 @@ from memory.engines.local.ingest.lexicon.relations import Kind
 from memory.engines.local.ingest.mentions import Mentions, Referent
 from memory.engines.local.ingest.relation_phrases import RelationPhrases, Sense
 from memory.engines.local.ingest.statements import Statement, Tense
-from memory.english.lexicon import Form, verbs
+from memory.english.lexicon import Form, Part, parts, verbs
 from memory.english.words import ARTICLES, COMMON, FUNCTION_WORDS, POSSESSIVES
 
 _MAX_MODIFIERS = 5
@@ -227,7 +227,7 @@ def _title_end(context: ParseContext, index: int) -> int:
     stop = index + 1
     while stop < index + 4 and sentence.key(stop) != NAME and _is_modifier(context, stop):
         stop += 1
-    return stop if stop > index + 1 else index
+    return stop if stop > index + 1 and parts(sentence.key(stop - 1)) is not Part.ADJ else index
 
 
 def _read_owners(context: ParseContext, description: Description) -> None:
@@ -276,7 +276,8 @@ def apply_description(
     for noun, title in description.heads:
         role = nouns.is_role(noun) or nouns.is_role(noun.removesuffix("s"))
         kind = nouns.KINDS.get(noun) or (Kind.PERSON if role else None)
-        if kind and not referent.kind & kind:
+        # A firm may be called a "tour operator" or a "developer", and is no person for that.
+        if kind and (not referent.kind & kind or (role and referent.seems(Kind.COMPANY))):
             continue
         titled = replace(modifiers, role=title) if role or noun in nouns.RANKS else modifiers
         is_kin = noun.isalpha() and not (role or kind or noun.endswith(("s", "children"))) and description.possessed

@@ -15,8 +15,8 @@ from memory.english.tokenizer import Token
 from memory.english.words import (
     ADVERBS,
     ARTICLES,
+    AUXILIARIES,
     COMMON,
-    DETERMINERS,
     FUNCTION_WORDS,
     INTERJECTIONS,
     NOT_NAMES,
@@ -32,8 +32,8 @@ _UNITS = ("team", "department", "division", "group", "committee")
 # "Pilot Labs" is a name.
 _NEVER_AFTER_A_TITLE = name_parts.NAME_KINDS.keys() - nouns.TITLE_WORDS
 _IN_A_TITLE = ARTICLES | PREPOSITIONS | {"and", "'s", "'", ",", ":", "&", "not", "am", "are", "will", "have"}
-# A first word before one of these is a verb: "Caught up", "Rang the bank".
-_AFTER_A_VERB = (PREPOSITIONS | DETERMINERS) - {"from", "of", "at", "in", "on", "this", "as", "since", "no"}
+# What may follow a subject, besides a verb.
+_AFTER_A_SUBJECT = AUXILIARIES | ADVERBS | {"'s", "'", "and", ",", "(", ":", "-based", "from", "of", "no", "who"}
 
 
 class NameSpan(NamedTuple):
@@ -91,10 +91,13 @@ class NameFinder:
         verb = keys.index(")", stop) + 1 if word_at(keys, stop) == "(" and ")" in keys[stop:] else stop
         is_defined = word_at(keys, verb) in ("is", "was") and word_at(keys, verb + 1) in ARTICLES
         is_described = keys[index] in GIVEN_NAMES or not self._titles.isdisjoint(range(index, stop))
-        is_plain = (keys[index] in COMMON and stop == index + 2) or keys[index] in name_parts.HONORIFICS | INTERJECTIONS
-        if not is_defined or is_described or is_plain or stop < index + 2 or self._phrases.noun(keys[index]):
+        if not is_defined or is_described or stop < index + 2 or keys[index] in name_parts.HONORIFICS:
             return None
-        return None if keys[index] in FUNCTION_WORDS - PREPOSITIONS or keys[index] in ADVERBS else NameSpan(stop)
+        # In "Maybe Ana Pike is" and "Bo Rask of Acme is", the name is shorter.
+        is_joined = keys[index + 1] in inside and (keys[index] in PREPOSITIONS or keys[index] not in FUNCTION_WORDS)
+        opens_name = index > 0 or is_joined or not (keys[0] in COMMON or self._is_noun(keys[0]))
+        owned = keys[index : keys.index("of", index)] if "of" in keys[index + 2 : stop] else ()
+        return NameSpan(stop) if opens_name and (index > 0 or all(map(parts, owned))) else None
 
     def _new_name(self, index: int) -> NameSpan | None:
         token, key = self._tokens[index], self._keys[index]
@@ -122,7 +125,7 @@ class NameFinder:
             return self._one_word_name(index)
         if self._opens_sentence(index) and self._is_ordinary(key) and not self._starts_name(index, stop):
             return None
-        if key in ("i", "the") or key in INTERJECTIONS:
+        if key in ("i", "the") or key in INTERJECTIONS or self._is_opening_word(index, stop):
             return None
         return NameSpan(stop, not all(word in COMMON for word in words))
 
@@ -144,12 +147,8 @@ class NameFinder:
         if key in GIVEN_NAMES or key in name_parts.WELL_KNOWN:
             ordinary = key in FUNCTION_WORDS and (opens or not self._tokens[index].capitalised)
             return None if ordinary else NameSpan(index + 1, not (opens and key in self._lowercase))
-        if (
-            (len(key) == 1 and opens)
-            or key in _NEVER_INSIDE
-            or key in NOT_NAMES
-            or key[0].isdigit() > key[1:].isalpha()
-        ):
+        is_number = key[0].isdigit() and not key[1:].isalpha()
+        if is_number or (len(key) == 1 and opens) or key in _NEVER_INSIDE or key in NOT_NAMES:
             return None
         is_generic = key in name_parts.TAKES_OF or nouns.KINDS.get(key) in (Kind.COMPANY, Kind.PLACE)
         if is_generic and word_at(self._keys, index - 1) == "the":
@@ -157,11 +156,26 @@ class NameFinder:
         if not opens:
             # "joined Engineering" names something, but "loves Christmas" should not make an entity.
             return NameSpan(index + 1, not (self._is_ordinary(key) or key in MONTHS or len(key) == 1))
-        if self._is_ordinary(key) or key in self._lowercase or not _may_be_a_name(key):
+        if self._is_ordinary(key) or key in self._lowercase:
             return None
-        if word_at(self._keys, index + 1) in _AFTER_A_VERB and self._tokens[index].text.istitle():
+        # "Wells" is a name before a singular verb, and after "Ivo Wells".
+        following = word_at(self._keys, index + 1)
+        is_singular = singular(key) != key and (following == "was" or Form.THIRD in verbs(following).values())
+        is_named = is_singular or self._mentions.is_short_form(key) or not self._tokens[index].text.istitle()
+        if not is_named and (not _may_be_a_name(key) or self._is_opening_word(index, index + 1)):
             return None
         return NameSpan(index + 1, not self._tokens[index].text.istitle())
+
+    def _is_opening_word(self, index: int, stop: int) -> bool:
+        """Whether a run of capitals starts with a verb or adverb that opens its sentence: "Ping Dana", "Send it"."""
+        key, following = self._keys[index], word_at(self._keys, index + 1)
+        if key in GIVEN_NAMES or not (parts(key) and self._opens_sentence(index)):
+            return False
+        if stop > index + 1:
+            is_verb = Form.BASE in verbs(key).get(key, Form.PAST) and self._keys[stop - 1] not in name_parts.NAME_KINDS
+            return Part.NOUN not in parts(key) and (is_verb or parts(key) is Part.ADV or following in GIVEN_NAMES)
+        is_finite = any(form & (Form.THIRD | Form.PAST) for form in verbs(following).values())
+        return Part.VERB in parts(key) and bool(following) and not (is_finite or following in _AFTER_A_SUBJECT)
 
     def _starts_name(self, index: int, stop: int) -> bool:
         """True of "New York" and "First Solar Inc.", but not of "Meet Dana" or "Yesterday Dana"."""

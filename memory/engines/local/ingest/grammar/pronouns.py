@@ -30,10 +30,12 @@ class Antecedents:
         self._subject: Referent | None = None
         self._recent: deque[list[Referent]] = deque(maxlen=_SENTENCES_BACK)
 
-    def introduce(self, referent: Referent, noun: str, is_person: bool) -> None:
-        """Takes the first thing that a text defines for its topic. Someone who speaks has none."""
-        if self.speaker is None and self._topic is None and len(self._recent) < _SENTENCES_BACK:
+    def introduce(self, referent: Referent, noun: str, is_person: bool) -> bool:
+        """Takes the first thing that a text defines for its topic, and returns whether it did. A chat has none."""
+        is_topic = self.speaker is None and self._topic is None and len(self._recent) < _SENTENCES_BACK
+        if is_topic:
             self._topic, self._subject = (referent, noun, is_person), referent
+        return is_topic
 
     def topic_called(self, noun: str) -> Referent | None:
         """Resolves "the album" in a text that began by saying that something is an album."""

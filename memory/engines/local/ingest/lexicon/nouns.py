@@ -11,7 +11,7 @@ OFFICERS = words(
 )
 # These are also surnames, so they stay inside a name: "Tom Baker".
 SURNAME_ROLES = words(
-    "baker cook butcher carpenter farmer porter mason judge gardener barber priest dev pilot head lead"
+    "baker cook butcher carpenter farmer porter mason judge gardener barber priest dean dev pilot head lead"
 )
 _ROLES = OFFICERS | SURNAME_ROLES | words(
     """accountant actor actress actuary administrator adviser advisor agent ambassador analyst architect artist

@@ -38,6 +38,19 @@ def test_an_initial_does_not_end_the_sentence():
     }
 
 
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("Wells works at Acme.", "Wells"),
+        ("Ivo Wells called. Wells joined Acme.", "Ivo Wells"),
+        ("Introduce Ivo Rask, who works at Acme.", "Ivo Rask"),
+        ("Ivo Dean Rask works at Acme.", "Ivo Dean Rask"),
+    ],
+)
+def test_names_that_hold_or_follow_an_ordinary_word(text, name):
+    assert facts(text) == {f"{name}|works_at|Acme"}
+
+
 @pytest.mark.parametrize("word", ["Prices", "Hiring", "Management", "Happily"])
 def test_an_ordinary_first_word_is_no_name(word):
     assert facts(f"{word} moved to Oslo.") == set()
@@ -128,6 +141,7 @@ def test_what_a_definition_says(text, expected):
     ("text", "expected"),
     [
         ("Ulf Voss is a painter. Voss studied under Tom Lund. He lives in Tarn.", "Ulf Voss|lives_in|Tarn"),
+        ("Ulf Voss is a painter and the son of Tom Voss. Voss lives in Tarn.", "Ulf Voss|lives_in|Tarn"),
         ("Ulf Voss is a painter. His father was a priest. He lives in Tarn.", ""),
         ("Ulf Voss is a painter. Tom Lund taught there. He lives in Tarn.", "Tom Lund|lives_in|Tarn"),
         ("Thaw is a festival run by Orrin. It is based in Tarn.", "Thaw|located_in|Tarn"),

@@ -218,7 +218,7 @@ WORDS = """Ana Ben Acme I she her my it they we the a and , . ; ( ) 's ? " : who
     longer works joined left moved married founded sister CEO former head of at to in from by for as since until last
     May 2019 9999 years ago yesterday tomorrow team -based called [ { } ] |
     allergic vegan always never use call me status 20 costs instead now █
-    like hiking tea lot cannot have favourite {0} two"""
+    like hiking tea lot cannot have favourite {0} two born died 1745 1818 - Ohio Swedish village within X"""
 
 
 @settings(max_examples=250)
