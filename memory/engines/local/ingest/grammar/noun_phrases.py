@@ -20,6 +20,7 @@ from memory.english.words import ARTICLES, AUXILIARIES, DETERMINERS, FUNCTION_WO
 _CLOSERS = {",": (",", END, ";"), "(": (")",), "-": ("-", END), "—": ("—", END)}
 _MAX_ASIDE_ITEMS = 30
 _MAX_LISTED = 20
+_MAX_ITEMS_BEFORE_HEAD = 9
 _MAX_EPITHET_ITEMS = 7
 
 
@@ -41,8 +42,12 @@ class NounPhrases:
         self._sentence = context.sentence
         self._at: dict[int, NounPhrase] = {}
         described_to = 0
+        # Most words are too far from a noun to start its description, and trying them is the grammar's main cost.
+        heads = [at for at, key in enumerate(self._sentence.keys) if key == "-based" or context.is_noun(key)]
+        near_a_head = {index for at in heads for index in range(at - _MAX_ITEMS_BEFORE_HEAD, at + 1)}
         for index, key in enumerate(self._sentence.keys):
-            if index >= described_to and self._starts_phrase(index) and (phrase := self._read_described_name(index)):
+            may_start = index >= described_to and index in near_a_head and self._starts_phrase(index)
+            if may_start and (phrase := self._read_described_name(index)):
                 self._at[index], described_to = phrase, phrase.name_stop
             elif named := context.name_at(index):
                 self._at[index] = NounPhrase([named[0]], named[1], self._after_asides(named[1]))

@@ -59,7 +59,7 @@ class Sentence:
         return self.items[index] if 0 <= index < len(self.items) else Item(END)
 
     def key(self, index: int) -> str:
-        return word_at(self.keys, index)
+        return self.keys[index] if 0 <= index < len(self.keys) else END
 
     def find(self, key: str, start: int, stop: int) -> int | None:
         return next((at for at, found in enumerate(self.keys[start:stop], start) if found == key), None)
