@@ -14,8 +14,13 @@ from memory.search.index import SearchIndex
 from memory.search.query_hints import QueryHints
 from memory.search.relevance import Relevance
 
-# A turn's own score has weight 1. These are the weights of the turns one and two away, on each side.
-_NEIGHBOUR_WEIGHTS = (0.2, 0.1)
+# A turn's own score has weight 1. This is the weight of each of the two turns before it, and of the one after.
+_NEIGHBOUR_WEIGHT = 0.1
+# The turn before has this much more if it asks a question, which the turn probably answers.
+_QUESTION_WEIGHT = 0.3
+# The turn that brings up a topic says more of it than those that echo its words, so an echo counts this much.
+_ECHO_WEIGHT = 0.5
+_ECHO_TURNS = 4
 # The weight of the query terms found in the turn, the two before it or the one after: a question and its answer.
 _EXCHANGE_WEIGHT = 0.4
 # The weight of the best score in the turn's saga.
@@ -27,23 +32,29 @@ _TIME_WORD_BOOST = 0.25
 # People talk about a day for about a week after it, and about plans for it shortly before.
 _DAYS_AFTER = 7
 _DAYS_BEFORE = 2
+_TINY = 1e-9
 
 
 def score_episodes(
-    index: SearchIndex, relevance: Relevance, allowed: Mask, hints: QueryHints, has_time_word: Mask
+    index: SearchIndex, relevance: Relevance, allowed: Mask, hints: QueryHints, has_time_word: Mask | None
 ) -> Floats:
     """Returns a score from 0 to 1 for each row. Rows that are not `allowed` add nothing to their neighbours' scores."""
     columns = index.columns
     scores = _with_neighbours(columns, relevance, allowed)
-    speakers = [code for name, code in columns.codes["speaker"].items() if hints.mentions_speaker(name)]
-    scores[np.isin(columns["speaker"], speakers)] *= 1 + _SPEAKER_BOOST
-    scores[has_time_word] *= 1 + _TIME_WORD_BOOST
+    if speakers := [code for name, code in columns.codes["speaker"].items() if hints.mentions_speaker(name)]:
+        is_named = np.zeros(len(columns.codes["speaker"]) + 1, np.bool_)
+        is_named[speakers] = True
+        scores[is_named[columns["speaker"]]] *= 1 + _SPEAKER_BOOST
+    if has_time_word is not None:
+        scores[has_time_word] *= 1 + _TIME_WORD_BOOST
     said_at = columns["valid_at"]
-    date_closeness = np.zeros(len(columns))
-    for period in hints.periods(latest=int(said_at[allowed].max())):
-        early, late = (period.start - said_at) / (_DAYS_BEFORE * DAY), (said_at - period.end) / (_DAYS_AFTER * DAY)
-        date_closeness = np.maximum(date_closeness, np.exp(-np.maximum(early, late).clip(0, 50)))
-    return np.tanh(scores * (1 + _DATE_BOOST * date_closeness), dtype=np.float32)
+    if periods := hints.periods(latest=int(said_at[allowed].max())):
+        distances = [
+            np.maximum((period.start - said_at) / (_DAYS_BEFORE * DAY), (said_at - period.end) / (_DAYS_AFTER * DAY))
+            for period in periods
+        ]
+        scores *= 1 + _DATE_BOOST * np.exp(-np.min(distances, axis=0).clip(0, 50))
+    return np.tanh(scores, dtype=np.float32)
 
 
 def without_repeats(index: SearchIndex, scores: Floats, allowed: Mask) -> Mask:
@@ -55,17 +66,22 @@ def without_repeats(index: SearchIndex, scores: Floats, allowed: Mask) -> Mask:
 
 def _with_neighbours(columns: Columns, relevance: Relevance, allowed: Mask) -> Floats:
     # Each array gets an extra last element, so that indexing with NO_ROW (-1) gives a score of 0.
-    own = np.append(relevance.hybrid_scores() * allowed, np.float32(0))
     previous, following = np.append(columns["previous"], NO_ROW), np.append(columns["next"], NO_ROW)
-    one_away, two_away = _NEIGHBOUR_WEIGHTS
-    scores = own + one_away * (own[previous] + own[following])
-    scores += two_away * (own[previous[previous]] + own[following[following]])
+    in_exchange, echoed = np.zeros((2, len(previous)), np.float32)
     for posting_list, weight in zip(relevance.postings, relevance.term_weights, strict=True):
         rows = posting_list[allowed[posting_list]]
+        later = [following[rows]]
+        while len(later) < _ECHO_TURNS:
+            later.append(following[later[-1]])
         # numpy adds only once to a row that is listed twice, so a term counts once for each turn.
-        scores[np.concatenate((rows, previous[rows], following[rows], following[following[rows]]))] += (
-            _EXCHANGE_WEIGHT * weight
-        )
+        in_exchange[np.concatenate((rows, previous[rows], *later[:2]))] += weight
+        is_later = np.zeros(len(previous), np.bool_)
+        is_later[np.concatenate(later)] = True
+        echoed[rows[is_later[rows]]] += weight
+    kept = 1 - (1 - _ECHO_WEIGHT) * echoed[:-1] / np.maximum(relevance.coverage, _TINY)
+    own = np.append(relevance.hybrid_scores(kept) * allowed, np.float32(0))
+    scores = own + _NEIGHBOUR_WEIGHT * (own[previous[previous]] + own[previous] + own[following])
+    scores += _QUESTION_WEIGHT * (own * np.append(columns["asks"], False))[previous] + _EXCHANGE_WEIGHT * in_exchange
     sagas = columns["saga_uuid"]
     best = np.zeros(len(columns.codes["saga_uuid"]) + 1, np.float32)
     np.maximum.at(best, sagas, own[:-1])

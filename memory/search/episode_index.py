@@ -1,5 +1,6 @@
 """The search index of a group's episodes, with what joins them: sagas, titles and mentions."""
 
+import re
 from collections.abc import Mapping, Sequence
 from operator import attrgetter
 from typing import Any
@@ -18,6 +19,9 @@ from store.protocol import GraphStore
 from store.records import Episode, Named
 
 NO_ROW = -1
+# The question mark of a URL has a word right after it.
+_QUESTION_MARK = re.compile(r"\?(?!\w)|[？؟]")
+_ENDING_CHARS = 500
 
 
 class EpisodeIndex(SearchIndex):
@@ -28,7 +32,13 @@ class EpisodeIndex(SearchIndex):
         **dict.fromkeys(("source_type", "speaker", "saga_uuid"), str),
         **dict.fromkeys(("valid_at", "created_at"), np.int64),
     }
-    DERIVED_COLUMNS = {**SearchIndex.DERIVED_COLUMNS, "previous": np.int32, "next": np.int32, "words_hash": np.int64}
+    DERIVED_COLUMNS = {
+        **SearchIndex.DERIVED_COLUMNS,
+        **dict.fromkeys(("previous", "next"), np.int32),
+        "words_hash": np.int64,
+        # Whether it asks a question near its end.
+        "asks": np.bool_,
+    }
 
     def _reset(self, group: Group) -> None:
         super()._reset(group)
@@ -55,7 +65,9 @@ class EpisodeIndex(SearchIndex):
 
     def _column_values(self, records: Sequence[Named]) -> dict[str, Any]:
         hashes = list(map(hash, map(attrgetter("speaker", "content"), records)))
-        return super()._column_values(records) | {"previous": NO_ROW, "next": NO_ROW, "words_hash": hashes}
+        asks = [bool(_QUESTION_MARK.search(text[-_ENDING_CHARS:])) for text in map(attrgetter("content"), records)]
+        own = {"previous": NO_ROW, "next": NO_ROW, "words_hash": hashes, "asks": asks}
+        return super()._column_values(records) | own
 
     async def _rows_changed(self, rows: Rows) -> None:
         await run_in_thread_if_large(self.scan_cost, lambda: _link_turns(self.columns, rows))

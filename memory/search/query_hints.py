@@ -19,6 +19,8 @@ TIME_TERMS = terms(
 _ASKS_WHEN = re.compile(r"\W*(when|how long|(in |on )?(what|which) (date|day|month|year))\b", re.IGNORECASE)
 # Without one of these before it, "may" or "march" is more likely a verb or a name.
 _BEFORE_MONTH = re.compile(r"in|on|of|during|since|until|from|by|before|after|around|between|and|to|early|late")
+# Each of "mid-May" and "1,2023" would be read as one word.
+_JOINED = re.compile(r"(?<=[a-z])-(?=[A-Za-z])|(?<=\d)(,)(?=\d{4}\b)")
 _MAX_PERIODS = 4
 
 
@@ -45,14 +47,16 @@ class QueryHints:
 
     def periods(self, latest: Instant) -> list[Span]:
         """Returns the periods that the query names. One with no year is the last such date by the `latest` episode."""
-        return list(dict.fromkeys(self._periods(min(latest, self.asked_at))))[:_MAX_PERIODS]
+        found = list(dict.fromkeys(self._periods(min(latest, self.asked_at))))[:_MAX_PERIODS]
+        # In "between May 3 and 8, 2023", the year would hide the days.
+        return [one for one in found if not any(_is_within(other, one) for other in found)]
 
     @cached_property
     def _padded_terms(self) -> str:
         return f" {' '.join(phrase_terms(self.text))} "
 
     def _periods(self, latest: Instant) -> Iterator[Span]:
-        keys, index = keys_of(self.text), 0
+        keys, index = keys_of(_JOINED.sub(r"\1 ", self.text)), 0
         while index < len(keys):
             date = read_date(keys, index, self.asked_at)
             if date and date.upcoming:
@@ -61,3 +65,7 @@ class QueryHints:
             if date:
                 yield Span(date.moment.at, date.moment.period_end or date.moment.at)
             index = date.stop if date else index + 1
+
+
+def _is_within(part: Span, whole: Span) -> bool:
+    return part != whole and whole.start <= part.start and part.end <= whole.end

@@ -110,8 +110,9 @@ class Ranker:
             named = await index.rows_with_token(store, token(group_id, Facet.NAME, fold(self.query.text)))
             relevance.coverage[named] = relevance.keyword_scores[named] = 1
         if isinstance(index, EpisodeIndex) and hints:
-            time_terms = TIME_TERMS if hints.asks_when else ()
-            has_time_word = await index.matching(store, [having([group_id], Facet.WORD, time_terms)])
+            has_time_word = None
+            if hints.asks_when:
+                has_time_word = await index.matching(store, [having([group_id], Facet.WORD, TIME_TERMS)])
             return await run_in_thread_if_large(
                 index.scan_cost, lambda: score_episodes(index, relevance, allowed, hints, has_time_word)
             )

@@ -94,13 +94,14 @@ class Relevance:
         )
         self.coverage[row], self.keyword_scores[row] = coverage, coverage * (1 - _LENGTH_PENALTY)
 
-    def hybrid_scores(self) -> Floats:
+    def hybrid_scores(self, keyword_factors: Floats | float = 1) -> Floats:
         """Blends the keyword and semantic scores. A row that has no vector gets its keyword score."""
+        keyword = self.keyword_scores * keyword_factors
         if self.query.vector is None:
-            return self.keyword_scores.copy()
+            return keyword
         semantic = np.maximum(self.cosines - self.query.baseline, 0) / (1 - self.query.baseline)
-        hybrid = _KEYWORD_WEIGHT * self.keyword_scores + (1 - _KEYWORD_WEIGHT) * semantic
-        return np.where(np.isnan(hybrid), self.keyword_scores, hybrid)
+        hybrid = _KEYWORD_WEIGHT * keyword + (1 - _KEYWORD_WEIGHT) * semantic
+        return np.where(np.isnan(hybrid), keyword, hybrid)
 
 
 def _length_factor(lengths: Floats, mean_length: float, term_idf: float) -> Floats:

@@ -174,6 +174,19 @@ async def test_the_turns_around_an_episode_count(api, memory):
     assert "Tam: And the neighbours?" not in hits
 
 
+async def test_a_reply_gains_more_from_a_question_than_from_a_remark(api, memory):
+    await say(memory, "g", "Tam: You liked the concert?", "Ivo: Loud, yes", saga="monday")
+    await say(memory, "g", "Tam: You liked the concert.", "Ivo: Loud, too", saga="tuesday")
+    hits = await found(api, "episodes", "loud concert")
+    assert hits.index("Ivo: Loud, yes") < hits.index("Ivo: Loud, too")
+
+
+async def test_the_turn_that_brings_up_a_word_beats_its_echo_but_not_a_later_mention(api, memory):
+    turns = ["Ivo: I got a big kiln", "Tam: Oh", "Ivo: Yes", "Tam: A kiln!", *["Tam: Hm"] * 4, "Ivo: I sold the kiln"]
+    await say(memory, "g", *turns, saga="chat")
+    assert await found(api, "episodes", "kiln") == [turns[-1], turns[0], turns[3]]
+
+
 async def test_the_speaker_that_a_question_names_counts(api, memory):
     await say(memory, "g", "Ivo Marsh: Tam, I like jazz", "Tam Reed: Ivo, I like jazz")
     assert (await found(api, "episodes", "What jazz does Ivo like?"))[0].startswith("Ivo")
@@ -186,6 +199,9 @@ async def test_the_speaker_that_a_question_names_counts(api, memory):
         ("What was baked in May 2021?", "rye"),
         ("baked on 2022-03-03", "oat"),
         ("baked in March", "oat"),
+        ("baked in mid-March 2022", "oat"),
+        ("baked on March 3,2022", "oat"),
+        ("baked between March 3 and 5, 2022", "oat"),
         ("What may be baked?", "nut"),
         ("When was it baked?", "fig"),
     ],
