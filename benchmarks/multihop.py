@@ -36,11 +36,15 @@ class Question(msgspec.Struct):
     evidence: set[str]
 
 
-async def recall(memory: Memory, question: Question, multi_hop: bool) -> float:
-    request = SearchRequest([GROUP], question.question, first=FIRST, multi_hop=multi_hop)
-    search = await Search.begin(memory, memory.reader(), request)
-    found = {hit.record.external_id for hit in await search.episodes()}
-    return len(found & question.evidence) / len(question.evidence)
+async def recalls(memory: Memory, questions: Sequence[Question], multi_hop: bool) -> list[float]:
+    """Gives the share of each question's evidence that is found."""
+    shares = []
+    for question in questions:
+        request = SearchRequest([GROUP], question.question, first=FIRST, multi_hop=multi_hop)
+        search = await Search.begin(memory, memory.reader(), request)
+        found = {hit.record.external_id for hit in await search.episodes()}
+        shares.append(len(found & question.evidence) / len(question.evidence))
+    return shares
 
 
 async def measure(passages: Sequence[Passage], questions: Sequence[Question], arguments: argparse.Namespace) -> None:
@@ -51,9 +55,14 @@ async def measure(passages: Sequence[Passage], questions: Sequence[Question], ar
         extraction = f"the {arguments.engine} engine" if arguments.extract else "no extraction"
         print(f"Storing {len(episodes)} passages, with {extraction}: {time.process_time() - began:.1f} s of CPU")
         print(f"{len(questions)} questions ({arguments.half}), top {FIRST}")
+        # The first searches load the index, and the posting lists of their words.
+        await recalls(loops.memory, questions, multi_hop=False)
         for title, multi_hop in (("without links", False), ("with links", True)):
-            recalls = [await recall(loops.memory, question, multi_hop) for question in questions]
-            print(f"{title:15}all the evidence {fmean(one == 1 for one in recalls):.3f}  recall {fmean(recalls):.3f}")
+            began = time.process_time()
+            found = await recalls(loops.memory, questions, multi_hop)
+            each_ms = 1000 * (time.process_time() - began) / len(found)
+            complete = fmean(one == 1 for one in found)
+            print(f"{title:15}all the evidence {complete:.3f}  recall {fmean(found):.3f}  {each_ms:.1f} ms of CPU each")
 
 
 def main() -> None:

@@ -36,7 +36,7 @@ REPORTED = (
 _chance = np.random.default_rng(1)
 
 
-async def _give_vectors(draft: Draft, kind: type[Record], uuids: list[str]) -> None:
+async def give_vectors(draft: Draft, kind: type[Record], uuids: list[str]) -> None:
     vectors = _chance.standard_normal((len(uuids), DIMENSIONS), np.float32)
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     draft.vectors.update(((kind, uuid), vector.tobytes()) for uuid, vector in zip(uuids, vectors, strict=True))
@@ -48,7 +48,7 @@ async def _fill_vectors(path: Path) -> None:
         uuids = [uuid for (uuid,) in await memory.store.project(Select(kind, None), ("uuid",))]
         for start in range(0, len(uuids), 20_000):
             await memory.writer.write(
-                GROUP, None, partial(_give_vectors, kind=kind, uuids=uuids[start : start + 20_000])
+                GROUP, None, partial(give_vectors, kind=kind, uuids=uuids[start : start + 20_000])
             )
     await memory.store.close()
 
@@ -80,8 +80,8 @@ async def _fill_groups(path: Path) -> None:
     triples = [Triple(**row) for row in skewed_triples(40)][:10]
 
     async def fill(draft: Draft) -> None:
-        await _give_vectors(draft, Fact, await upsert_triples(draft, triples))
-        await _give_vectors(draft, Entity, [entity.uuid for entity in draft.staged(Entity)])
+        await give_vectors(draft, Fact, await upsert_triples(draft, triples))
+        await give_vectors(draft, Entity, [entity.uuid for entity in draft.staged(Entity)])
 
     for number in range(SMALL_GROUPS):
         await memory.writer.write(f"g{number}", None, fill, len(triples))

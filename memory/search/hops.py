@@ -23,7 +23,7 @@ from store.instants import Instant
 from store.records import Episode
 
 # Links are followed from this many of the best episodes, and once more from those that they bring among the best.
-_SEEDS = 4
+_SEEDS = 3
 _ROUNDS = 2
 # An episode whose title the query names gains up to this share of what its score lacks of 1.
 _TITLE_GAIN = 0.8
@@ -92,7 +92,7 @@ class Hops:
         strengths: dict[int, float] = {}
         rows = self.index.rows
         for uuids in self.index.mentions.co_mentions(seed.uuid, self.known_at):
-            self._link(strengths, (rows[uuid] for uuid in uuids if uuid in rows), 1)
+            self._link(strengths, [rows[uuid] for uuid in uuids if uuid in rows], 1)
         if titles := self.index.titles:
             words = words_of(seed.content[:_SEED_CHARS])
             for naming in (*titles.whole(words), *titles.partial(words)):

@@ -56,7 +56,7 @@ class MentionIndex:
     def size_bytes(self) -> int:
         return _LINK_BYTES * len(self._mentions) + _NODE_BYTES * (len(self._by_episode) + len(self._by_entity))
 
-    def co_mentions(self, episode: str, known_at: Instant | None) -> Iterator[set[str]]:
+    def co_mentions(self, episode: str, known_at: Instant | None) -> Iterator[list[str]]:
         """Yields, for each of the episode's rarest entities, all the episodes that mention it."""
         until = FOREVER if known_at is None else known_at
         shared = [
@@ -65,7 +65,7 @@ class MentionIndex:
             if own.created_at <= until and 1 < len(others := self._by_entity[own.entity]) <= _HUB_EPISODES
         ]
         for others in nsmallest(_MAX_ENTITIES_FOLLOWED, shared, key=lambda others: (len(others), others[0].entity)):
-            yield {other.episode for other in others if other.created_at <= until}
+            yield [other.episode for other in others if other.created_at <= until]
 
     async def _read(self, store: GraphStore, query: Select[Link]) -> Sequence[tuple[str, ...]]:
         links = await store.project(query, _COLUMNS)
