@@ -6,7 +6,7 @@ which the seed left unexplained. So it gets most of the seed's score.
 """
 
 import math
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -77,9 +77,9 @@ class Hops:
         query = self.relevance.query
         weights = dict(zip(query.terms, self.relevance.term_weights, strict=True))
         strengths: dict[int, float] = {}
-        for naming in self.index.titles.whole(words_of(query.text)):
+        for naming in self.index.titles.whole(words_of(query.text), self.allowed):
             coverage = sum(weights.get(term, _STOP_WORD_COVERAGE) for term in set(naming.terms))
-            self._link(strengths, naming.rows, naming.strength * math.sqrt(min(coverage / _TITLE_COVERAGE, 1)))
+            _link(strengths, naming.rows, naming.strength * math.sqrt(min(coverage / _TITLE_COVERAGE, 1)))
         for row, strength in strengths.items():
             self.scores[row] += _TITLE_GAIN * strength * (1 - self.scores[row])
 
@@ -90,25 +90,17 @@ class Hops:
     def _links(self, row: int, seed: Episode) -> dict[int, float]:
         """Returns the strength, from 0 to 1, of the seed's strongest link to each other row."""
         strengths: dict[int, float] = {}
-        rows = self.index.rows
         for uuids in self.index.mentions.co_mentions(seed.uuid, self.known_at):
-            self._link(strengths, [rows[uuid] for uuid in uuids if uuid in rows], 1)
+            rows = self.index.rows_of(uuids)
+            _link(strengths, rows[self.allowed[rows]].tolist(), 1)
         if titles := self.index.titles:
             words = words_of(seed.content[:_SEED_CHARS])
-            for naming in (*titles.whole(words), *titles.partial(words)):
+            for naming in (*titles.whole(words, self.allowed), *titles.partial(words, self.allowed)):
                 # A seed that says its own name does not mean its namesakes.
                 if row not in naming.rows:
-                    self._link(strengths, naming.rows, naming.strength)
+                    _link(strengths, naming.rows, naming.strength)
         strengths.pop(row, None)
         return strengths
-
-    def _link(self, strengths: dict[int, float], rows: Iterable[int], strength: float) -> None:
-        """The more rows a link leads to, the less it says of each."""
-        if allowed := [row for row in rows if self.allowed[row]]:
-            strength /= math.sqrt(len(allowed))
-            for row in allowed:
-                if strength > strengths.get(row, 0):
-                    strengths[row] = strength
 
     def _raise(self, seed_row: int, seed: Episode, links: Mapping[int, float]) -> int:
         rows, strengths = np.array(list(links)), np.array(list(links.values()))
@@ -139,3 +131,11 @@ class Hops:
         for place, rows in enumerate(self.relevance.postings):
             bits[rows] |= np.uint64(1 << place)
         return bits
+
+
+def _link(strengths: dict[int, float], rows: Sequence[int], strength: float) -> None:
+    """Keeps each row's strongest link. The more rows a link leads to, the less it says of each."""
+    strength /= math.sqrt(len(rows) or 1)
+    for row in rows:
+        if strength > strengths.get(row, 0):
+            strengths[row] = strength

@@ -6,14 +6,15 @@ A text names "Lilu (mythology)" by that title or by "Lilu". "Indiana" is a part 
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
-from itertools import groupby
+from itertools import filterfalse, groupby
 from operator import itemgetter
 from statistics import fmean
 from typing import NamedTuple, TypeAlias
 
-from memory.common.terms import STOP_TERMS, phrase_terms
+from memory.common.terms import STOP_TERMS, phrase_terms, stem
+from memory.search.columns import Mask
 from store.records import Episode, EpisodeSource
 
 _Phrase: TypeAlias = tuple[str, ...]
@@ -25,6 +26,8 @@ _MAX_TITLE_TERMS = 24
 _BY_CHANCE = 0.3
 # The strength of a name that is not the title, but a part or a longer form of it.
 _OTHER_FORM = 0.8
+# In a name, "I" is a number.
+_GRAMMAR = STOP_TERMS - {"i"}
 _TERM_BYTES = 150
 # Punctuation that ends a name is a token too. A full stop is one only after a whole word, and not after an initial.
 _TOKEN = re.compile(r"[^\W_]+|[,;:()\"“”\n!?]|(?<=\w{3})\.")
@@ -55,7 +58,7 @@ def title_of(episode: Episode) -> str | None:
 
 
 class TitleIndex:
-    """Rows are only ever added, so what it gives may include tombstones."""
+    """Rows are only ever added, so each look-up takes a mask of those that count."""
 
     def __init__(self) -> None:
         self._by_phrase: dict[_Phrase, list[int]] = {}
@@ -81,7 +84,7 @@ class TitleIndex:
             self._by_term.setdefault(term, []).append(row)
         self.size_bytes += _TERM_BYTES * (2 * len(phrases) + len(self._terms[row]))
 
-    def whole(self, words: Words) -> Iterator[Naming]:
+    def whole(self, words: Words, allowed: Mask) -> Iterator[Naming]:
         """Yields the titles that the text has."""
         terms, runs = words
         # In a text that capitalises no name, lower case counts against no title.
@@ -90,8 +93,8 @@ class TitleIndex:
         for start, first in enumerate(terms):
             for length in self._lengths.get(first, ()):
                 stop = start + length
-                rows = self._by_phrase.get(phrase := terms[start:stop], ()) if stop <= len(terms) else ()
-                if not 0 < len(rows) <= _MAX_NAMESAKES:
+                phrase = terms[start:stop]
+                if stop > len(terms) or not (rows := _few(self._by_phrase.get(phrase), allowed)):
                     continue
                 capitals = sum(map(bool, runs[start:stop]))
                 if capitals < 2 and STOP_TERMS.issuperset(phrase):
@@ -101,40 +104,47 @@ class TitleIndex:
                 yield Naming(phrase, rows, _BY_CHANCE ** (is_part + is_lower_case))
                 covered = max(covered, stop)
 
-    def partial(self, words: Words) -> Iterator[Naming]:
+    def partial(self, words: Words, allowed: Mask) -> Iterator[Naming]:
         """Yields the titles that have all the words of one of the text's names, or just its first and last."""
         by_run = groupby(zip(words.runs, words.terms, strict=True), itemgetter(0))
-        for name in {_telling(term for _, term in own) for run, own in by_run if run}:
-            if len(name) > 2 and 0 < len(rows := self._by_phrase.get((name[0], name[-1]), ())) <= _MAX_NAMESAKES:
+        names = dict.fromkeys(_telling(term for _, term in own) for run, own in by_run if run)
+        for name in filterfalse(STOP_TERMS.issuperset, names):
+            is_long = len(name) > 2
+            if is_long and (rows := _few(self._by_phrase.get((name[0], name[-1])), allowed)):
                 yield Naming(name, rows, _OTHER_FORM)
-            candidates = min((self._by_term.get(term, ()) for term in name), key=len, default=())
-            if 0 < len(candidates) <= _MAX_NAMESAKES:
-                wanted = set(name)
-                if rows := [row for row in candidates if wanted.issubset(self._terms[row])]:
-                    share = len(name) / fmean(len(self._terms[row]) for row in rows)
-                    yield Naming(name, rows, _OTHER_FORM * math.sqrt(share))
+            # The first word may be no part of the name, as in "Queen Mara II".
+            if naming := self._having(name, allowed) or (is_long and self._having(name[1:], allowed)):
+                yield naming
+
+    def _having(self, name: _Phrase, allowed: Mask) -> Naming | None:
+        rarest = min((self._by_term.get(term, ()) for term in name), key=len, default=())
+        if rows := [row for row in _few(rarest, allowed) if all(map(self._terms[row].__contains__, name))]:
+            share = len(name) / fmean([len(self._terms[row]) for row in rows])
+            return Naming(name, rows, _OTHER_FORM * math.sqrt(share))
+        return None
 
 
 def words_of(text: str) -> Words:
+    """A word in a script that has no case counts as capitalised, and a number does not."""
     terms: list[str] = []
     runs: list[int] = []
     run = 1
-    for token in _TOKEN.findall(text):
-        own, is_capitalised = _read_token(token)
+    for token in _TOKEN.findall(unicodedata.normalize("NFC", text)):
+        is_capitalised = token[0].isalpha() and not token.islower()
         run += not is_capitalised
-        terms += own
-        runs += [run * is_capitalised] * len(own)
+        for term in (stem(token.lower()),) if token.isascii() and token.isalnum() else phrase_terms(token):
+            terms.append(term)
+            runs.append(run * is_capitalised)
     return Words(tuple(terms), runs)
 
 
-@lru_cache(maxsize=65536)
-def _read_token(token: str) -> tuple[Sequence[str], bool]:
-    """A word in a script that has no case counts as capitalised, and a number does not."""
-    return phrase_terms(token), token[0].isalpha() and not token.islower()
+def _few(rows: Sequence[int] | None, allowed: Mask) -> Sequence[int]:
+    """Gives the allowed rows, or none if there are too many to tell apart."""
+    return [row for row in rows if allowed[row]] if rows and len(rows) <= _MAX_NAMESAKES else ()
 
 
 def _telling(terms: Iterable[str]) -> _Phrase:
-    return tuple(dict.fromkeys(term for term in terms if term not in STOP_TERMS))
+    return tuple(dict.fromkeys(term for term in terms if term not in _GRAMMAR))
 
 
 def _is_in_longer_name(words: Words, place: int) -> bool:

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 
 from memory.edit.episodes import default_title
@@ -14,15 +15,16 @@ TITLES = [
     "Here We Are",
     "It",
     "北海灯塔",
+    "Mara I of Tarn",
 ]
 
 
-def named(text, find=TitleIndex.whole):
+def named(text, find=TitleIndex.whole, hidden=()):
     index = TitleIndex()
     for row, title in enumerate(TITLES):
         index.add(row, title)
     strengths = {}
-    for naming in find(index, words_of(text)):
+    for naming in find(index, words_of(text), ~np.isin(TITLES, hidden)):
         for row in naming.rows:
             strengths[TITLES[row]] = max(round(naming.strength, 2), strengths.get(TITLES[row], 0))
     return strengths
@@ -47,12 +49,17 @@ def test_a_title_counts_less_where_it_may_be_there_by_chance(text, expected):
     assert named(text) == expected
 
 
+def test_a_hidden_title_takes_nothing_from_one_that_is_a_part_of_it():
+    assert named("Who built the salt harbour?", hidden=TITLES[:2]) == {"Harbour": 1}
+
+
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
         ("It was made by Ines M. Valk in a week.", {"Ines Válk": 0.8}),
         ("He was born in Quill.", {"Fishing laws of Quill": 0.46}),
-        ("He wrote with a quill.", {}),
+        ("He wed Queen Mara I in May.", {"Mara I of Tarn": 0.65}),
+        ("So I wrote with a quill.", {}),
         ("It was made by Bo Valk.", {}),
     ],
 )
