@@ -39,7 +39,7 @@ from memory.english.words import (
 _MAX_PREDICATES = 12
 _MAX_SKIPPED_ITEMS = 15
 # A participle after a name that follows one of these more often tells of something earlier.
-_INNER = ("of", "in", "on", "from", "near", "by", "and")
+_INNER = (PREPOSITIONS - {"at", "for", "with", "to"}) | {"and"}
 _REDUCED = VerbGroup(Expects.COMPLEMENT, reduced=True)
 _GERUND = VerbGroup(Expects.GERUND)
 _PAST_GERUND = VerbGroup(Expects.GERUND, Tense.PAST)
@@ -102,7 +102,8 @@ class ClauseParser:
         is_group = len(phrase.referents) > 1 and self._is_a_verb(phrase.stop)
         if is_group and self._context.antecedents.speaker not in phrase.referents:
             self._context.antecedents.group = phrase.referents
-        self._read_opening_phrase(index, subject)
+        if self._is_a_verb(self._after_origin(phrase)):
+            self._read_opening_phrase(index, subject)
         start = self._after_origin(phrase)
         if self._sentence.key(index - 1) in ("when", "after", "before", "until") and not self._is_past(start):
             return phrase.name_stop  # "Call me when Ana joins Acme."
@@ -157,15 +158,26 @@ class ClauseParser:
                 break
             shared = subject if self._sentence.key(index - 1) == "and" else subject._replace(times=())
             shared = shared._replace(adverbs=frozenset())
-            predicate = None
-            if earlier and earlier.group.expects is not Expects.FINITE and self._sentence.key(index) not in AUXILIARIES:
-                # "Was born in Oslo and raised in Tarn" shares its auxiliary.
-                predicate = self._read_predicate(
-                    shared, index, replace(earlier.group, reduced=True, negated=False), earlier
-                )
-            predicate = predicate or self._read_predicate(shared, index, VerbGroup(), earlier)
+            predicate = self._read_next_predicate(shared, index, earlier)
             earlier = predicate or earlier
         return first
+
+    def _read_next_predicate(self, subject: Subject, index: int, earlier: Predicate | None) -> Predicate | None:
+        """Reads the rest of "was born in Oslo and raised in Tarn", which shares the auxiliary, or "and moved"."""
+        key = self._sentence.key(index)
+        if not earlier or earlier.group.expects is Expects.FINITE or key in AUXILIARIES or not self._asserted[index]:
+            return self._read_predicate(subject, index, VerbGroup(), earlier)
+        groups = [replace(earlier.group, reduced=True, negated=False), VerbGroup()]
+        for group in groups:
+            if predicate := self._predicates.read(subject, index, group, earlier):
+                return predicate
+        # After a comma, a participle more often tells of the noun before it: "is in a valley, formed by ice".
+        if self._sentence.key(index - 1) == "," and has_form(key, Form.PARTICIPLE):
+            return None
+        is_born = any(statement.relation.everyday_name == "born_in" for statement in earlier.statements)
+        return next(
+            filter(None, (self._read_predicate(subject, index, one, earlier) for one in groups[is_born:])), None
+        )
 
     def _read_predicate(
         self, subject: Subject, index: int, group: VerbGroup, earlier: Predicate | None = None
@@ -298,7 +310,7 @@ class ClauseParser:
         owned = sentence.key(index - 1) == "of" and context.is_noun(sentence.key(index - 2))
         if key == "who" and referent.likely & Kind.PERSON and not owned:
             self._read_predicates(subject, stop + set_off + 1, VerbGroup(), within_aside=set_off)
-        elif key == "which" and set_off and referent.likely & ~Kind.PERSON:
+        elif key == "which" and set_off and referent.likely & ~Kind.PERSON and before not in ("by", "of"):
             if not self._read_predicates(subject, stop + 2, VerbGroup(), within_aside=True):
                 self._read_object_relative(subject, stop + 2, ("",))
         elif key == "where" and set_off:

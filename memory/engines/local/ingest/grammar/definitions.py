@@ -63,8 +63,10 @@ class Definition:
         is_person |= self._subject.seems(Kind.PERSON) and not (is_dated or self._noun in nouns.KINDS)
         if kind := None if is_person else nouns.KINDS.get(self._noun):
             self._subject.narrow(Kind.ORGANIZATION if kind is Kind.COMPANY else kind)
-        if self._context.antecedents.introduce(self._subject, self._noun, is_person) and is_person:
-            self._context.mentions.reserve_surname(self._subject)
+        if self._context.antecedents.introduce(self._subject, self._noun, is_person):
+            self._subject.sure = True
+            if is_person:
+                self._context.mentions.reserve_surname(self._subject)
         self._read_demonym(start + 1, stop, "nationality" if is_person else "origin")
         if is_person:
             return []

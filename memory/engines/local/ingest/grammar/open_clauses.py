@@ -13,6 +13,7 @@ from dataclasses import replace
 from memory.engines.local.ingest.grammar.chunks import Chunk, activity_chunk, clause_chunk, long_noun_chunk, tail_end
 from memory.engines.local.ingest.grammar.complements import read_complement
 from memory.engines.local.ingest.grammar.modifiers import Modifiers
+from memory.engines.local.ingest.grammar.narration import keeps_meaning
 from memory.engines.local.ingest.grammar.open_objects import Object, Objects, OpenObjects, Phrasing
 from memory.engines.local.ingest.grammar.predicates import ENDS_CLAUSE, Predicate, PredicateParser, Subject
 from memory.engines.local.ingest.grammar.sentence import END, NAME, Sentence
@@ -101,6 +102,8 @@ class OpenClause:
         if group.reduced or not self._is_informative(verb, after, group):
             return None
         link, after = ("", after) if verb in _TAKE_ACTIVITIES else self._link(after)
+        if link == " by" and group.tense is Tense.PAST and not self._is_speaker:
+            return None  # It is a passive with no "was": "Ana and Ben inspired by Cy".
         objects = self._objects_at(verb, after, group.negated)
         if objects is None:
             return self._read_habit(index, verb, group)
@@ -149,6 +152,9 @@ class OpenClause:
     def _add(
         self, phrasing: Phrasing, objects: Objects, group: VerbGroup, modifiers: Modifiers | None
     ) -> Predicate | None:
+        is_class = phrasing.name in ("is_a", "was_a")
+        if not (self._is_speaker or keeps_meaning(self._sentence, self._start, objects, is_class)):
+            return None
         made = self._objects.add(self._subject.referents, phrasing, objects, modifiers) if modifiers else None
         return Predicate(objects.stop, group, modifiers, made) if made and modifiers else None
 

@@ -89,7 +89,7 @@ class Antecedents:
         if not (self._topic and self._topic[2] == bool(gender) and self._topic[0].gender in (gender, None)):
             return self._sole_fitting(sentence, index, kind, gender, as_object)
         topic, start = self._topic[0], _subject_start(sentence)
-        if as_object:
+        if as_object or not (gender or self._subject is topic or (self._subject and self._subject.seems(kind))):
             return None
         subject = self._subject if index <= start else sentence[start].referent
         if subject is topic:

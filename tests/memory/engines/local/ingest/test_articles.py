@@ -152,6 +152,24 @@ def test_pronouns_follow_the_topic(text, expected):
     assert facts(text, "lives_in", "located_in") == listed(expected)
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Ivo was born in Tarn and moved to Oslo.", "Ivo|born_in|Tarn; Ivo|lives_in|Oslo"),
+        ("Thaw is a film written by Ivo, edited by Eve.", "Ivo|wrote|Thaw; Eve|edited|Thaw"),
+        ("Ivo is a folk and jazz fan.", ""),
+        ("Ivo chaired the state-owned mill Orrin.", ""),
+        ("Ivo was forced by Eve to leave.", ""),
+        ("Orrin released the album.", ""),
+        ("Ivo is in a valley, carved by Eve.", ""),
+        ("Orrin sells green tea.", "Orrin|sells|green tea"),
+    ],
+)
+def test_a_piece_of_a_clause_is_no_fact(text, expected):
+    assert facts(text) - facts(text, "is_a") == listed(expected)
+    assert "Ivo|is_a|folk" not in facts(text)
+
+
 @pytest.mark.any_store
 async def test_life_dates_are_values_and_start_no_job(group):
     await group.tell("Ulf Voss (2 May 1801 - 9 June 1870) was a botanist at Orrin College. He was born in Tarn.")
