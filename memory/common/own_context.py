@@ -24,6 +24,8 @@ _TELLING_NOTE = re.compile(r"\((?:undated|as of \d{4}-\d\d-\d\d|ended: |not yet:
 _RELEASED_NOTE = re.compile(r"\((?:retracted|never held|(?:from|until) \d{4}-\d\d-\d\d)")
 _SAID_AT = re.compile(r"\[\d{4}-\d\d-\d\d(?:T[\d:.]{8,15}(?:Z|[+-][\d:]{5,8}))?\] ")
 _DESCRIBED = re.compile(r"[^:()]{1,200}+(?:\([^()]{1,200}\)(?:$|: )|: Members: )|([^:()]{1,200}): \1")
+# It has no quotation mark, so that blanking it leaves JSON whole.
+_STRAY_LINE = re.compile(r'[^\n"\\]+|\\.')
 _CLOSING = re.compile(r"""</[\w:.-]{1,60}>|```|\"\"\"""")
 _WRAPPING = re.compile(r"""\s*+(?:$|</|["'`”»\])])""")
 
@@ -72,6 +74,15 @@ def own_context_spans(text: str) -> list[tuple[int, int]]:
         else:
             spans.append((start, end))
     return spans
+
+
+def stray_fact_spans(text: str) -> list[tuple[int, int]]:
+    """Gives the facts' lines of a context that has lost its heading, if one has dates that only Everwas writes."""
+    if not _TELLING_NOTE.search(text):
+        return []
+    lines = [(line.start(), note) for line in _STRAY_LINE.finditer(text) if (note := _last_note(line[0]))]
+    is_own = any(_TELLING_NOTE.match(note[0]) for _, note in lines)
+    return [(start, start + note.end()) for start, note in lines] if is_own else []
 
 
 def without_own_context(text: str, start: int, end: int) -> list[tuple[int, int]]:

@@ -24,7 +24,7 @@ from store.records import Episode, EpisodeSource, LinkType, Saga, Value
 
 _NAME_CHARS = 60
 # Neither the colon of a URL nor that of a time of day ends a speaker's name.
-_SPEAKER = re.compile(r"\s*([^:：\n\0]{1,80}?)\s*[:：](?!//|(?<=\d:)\d)")
+_SPEAKER = re.compile(r"\s*+([^:：\n\0]{1,80}?)\s*+[:：](?!//|(?<=\d:)\d)")
 
 
 class NewEpisode(Value, frozen=True, kw_only=True):

@@ -10,7 +10,7 @@ from memory.common.date_text import date_text
 from memory.common.errors import EverwasError
 from memory.common.mentions import possible_names
 from memory.common.names import fold, spellings
-from memory.common.own_context import own_context_spans
+from memory.common.own_context import own_context_spans, stray_fact_spans
 from memory.common.triple import Triple
 from memory.common.when import When
 from memory.core import Memory
@@ -149,8 +149,10 @@ class IngestRun(Run):
 
 
 def _without_own_context(content: str) -> str:
-    parts, done = [], 0
-    for start, end in own_context_spans(content):
-        parts += [content[done:start], " " * (end - start)]
-        done = end
-    return "".join(parts) + content[done:]
+    for find_spans in (own_context_spans, stray_fact_spans):
+        parts, done = [], 0
+        for start, end in find_spans(content):
+            parts += [content[done:start], " " * (end - start)]
+            done = end
+        content = "".join(parts) + content[done:]
+    return content

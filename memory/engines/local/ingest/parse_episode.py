@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from memory.engines.local.ingest.mentions import Mentions, Referent
 from memory.engines.local.ingest.merge_statements import merge_statements
-from memory.engines.local.ingest.passages import passage_of, split_turns
-from memory.engines.local.ingest.prose import read_passages
+from memory.engines.local.ingest.passages import passage_of, split_speech
 from memory.engines.local.ingest.relation_phrases import RelationPhrases
+from memory.engines.local.ingest.speech import read_speech
 from memory.engines.local.ingest.statements import Statement, Timing
 from memory.engines.local.ingest.structured import StructuredParser
 from memory.loops.local_time import as_stored, local_now
@@ -31,11 +31,10 @@ def parse_episode(episode: Episode, known: Iterable[Entity], phrases: RelationPh
             statements = StructuredParser(episode.content, mentions, phrases, now).read_json()
         case EpisodeSource.FACT_TRIPLE:
             statements = StructuredParser(episode.content, mentions, phrases, now).read_triples()
-        case EpisodeSource.MESSAGE:
-            statements = read_passages(split_turns(episode.content, episode.speaker), mentions, phrases, now)
-        case EpisodeSource.TEXT:
-            whole = passage_of(episode.content, 0, len(episode.content), episode.speaker)
-            statements = read_passages([whole], mentions, phrases, now)
+        case EpisodeSource.MESSAGE | EpisodeSource.TEXT:
+            whole = passage_of(episode.content, 0, len(episode.content))._replace(speaker=episode.speaker)
+            speeches = list(split_speech(whole, is_chat=episode.source_type is EpisodeSource.MESSAGE))
+            statements = read_speech(speeches, mentions, phrases, now)
     statements = merge_statements(statements, now)
     for statement in statements:
         effect, start, end = statement.timing

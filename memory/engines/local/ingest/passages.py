@@ -1,20 +1,14 @@
-"""Defines a passage, which is a stretch of one speaker's prose, and splits a MESSAGE episode into them."""
+"""Defines a passage, which is a stretch of one speaker's prose, and splits a text into them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import regex
 
-from memory.common.names import fold
-from memory.english.words import COMMON
+from memory.engines.local.ingest.frames import MASK, Frame, Voice, asks_for_text, find_frames, masked
+from memory.engines.local.ingest.turns import Turn, find_turns
 
-# "Ana:", "[10:02] Ana Pike:" or "Ana (user):" at the start of a line.
-_LABEL = regex.compile(
-    r"^[ \t]{0,8}(?:\[[^\]\n]{1,40}\] ?)?(\p{L}[\w.'’-]{0,40}+(?: (?:\p{Ll}{2,3} ){0,2}\p{Lu}[\w.'’-]{0,40}+){0,3}+)"
-    r"(?: ?\([^)\n]{1,40}\))?(?::(?!//)|：)",
-    regex.MULTILINE,
-)
-_SELF = ("user", "me")
+_RUN = regex.compile(f"({MASK}++)|[^{MASK}]++")
 
 
 class Passage(NamedTuple):
@@ -24,22 +18,47 @@ class Passage(NamedTuple):
     offsets: Sequence[int]
 
 
-def passage_of(content: str, start: int, end: int, speaker: str | None = None) -> Passage:
-    return Passage(speaker, content[start:end], range(start, end + 1))
+class Speech(NamedTuple):
+    passage: Passage
+    # False of what is quoted, forwarded, supposed or given as an example.
+    is_asserted: bool
+    # The date that its turn is marked with, as written.
+    date: str | None
 
 
-def split_turns(text: str, speaker: str | None) -> list[Passage]:
-    """Returns the turns. A turn runs from a line that starts with a name and a colon to the next."""
-    # The episode's speaker may be just whatever came before its first colon, as in "Big news: ...".
-    from_text = speaker is not None and text.lstrip().removeprefix(speaker).lstrip(" ").startswith((":", "："))
-    own = speaker = None if from_text else speaker
-    found: list[Passage] = []
-    start = 0
-    for label in _LABEL.finditer(text):
-        name = fold(label[1])
-        if name in COMMON and name not in (*_SELF, "system", "will"):
-            continue  # "Note:" and "Update:" are nobody.
-        found.append(passage_of(text, start, label.start(), speaker))
-        speaker = own if own and (name in _SELF or name == fold(own).split()[0]) else label[1]
-        start = label.end()
-    return [*found, passage_of(text, start, len(text), speaker)]
+def passage_of(content: str, start: int, end: int) -> Passage:
+    return Passage(None, content[start:end], range(start, end + 1))
+
+
+def split_speech(whole: Passage, is_chat: bool = False) -> Iterator[Speech]:
+    """Splits a passage wherever its speaker changes, or stops or starts asserting it."""
+    text = masked(whole.text)
+    for turn, (voice, start, end) in _voices(text, find_turns(text, whole.speaker, is_chat)):
+        for run in _RUN.finditer(text, start, end):
+            first, last = run.span()
+            speaker = turn.speaker if voice is Voice.OWN and not run[1] else None
+            passage = Passage(speaker, whole.text[first:last], whole.offsets[first : last + 1])
+            yield Speech(passage, voice is not Voice.SHOWN and not run[1], turn.date)
+
+
+def _voices(text: str, turns: list[Turn]) -> Iterator[tuple[Turn, Frame]]:
+    """Yields every part of each turn. A frame may govern later turns: those of a dialogue that it shows, or a reply."""
+    present: set[str | None] = set()
+    has_roles = shows_turns = shows_reply = False
+    for turn in turns:
+        shows_turns &= turn.label not in present and not (turn.is_role and has_roles)
+        if shows_turns or (shows_reply and turn.is_machine):
+            yield turn, Frame(Voice.SHOWN, turn.start, turn.end)
+            shows_turns, shows_reply = True, False
+            continue
+        present.add(turn.label)
+        has_roles |= turn.is_role
+        position, shows_reply = turn.start, asks_for_text(text[turn.start : turn.end])
+        for frame in find_frames(text, turn.start, turn.end):
+            yield from ((turn, Frame(Voice.OWN, position, frame.start)), (turn, frame))
+            position = frame.end
+            if frame.voice is Voice.SHOWN and frame.end == turn.end:
+                shown = text[frame.start : frame.end].rstrip()
+                shows_turns = turn.label is None or turn.is_role or not shown or shown.endswith(":")
+                shows_reply = True
+        yield turn, Frame(Voice.OWN, position, turn.end)

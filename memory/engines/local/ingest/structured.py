@@ -14,10 +14,10 @@ from memory.engines.local.ingest.lexicon.name_parts import PARTICLES
 from memory.engines.local.ingest.lexicon.nouns import is_role
 from memory.engines.local.ingest.lexicon.relations import Kind
 from memory.engines.local.ingest.mentions import Mentions, Referent, kind_of_labels
-from memory.engines.local.ingest.passages import Passage, passage_of
-from memory.engines.local.ingest.prose import read_passages
+from memory.engines.local.ingest.passages import Passage, passage_of, split_speech
 from memory.engines.local.ingest.relation_phrases import RelationPhrases
 from memory.engines.local.ingest.relations import Relation, split_entries
+from memory.engines.local.ingest.speech import read_speech
 from memory.engines.local.ingest.statements import Effect, Statement, Timing
 from memory.engines.local.ingest.values import read_scalar
 from memory.english import lexicon
@@ -114,7 +114,8 @@ class StructuredParser:
         return self._all_statements()
 
     def _all_statements(self) -> list[Statement]:
-        return self._statements + read_passages(self._passages, self._mentions, self._phrases, self._now)
+        speeches = [speech for passage in self._passages for speech in split_speech(passage)]
+        return self._statements + read_speech(speeches, self._mentions, self._phrases, self._now)
 
     def _read_line(self, start: int, end: int) -> None:
         line = self._content[start:end]
