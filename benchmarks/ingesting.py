@@ -1,20 +1,33 @@
-"""Stores episodes as a user's ingest does, for the benchmarks of episode search."""
+"""Stores episodes as a user's ingest does, for the benchmarks of search and extraction."""
 
 import argparse
 import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
+from functools import partial
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from memory.common.access import OPEN
 from memory.edit.episodes import NewEpisode
+from memory.edit.timelines import set_ontology
 from memory.loops.jobs.queue import ENDED
 from memory.loops.service import Loops
 from server.opening import open_loops
 from server.settings import load_settings
 from store.jobs import JobStatus
+from store.ontology import Ontology, RelationType
+from store.query import Select
+from store.records import Entity, Fact
 
 _BATCH = 100
+
+
+class NamedFact(NamedTuple):
+    subject: str
+    # A name, or a value's text.
+    object: str
+    fact: Fact
 
 
 def add_ingest_options(parser: argparse.ArgumentParser) -> None:
@@ -46,3 +59,24 @@ async def ingest(loops: Loops, group_id: str, episodes: Sequence[NewEpisode], ex
             raise SystemExit(f"{len(errors)} jobs failed. The first says: {errors[0]}")
     while not loops.memory.embeddings.is_off and await loops.memory.embedding_backlog.pending_count(group_id):  # noqa: ASYNC110
         await asyncio.sleep(0.5)
+
+
+async def facts_of_each(
+    episodes: Sequence[NewEpisode], engine: str, relations: Sequence[str] = ()
+) -> list[list[NamedFact]]:
+    """Ingests each episode into a group of its own. A model is free to name relations, so it is given `relations`."""
+    ontology = Ontology(relation_types=tuple(RelationType(name=name) for name in relations))
+    found = []
+    async with running(None, engine=engine, embedder="none") as loops:
+        for number, episode in enumerate(episodes):
+            group_id = f"text-{number}"
+            if relations and loops.engine.calls_model:
+                await loops.memory.writer.write(group_id, None, partial(set_ontology, ontology=ontology))
+            await ingest(loops, group_id, [episode], extract=True)
+            reader = loops.memory.reader()
+            names = {entity.uuid: entity.name for entity in await reader.select(Select(Entity, (group_id,)))}
+            facts = await reader.select(Select(Fact, (group_id,)))
+            found.append(
+                [NamedFact(names[one.source], one.value.text if one.value else names[one.target], one) for one in facts]
+            )
+    return found

@@ -18,8 +18,8 @@ def triple_of(statement: Statement, entities: Mapping[Referent, Entity], like: F
     subject, relation = entities[statement.subject], statement.relation.name
     if reading := statement.object.value:
         written = like.value.written if like and like.value else reading.text
-        shown = statement.object.name if written == reading.text else f"{written} {reading.unit or ''}".rstrip()
-        sentence = _sentence(statement, subject.name, shown)
+        stored = f"{written} {reading.unit or ''}".rstrip()
+        sentence = _sentence(statement, subject.name, statement.object.name if written == reading.text else stored)
         return Triple(
             subject=subject.name,
             subject_id=subject.uuid,
@@ -28,7 +28,7 @@ def triple_of(statement: Statement, entities: Mapping[Referent, Entity], like: F
             value_type=reading.type,
             unit=reading.unit,
             pinned=statement.relation.pinned or None,
-            sentence=None if sentence == default_sentence(subject.name, relation, shown) else sentence,
+            sentence=None if sentence == default_sentence(subject.name, relation, stored) else sentence,
         )
     source, target = (entities[referent] for referent in statement.ends)
     if like and like.source == target.uuid:

@@ -33,6 +33,7 @@ _ASIDES = INTERJECTIONS | words("please tho myself himself herself itself themse
 _NEVER_INSIDE = FUNCTION_WORDS | _ASIDES | INDEFINITES | DOUBTS | words("rather u mine yours alot more less most much")
 # These tie a second noun so closely to the first that the first says little alone: "the smell of rain".
 _CLOSE_LINKS = ("of", "about", "by")
+_PERIODS = ("hour", "day", "week", "month", "year")
 _TAIL_LINKS = (PREPOSITIONS - CONNECTIVES) | {"as", "every", "each"}
 _CLAUSE_ENDS = (CONNECTIVES - {"as"}) | _ASIDES | {END, "i", "who", "which"}
 # What these mean depends on the rest of the conversation.
@@ -64,13 +65,15 @@ def noun_chunk(sentence: Sentence, index: int) -> Chunk | None:
 
 
 def long_noun_chunk(sentence: Sentence, index: int) -> Chunk | None:
-    """Reads a noun chunk and its "of ...". Returns None if that is too long to be a value."""
+    """Reads a noun chunk and its "of ..." or "a year". Returns None if that is too long to be a value."""
     chunk = noun_chunk(sentence, index)
     while chunk and sentence.key(chunk.stop) in _CLOSE_LINKS and "instead" not in sentence[chunk.stop].adverbs:
         linked = noun_chunk(sentence, chunk.stop + 1)
         if not linked or linked.stop - chunk.start > _MAX_WORDS:
             return None if sentence.key(chunk.stop) == "of" else chunk
         chunk = chunk._replace(stop=linked.stop)
+    if chunk and sentence.key(chunk.stop) in ("a", "an", "per") and sentence.key(chunk.stop + 1) in _PERIODS:
+        return chunk._replace(stop=chunk.stop + 2) if sentence.key(chunk.head)[0].isdigit() else chunk
     return chunk
 
 
@@ -115,6 +118,8 @@ def tail_end(sentence: Sentence, index: int) -> int:
     while True:
         while sentence.key(at) in _TAIL_LINKS and at < stop + 2:
             at += 1
+        if sentence.times(stop + 1, at):
+            return stop
         is_purpose = sentence.key(at - 1) == "to" and has_form(sentence.key(at), Form.BASE)
         chunk = noun_chunk(sentence, at + is_purpose) if at > stop else None
         at = chunk.stop if chunk else at + 1
@@ -169,15 +174,16 @@ def _continues(sentence: Sentence, start: int, index: int) -> bool:
     if not key[:1].isalnum() or key in _NEVER_INSIDE or (key in ATTITUDES and sentence.key(index - 1) not in ARTICLES):
         return False
     if parts(key) is Part.VERB:
-        return has_form(key, Form.PARTICIPLE | Form.GERUND)  # "Iced coffee"
+        # "Iced coffee", "my commute"
+        return has_form(key, Form.PARTICIPLE | Form.GERUND) or sentence.key(index - 1) in _DETERMINERS
     return index == start or not is_adverb(key) or Part.ADJ in parts(key)
 
 
 def _can_be_head(sentence: Sentence, start: int, index: int) -> bool:
     key = sentence.key(index)
-    if not parts(key):
+    if not parts(key) or (parts(key) is Part.VERB and sentence.key(index - 1) in _DETERMINERS):
         return key == NAME or key[0].isalnum()
     after_noun = index > start and Part.ADJ not in parts(sentence.key(index - 1))
     if (index > start and key.endswith("ed") and has_form(key, Form.PAST)) or (after_noun and Part.ADV in parts(key)):
         return False  # "A dog named", "chess well"
-    return Part.NOUN in parts(key) or (index == start and key.endswith("ing"))
+    return Part.NOUN in parts(key) or (index > start and key.endswith("er")) or (index == start and key.endswith("ing"))

@@ -40,6 +40,7 @@ _MAX_PREDICATES = 12
 _MAX_SKIPPED_ITEMS = 15
 # A participle after a name that follows one of these more often tells of something earlier.
 _INNER = (PREPOSITIONS - {"at", "for", "with", "to"}) | {"and"}
+_WHEN = ("when", "after", "before", "until")
 _REDUCED = VerbGroup(Expects.COMPLEMENT, reduced=True)
 _GERUND = VerbGroup(Expects.GERUND)
 _PAST_GERUND = VerbGroup(Expects.GERUND, Tense.PAST)
@@ -95,6 +96,7 @@ class ClauseParser:
         if phrase and self._sentence.key(phrase.name_stop) in ("'s", "'") and self._read_identity(index):
             return index
         if phrase is None:
+            self._read_we(index)
             if not self._read_identity(index):
                 self._read_implied_subject(index)
             return index
@@ -105,7 +107,7 @@ class ClauseParser:
         if self._is_a_verb(self._after_origin(phrase)):
             self._read_opening_phrase(index, subject)
         start = self._after_origin(phrase)
-        if self._sentence.key(index - 1) in ("when", "after", "before", "until") and not self._is_past(start):
+        if self._sentence.key(index - 1) in _WHEN and not self._is_past(start):
             return phrase.name_stop  # "Call me when Ana joins Acme."
         if len(phrase.referents) == 2 and self._asserted[start] and read_reciprocal(self._predicates, subject, start):
             return phrase.name_stop
@@ -285,6 +287,14 @@ class ClauseParser:
             if modifiers and (referent.sure or referent.uuid):
                 apply_description(self._context, referent, found, modifiers)
         return True
+
+    def _read_we(self, index: int) -> None:
+        """Reads "we use Kafka" as a fact about the speaker, who is one of them."""
+        item, speaker = self._sentence[index], self._context.antecedents.speaker
+        if speaker and item.key == "we" and not item.quoted and self._asserted[index + 1]:
+            subject = self._subject(index, NounPhrase([speaker], index + 1, index + 1))
+            if self._sentence.key(index - 1) not in _WHEN:
+                OpenClause(self._predicates, self._objects, subject, index + 1, conjoined=False).read(VerbGroup())
 
     def _read_implied_subject(self, index: int) -> None:
         """Reads "Just moved to Oslo!" with the speaker as its subject."""

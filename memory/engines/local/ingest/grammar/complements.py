@@ -20,7 +20,7 @@ from store.records import ValueType
 
 _Complement: TypeAlias = tuple[Phrasing, Objects]
 
-_CLOSERS = (ENDS_CLAUSE - AUXILIARIES - {"or", "that"}) | INTERJECTIONS | {"i", "from"}
+_CLOSERS = (ENDS_CLAUSE - AUXILIARIES - {"or", "that"}) | INTERJECTIONS | {"i", "from", "with"}
 _LINKS = words("of at in to with about")
 _DEGREES = ("bit", "little", "lot", "tad")
 _OLDEST = 120
@@ -62,13 +62,15 @@ def _class(sentence: Sentence, objects: OpenObjects, referent: Referent, index: 
 
 
 def _linked(sentence: Sentence, objects: OpenObjects, referent: Referent, index: int) -> _Complement | None:
-    """Reads "is good at chess", "is into jazz", "is in a choir" and the speaker's "am in Oslo"."""
+    """Reads "is good at chess", "is into jazz", "is in a choir", "has been to Rome" and the speaker's "am in Oslo"."""
     key, following = sentence.key(index), sentence.key(index + 1)
     if key in ("in", "on", "into") and (found := objects.at(index + 1)):
         if key == "in" and referent.is_speaker and found.listed[0].referent.seems(Kind.PLACE):
             return Phrasing("is in", Aspect.MOVES), found
         is_member = KINDS.get(sentence.key(found.stop - 1)) in (Kind.SCHOOL, Kind.TEAM)
         return (Phrasing(f"is {key}"), found) if is_member or key == "into" else None
+    if (sentence.key(index - 1), key) == ("been", "to") and (found := objects.names_at(index + 1)):
+        return Phrasing("has been to", Aspect.BEGINS, "visited"), found
     is_adjective = Part.ADJ in parts(key) and (key == "interested" or not key.endswith(("ed", "ing")))
     if not is_adjective or key in POLITE_ADJECTIVES or key in FUNCTION_WORDS or following not in _LINKS:
         return None

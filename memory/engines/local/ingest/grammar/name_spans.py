@@ -10,7 +10,7 @@ from memory.engines.local.ingest.mentions import MAX_NAME_TOKENS, Mentions
 from memory.engines.local.ingest.relation_phrases import RelationPhrases
 from memory.english.dates import MONTHS, WEEKDAYS, word_at
 from memory.english.given_names import GIVEN_NAMES
-from memory.english.lexicon import Form, Part, parts, singular, verbs
+from memory.english.lexicon import Form, Part, has_form, parts, singular, verbs
 from memory.english.tokenizer import Token
 from memory.english.words import (
     ADVERBS,
@@ -28,6 +28,7 @@ _NEVER_INSIDE = FUNCTION_WORDS | INTERJECTIONS | frozenset(WEEKDAYS)
 _LONGEST_WORD_NAME = 8
 # Before one of these, "I" is a numeral.
 _AFTER_ONE = PREPOSITIONS | {".", ",", ")"}
+_BEFORE_A_NAME = ("at", "in", "to", "from", "for", "joined", "left")
 _UNITS = ("team", "department", "division", "group", "committee")
 # "Pilot Labs" is a name.
 _NEVER_AFTER_A_TITLE = name_parts.NAME_KINDS.keys() - nouns.TITLE_WORDS
@@ -53,6 +54,7 @@ class NameFinder:
         self._phrases = phrases
         self._lowercase = lowercase
         self._titles = self._title_words()
+        self._has_capitals = any(token.capitalised for token in tokens[1:] if token.key != "i")
         # In a heading, every word has a capital.
         self._is_prose = any(token.text.islower() for token in tokens)
 
@@ -130,17 +132,29 @@ class NameFinder:
         return NameSpan(stop, not all(word in COMMON for word in words))
 
     def _uncapitalised(self, index: int) -> NameSpan | None:
-        """Finds "12 Elm Street", "7 Bridges", and the "london" of a chat's "i live in london"."""
-        key = self._keys[index]
-        if word_at(self._keys, index - 1) not in ("at", "in", "to", "from", "for", "joined", "left"):
-            return None
+        """Finds "12 Elm Street", "7 Bridges", and the names of a chat's "ana lives in london"."""
+        key, is_object = self._keys[index], word_at(self._keys, index - 1) in _BEFORE_A_NAME
+        if not is_object:
+            return self._unknown_word(index, is_subject=True) if self._opens_sentence(index) else None
         if key.isdigit() and self._is_name_word(index + 1) and (rest := self._new_name(index + 1)):
             is_firm = self._keys[index - 1] in ("at", "joined") and rest.sure and len(self._keys[index + 1]) > 3
             return rest if is_firm or self._keys[rest.stop - 1] in ("street", "road", "avenue", "lane") else None
         for stop in (index + 2, index + 1):
             if stop <= len(self._keys) and " ".join(self._keys[index:stop]) in name_parts.WELL_KNOWN:
                 return None if key in name_parts.ALSO_WORDS else NameSpan(stop)
-        return None
+        return self._unknown_word(index, is_subject=False)
+
+    def _unknown_word(self, index: int, is_subject: bool) -> NameSpan | None:
+        """Where a writer uses no capitals, takes a word that the dictionary lacks for a name, with any "labs"."""
+        key = self._keys[index]
+        if self._has_capitals or not key.isalpha() or len(key) < 3 or parts(key) or key in COMMON or is_demonym(key):
+            return None
+        following = word_at(self._keys, index + 1)
+        stop = index + 1 + (following in name_parts.NAME_KINDS and not self._phrases.is_verb(following))
+        # A sentence also opens with slang and slips, so a subject needs more.
+        is_likely = key in GIVEN_NAMES or stop > index + 1
+        has_verb = has_form(word_at(self._keys, stop), Form.THIRD | Form.PAST)
+        return NameSpan(stop, sure=False) if key.isascii() and (not is_subject or (is_likely and has_verb)) else None
 
     def _one_word_name(self, index: int) -> NameSpan | None:
         key, opens = self._keys[index], self._opens_sentence(index)

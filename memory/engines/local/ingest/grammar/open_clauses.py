@@ -41,11 +41,12 @@ _LINKS = PREPOSITIONS - (CONNECTIVES - {"as"}) - words("like despite during foll
 _ESSENTIAL = PARTICLES | words("to into as from over")
 _AFTER_A_BARE_VERB = ENDS_CLAUSE - AUXILIARIES - {"that"}
 _TAKE_ACTIVITIES = ATTITUDES | WISHES
+_NARROWING = PREPOSITIONS - {"since", "like"} | {"when", "while", "every"}
 _PERIODS = (Bound.SINCE, Bound.UNTIL, Bound.SPAN, Bound.FOR)
 
 
 class OpenClause:
-    """Tries to read one predicate, which begins at `start`. With `conjoined`, its verb may be just a listed noun."""
+    """Reads the predicate that begins at `start`. A `conjoined` verb may really be a listed noun."""
 
     def __init__(
         self, predicates: PredicateParser, objects: OpenObjects, subject: Subject, start: int, conjoined: bool
@@ -60,9 +61,7 @@ class OpenClause:
         self._is_doubtful = conjoined and Part.NOUN in parts(self._sentence.key(start))
 
     def read(self, first_group: VerbGroup) -> Predicate | None:
-        # Any word has a capital at the start of a sentence.
-        is_no_name = any(not (one.sure or one.uuid) and parts(one.name.lower()) for one in self._subject.referents)
-        if is_no_name or (self._is_doubtful and self._sentence.key(self._start - 1) == ","):
+        if self._is_doubtful and self._sentence.key(self._start - 1) == ",":
             return None
         for index, group in reversed(verb_groups(self._context, self._start, first_group)):
             key, is_after_be = self._sentence.key(index), group.expects is Expects.COMPLEMENT
@@ -108,7 +107,8 @@ class OpenClause:
         if objects is None:
             return self._read_habit(index, verb, group)
         modifiers = self._modifiers(objects.stop, group)
-        if not (modifiers and self._is_plain(objects, modifiers)) or self._was_refused(verb, index + 1, after):
+        is_cut_short = sentence.key(tail_end(sentence, objects.stop)) in _ESSENTIAL
+        if modifiers is None or is_cut_short or self._was_refused(verb, index + 1, after):
             return None
         return self._add(_phrasing(verb, link, group, modifiers), objects, group, modifiers)
 
@@ -155,8 +155,16 @@ class OpenClause:
         is_class = phrasing.name in ("is_a", "was_a")
         if not (self._is_speaker or keeps_meaning(self._sentence, self._start, objects, is_class)):
             return None
-        made = self._objects.add(self._subject.referents, phrasing, objects, modifiers) if modifiers else None
-        return Predicate(objects.stop, group, modifiers, made) if made and modifiers else None
+        subjects = self._subject.referents
+        # Any word has a capital at the start of a sentence: "Atlas uses Kafka", but "Coffee makes mornings better".
+        is_no_name = any(not (one.sure or one.uuid) and parts(one.name.lower()) for one in subjects)
+        if modifiers is None or (is_no_name and objects.listed[0].at):
+            return None
+        # What "we" did, the speaker may have had no part in.
+        if self._sentence.key(self._start - 1) == "we" and (_is_event(modifiers) or phrasing.words.startswith("is")):
+            return None
+        made = self._objects.add(subjects, phrasing, objects, modifiers)
+        return Predicate(objects.stop, group, modifiers, made) if made else None
 
     def _is_habit(self, index: int) -> bool:
         """True of an undated "I read novels", whose verb could be in the past tense."""
@@ -168,7 +176,7 @@ class OpenClause:
         if following == "to" and verb in ("have", "use", "need"):
             return False
         if group.expects is Expects.COMPLEMENT:
-            is_lasting = verb in PURSUITS or NAME in sentence.keys[after : after + 2]
+            is_lasting = verb in PURSUITS or (not self._is_speaker and NAME in sentence.keys[after : after + 2])
             return is_lasting and verb not in CONVERSATIONAL_VERBS and verb not in ("go", "move", "join", "leave")
         if verb in WISHES:
             # A wish that has a name in it is too easily taken for the fact: "wants to move to Oslo".
@@ -195,6 +203,11 @@ class OpenClause:
         is_purpose = sentence.key(index - 1) == "to" and has_form(key, Form.BASE) and not is_noun
         chunker = _liked_chunk if verb in _TAKE_ACTIVITIES else long_noun_chunk
         objects = None if is_purpose else self._objects.at(index, chunker, negated)
+        following = sentence.keys[objects.stop : objects.stop + 2] if objects else [END]
+        if objects and negated and following[0] in _NARROWING and following != ["at", "all"]:
+            # "Does not eat meat on weekdays" does not deny eating meat.
+            narrowed = self._objects.values_at(index, clause_chunk)
+            return narrowed if narrowed and narrowed.stop > objects.stop else None
         if objects or not self._is_speaker or self._is_doubtful:
             return objects
         return self._objects.values_at(index, clause_chunk)
@@ -211,15 +224,7 @@ class OpenClause:
             else:
                 found = found or predicates.read_denial(self._start, end, group)
         is_for_a_day = found and found.tense is Tense.PRESENT and any(time.bound is Bound.AT for time in found.times)
-        return None if is_for_a_day else found
-
-    def _is_plain(self, objects: Objects, modifiers: Modifiers) -> bool:
-        """Whether the clause means the same without what the fact's sentence leaves out."""
-        if self._sentence.key(tail_end(self._sentence, objects.stop)) in _ESSENTIAL:
-            return False
-        # Prose is full of events that say little without their whole sentence: "she made her debut ...".
-        is_narrated = objects.listed[0].at and not self._is_speaker and _is_event(modifiers)
-        return not is_narrated or self._sentence.key(objects.stop) in (END, "and", ";")
+        return None if is_for_a_day and "every" not in sentence.keys[stop:end] else found
 
     def _was_refused(self, verb: str, index: int, after: int) -> bool:
         """Whether a relation has this wording, and has already found that the name after it does not suit it."""
@@ -227,7 +232,7 @@ class OpenClause:
         senses = [sense for match in matches if match.stop == after and not match.loose for sense in match.senses]
         # A bare verb, as in "runs Linux" or "hired Ben", has other meanings too.
         is_exact = after > index or verb in ("join", "leave", "quit")
-        return bool(senses) and is_exact and self._sentence.key(after) == NAME
+        return any(not sense.condition for sense in senses) and is_exact and self._sentence.key(after) == NAME
 
 
 def _liked_chunk(sentence: Sentence, index: int) -> Chunk | None:

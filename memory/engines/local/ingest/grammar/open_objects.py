@@ -23,7 +23,7 @@ from memory.engines.local.ingest.relation_phrases import Aspect, Sense
 from memory.engines.local.ingest.statements import Statement
 from memory.engines.local.ingest.values import Reading
 from memory.english.lexicon import Form, Part, has_form, parts, singular
-from memory.english.words import ARTICLES, CONNECTIVES, DETERMINERS
+from memory.english.words import ARTICLES, ATTITUDES, CONNECTIVES, DETERMINERS
 
 _MAX_LISTED = 20
 _UNQUOTED = str.maketrans("", "", '"“”')
@@ -136,10 +136,10 @@ class OpenObjects:
         return Objects([self.value(chunk.first, chunk.stop)], chunk.stop)
 
     def _is_vague(self, chunk: Chunk) -> bool:
-        return (
-            singular(self._sentence.key(chunk.head)) in VAGUE_NOUNS
-            and NAME not in self._sentence.keys[chunk.head : chunk.stop]
-        )
+        """True of "a long day", but not of a kind of thing, such as "quiet evenings"."""
+        sentence, head = self._sentence, self._sentence.key(chunk.head)
+        is_kind = singular(head) != head and chunk.head > chunk.first and sentence.key(chunk.first - 1) in ATTITUDES
+        return singular(head) in VAGUE_NOUNS and not is_kind and NAME not in sentence.keys[chunk.head : chunk.stop]
 
     def _starts_clause(self, start: int, stop: int) -> bool:
         """True of the "play chess" in "like tea and play chess", and of the "Ben" in "like tea and Ben drinks it"."""

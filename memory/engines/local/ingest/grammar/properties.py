@@ -131,6 +131,8 @@ def _owned_noun(predicates: PredicateParser, names: NounPhrases, index: int) -> 
         owner, start = phrase.referents[-1], phrase.name_stop + 1
     elif sentence.key(index) in _POSSESSIVES:
         owner = context.antecedents.resolve(sentence, index)
+    elif sentence.key(index) == "our" and not sentence[index].quoted:
+        owner = context.antecedents.speaker
     elif sentence.key(index) != "the":
         return None
     stop = start

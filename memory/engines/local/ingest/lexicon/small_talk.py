@@ -12,7 +12,7 @@ CONVERSATIONAL_VERBS = (HEARSAY | INTENTIONS | FACTIVES) - {"learned", "learnt",
 MEANINGFUL_PAIRS = {("believe", "in"), ("get", "along"), ("care", "for"), ("end", "up"), ("give", "up")}
 WISHES = words("want hope need")
 # In the progressive, other verbs tell of this very moment: "I am watching TV".
-PURSUITS = words("learn study train practise practice teach write build use live work major")
+PURSUITS = words("learn study train practise practice teach read write build use live work major")
 POLITE_ADJECTIVES = words("sorry sure glad happy ready curious aware okay fine")
 # "I have a question" and "I had a good day" tell nothing that lasts.
 VAGUE_NOUNS = words(

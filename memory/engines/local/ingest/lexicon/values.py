@@ -39,6 +39,10 @@ EVERYDAY_VALUES = (
         says="{} wants to be called {}", value_type=_TEXT, pinned=True,
     ),
     Everyday(
+        "deadline", Kind.ANY, Kind.VALUE, holds="be due", spellings="due date", says="{} is due on {}",
+        value_type=ValueType.DATE,
+    ),
+    Everyday(
         "price", Kind.THING, Kind.VALUE, holds="cost, be priced at", spellings="has price, costs",
         says="{} costs {}", value_type=ValueType.NUMBER,
     ),

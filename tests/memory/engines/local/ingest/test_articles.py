@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.memory.engines.local.ingest.test_parse_episode import calls_to_read, read
+from tests.support.parsing import calls_to_read, read
 
 
 def facts(text, *relations):

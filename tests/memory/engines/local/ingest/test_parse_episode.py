@@ -1,35 +1,12 @@
 """Tests the episode parser by itself, with no store."""
 
-import sys
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memory.common.times import parse_moment
-from memory.engines.local.ingest.parse_episode import parse_episode
-from memory.engines.local.ingest.relation_phrases import RelationPhrases
 from store.instants import FIRST_INSTANT, LAST_INSTANT
-from store.ontology import Ontology
-from store.records import Episode, EpisodeSource
-
-PHRASES = RelationPhrases(Ontology())
-SAID = parse_moment("2024-06-12").at
-
-
-def read(content, valid_at=SAID, **fields):
-    episode = Episode(
-        uuid="e",
-        group_id="g",
-        created_at=0,
-        arrival=0,
-        name="",
-        name_key="",
-        content=content,
-        valid_at=valid_at,
-        **fields,
-    )
-    return parse_episode(episode, (), PHRASES)
+from store.records import EpisodeSource
+from tests.support.parsing import SAID, calls_to_read, read
 
 
 def triples(content):
@@ -234,21 +211,6 @@ def test_any_text_can_be_read(content, source_type, valid_at):
         assert all(0 <= start < end <= len(content) for start, end in statement.quotes)
 
 
-def calls_to_read(content):
-    count = 0
-
-    def tally(*_):
-        nonlocal count
-        count += 1
-
-    sys.setprofile(tally)
-    try:
-        read(content, source_type=EpisodeSource.MESSAGE)
-    finally:
-        sys.setprofile(None)
-    return count
-
-
 @pytest.mark.parametrize(
     "unit",
     [
@@ -258,6 +220,8 @@ def calls_to_read(content):
         "A B C ",
         "Ana: I\n",
         "has been being ",
+        "I like tea and my son, ",
+        "i have a cat of the house with ",
         "I am allergic to soy, eggs and nuts. ",
     ],
 )
