@@ -193,6 +193,8 @@ class FactClaim(Value, frozen=True, kw_only=True):
     cut_precision: DatePrecision | None = None
     replaces: bool | None = None
     pinned: bool | None = None
+    # Kept only once an episode has retracted the fact, so that erasing that episode can take it back.
+    retracts: bool | None = None
     # The time and arrival of its episode, and the words there that made the claim.
     said_at: Instant | None = None
     arrival: int = 0

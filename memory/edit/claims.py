@@ -90,9 +90,25 @@ def from_claims(fact: Version, claims: Sequence[FactClaim], default_sentence: st
         cut_precision=cut[1],
         replaces=_last((claim.replaces for claim in claims), False),
         pinned=_last((claim.pinned for claim in claims), False),
+        retracted=_is_retracted(fact, claims),
         episode_uuids=tuple(dict.fromkeys(claim.episode for claim in supporting if claim.episode)),
         claims=tuple(claims) if any(claim.episode for claim in claims) else (),
     )
+
+
+def has_retracting_claim(fact: FactVersion) -> bool:
+    return any(claim.retracts is not None for claim in fact.claims)
+
+
+def _is_retracted(fact: FactVersion, claims: Iterable[FactClaim]) -> bool:
+    """The last word on it holds. An episode's retraction also gives way to a later episode that states the fact."""
+    retracted, since = fact.retracted and not has_retracting_claim(fact), None
+    for claim in claims:
+        if claim.retracts is not None:
+            retracted, since = claim.retracts, claim.said_at
+        elif claim.supports and since is not None and claim.said_at is not None and claim.said_at >= since:
+            retracted = False
+    return retracted
 
 
 def fact_without(fact: Version, episodes: Container[str | None], default_sentence: str) -> Version:

@@ -10,7 +10,7 @@ from memory.common.errors import ItemErrors
 from memory.common.limits import check_fraction
 from memory.common.ontology import OntologyRules
 from memory.common.times import Moment, require_order, said, span
-from memory.edit.claims import claim_by, with_claims
+from memory.edit.claims import claim_by, fact_claims, has_retracting_claim, with_claims
 from memory.edit.facts import start_in_use
 from memory.edit.sentences import default_sentence_of, ends_of, load_ends
 from memory.edit.timelines import recompute_timelines
@@ -50,6 +50,7 @@ async def update_fact(draft: Draft, uuid: str, patch: Patch, reason: str | None 
         stated_end_precision=patch.invalid_at.precision if patch.invalid_at else None,
         replaces=patch.replaces,
         pinned=patch.pinned,
+        retracts=patch.retracted if has_retracting_claim(fact) else None,
     )
     changed = with_claims(fact, (claim,), default_sentence_of(draft, fact))
     if patch.retracted not in (None, fact.retracted):
@@ -99,12 +100,25 @@ def _second_ending(draft: Draft, fact: Fact, claim: FactClaim) -> None:
         draft.put(replace(fact, claims=(*claims[:last], claim, *claims[last:])))
 
 
-async def retract_facts(draft: Draft, uuids: Sequence[str], reason: str | None = None) -> None:
+async def retract_facts(
+    draft: Draft,
+    uuids: Sequence[str],
+    reason: str | None = None,
+    episode: Episode | None = None,
+    quote: TextSpan | None = None,
+) -> None:
+    """Marks facts as never true. Erasing `episode` later takes that back, unless somebody else has said so too."""
     facts = await _load(draft, uuids, reason)
+    claim = replace(claim_by(episode), supports=False, retracts=True, quote=quote)
     for fact in facts:
+        is_claimed = has_retracting_claim(fact) or (episode and not fact.retracted)
+        claims = (*fact_claims(fact), claim) if is_claimed else fact.claims
         if not fact.retracted:
-            revise(draft, replace(fact, retracted=True), RevisionNote(RevisionCause.RETRACTED, reason))
-    await recompute_timelines(draft, facts)
+            note = RevisionNote(RevisionCause.RETRACTED, reason, claim.episode)
+            revise(draft, replace(fact, retracted=True, claims=claims), note)
+        elif is_claimed and claim != fact.claims[-1]:
+            draft.put(replace(fact, claims=claims))
+    await recompute_timelines(draft, facts, claim.episode)
 
 
 async def _load(draft: Draft, uuids: Sequence[str], reason: str | None) -> list[Fact]:

@@ -51,6 +51,14 @@ class Date(NamedTuple):
     upcoming: Moment | None = None
 
 
+class Length(NamedTuple):
+    """A stretch of time such as "three years". `stop` is the index after its last word."""
+
+    size: int
+    unit: str
+    stop: int
+
+
 def word_at(keys: Sequence[str], index: int) -> str:
     return keys[index] if 0 <= index < len(keys) else ""
 
@@ -71,6 +79,14 @@ def read_date(keys: Sequence[str], index: int, now: Instant) -> Date | None:
 
 def read_duration(keys: Sequence[str], index: int, now: Instant) -> Date | None:
     """Reads "three years" as the year that was that long before `now`. Months give a month, and weeks a day."""
+    length = read_length(keys, index)
+    try:
+        return length and Date(_shifted(to_datetime(now), length.unit, -length.size), length.stop)
+    except (ValueError, OverflowError):
+        return None
+
+
+def read_length(keys: Sequence[str], index: int) -> Length | None:
     if word_at(keys, index) in _ROUGHLY:
         index += 1
     word = word_at(keys, index)
@@ -78,10 +94,17 @@ def read_duration(keys: Sequence[str], index: int, now: Instant) -> Date | None:
     if word == "a" and word_at(keys, index + 1) == "couple":
         count, index = 2, index + 1 + (word_at(keys, index + 2) == "of")
     unit = word_at(keys, index + 1).removesuffix("s")
-    if count is None or unit not in _UNITS:
-        return None
+    return Length(count, unit, index + 2) if count is not None and unit in _UNITS else None
+
+
+def shifted_from(anchor: Moment, length: Length) -> Moment | None:
+    """Returns the period that lies so long after `anchor`, which is no more precise than either of them."""
+    days, unit = ((anchor.period_end or anchor.at) - anchor.at) // DAY, length.unit
     try:
-        return Date(_shifted(to_datetime(now), unit, -count), index + 2)
+        middle = to_datetime(anchor.at + days // 2 * DAY)
+        found = _shifted(middle, unit, length.size)
+        coarser = "year" if days >= 365 else "month" if days >= 28 and unit not in ("year", "decade") else None
+        return _shifted(to_datetime(found.at), coarser, 0) if coarser else found
     except (ValueError, OverflowError):
         return None
 

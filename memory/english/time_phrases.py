@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from memory.common.times import Moment
-from memory.english.dates import MONTHS, Date, may_open_date, read_date, read_duration, word_at
+from memory.common.times import Moment, said
+from memory.english.dates import MONTHS, Date, Length, may_open_date, read_date, read_duration, read_length, word_at
 from store.instants import Instant
 
 
@@ -22,6 +22,8 @@ class Bound(Enum):
     SPAN = auto()
     # "for three years": `moment` is that long ago.
     FOR = auto()
+    # "two years later": `length` after a date that the text gave earlier.
+    LATER = auto()
 
 
 class TimePhrase(NamedTuple):
@@ -33,6 +35,7 @@ class TimePhrase(NamedTuple):
     last: Moment | None = None
     # For a date with no year, the next such date; `moment` is the latest.
     upcoming: Moment | None = None
+    length: Length | None = None
 
 
 _BOUND_OF_OPENING = {
@@ -50,6 +53,7 @@ _BOUND_OF_OPENING = {
 _PARTS = [("the", part, "of") for part in ("start", "beginning", "middle", "end")] + [("early",), ("late",), ("mid",)]
 _PREFIXES = ("mid-", "early-", "late-")
 _OPENERS = {"for", *(phrase[0] for phrase in (*_BOUND_OF_OPENING, *_PARTS))}
+_STEPS_FROM_THEN = {("the", "following"): 1, ("the", "next"): 1, ("the", "same"): 0, ("that", "same"): 0, ("that",): 0}
 _SPAN_JOINS = ("to", "until", "till", "through", "-")
 
 
@@ -77,6 +81,19 @@ def read_time(keys: Sequence[str], index: int, now: Instant) -> TimePhrase | Non
     if not size and date.stop == index + 1 and _needs_preposition(keys, index):
         return None
     return TimePhrase(bound, date.moment, date.stop, upcoming=date.upcoming)
+
+
+def read_later(keys: Sequence[str], index: int, now: Instant) -> TimePhrase | None:
+    """Reads "two years later", "the following month" or "that same year". Its date is yet to be worked out."""
+    start = index + (keys[index] == "in")
+    length = read_length(keys, index)
+    if length and word_at(keys, length.stop) in ("later", "afterwards"):
+        return TimePhrase(Bound.LATER, said(now), length.stop + 1, length=length)
+    for opening, size in _STEPS_FROM_THEN.items():
+        stop = start + len(opening)
+        if tuple(keys[start:stop]) == opening and (unit := word_at(keys, stop)) in ("year", "month", "week", "day"):
+            return TimePhrase(Bound.LATER, said(now), stop + 1, length=Length(size, unit, stop + 1))
+    return None
 
 
 def _date(keys: Sequence[str], index: int, now: Instant) -> Date | None:

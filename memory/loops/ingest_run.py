@@ -87,8 +87,8 @@ class IngestRun(Run):
         return [fact for fact in written.facts if isinstance(fact, Fact)]
 
     async def end_fact(self, ending: Ending) -> None:
-        arguments = {"edge": ending.fact_uuid, "invalid_at": date_text(ending.at.at, ending.at.precision)}
-        await self._logged("end_edge", arguments, ending)
+        how = {"invalid_at": date_text(ending.at.at, ending.at.precision)} if ending.at else {"retracted": True}
+        await self._logged("end_edge", {"edge": ending.fact_uuid, **how}, ending)
 
     async def stage(self, change: Change, check: Callable[[Draft, list[str]], None] | None = None) -> Findings:
         uuids = await self.staging.add(change, check)
@@ -96,7 +96,7 @@ class IngestRun(Run):
         if isinstance(change, EntityChange):
             entities = [draft.loaded(Entity, uuid) for uuid in uuids]
             return Findings(entities=entities, note=f"Noted {counted(len(set(uuids)), 'entity', 'entities')}.")
-        verb = "Ended" if isinstance(change, Ending) else "Noted"
+        verb = "Noted" if not isinstance(change, Ending) else "Ended" if change.at else "Retracted"
         facts = [draft.loaded(Fact, uuid) for uuid in uuids]
         return Findings(facts=facts, note=f"{verb} {counted(len(set(uuids)), 'fact', 'facts')}.")
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from memory.common.errors import Ambiguous
 from memory.common.mentions import mentions
 from memory.common.names import new_uuid
-from memory.edit.corrections import invalidate_facts
+from memory.edit.corrections import invalidate_facts, retract_facts
 from memory.edit.entities import EntityUpsert, upsert_entities
 from memory.edit.facts import upsert_triples
 from memory.edit.identity import Identities
@@ -73,7 +73,10 @@ class Replay:
             case FactChange():
                 return await self._write_facts(change)
             case Ending(uuid, at, reason, quote):
-                await invalidate_facts(self.draft, (uuid,), at, reason, self._episode.uuid, quote)
+                if at:
+                    await invalidate_facts(self.draft, (uuid,), at, reason, self._episode.uuid, quote)
+                else:
+                    await retract_facts(self.draft, (uuid,), reason, self._episode, quote)
                 fact = self.draft.loaded(Fact, uuid)
                 for end in fact.entity_ends:
                     # A move need not name the old home, and a mention would keep that name from being erased.

@@ -7,17 +7,19 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from memory.common.names import fold
-from memory.common.times import Moment, moment_of, said
+from memory.common.times import DAY, Moment, moment_of, said
 from memory.common.triple import Triple, holding_at
 from memory.edit.corrections import invalidate_facts
 from memory.edit.identity import Identities
 from memory.write.draft import Draft
-from store.instants import FOREVER, Instant
+from store.instants import BEGINNING, FOREVER, Instant
 from store.query import RowIn
 from store.records import DatePrecision, Episode, Fact, FactClaim
 
 # A source, a folded relation and a target.
 _Job = tuple[str, str, str]
+# A role that is told within this time of a job's start is taken to be its first.
+_FIRST_MONTHS = 90 * DAY
 
 
 def role_of(job: Fact | FactClaim | Triple) -> str:
@@ -29,6 +31,16 @@ def is_new_role(role: str, before: str, is_dated: bool) -> bool:
     """With no date of its own, a role may only fill one in, or put it more loosely: "engineer" for "data engineer"."""
     words, known = set(fold(role).split()), set(fold(before).split())
     return bool(words) and (words != known if is_dated else bool(known) and not words <= known)
+
+
+def has_role(held: str, role: str) -> bool:
+    """Whether what is said of `role` is about a job with the role `held`. With no role, it is about any."""
+    return set(fold(role).split()) <= set(fold(held).split())
+
+
+def is_too_old_for_role(start: Moment, told: Instant) -> bool:
+    """Whether a job began so long before its role was told that it may have had other roles."""
+    return start.at > BEGINNING and (start.period_end or start.at) + _FIRST_MONTHS < told
 
 
 async def started_by_role(draft: Draft, triples: Sequence[Triple], now: Instant) -> list[Triple]:
@@ -52,14 +64,14 @@ async def started_by_role(draft: Draft, triples: Sequence[Triple], now: Instant)
     facts = await _facts_of(draft, jobs.values())
     for place, job in jobs.items():
         held = holding_at(facts.get(job, ()), now)
-        if held and held.start < now and is_new_role(role_of(triples[place]), role_of(held), is_dated=False):
+        if held and held.start < now and _supersedes(role_of(triples[place]), held, said(now)):
             started[place] = replace(triples[place], valid_at=said(now))
     return started
 
 
 async def end_earlier_roles(draft: Draft, written: Iterable[Fact], episode: Episode) -> list[str]:
     """Ends each role of these jobs where the next starts, and gives the uuids of the facts that were cut short."""
-    jobs = {fact.triple_key for fact in written if role_of(fact)}
+    jobs = {fact.triple_key for fact in written if role_of(fact) or _is_dated(fact)}
     ended = []
     for job, facts in (await _facts_of(draft, jobs)).items():
         known = {fact.uuid for fact in facts}
@@ -82,8 +94,16 @@ async def end_earlier_roles(draft: Draft, written: Iterable[Fact], episode: Epis
 def _follows(later: Fact, earlier: Fact) -> bool:
     # A role that was told with an end before that of the earlier one was held beside it.
     overlap = earlier.start < later.start < earlier.end <= later.stated_end
-    is_dated = later.start_precision is not DatePrecision.SAID
-    return overlap and is_new_role(role_of(later), role_of(earlier), is_dated)
+    return overlap and _supersedes(role_of(later), earlier, moment_of(later.start, later.start_precision))
+
+
+def _supersedes(role: str, earlier: Fact, start: Moment) -> bool:
+    is_old = not role_of(earlier) and is_too_old_for_role(moment_of(earlier.start, earlier.start_precision), start.at)
+    return is_new_role(role, role_of(earlier), is_dated=is_old or not start.is_said)
+
+
+def _is_dated(fact: Fact) -> bool:
+    return fact.valid_at is not None and fact.start_precision is not DatePrecision.SAID and not fact.value
 
 
 def _end_of_next_role(earlier: Fact, later: Fact, now: Instant) -> Moment:

@@ -60,7 +60,8 @@ def references_of(triple: Triple) -> list[EntityReference]:
 @dataclass(frozen=True, slots=True)
 class Ending:
     fact_uuid: str
-    at: Moment
+    # None retracts the fact: it was never true.
+    at: Moment | None
     reason: str | None = None
     # The words that end it, which forgetting the fact blanks.
     quote: TextSpan | None = None

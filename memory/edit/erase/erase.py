@@ -231,7 +231,8 @@ class Erasure:
             # The start that the other sources imply may be no start that this fact can have.
             if twins or changed.start >= changed.own_end:
                 changed = replace(changed, start=fact.start, start_precision=fact.start_precision)
-        cause = RevisionCause.REOPENED if changed.own_end > fact.own_end else RevisionCause.UPDATED
+        is_reopened = changed.own_end > fact.own_end or changed.retracted < fact.retracted
+        cause = RevisionCause.REOPENED if is_reopened else RevisionCause.UPDATED
         # The revision that this replaces is cleaned with the rest of its history.
         self.changed_facts.append(revise(draft, changed, RevisionNote(cause)))
         self.withdrawn.add(fact.uuid)

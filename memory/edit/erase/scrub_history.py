@@ -11,7 +11,10 @@ from store.bookkeeping import Merge, Redirect
 from store.query import In
 from store.records import Entity, Episode, Fact, Link
 
-_DATE_FIELDS = ("start", "stated_end", "cut", "start_precision", "stated_end_precision", "cut_precision", "replaces")
+_DATE_FIELDS = (
+    *("start", "stated_end", "cut", "start_precision", "stated_end_precision", "cut_precision"),
+    *("replaces", "retracted"),
+)
 
 
 def revision_without(version: Version, episodes: Container[str | None], default_sentence: str) -> Version:
@@ -23,7 +26,7 @@ def revision_without(version: Version, episodes: Container[str | None], default_
 
 
 def with_dates_of(version: Version, cleaned: Version) -> Version:
-    """Gives the cleaned revision the dates and `replaces` that it had, since erasing text must not change history."""
+    """Gives the cleaned revision the dates and flags that it had, since erasing text must not change history."""
     return replace(cleaned, **{name: getattr(version, name) for name in _DATE_FIELDS})
 
 

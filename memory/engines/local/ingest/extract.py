@@ -1,7 +1,7 @@
 """Runs the parser for an ingest job, and stages what it finds."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Container, Sequence
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -13,11 +13,13 @@ from memory.common.names import default_sentence, fold
 from memory.common.ontology import OntologyRules
 from memory.common.terms import terms
 from memory.edit.entities import EntityUpsert
+from memory.engines.local.ingest.known_facts import load_known_facts
 from memory.engines.local.ingest.labels import implied_labels
 from memory.engines.local.ingest.mentions import Referent, is_short_for
 from memory.engines.local.ingest.parse_episode import ParsedEpisode, parse_episode
 from memory.engines.local.ingest.reconcile import Reconciler, relations_touched
 from memory.engines.local.ingest.relation_phrases import RelationPhrases, cached_phrases
+from memory.engines.local.ingest.sought_facts import complete_statements
 from memory.engines.local.ingest.statements import Statement
 from memory.engines.local.ingest.used_relations import UsedRelations
 from memory.loops.findings import Findings, counted
@@ -41,8 +43,11 @@ async def extract(run: IngestRun) -> None:
     found = counted(len(statements), "statement", "statements"), counted(len(mentioned), "name", "names")
     run.think(f"The rules find {' and '.join(found)}.")
 
+    known, unnamed = await load_known_facts(run, statements, phrases)
+    size, now = len(statements) + len(known), run.episode.valid_at
+    statements = await run_in_thread_if_large(size, lambda: complete_statements(statements, known, mentioned, now))
     statements = _drop_undeclared(run, statements, rules)
-    entities = await _add_entities(run, statements, mentioned, rules)
+    entities = unnamed | await _add_entities(run, statements, mentioned, rules, unnamed)
     statements = [
         statement for statement in statements if all(referent in entities for referent in statement.entity_ends)
     ]
@@ -105,12 +110,17 @@ def _drop_undeclared(run: IngestRun, statements: list[Statement], rules: Ontolog
 
 
 async def _add_entities(
-    run: IngestRun, statements: list[Statement], mentioned: list[Referent], rules: OntologyRules
+    run: IngestRun,
+    statements: list[Statement],
+    mentioned: list[Referent],
+    rules: OntologyRules,
+    unnamed: Container[Referent],
 ) -> dict[Referent, Entity]:
-    labels = await run_in_thread_if_large(len(statements), lambda: implied_labels(statements, rules))
-    referents = list(
-        dict.fromkeys([*mentioned, *(referent for statement in statements for referent in statement.entity_ends)])
-    )
+    # A denial is no reason to make or label an entity.
+    stating = [statement for statement in statements if not statement.only_ends]
+    labels = await run_in_thread_if_large(len(stating), lambda: implied_labels(stating, rules))
+    ends = (end for one in statements for end in one.entity_ends if end.uuid or not one.only_ends)
+    referents = [referent for referent in dict.fromkeys([*mentioned, *ends]) if referent not in unnamed]
     items = [
         EntityUpsert(name=referent.name, uuid=referent.uuid, labels=[labels[referent]] if referent in labels else ())
         for referent in referents

@@ -5,12 +5,10 @@ from collections.abc import Iterable
 
 from memory.common.times import said
 from memory.engines.local.ingest.mentions import Referent
-from memory.engines.local.ingest.statements import Effect, Statement, Timing, end_after
-from memory.loops.roles import is_new_role
+from memory.engines.local.ingest.statements import OPENING, Effect, Statement, Timing, end_after
+from memory.loops.roles import has_role, is_new_role, is_too_old_for_role
 from store.instants import Instant
 from store.records import TextSpan
-
-_OPEN = (Effect.HOLDS, Effect.REPLACES, Effect.RECALLS)
 
 
 def merge_statements(statements: Iterable[Statement], now: Instant) -> list[Statement]:
@@ -19,13 +17,15 @@ def merge_statements(statements: Iterable[Statement], now: Instant) -> list[Stat
     for statement in statements:
         ends = frozenset(statement.ends) if statement.relation.symmetric else statement.ends
         earlier = latest.get((statement.relation.name, ends))
-        if not (earlier and _merge_into(earlier, statement, now)):
+        if statement.sought:
+            kept.append(statement)
+        elif not (earlier and _merge_into(earlier, statement, now)):
             latest[statement.relation.name, ends] = statement
             kept.append(statement)
     timelines: defaultdict[tuple[Referent, str], list[Statement]] = defaultdict(list)
     _date_former_states(kept, now)
     for statement in kept:
-        if statement.timing.effect in _OPEN:
+        if statement.timing.effect in OPENING and not statement.sought:
             timelines[statement.subject, statement.relation.name].append(statement)
     for timeline in timelines.values():
         _end_at_last_move(timeline, now)
@@ -35,11 +35,13 @@ def merge_statements(statements: Iterable[Statement], now: Instant) -> list[Stat
 def _merge_into(earlier: Statement, later: Statement, now: Instant) -> bool:
     """Merges `later` into `earlier` if they are about the same stretch of time, and returns whether it did."""
     first, second = earlier.timing, later.timing
-    is_open = first.effect in _OPEN and first.end is None
+    is_open = first.effect in OPENING and first.end is None
     vague = Timing(Effect.HELD, None, said(now))
-    if _is_next_role(earlier, later):
+    if _are_two_roles(earlier, later, now) or (later.only_ends and not has_role(earlier.role, later.role)):
         return False
-    if second in (first, vague):
+    if second.effect is Effect.RETRACTS:
+        earlier.timing, earlier.only_ends = second, True
+    elif second in (first, vague):
         pass
     elif first == vague:
         earlier.timing = second
@@ -48,7 +50,7 @@ def _merge_into(earlier: Statement, later: Statement, now: Instant) -> bool:
         if end is None:
             return False
         earlier.timing = first._replace(end=end) if first.start else second
-    elif is_open and second.effect in _OPEN and (not second.start or not first.start or earlier.relation.everyday):
+    elif is_open and second.effect in OPENING and (not second.start or not first.start or earlier.relation.everyday):
         if first.start and second.start and (second.end or Effect.REPLACES in (first.effect, second.effect)):
             return False
         effect = Effect.REPLACES if Effect.REPLACES in (first.effect, second.effect) else Effect.HOLDS
@@ -63,12 +65,26 @@ def _merge_into(earlier: Statement, later: Statement, now: Instant) -> bool:
     return True
 
 
-def _is_next_role(earlier: Statement, later: Statement) -> bool:
-    """Whether one role follows the other. Two that share their dates are held together: "founder and CTO"."""
+def _are_two_roles(earlier: Statement, later: Statement, now: Instant) -> bool:
+    """Whether one role follows the other. Two that share their dates are held together: "founder and CTO".
+
+    An undated role on a job that began long ago starts when it was said. If it is over, it cannot be placed.
+    """
     first, second = earlier.timing, later.timing
-    if first[1:] == second[1:] or Effect.ENDS in (first.effect, second.effect):
+    if first[1:] == second[1:] or not {Effect.ENDS, Effect.RETRACTS}.isdisjoint((first.effect, second.effect)):
         return False
-    return is_new_role(later.role, earlier.role, is_dated=bool(first.start and second.start))
+    job, post = (later, earlier) if earlier.role and not later.role else (earlier, later)
+    if post.role and not job.role and job.timing.start and not post.timing.start:
+        is_later = is_too_old_for_role(job.timing.start, now)
+        if is_later and post.timing.end:
+            post.attributes = {}
+        elif is_later:
+            post.timing = post.timing._replace(start=said(now))
+        return is_later and not post.timing.end
+    is_dated = bool(first.start and second.start)
+    if job is later and first.start and second.start and second.start.at >= first.start.at:
+        return False
+    return is_new_role(post.role, job.role, is_dated)
 
 
 def _joined(first: TextSpan, second: TextSpan) -> list[TextSpan]:
@@ -82,7 +98,7 @@ def _date_former_states(statements: list[Statement], now: Instant) -> None:
     starts = {
         (statement.place, statement.subject, statement.relation.name): statement.timing.start
         for statement in reversed(statements)
-        if statement.timing.effect in _OPEN
+        if statement.timing.effect in OPENING
     }
     for statement in statements:
         start = starts.get((statement.place, statement.subject, statement.relation.name))

@@ -19,7 +19,7 @@ from memory.engines.local.ingest.relations import Relation
 from memory.engines.local.ingest.statements import Effect, Statement, end_after
 from memory.engines.local.ingest.triples import triple_of, value_key
 from memory.engines.local.ingest.values import Reading
-from memory.loops.roles import is_new_role, role_of
+from memory.loops.roles import has_role, is_new_role, is_too_old_for_role, role_of
 from memory.loops.writes import Ending
 from store.instants import FOREVER, Instant
 from store.records import DatePrecision, Entity, Episode, Fact
@@ -73,15 +73,17 @@ class Reconciler:
         self._timelines: defaultdict[tuple[str, str, bool], list[Fact]] = defaultdict(list)
         pinned = {fold(relation.name): relation for relation in phrases.everyday.values() if relation.pinned}
         for fact in stored:
-            if fact.holds:
-                target = fact.target
-                if (value := fact.value) and (relation := pinned.get(fact.name_key)):
-                    target = value_key(fact.source, relation, Reading(value.written, value.type, value.unit))
-                self._between[fact.source, fact.name_key, target].append(fact)
-                self._timelines[fact.source, fact.name_key, False].append(fact)
-                self._timelines[fact.target, fact.name_key, True].append(fact)
+            target = fact.target
+            if (value := fact.value) and (relation := pinned.get(fact.name_key)):
+                target = value_key(fact.source, relation, Reading(value.written, value.type, value.unit))
+            self._between[fact.source, fact.name_key, target].append(fact)
+            self._timelines[fact.source, fact.name_key, False].append(fact)
+            self._timelines[fact.target, fact.name_key, True].append(fact)
 
     def reconcile(self, statements: Sequence[Statement]) -> None:
+        for statement in statements:
+            if statement.timing.effect is Effect.RETRACTS:
+                self._apply_retraction(statement)
         for statement in statements:
             if statement.timing.effect in (Effect.HOLDS, Effect.REPLACES) and not statement.timing.end:
                 self._still_holding.update(fact.uuid for fact in self._matching_facts(statement, statement.relation))
@@ -95,6 +97,16 @@ class Reconciler:
                     self._apply_ends(statement)
                 case Effect.HELD:
                     self._apply_held(statement, statement.timing.start, statement.timing.end)
+
+    def _apply_retraction(self, statement: Statement) -> None:
+        for fact in self._facts_between(statement, statement.relation):
+            # What was said later than this stays. A repeated retraction is recorded again, like an ending.
+            if has_role(role_of(fact), statement.role) and all(time <= self._now for time in _times_said(fact)):
+                self.endings[fact.uuid] = Ending(fact.uuid, None, quote=statement.quotes[-1])
+
+    def _stands(self, fact: Fact) -> bool:
+        ending = self.endings.get(fact.uuid)
+        return fact.holds and not (ending and ending.at is None)
 
     def _apply_holds(self, statement: Statement, end: Moment | None, replaces: bool | None) -> None:
         start = statement.timing.start
@@ -179,6 +191,8 @@ class Reconciler:
         over = False
         for relation in relations_touched(statement, self._phrases):
             for fact in self._matching_facts(statement, relation):
+                if statement.only_ends and not has_role(role_of(fact), statement.role):
+                    continue
                 # A fact whose start is only the time when it was mentioned gives way to what is said later.
                 yields = _start_is_inferred(fact) and fact.start <= self._now < fact.end
                 at = end_after(fact.start, end, self._now) or (end if yields else None)
@@ -206,9 +220,12 @@ class Reconciler:
         relation = statement.relation
         same = {fact.uuid for fact in self._matching_facts(statement, relation)}
         key = self._entities[statement.subject].uuid, fold(relation.name), relation.flipped
-        return [fact for fact in self._timelines.get(key, ()) if fact.uuid not in same]
+        return [fact for fact in self._timelines.get(key, ()) if fact.uuid not in same and self._stands(fact)]
 
     def _matching_facts(self, statement: Statement, relation: Relation) -> list[Fact]:
+        return list(filter(self._stands, self._facts_between(statement, relation)))
+
+    def _facts_between(self, statement: Statement, relation: Relation) -> list[Fact]:
         source, reading = self._entities[statement.subject].uuid, statement.object.value
         target = value_key(source, relation, reading) if reading else self._entities[statement.object].uuid
         key = fold(relation.name)
@@ -234,7 +251,8 @@ class Reconciler:
                     self.triples.append(replace(triple, quote=quote, quote_from=first))
 
     def _end_fact(self, statement: Statement, fact: Fact, at: Moment) -> None:
-        if fact.uuid not in self.endings or at.at < self.endings[fact.uuid].at.at:
+        earlier = self.endings.get(fact.uuid)
+        if earlier is None or (earlier.at and at.at < earlier.at.at):
             # A move's words do not say the fact that it ends. With no quote, forgetting looks for the object's name.
             is_its_own = statement.timing.effect is Effect.ENDS and len(statement.quotes) == 1
             self.endings[fact.uuid] = Ending(fact.uuid, at, quote=statement.quotes[0] if is_its_own else None)
@@ -265,6 +283,10 @@ def _is_another_role(statement: Statement, start: Moment, current: Fact) -> bool
     precision = current.start_precision
     is_later = start.at > current.start and date_text(start.at, precision) != date_text(current.start, precision)
     is_earlier = (start.period_end or start.at) <= current.start
+    if is_earlier and role_of(current) and not statement.role:
+        return is_too_old_for_role(start, current.start)
+    if start.is_said:
+        return False  # `roles` decides whether it starts a fact.
     return (is_later or is_earlier) and is_new_role(statement.role, role_of(current), is_dated=is_later)
 
 
@@ -278,6 +300,10 @@ def _sayings(fact: Fact) -> list[Instant]:
     """Returns the times at which an episode said, with no date, that the fact held."""
     undated = (claim for claim in fact.claims if claim.supports and claim.start is None and claim.stated_end is None)
     return [claim.implied_start for claim in undated if claim.episode and claim.implied_start is not None]
+
+
+def _times_said(fact: Fact) -> list[Instant]:
+    return [claim.said_at for claim in fact.claims if claim.supports and claim.said_at is not None]
 
 
 def _last_said(fact: Fact) -> Instant:

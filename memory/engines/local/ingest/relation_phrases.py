@@ -46,6 +46,8 @@ class Sense(NamedTuple):
     inverse: bool = False
     # The condition after the wording's `!`, as listed in `lexicon.relations`. A bare `!` is "known".
     condition: str = ""
+    # The wording takes no object: "quit my job".
+    alone: bool = False
 
 
 class Match(NamedTuple):
@@ -130,10 +132,11 @@ class RelationPhrases:
         return sorted(_walk(node, keys, index), key=lambda match: match.rank) if node else []
 
     def _add_everyday(self, everyday: Everyday, relation: Relation | None) -> None:
-        for aspect in Aspect:
-            for wording in split_entries(getattr(everyday, aspect.name.lower())):
+        for aspect, listed in (*((aspect, aspect.name.lower()) for aspect in Aspect), (Aspect.ENDS, "ends_alone")):
+            for wording in split_entries(getattr(everyday, listed)):
                 pattern, marked, condition = wording.lstrip("~").partition(" !")
                 sense = Sense(relation, aspect, wording.startswith("~"), condition or ("known" if marked else ""))
+                sense = sense._replace(alone=listed == "ends_alone")
                 for words in _expand_pattern(pattern):
                     senses = self._insert(words).senses
                     senses.append(sense)
@@ -164,7 +167,7 @@ class RelationPhrases:
             for wording, own in _phrase_wordings(words, sense):
                 senses = self._insert(wording).senses
                 # An everyday sense is kept, as it knows more: that "joined" begins a job, and "worked at" is over.
-                if all(other.relation != relation or other.condition == "listed" for other in senses):
+                if all(other.relation != relation or other.alone or other.condition == "listed" for other in senses):
                     senses.insert(0, own)
             noun = words[1:] if words[0] in BE else words
             if len(noun) == 2 and not relation.value_type and (noun[1] == "of" or noun[0] == "has"):

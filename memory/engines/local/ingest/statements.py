@@ -9,6 +9,7 @@ from memory.common.times import Moment, said
 from memory.engines.local.ingest.mentions import Referent
 from memory.engines.local.ingest.relation_phrases import Aspect
 from memory.engines.local.ingest.relations import Relation
+from memory.english.dates import Length
 from memory.english.time_phrases import Bound, TimePhrase
 from store.instants import Instant
 from store.records import TextSpan
@@ -31,12 +32,43 @@ class Effect(Enum):
     ENDS = auto()
     # It held at some time. That is no reason to end a fact that is known to hold.
     HELD = auto()
+    # It was never true.
+    RETRACTS = auto()
+
+
+OPENING = (Effect.HOLDS, Effect.REPLACES, Effect.RECALLS)
 
 
 class Timing(NamedTuple):
     effect: Effect
     start: Moment | None = None
     end: Moment | None = None
+
+
+class Sought(NamedTuple):
+    """Describes the known fact that a statement is about, where its words leave a part out: "I quit my job".
+
+    The statement's own ends and role must fit that fact too. An end with no name fits anything.
+    """
+
+    # With none it is a correction, about any fact just said that has the statement's subject at either end.
+    relations: tuple[Relation, ...] = ()
+    # Who or what takes the place of the statement's subject.
+    heir: Referent | None = None
+    # It is about no fact of this one: the new CEO is not the one who goes.
+    spares: Referent | None = None
+    # If a fact fits, this statement stores nothing: the bare title of "stepped down as CEO".
+    supplants: "Statement | None" = None
+    # It is about all the facts that fit, and not just the only one.
+    every: bool = False
+    # Of several that fit, it is about the one that the episode gave last.
+    nearest: bool = False
+    # Only the episode itself can have given that fact.
+    is_local: bool = False
+    # It ends this long after that fact's start.
+    after: Length | None = None
+    # The statement is too doubtful to stand if the subject has another fact of the relation.
+    yields: bool = False
 
 
 @dataclass(slots=True)
@@ -60,6 +92,12 @@ class Statement:
     only_ends: bool = False
     # It plainly tells the present state of something that people have one of, like "lives in Oslo".
     sole: bool = False
+    # It tells of a beginning, like "joined Acme", and not of a state.
+    begins: bool = False
+    # If known facts fit this, statements about those take its place.
+    sought: Sought | None = None
+    # For a stored fact: a recent episode said it, so a correction may be about it.
+    just_said: bool = False
 
     @property
     def ends(self) -> tuple[Referent, Referent]:

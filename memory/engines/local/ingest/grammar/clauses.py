@@ -5,9 +5,10 @@ In "Ana, who lives in Oslo, joined Acme and leads Kestrel", Ana is the subject o
 
 from dataclasses import replace
 
+from memory.engines.local.ingest.grammar.changes import read_correction, read_displaced, read_succession
 from memory.engines.local.ingest.grammar.definitions import Definition
 from memory.engines.local.ingest.grammar.descriptions import ParseContext, apply_description, read_description
-from memory.engines.local.ingest.grammar.gaps import read_fronted_object, read_reciprocal
+from memory.engines.local.ingest.grammar.gaps import read_fronted_object, read_parting, read_reciprocal
 from memory.engines.local.ingest.grammar.hedges import asserted_flags
 from memory.engines.local.ingest.grammar.instructions import read_instruction
 from memory.engines.local.ingest.grammar.modifiers import Modifiers
@@ -20,6 +21,7 @@ from memory.engines.local.ingest.grammar.relatives import read_relatives
 from memory.engines.local.ingest.grammar.sentence import END, NAME
 from memory.engines.local.ingest.grammar.verb_groups import Expects, VerbGroup
 from memory.engines.local.ingest.lexicon.relations import Kind
+from memory.engines.local.ingest.mentions import Referent
 from memory.engines.local.ingest.relation_phrases import Aspect
 from memory.engines.local.ingest.statements import Effect, Tense
 from memory.english.lexicon import Form, Part, has_form, parts, verbs
@@ -61,17 +63,20 @@ class ClauseParser:
 
     def read(self) -> None:
         subject_stop = 0
+        if all(self._asserted) and read_correction(self._context):
+            return
         for index, key in enumerate(self._sentence.keys[:-1]):
             if index >= subject_stop and self._starts_clause(index):
                 subject_stop = self._read_clause(index)
             if key == NAME:
                 self._read_relative_clause(index)
         read_relatives(self._context, self._objects, self._asserted)
+        read_displaced(self._context)
 
     def _starts_clause(self, index: int) -> bool:
         sentence = self._sentence
         before = sentence.key(index - 1)
-        if "later" in sentence[index].adverbs and before in ("year", "years", "month", "months", "weeks"):
+        if "later" in sentence[index].adverbs and before in ("years", "months", "weeks"):
             return True
         if before == "that":
             return sentence.key(index - 2) in FACTIVES or "now" in sentence[index - 1].adverbs
@@ -186,6 +191,8 @@ class ClauseParser:
     ) -> Predicate | None:
         if index >= len(self._asserted) or not self._asserted[index]:
             return None
+        if succession := read_succession(self._predicates, self._noun_phrases, subject, index, group):
+            return succession
         if predicate := self._predicates.read(subject, index, group, earlier):
             return predicate
         is_conjoined = self._sentence.key(index - 1) in (("and", ",") if earlier else ("and",))
@@ -272,15 +279,16 @@ class ClauseParser:
         verb = found.stop + 2 * (sentence.keys[found.stop : found.stop + 2] == ["'s", "name"])
         if sentence.key(verb) not in ("is", "are", "was", "were") or not self._asserted[verb]:
             return False
-        start = verb + 1 + (sentence.key(verb + 1) in ("called", "named"))
+        negated = sentence.key(verb + 1) == "not"
+        start = verb + 1 + (negated or sentence.key(verb + 1) in ("called", "named"))
         start += sentence.key(start) == "in" and found.heads[-1][0] in ("headquarters", "hq", "home")
         phrase = self._noun_phrases.list_at(start, as_object=True)
         if phrase is None or not self._context.ends_phrase(phrase.name_stop) or sentence.key(start) != NAME:
             return False
         tense = Tense.PAST if sentence.key(verb) in ("was", "were") else Tense.PRESENT
-        modifiers = self._predicates.read_modifiers(
-            Subject([], False), max(index - 1, 0), phrase.name_stop, VerbGroup(tense=tense)
-        )
+        group, stop = VerbGroup(tense=tense, negated=negated), phrase.name_stop
+        modifiers = self._predicates.read_modifiers(Subject([], False), max(index - 1, 0), stop, group)
+        modifiers = modifiers or self._predicates.read_denial(index, stop, group)
         modifiers = modifiers and replace(modifiers, words=(index, phrase.name_stop))
         for referent in phrase.referents:
             # "My wife is Norwegian"
@@ -300,6 +308,11 @@ class ClauseParser:
         """Reads "Just moved to Oslo!" with the speaker as its subject."""
         sentence, speaker = self._sentence, self._context.antecedents.speaker
         key = sentence.key(index)
+        if key in ("we", "they") and self._asserted[index + 1] and not sentence[index].quoted:
+            couple = Subject(
+                [speaker if key == "we" and speaker else Referent("")], True, tuple(sentence.times(0, index))
+            )
+            read_parting(self._predicates, couple, index + 1)
         if speaker is None or sentence[index].quoted or not (index == 0 or sentence.key(index - 1) in (":", "-", "—")):
             return
         if key in ("started", "moved", "joined", "got", "left", "quit", "relocated", "landed", "accepted", "graduated"):

@@ -100,7 +100,7 @@ def read_description(context: ParseContext, index: int) -> Description | None:
     if sentence.keys[index : index + 2] == ["one", "of"]:
         index += 2
     possessor = context.name_at(index)
-    if sentence.key(index) in POSSESSIVES:
+    if sentence.key(index) in POSSESSIVES and sentence.key(index + 1) != "as":
         owner = context.antecedents.resolve(sentence, index)
         description.owners, description.link, description.possessed, index = (
             [owner] if owner else [],

@@ -33,6 +33,16 @@ def read_reciprocal(predicates: PredicateParser, subject: Subject, start: int) -
     return False
 
 
+def read_parting(predicates: PredicateParser, subject: Subject, start: int) -> None:
+    """Reads "we broke up" and "they divorced", where the words do not say who the two are."""
+    for _, senses, modifiers in _completed_wordings(predicates, subject, start, ("",)):
+        mutual = [sense for sense in senses if sense.relation and sense.relation.symmetric]
+        if modifiers.tense is not Tense.PRESENT and predicates.add_statements(
+            subject.referents, mutual, [Referent("")], modifiers
+        ):
+            return
+
+
 def read_fronted_object(
     predicates: PredicateParser, subject: Subject, start: int, links: Sequence[str], objects: list[Referent]
 ) -> None:
@@ -54,5 +64,6 @@ def _completed_wordings(
         context = replace(predicates.context, sentence=sentence.truncated(stop, link))
         for group, match in match_wordings(context, start, VerbGroup(), subject.plural):
             modifiers = predicates.read_modifiers(subject, start, predicates.clause_end(stop), group)
+            modifiers = modifiers or predicates.read_denial(start, stop, group)
             if modifiers and match.stop == stop + bool(link):
                 yield group, match.senses, modifiers

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Enum, auto
 
 from memory.common.times import DAY
 from memory.engines.local.ingest.lexicon.name_parts import WELL_KNOWN
@@ -12,9 +13,17 @@ from memory.engines.local.ingest.statements import Tense
 from memory.english.dates import MONTHS
 from memory.english.time_phrases import Bound, TimePhrase
 from store.instants import Instant
+from store.records import DatePrecision
 
 # Someone who "started Dune" last month is reading it; someone who started it years ago founded it.
 _LONG_AGO = 150 * DAY
+
+
+class Move(Enum):
+    HOME = auto()
+    DOUBTFUL = auto()
+    # Such as to another tool.
+    OTHER = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +43,10 @@ class Modifiers:
     recalled: bool = False
     # It ends by a plain "not", which is no proof that it ever held.
     denied: bool = False
+    # With `denied`: it was not true at any time.
+    never: bool = False
+    # How likely it is that a "moved" is about a place, as far as the rest of the clause shows.
+    moved: Move = Move.HOME
     # The items that say it, from the first to the one after the last.
     words: tuple[int, int] = (0, 0)
     # The fact's sentence, with `{}` for the subject and the object.
@@ -46,7 +59,7 @@ def choose_sense(
     """Returns the sense that best suits what both names seem to be, among those that suit what they can be."""
     possible: list[tuple[int, Sense]] = []
     for sense in senses:
-        if sense.relation is None:
+        if sense.relation is None or sense.alone == bool(other.name):
             continue
         subject_kind, other_kind = sense.relation.subject, sense.relation.object
         subject_kind, other_kind = (other_kind, subject_kind) if sense.inverse else (subject_kind, other_kind)
@@ -64,18 +77,18 @@ def choose_sense(
             continue
         if subject.seems(Kind.PERSON) and Kind.PERSON not in subject_kind:
             continue
-        if other_kind is Kind.PLACE and sense.aspect is Aspect.MOVES and _is_rescheduling(subject, other):
+        if other_kind is Kind.PLACE and sense.aspect is not Aspect.HOLDS and _is_no_place(subject, other, modifiers):
             continue
         possible.append(((not subject.likely & subject_kind) + (not other.likely & other_kind), sense))
     return min(possible, key=lambda ranked: ranked[0])[1] if possible else None
 
 
-def _is_rescheduling(subject: Referent, other: Referent) -> bool:
-    """Whether what "moved" is a date or a ticket: "The Launch moved to March", "PROJ-12 moved to Done"."""
+def _is_no_place(subject: Referent, other: Referent, modifiers: Modifiers) -> bool:
+    """True of "The Launch moved to March", "PROJ-12 moved to Done" and "we moved to Quillo for our notes"."""
     if other.seems(Kind.PLACE):
         return False
     is_code = any(map(str.isdigit, subject.name)) and not (subject.is_speaker or subject.labels)
-    return is_code or other.name.lower() in MONTHS
+    return is_code or modifiers.moved is Move.OTHER or other.name.lower() in MONTHS
 
 
 def _may_be_a_firm(other: Referent, wanted: Kind, modifiers: Modifiers) -> bool:
@@ -100,6 +113,10 @@ def _meets_condition(
             return True
         case "known":
             return other.seems(wanted)
+        case "ceased":
+            return modifiers.aspect is Aspect.ENDS
+        case "dated":
+            return any(time.length or time.moment.precision is not DatePrecision.DAY for time in modifiers.times)
         case "role":
             return bool(modifiers.role)
         case "firm":

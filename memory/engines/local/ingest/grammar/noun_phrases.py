@@ -22,6 +22,7 @@ _MAX_ASIDE_ITEMS = 30
 _MAX_LISTED = 20
 _MAX_ITEMS_BEFORE_HEAD = 9
 _MAX_EPITHET_ITEMS = 7
+_OF_A_HOME = ("live", "lived", "living", "moved", "relocated", "emigrated")
 
 
 class NounPhrase(NamedTuple):
@@ -98,7 +99,7 @@ class NounPhrases:
     def _is_about_home(self, index: int) -> bool:
         """Whether the verb is "live" or "moved". Whoever "we" are, the speaker lives where they do."""
         index += self._sentence.key(index) in ("have", "are")
-        return self._sentence.key(index + (self._sentence.key(index) == "been")) in ("live", "lived", "living", "moved")
+        return self._sentence.key(index + (self._sentence.key(index) == "been")) in _OF_A_HOME
 
     def _ends_list(self, last: NounPhrase) -> bool:
         """False if `last` starts a new clause, like the Ben of "Ana lives in Oslo and Ben in Tarn"."""

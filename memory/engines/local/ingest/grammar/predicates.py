@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from memory.engines.local.ingest.grammar.descriptions import ParseContext, apply_description, read_description
 from memory.engines.local.ingest.grammar.modifiers import Modifiers
+from memory.engines.local.ingest.grammar.moves import judge_move
 from memory.engines.local.ingest.grammar.noun_phrases import NounPhrase, NounPhrases
 from memory.engines.local.ingest.grammar.sentence import END, NAME, covering
 from memory.engines.local.ingest.grammar.value_phrases import ValuePhrases
@@ -21,6 +22,7 @@ from memory.english.words import (
     AUXILIARIES,
     CONNECTIVES,
     DETERMINERS,
+    INTERJECTIONS,
     PAST_ADVERBS,
     PREPOSITIONS,
     PRONOUNS,
@@ -30,6 +32,9 @@ from memory.english.words import (
 
 ENDS_CLAUSE = (CONNECTIVES - {"as"}) | RELATIVES | AUXILIARIES | {END, ",", ";", ":", "-", "—", "(", ")", "or"}
 _MAX_TAIL_ITEMS = 12
+_AFTER_A_NAME = ("back", "early", "rather")
+# These may follow an ending that has no object.
+_AFTER_AN_ENDING = ENDS_CLAUSE | INTERJECTIONS | words("due aged")
 _ONGOING = words("always long since")
 _LONG_AGO = ("ago", "later", "originally", "initially", "first", "when", "child", "kid", "teenager", "age")
 _RECALLING = re.compile(
@@ -39,7 +44,9 @@ _RECALLING = re.compile(
 # "Back in 2010, I moved" opens a story, while "I moved back in 2010" only gives a date.
 _LOOKING_BACK = re.compile(r"(?:way )?back in\b", re.IGNORECASE)
 # With any other adverb, as in "not always vegan", a denial is only partial.
-_IN_A_PLAIN_DENIAL = words("actually now currently definitely really honestly")
+_IN_A_PLAIN_DENIAL = words("actually now currently definitely really honestly even instead")
+# "Not at Acme because it pays" and "never in Oslo until I was 30" deny no fact.
+_ENDS_DENIAL = ENDS_CLAUSE - words("because cause when while where until before after since")
 # "Joined Ana for lunch" and "left Acme at noon" are about one day.
 _OUTINGS = words(
     """lunch dinner breakfast coffee drinks call meeting chat walk noon midnight day night evening weekend holiday
@@ -130,12 +137,13 @@ class PredicateParser:
         )
 
     def read_denial(self, start: int, stop: int, group: VerbGroup) -> Modifiers | None:
-        """Gives the modifiers with which "is not allergic to soy" ends that value, if the denial is a plain one."""
+        """Gives the modifiers with which "is not allergic to soy" ends that fact, if the denial is a plain one."""
         sentence = self._sentence
         is_plain = sentence.adverbs(start, stop) <= _IN_A_PLAIN_DENIAL and not sentence.times(start, stop)
-        if not (group.negated and group.tense is Tense.PRESENT and is_plain and sentence.key(stop) in ENDS_CLAUSE):
+        is_habit = group.never and group.tense is Tense.PRESENT
+        if not (group.negated and is_plain and sentence.key(stop) in _ENDS_DENIAL) or is_habit:
             return None
-        return Modifiers(Tense.PAST, aspect=Aspect.ENDS, denied=True, words=(start, stop))
+        return Modifiers(group.tense, aspect=Aspect.ENDS, denied=True, never=group.never, words=(start, stop))
 
     def _read_with_objects(
         self, subject: Subject, start: int, group: VerbGroup, match: Match, _: Predicate | None
@@ -150,12 +158,14 @@ class PredicateParser:
         if index < 0 or ((bare or sentence.key(match.stop - 1) == "to") and self._is_outing(index, stop)):
             return None
         modifiers = self.read_modifiers(subject, start, stop, group)
+        modifiers = modifiers or (None if match.loose else self.read_denial(start, index, group))
         if modifiers is None:
             return Predicate(stop, group, Modifiers(), [])
         if phrase.stop > phrase.name_stop:
             aside = sentence.times(phrase.name_stop + 1, phrase.stop - 1)
             modifiers = replace(modifiers, times=tuple(time for time in modifiers.times if time not in aside))
-        modifiers = replace(modifiers, role=role, bare=bare)
+        moved = judge_move(sentence, start, phrase.name_stop - 1, subject.referents[0].is_speaker)
+        modifiers = replace(modifiers, role=role, bare=bare, moved=moved)
         statements = self.add_statements(subject.referents, match.senses, phrase.referents, modifiers)
         if not statements:
             return None
@@ -182,7 +192,7 @@ class PredicateParser:
         found = read_description(self.context, index + (sentence.key(index) in ("as", "to")))
         if found and is_role(found.heads[-1][0]) and not found.indefinite > (sentence.key(index) == "as"):
             return found.stop, " and ".join(title for _, title in found.heads)
-        whole = self.context.ends_phrase(index) or index > phrase.name_stop or sentence.key(index) in ("back", "early")
+        whole = self.context.ends_phrase(index) or index > phrase.name_stop or sentence.key(index) in _AFTER_A_NAME
         second_object = sentence.key(index) in (DETERMINERS | PRONOUNS) - {"that"} and not sentence[index].times
         return (index, "") if whole and not second_object else (-1, "")
 
@@ -225,9 +235,7 @@ class PredicateParser:
             return stop
         for statement in made if self.context.ends_phrase(phrase.name_stop) else ():
             effect, plain = statement.timing.effect, replace(modifiers, role="", bare=True)
-            if link == "of" and "instead" in sentence[index].adverbs:
-                self._builder.add_displaced(statement, phrase.referents[0], plain)
-            elif (effect, link, statement.relation.everyday_name) == (Effect.ENDS, "to", "owns"):
+            if (effect, link, statement.relation.everyday_name) == (Effect.ENDS, "to", "owns"):
                 self.add_statements(
                     phrase.referents,
                     [Sense(statement.relation, Aspect.BEGINS)],
@@ -267,6 +275,13 @@ class PredicateParser:
             return None
         stop = self.clause_end(found.stop)
         modifiers = self.read_modifiers(subject, start, stop, group)
+        # "Is not my best friend" denies only the "best".
+        if (
+            modifiers is None
+            and sense.aspect is Aspect.HOLDS
+            and all(is_role(n) or n == t.lower() for n, t in found.heads)
+        ):
+            modifiers = self.read_denial(start, found.stop, group)
         if modifiers is None:
             return Predicate(stop, group, Modifiers(), [])
         if sense.aspect is not Aspect.HOLDS:
@@ -327,20 +342,22 @@ class PredicateParser:
         return None
 
     def _read_without_object(
-        self, subject: Subject, start: int, group: VerbGroup, match: Match, earlier: Predicate | None
+        self, subject: Subject, start: int, group: VerbGroup, match: Match, _: Predicate | None
     ) -> Predicate | None:
-        """Reads a verb that reuses the earlier object, like the "left" of "joined Acme in 2015 and left in 2019"."""
-        if self._sentence.key(match.stop) not in ENDS_CLAUSE or self._sentence.key(match.stop - 1) in PREPOSITIONS:
+        """Reads an ending that leaves its object to be sought: "quit my job", "left in 2019", "died of cancer"."""
+        sentence, senses = self._sentence, [sense for sense in match.senses if sense.alone]
+        key, stop = sentence.key(match.stop), self.clause_end(match.stop)
+        is_death = any(sense.relation and sense.relation.lasting for sense in senses)
+        has_tail = (
+            key in (("of", "from", "at", "in") if is_death else ("to",)) and sentence.key(match.stop - 1) != "left"
+        )
+        if not senses or not (key in _AFTER_AN_ENDING or has_tail or (is_death and key.endswith("ly"))):
             return None
-        modifiers = self.read_modifiers(subject, start, match.stop, group)
-        if modifiers and earlier and len(earlier.statements) == 1 and modifiers.times:
-            before = earlier.statements[0]
-            senses = [
-                sense for sense in match.senses if (sense.relation, sense.aspect) == (before.relation, Aspect.ENDS)
-            ]
-            if made := self.add_statements([before.subject], senses, [before.object], modifiers):
-                return Predicate(match.stop, group, modifiers, made)
-        return None
+        modifiers = self.read_modifiers(subject, start, stop, group)
+        if modifiers is None or modifiers.tense is Tense.PRESENT:
+            return None
+        made = self.add_statements(subject.referents, senses, [Referent("")], modifiers)
+        return Predicate(stop, group, modifiers, made) if made else None
 
     def _read_shared_object(self, subject: Subject, index: int, group: VerbGroup) -> None:
         """Reads the first verb of "founded and runs Acme" as if it stood in the place of the second."""

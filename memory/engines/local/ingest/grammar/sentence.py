@@ -12,7 +12,7 @@ from memory.engines.local.ingest.lexicon.name_parts import HONORIFICS, NAME_KIND
 from memory.engines.local.ingest.lexicon.relations import Kind
 from memory.engines.local.ingest.mentions import Mentions, Referent
 from memory.english.dates import MONTHS, WEEKDAYS, word_at
-from memory.english.time_phrases import TimePhrase, read_time
+from memory.english.time_phrases import TimePhrase, read_later, read_time
 from memory.english.tokenizer import Token
 from memory.english.words import ADVERB_PHRASES, ADVERBS, words
 from store.instants import Instant
@@ -102,7 +102,7 @@ def make_sentence(
     item = Item(END)
     index = 0
     while index < len(tokens):
-        key, span, time = keys[index], names.at(index), read_time(keys, index, now)
+        key, span, time = keys[index], names.at(index), read_time(keys, index, now) or read_later(keys, index, now)
         quoted ^= key == '"'
         stop, lifted = index + 1, (len(item.times), len(item.adverbs))
         if time and not _is_name(keys, index, time, span, names):

@@ -60,7 +60,9 @@ class ValuePhrases:
     def after(self, sense: Sense, verb: int, index: int, follows_be: bool = False) -> FoundValues | None:
         """Reads values of the sense's type from `index`. Its wording began at `verb`."""
         sentence, relation = self._sentence, sense.relation
-        if not (relation and relation.value_type) or not (DOUBTS - {"not"}).isdisjoint(sentence.keys[verb:index]):
+        if not (relation and relation.value_type) or not (DOUBTS - {"not", "never"}).isdisjoint(
+            sentence.keys[verb:index]
+        ):
             return None
         if relation.value_type is ValueType.TEXT:
             return self._listed(index, relation.everyday_name if sense.condition else "", follows_be)

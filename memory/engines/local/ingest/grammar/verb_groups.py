@@ -40,6 +40,7 @@ class VerbGroup:
     tense: Tense = Tense.PRESENT
     aspect: Aspect | None = None
     negated: bool = False
+    never: bool = False
     # With no verb of its own, as in "Acme, based in Oslo": a bare description does not count.
     reduced: bool = False
     # After "cannot".
@@ -73,10 +74,10 @@ def _after_auxiliary(context: ParseContext, index: int, group: VerbGroup) -> lis
         return [(index + 1, replace(group, negated=True))]
     if key == "cannot" or (key, following) == ("can", "not"):
         return [(index + 1 + (key == "can"), VerbGroup(Expects.BASE, negated=True, able=True))] * finite
-    if key == "never":
-        return [(index + 1, replace(group, negated=True))]
+    if key == "never" or (key == "ever" and group.negated):
+        return [(index + 1, replace(group, negated=True, never=True))]
     # After "not", an adverb is mostly what is denied: "not severely allergic".
-    if is_adverb(key) and (not group.negated or key == "ever"):
+    if is_adverb(key) and not group.negated:
         return [(index + 1, group)]
     if key == "'s" and finite:
         described = context.sentence.key(index - 1) in ("he", "she", "it")
@@ -118,7 +119,11 @@ def _main_verb(context: ParseContext, index: int, group: VerbGroup, plural: bool
         for match in phrases.matches(verb, keys, index + 1):
             # "Is joining" and "I move to" tell of plans.
             planned = group.expects is Expects.COMPLEMENT or (plural and tense is Tense.PRESENT)
-            senses = [sense for sense in match.senses if not planned or _is_a_state(sense.aspect, sense.relation)]
+            senses = [
+                sense
+                for sense in match.senses
+                if not planned or sense.alone or _is_a_state(sense.aspect, sense.relation)
+            ]
             options.append((replace(group, tense=tense), match._replace(senses=senses)))
     for verb, form in verbs.items() if group.expects is Expects.COMPLEMENT else ():
         for match in phrases.matches(verb, keys, index + 1) if Form.PARTICIPLE in form else ():

@@ -11,6 +11,8 @@ Its first word is a verb in the base form, or `be`. Articles and words such as "
     !person                   the subject is a person
     !site                     the subject is an organization or a place
     !role                     a job title follows
+    !dated                    the clause names a month or a year
+    !ceased                   the clause has "no longer" or the like
     !time                     the clause has a stretch of time, or "no longer"
 """
 
@@ -47,6 +49,8 @@ class Everyday:
     holds: str = ""
     begins: str = ""
     ends: str = ""
+    # It ends, and the object is left out.
+    ends_alone: str = ""
     # It begins, and the subject's earlier facts of this relation end.
     moves: str = ""
     # As in "Ana is the NOUN of Ben" and "Ben's NOUN Ana", where Ana is the subject.
@@ -87,6 +91,9 @@ EVERYDAY = (
         "~lay off, be fired|dismissed|sacked from, be laid off from|at|by, be let go from|by, part ways with, "
         f"quit|leave|lose * {_JOB} at|with, resign|retire from * {_JOB} at|with, be made redundant at|by|from, "
         "be retired from, be terminated from",
+        ends_alone=f"quit, resign, retire, step down, leave !dated, quit|leave|lose day|current? {_JOB}, "
+        f"resign|retire from {_JOB}|company|firm, quit|leave company|firm, be fired|sacked|dismissed|terminated, "
+        "be laid off, be let go, be made redundant, get let go, work there !ceased",
         nouns="~employer",
         spellings="works for, employed by, employed at, employee of, employer, worked at, ~employs, "
         "~has employee",
@@ -107,6 +114,7 @@ EVERYDAY = (
         holds="lead, head, head up, run !, operate !company, chair, captain, coach !, manage !, "
         "oversee !, direct !company, be in charge of",
         begins="take over, take charge|command|control of !company, take helm|reins of|at",
+        ends_alone="step down, resign",
         nouns="head, leader, lead, chair, chairman, chairwoman, chairperson, captain, mayor, governor, coach",
         spellings="heads, head of, leader of, runs, ~led by, ~headed by",
     ),
@@ -130,6 +138,7 @@ EVERYDAY = (
         moves="move|switch|transfer over? to !team",
         ends="leave !team, quit !team, leave board of, resign|retire from board of, step down from board of, "
         "be expelled from",
+        ends_alone="leave !dated, leave|quit team|band|club|board",
         nouns="member, trustee, fellow, volunteer",
         spellings="belongs to, is member of, on team, plays for, affiliated with, is affiliated to, ~has member",
         says="{} is a member of {}",
@@ -141,6 +150,7 @@ EVERYDAY = (
         moves="move|relocate|emigrate|immigrate back|over|out|up|down? to, settle down? in, retire to, "
         "move|relocate house|home|family to, move with * to, move into * in, move into !",
         ends="leave !, move|relocate|emigrate away? from, move out of",
+        ends_alone="leave !dated, move away, live there !ceased",
         nouns="resident, ~home", spellings="resides in, lives at, lived in, residence, home, city",
     ),
     Everyday(
@@ -161,7 +171,10 @@ EVERYDAY = (
         "comes_from", _PERSON, _PLACE, holds="be from, come|hail from, grow up in, be raised in, be brought up in",
         nouns="native, ~hometown", spellings="from, is from, grew up in, hometown", lasting=True,
     ),
-    Everyday("died_in", _PERSON, _PLACE, holds="die in, pass away in", spellings="place of death", lasting=True),
+    Everyday(
+        "died_in", _PERSON, _PLACE, holds="die in, pass away in", ends_alone="die, pass away",
+        spellings="place of death", lasting=True,
+    ),
     Everyday(
         "studied_at", _PERSON, _ORGANIZATION,
         holds="graduate * from, graduate with * from, be educated at, "
@@ -171,16 +184,19 @@ EVERYDAY = (
     Everyday(
         "studies_at", _PERSON, _ORGANIZATION, holds="study * at, be enrolled at|in, attend !school, go to !school",
         begins="enrol|enroll at|in", ends="drop out of", nouns="student, undergraduate, pupil, freshman, sophomore",
+        ends_alone="drop out, drop out of school|college|university|uni, graduate, be expelled",
         spellings="student at, student of, attends", in_the_past="studied_at",
     ),
     Everyday(
         "married_to", _PERSON, _PERSON, holds="be married to", begins="marry, wed, tie knot with",
         ends="divorce, be divorced from", nouns="wife, husband, spouse, hubby",
+        ends_alone="divorce, be divorced, get divorce, be widowed, be married !ceased",
         spellings="spouse, spouse of, is married to, married", symmetric=True, says="{} is married to {}",
     ),
     Everyday(
         "partner_of", _PERSON, _PERSON, holds="date, be engaged to, go out with, be in relationship with",
         ends="break|split up with", nouns="partner, girlfriend, boyfriend, fiancé, fiancée, fiance, fiancee",
+        ends_alone="break|split up, be dumped",
         spellings="partner, dating", symmetric=True, says="{} is the partner of {}",
     ),
     Everyday(

@@ -101,7 +101,7 @@ def test_values(text, expected):
     [
         ("I live in Rome and work at Acme.", ["I live in Rome", "work at Acme"]),
         ("In 2019, Ana joined Acme, and she now lives in Oslo.", ["In 2019, Ana joined Acme", "she now lives in Oslo"]),
-        ("Ana joined Acme in 2015 and left in 2019.", ["Ana joined Acme in 2015 and left in 2019"]),
+        ("Ana joined Acme in 2015 and left in 2019.", ["Ana joined Acme in 2015", "left in 2019"]),
         (
             "Ana, the CTO of Acme, lives in Oslo with her son Ivo.",
             ["Ana, the CTO of Acme", "her son Ivo", "lives in Oslo"],

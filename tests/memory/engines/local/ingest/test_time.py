@@ -192,6 +192,7 @@ async def test_a_move_in_a_reversed_relation_ends_only_the_movers_facts(group):
 
 ENGINEER, CTO = "Ana joined Acme as an engineer in 2015.", "Ana became CTO of Acme in 2020."
 PROMOTED = [("2015-01-01", "2020-01-01", "engineer"), ("2020-01-01", "", "CTO")]
+JOINED, TOLD_LATER = "Ana joined Acme in 2015.", [("2015-01-01", SAID, None), (SAID, "", "CTO")]
 
 
 @pytest.mark.parametrize(
@@ -200,10 +201,17 @@ PROMOTED = [("2015-01-01", "2020-01-01", "engineer"), ("2020-01-01", "", "CTO")]
         ([ENGINEER, CTO, "Ana is the CTO of Acme."], PROMOTED),
         ([CTO, ENGINEER], PROMOTED),
         (["Ana joined Acme as an engineer in 2015 and became CTO of Acme in 2020."], PROMOTED),
-        (["Ana joined Acme in 2015.", CTO], [("2015-01-01", "2020-01-01", None), PROMOTED[1]]),
         ([ENGINEER, "Ana is the CTO of Acme."], [("2015-01-01", SAID, "engineer"), (SAID, "", "CTO")]),
         (["Ana is the CTO of Acme.", ENGINEER], [("2015-01-01", SAID, "engineer"), (SAID, "", "CTO")]),
-        (["Ana joined Acme in 2015.", "Ana is the CTO of Acme."], [("2015-01-01", "", "CTO")]),
+        (["Ana joined Acme in May.", "Ana is the CTO of Acme."], [("2024-05-01", "", "CTO")]),
+        ([JOINED, "Ana is the CTO of Acme."], TOLD_LATER),
+        (["Ana is the CTO of Acme.", JOINED], TOLD_LATER),
+        ([f"{JOINED} She is the CTO of Acme."] * 2, TOLD_LATER),
+        (["Ana, the CTO of Acme, joined Acme in 2015."], TOLD_LATER),
+        ([JOINED, CTO], [("2015-01-01", "2020-01-01", None), PROMOTED[1]]),
+        ([CTO, JOINED], [("2015-01-01", "2020-01-01", None), PROMOTED[1]]),
+        ([f"{CTO} {JOINED}"], [("2015-01-01", "2020-01-01", None), PROMOTED[1]]),
+        ([f"{JOINED} She was the CTO of Acme."], [("2015-01-01", "", None)]),
         ([ENGINEER, "Ana left Acme in 2023.", CTO], [PROMOTED[0], ("2020-01-01", "2023-01-01", "CTO")]),
     ],
 )
