@@ -5,6 +5,7 @@ import sys
 from memory.common.times import parse_moment
 from memory.engines.local.ingest.parse_episode import parse_episode
 from memory.engines.local.ingest.relation_phrases import RelationPhrases
+from memory.engines.local.ingest.sought_facts import complete_statements
 from store.ontology import Ontology
 from store.records import Episode, EpisodeSource
 
@@ -24,7 +25,9 @@ def read(content, valid_at=SAID, **fields):
         valid_at=valid_at,
         **fields,
     )
-    return parse_episode(episode, (), PHRASES)
+    parsed = parse_episode(episode, (), PHRASES)
+    statements = complete_statements(parsed.statements, (), parsed.mentioned, valid_at)
+    return parsed._replace(statements=[statement for statement in statements if not statement.only_ends])
 
 
 def calls_to_read(content):

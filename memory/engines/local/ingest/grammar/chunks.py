@@ -35,7 +35,7 @@ _NEVER_INSIDE = FUNCTION_WORDS | _ASIDES | INDEFINITES | DOUBTS | words("rather 
 _CLOSE_LINKS = ("of", "about", "by")
 _PERIODS = ("hour", "day", "week", "month", "year")
 _TAIL_LINKS = (PREPOSITIONS - CONNECTIVES) | {"as", "every", "each"}
-_CLAUSE_ENDS = (CONNECTIVES - {"as"}) | _ASIDES | {END, "i", "who", "which"}
+_CLAUSE_ENDS = (CONNECTIVES - {"as"}) | _ASIDES | {END, "i", "we", "its", "who", "which", "except"}
 # What these mean depends on the rest of the conversation.
 _POINTERS = (PRONOUNS - {"my"}) | QUESTION_WORDS | words("this that these those there here u ur one")
 _JOINED = words("'s ' -based / me him her them us his their") | {NAME}

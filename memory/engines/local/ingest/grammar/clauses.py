@@ -330,7 +330,7 @@ class ClauseParser:
         key, subject = sentence.key(stop + set_off), Subject([referent], plural=False)
         before = sentence.key(index - 1 - (sentence.key(index - 1) == "the"))
         # In "the sister of Ana, who ...", it could be either of them.
-        owned = sentence.key(index - 1) == "of" and context.is_noun(sentence.key(index - 2))
+        owned = before == "of" and (context.is_noun(sentence.key(index - 2)) or not referent.seems(Kind.PERSON))
         if key == "who" and referent.likely & Kind.PERSON and not owned:
             self._read_predicates(subject, stop + set_off + 1, VerbGroup(), within_aside=set_off)
         elif key == "which" and set_off and referent.likely & ~Kind.PERSON and before not in ("by", "of"):

@@ -76,7 +76,7 @@ class ParseContext:
                 referent.narrow(kind)
                 return referent, index + 2
             return referent, index + 1
-        if definite and (topic := self.antecedents.topic_called(sentence.key(index))):
+        if definite and not sentence[index].adverbs and (topic := self.antecedents.topic_called(sentence.key(index))):
             return (topic, index + 1) if sentence.key(index + 1) not in (NAME, "of") else None
         if definite and sentence.key(index) in ("company", "firm", "startup", "business", "bank", "studio", "agency"):
             referent = self.antecedents.resolve_definite(sentence, index, Kind.COMPANY)

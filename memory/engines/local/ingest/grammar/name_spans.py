@@ -87,8 +87,9 @@ class NameFinder:
                 break
             stop += 1
         if is_quoted:
+            closer, stop = stop, stop - (keys[stop - 1] == ",")
             is_spoken = keys[index] in INTERJECTIONS or word_at(keys, index - 2) == ":" or keys[stop - 1] in _IN_A_TITLE
-            is_whole = word_at(keys, stop) == '"' and self._tokens[index].start == self._tokens[index - 1].end
+            is_whole = word_at(keys, closer) == '"' and self._tokens[index].start == self._tokens[index - 1].end
             return NameSpan(stop) if is_whole and stop > index + 1 and not is_spoken and "am" not in keys else None
         verb = keys.index(")", stop) + 1 if word_at(keys, stop) == "(" and ")" in keys[stop:] else stop
         is_defined = word_at(keys, verb) in ("is", "was") and word_at(keys, verb + 1) in ARTICLES

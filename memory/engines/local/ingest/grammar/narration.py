@@ -25,6 +25,9 @@ def keeps_meaning(sentence: Sentence, verb: int, objects: Objects, is_class: boo
     before = parts(sentence.key(verb - 2))
     if sentence.key(verb - 1) == "and" and Part.ADJ in before and Part.NOUN not in before and not is_class:
         return False  # "A wealthy and distinguished family"
+    is_plural = [Part.NOUN in parts(key) and key.endswith("s") for key in (sentence.key(verb - 2), sentence.key(verb))]
+    if (sentence.key(verb - 1) == "and" and all(is_plural)) or "between" in sentence.keys[verb : objects.stop]:
+        return False  # "Screenings and programs for ...". Nothing is between one thing.
     if not values:
         following = sentence.key(objects.stop)
         is_modifier = following.isalpha() and following not in FUNCTION_WORDS and not is_adverb(following)

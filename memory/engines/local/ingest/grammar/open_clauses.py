@@ -107,7 +107,8 @@ class OpenClause:
         if objects is None:
             return self._read_habit(index, verb, group)
         modifiers = self._modifiers(objects.stop, group)
-        is_cut_short = sentence.key(tail_end(sentence, objects.stop)) in _ESSENTIAL
+        following = sentence.key(tail_end(sentence, objects.stop))
+        is_cut_short = following in _ESSENTIAL and not (self._is_speaker and verb in _TAKE_ACTIVITIES)
         if modifiers is None or is_cut_short or self._was_refused(verb, index + 1, after):
             return None
         return self._add(_phrasing(verb, link, group, modifiers), objects, group, modifiers)
@@ -121,7 +122,7 @@ class OpenClause:
         if objects is None or self._was_refused("be", index, after):
             return None
         modifiers, predicate = self._modifiers(objects.stop, group, negatable=False), None
-        if modifiers and group.reduced and not modifiers.aspect:
+        if modifiers and group.reduced and not modifiers.aspect and verb not in ("locate", "situate", "base"):
             # "A film directed by Ana" is of the past, whatever the tense around it.
             modifiers = replace(modifiers, tense=Tense.PAST)
         for participle in sentence.keys[index:stop:2]:
@@ -190,7 +191,7 @@ class OpenClause:
         sentence, key, link = self._sentence, self._sentence.key(index), ""
         if key in PARTICLES:
             link, index = f" {key}", index + 1
-        elif Part.ADV in parts(key) and key not in FUNCTION_WORDS and sentence.key(index + 1) in _LINKS:
+        elif Part.ADV in parts(key) and key not in FUNCTION_WORDS | {"part"} and sentence.key(index + 1) in _LINKS:
             index += 1
         return (f"{link} {sentence.key(index)}", index + 1) if sentence.key(index) in _LINKS else (link, index)
 
@@ -208,9 +209,9 @@ class OpenClause:
             # "Does not eat meat on weekdays" does not deny eating meat.
             narrowed = self._objects.values_at(index, clause_chunk)
             return narrowed if narrowed and narrowed.stop > objects.stop else None
-        if objects or not self._is_speaker or self._is_doubtful:
+        if (objects and sentence.key(tail_end(sentence, objects.stop)) not in _ESSENTIAL) or not self._is_speaker:
             return objects
-        return self._objects.values_at(index, clause_chunk)
+        return (None if self._is_doubtful else self._objects.values_at(index, clause_chunk)) or objects
 
     def _modifiers(self, stop: int, group: VerbGroup, negatable: bool = True) -> Modifiers | None:
         """Reads the clause's dates. With `negatable`, a general denial is a fact of its own."""

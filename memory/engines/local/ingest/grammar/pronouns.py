@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 
 from memory.engines.local.ingest.grammar.sentence import NAME, Sentence
-from memory.engines.local.ingest.lexicon.nouns import PEOPLE, is_role
+from memory.engines.local.ingest.lexicon.nouns import KINDS, PEOPLE, is_role
 from memory.engines.local.ingest.lexicon.relations import Kind
 from memory.engines.local.ingest.mentions import Gender, Referent
 from memory.engines.local.ingest.relation_phrases import RelationPhrases
@@ -123,10 +123,12 @@ class Antecedents:
         return None
 
     def _candidates(self, sentence: Sentence, stop: int, start: int = 0) -> Iterator[Referent]:
-        """Yields the referents before `stop`, with a nameless one for each "her sister" or "a lawyer"."""
+        """Yields the referents before `stop`, with a nameless one for each "her sister" or "The book"."""
         for index, item in enumerate(sentence.items[start:stop], start):
             if item.referent:
                 yield item.referent
+            elif index == 0 and item.key in ("it", "the", "this") and sentence.key(1) not in (NAME, *KINDS):
+                yield Referent("", Kind.THING, Kind.THING)
             elif self._is_unnamed_person(sentence, index):
                 somebody = Referent("", Kind.PERSON, Kind.PERSON)
                 somebody.infer_gender(item.key)

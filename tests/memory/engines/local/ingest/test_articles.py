@@ -162,6 +162,9 @@ def test_pronouns_follow_the_topic(text, expected):
         ("Ivo was forced by Eve to leave.", ""),
         ("Orrin released the album.", ""),
         ("Ivo is in a valley, carved by Eve.", ""),
+        ("Orrin took part in Expo.", ""),
+        ("Tarn lies between Oslo and Bergen.", ""),
+        ("The book was printed by Orrin. It was sold in Oslo.", ""),
         ("Orrin sells green tea.", "Orrin|sells|green tea"),
     ],
 )
