@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 
-from benchmarks.metaqa_data import GROUP, Case, parser, read_cases, remembering
+from benchmarks.graph_data import GROUP, Case, parser, read_cases, remembering
 from memory.common.names import fold
 from memory.paths import Direction, PathFilter, PathStep, reachable
 from memory.read.selectors import EntitySelector

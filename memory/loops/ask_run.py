@@ -12,6 +12,7 @@ from memory.core import Memory
 from memory.loops.findings import Findings
 from memory.loops.run import Run
 from memory.loops.steps import StepLog
+from memory.loops.tools.arguments import MOST_RESULTS
 from memory.loops.usage import ModelMeter
 from memory.read.wording import worded_alone
 from memory.search.summaries import entity_summary
@@ -97,7 +98,8 @@ class AskRun(Run):
         ):
             if shown is not stored:
                 evidence.sentences[stored.fact_uuid] = shown.sentence
-        new = {one.uuid: one for one in findings.entities if one.summary and one.uuid not in evidence.summaries}
+        shown_entities = findings.entities[:MOST_RESULTS]
+        new = {one.uuid: one for one in shown_entities if one.summary and one.uuid not in evidence.summaries}
         evidence.summaries.update(zip(new, await asyncio.gather(*map(self._summary, new.values())), strict=True))
 
     async def _summary(self, entity: Entity) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from memory.common.date_text import date_text, validity_text
 from memory.common.own_context import without_own_context
+from memory.paths import Path
 from memory.read.marks import Marks
 from store.instants import Instant
 from store.records import AnyFact, Entity, Episode, TextSpan
@@ -22,8 +23,8 @@ class Findings:
     entities: Sequence[Entity] = ()
     facts: Sequence[AnyFact] = ()
     episodes: Sequence[Episode] = ()
-    # Each is the uuids of some of `facts`, in walking order.
-    paths: Sequence[Sequence[str]] = ()
+    # Their facts are among `facts`.
+    paths: Sequence[Path] = ()
     # The part of each episode that matched, by its uuid.
     excerpts: Mapping[str, TextSpan] = field(default_factory=dict)
     # What is no longer true in each episode, by its uuid.

@@ -6,7 +6,18 @@ over the in-memory graph in `adjacency`. There a node is an entity's number, and
 
 from memory.common.direction import Direction
 from memory.paths.filters import MAX_HOPS, PathFilter, PathStep
-from memory.paths.queries import paths, reachable, traverse
+from memory.paths.queries import between, paths, reachable, traverse
 from memory.paths.results import Path, PathResult
 
-__all__ = ["MAX_HOPS", "Direction", "Path", "PathFilter", "PathResult", "PathStep", "paths", "reachable", "traverse"]
+__all__ = [
+    "MAX_HOPS",
+    "Direction",
+    "Path",
+    "PathFilter",
+    "PathResult",
+    "PathStep",
+    "between",
+    "paths",
+    "reachable",
+    "traverse",
+]

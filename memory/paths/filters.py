@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from memory.common.direction import Direction
 from memory.common.errors import BadInput, LimitExceeded
 from memory.common.limits import check_fraction
+from memory.common.when import When
 from memory.read.filters import EntityFilter
 
 MAX_HOPS = 6
@@ -17,6 +18,8 @@ class PathStep:
     direction: Direction = Direction.OUT
     # The entity that the hop arrives at must have one of these.
     labels: Sequence[str] = ()
+    # Replaces the query's valid time for this hop.
+    when: When | None = None
 
 
 @dataclass(frozen=True, slots=True)

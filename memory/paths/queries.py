@@ -21,6 +21,7 @@ from memory.read.filters import EntityFilter
 from memory.read.paging import Listing
 from memory.read.reader import Reader
 from memory.read.selectors import EntitySelector, select_entities
+from store.instants import Instant
 from store.query import In, Select
 from store.records import Entity
 
@@ -54,6 +55,20 @@ async def paths(
     return await _Query(memory, reader, group_id, start, to, path or PathFilter(), when or When()).best(first)
 
 
+async def between(
+    memory: Memory,
+    reader: Reader,
+    group_id: str,
+    starts: Sequence[Entity],
+    ends: Sequence[Entity] | None,
+    path: PathFilter,
+    when: When,
+    first: int,
+) -> PathResult:
+    """As `paths`, or `traverse` with no `ends`, between entities or stand-ins that were found before."""
+    return await _Query(memory, reader, group_id, starts, ends, path, when).best(first)
+
+
 async def reachable(
     memory: Memory,
     reader: Reader,
@@ -75,8 +90,8 @@ class _Query:
     memory: Memory
     reader: Reader
     group_id: str
-    start: EntitySelector
-    to: EntitySelector | None
+    start: EntitySelector | Sequence[Entity]
+    to: EntitySelector | Sequence[Entity] | None
     path: PathFilter
     when: When
 
@@ -93,8 +108,8 @@ class _Query:
     async def walk(self, search: Callable[[Adjacency, Sequence[Route]], T]) -> T | None:
         """Runs `search` in a thread. Returns None if the group has just been deleted."""
         groups = self.reader.groups([self.group_id])
-        starts = await select_entities(self.reader, self.group_id, self.start)
-        ends = None if self.to is None else set(await select_entities(self.reader, self.group_id, self.to))
+        starts = await self._uuids(self.start)
+        ends = None if self.to is None else set(await self._uuids(self.to))
         if self.path.end and self.path.end != EntityFilter():
             accepted = await self.path.end.uuids(self.reader, groups)
             ends = accepted if ends is None else ends & accepted
@@ -104,14 +119,19 @@ class _Query:
         ]
         if (group := await self.reader.group(self.group_id)) is None:
             return None
-        window = self.when.window(self.memory.clock.now(group.clock))
+        now = self.memory.clock.now(group.clock)
         async with self.memory.views.open(Adjacency, group) as graph:
-            return await asyncio.to_thread(lambda: search(graph, self._routes(graph, window, starts, labelled, ends)))
+            return await asyncio.to_thread(lambda: search(graph, self._routes(graph, now, starts, labelled, ends)))
+
+    async def _uuids(self, given: EntitySelector | Sequence[Entity]) -> Collection[str]:
+        if isinstance(given, EntitySelector):
+            return await select_entities(self.reader, self.group_id, given)
+        return {entity.uuid for entity in given}
 
     def _routes(
         self,
         graph: Adjacency,
-        window: Span | None,
+        now: Instant,
         start_uuids: Collection[str],
         labelled: Sequence[Collection[str] | None],
         end_uuids: Collection[str] | None,
@@ -120,12 +140,16 @@ class _Query:
             return None if uuids is None else graph.mask(graph.nodes(uuids))
 
         path, starts, ends = self.path, graph.nodes(start_uuids), mask(end_uuids)
+        windows = [(step.when or self.when).window(now) for step in path.hops]
         if path.simultaneous:
-            window = window or Span()
+            windows = [window or Span() for window in windows]
         facts = Facts(graph, self.when.known_at, path.min_confidence)
         # Spans that overlap each other and the window also overlap inside it. A window of one instant needs no check.
-        check_overlap = path.simultaneous and window is not None and window.end - window.start > 1
-        hops = tuple(Hop(step.direction, window, _relations(graph, step.relations)) for step in path.hops)
+        check_overlap = path.simultaneous and any(window and window.end - window.start > 1 for window in windows)
+        hops = tuple(
+            Hop(step.direction, window, _relations(graph, step.relations))
+            for step, window in zip(path.hops, windows, strict=True)
+        )
         # A simple path never returns to its only start, or passes through its only end.
         not_start = ~graph.mask(starts) if len(starts) == 1 else None
         not_end = ~ends if ends is not None and np.count_nonzero(ends) == 1 else None

@@ -7,18 +7,24 @@ from msgspec import Meta
 from memory.common.errors import BadInput, NotFound, quoted
 from memory.common.indexing import Facet, having
 from memory.common.names import fold
-from memory.common.times import parse_moment, require_order
+from memory.common.terms import terms
+from memory.common.times import format_instant, parse_moment, require_order
+from memory.common.values import stand_in
 from memory.common.when import Span, When
 from memory.loops.evidence import HANDLE
 from memory.loops.run import Run
 from store.instants import BEGINNING, FOREVER
-from store.query import Select
-from store.records import Entity
+from store.query import Compare, Select
+from store.records import Entity, Fact
 
 MOST_RESULTS = 100
+# Counting and ranking need more than a model is ever shown.
+MOST_GATHERED = 1000
+_WORDS_MATCHED = 8
 
 Node = Annotated[str, Meta(description="An entity's handle, such as N3, or its exact name.")]
 Relations = Annotated[tuple[str, ...], Meta(description="Only these relations.", max_length=100)]
+NodeOrValue = Annotated[str, Meta(description="An entity's handle, such as N3, its exact name, or a value as stored.")]
 Labels = Annotated[tuple[str, ...], Meta(description="Only entities with one of these labels.", max_length=100)]
 Limit = Annotated[int, Meta(description=f"The most to return, up to {MOST_RESULTS}.")]
 Time = Annotated[
@@ -31,8 +37,14 @@ Time = Annotated[
 ]
 
 
-def bounded(limit: int) -> int:
-    return max(1, min(limit, MOST_RESULTS))
+def bounded(limit: int, most: int = MOST_RESULTS) -> int:
+    return max(1, min(limit, most))
+
+
+def time_argument(window: Span) -> str:
+    """Writes a span as `when_of` reads it."""
+    first = "" if window.start <= BEGINNING else format_instant(window.start)
+    return f"{first}/{'' if window.end >= FOREVER else format_instant(window.end - 1)}"
 
 
 def when_of(run: Run, time: str) -> When | None:
@@ -68,6 +80,22 @@ async def entities_of(run: Run, node: str) -> list[Entity]:
         f"No entity has the name {quoted(node)}. Look for it with search or find_similar_nodes. "
         "If it is a value, use the values of query."
     )
+
+
+async def nodes_of(run: Run, node: str) -> list[Entity]:
+    """Finds what `entities_of` does, and the stand-ins of the values that are written so."""
+    words = (having(run.groups, Facet.WORD, (word,)) for word in set(terms(node)[:_WORDS_MATCHED]))
+    query = Select(Fact, run.groups, (*words, Compare("is_value", "=", True)), limit=MOST_GATHERED)
+    facts = await run.versions(query) if terms(node) else ()
+    values = [
+        stand_in(one) for one in facts if one.value and fold(node) in map(fold, (one.value.text, one.value.written))
+    ]
+    try:
+        return [*await entities_of(run, node), *values]
+    except NotFound:
+        if values:
+            return list(values)
+        raise
 
 
 def require_attributes(run: Run) -> None:

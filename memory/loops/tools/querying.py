@@ -18,6 +18,7 @@ from memory.common.when import When
 from memory.loops.findings import Findings
 from memory.loops.run import Run, Tool
 from memory.loops.tools.arguments import (
+    MOST_GATHERED,
     Labels,
     Limit,
     Relations,
@@ -76,7 +77,7 @@ class Query(Tool, frozen=True, kw_only=True):
     limit: Limit = 20
 
     async def use(self, run: Run) -> Findings:
-        limit, count, kinds = bounded(self.limit), 0, Counter[str]()
+        limit, count, kinds = bounded(self.limit, MOST_GATHERED), 0, Counter[str]()
         listed: list[Any] = []
         by_unit: defaultdict[str, list[float]] = defaultdict(list)
         units: dict[str, str] = {}

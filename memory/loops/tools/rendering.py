@@ -7,6 +7,7 @@ import msgspec
 from memory.common.date_text import date_text
 from memory.loops.findings import Findings, clipped, short_time
 from memory.loops.run import Run
+from memory.loops.tools.arguments import MOST_RESULTS
 from store.instants import Instant
 from store.records import AnyFact, Attributes, DatePrecision, Entity, Episode
 
@@ -26,13 +27,17 @@ def without_empty(**fields: Any) -> dict[str, Any]:
 def render_findings(run: Run, findings: Findings) -> dict[str, Any]:
     """Gives the findings as JSON data. They must be in the run's evidence, which has their handles."""
     facts = run.evidence.facts
+    paths = [[fact.fact_uuid for fact in path.facts] for path in findings.paths[:MOST_RESULTS]]
+    # The facts of paths come in the paths' order.
+    most_facts = max(MOST_RESULTS, sum(map(len, paths)))
+    is_cut = max(len(findings.entities), len(findings.paths)) > MOST_RESULTS or len(findings.facts) > most_facts
     return without_empty(
-        entities=[_entity(run, entity) for entity in findings.entities],
-        facts=[_fact(run, fact) for fact in findings.facts],
-        paths=[list(map(facts.handle, path)) for path in findings.paths],
+        entities=[_entity(run, entity) for entity in findings.entities[:MOST_RESULTS]],
+        facts=[_fact(run, fact) for fact in findings.facts[:most_facts]],
+        paths=[list(map(facts.handle, path)) for path in paths],
         episodes=[_episode(run, episode, findings) for episode in findings.episodes],
         figures=dict(findings.figures),
-        more=findings.is_partial,
+        more=findings.is_partial or is_cut,
     ) or {"found": "nothing"}
 
 

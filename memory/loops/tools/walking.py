@@ -12,18 +12,27 @@ from memory.common.names import fold
 from memory.common.when import When
 from memory.loops.findings import Findings
 from memory.loops.run import Run, Tool
-from memory.loops.tools.arguments import Labels, Limit, Node, Relations, Time, bounded, entities_of, when_of
+from memory.loops.tools.arguments import (
+    MOST_GATHERED,
+    Labels,
+    Limit,
+    Node,
+    NodeOrValue,
+    Relations,
+    Time,
+    bounded,
+    entities_of,
+    nodes_of,
+    when_of,
+)
 from memory.loops.tools.searching import has_label
 from memory.read.listings import around
-from memory.read.selectors import EntitySelector
 from store.query import Condition, In, RowIn, Select
 from store.records import AnyFact, Entity, Fact
 
 Way = Annotated[Direction, Meta(description="OUT for facts with the entity as subject, IN as object, or BOTH.")]
 # Read before a label filter cuts them down.
 _MOST_SCANNED = 5000
-_MOST_NAMESAKES = 5
-_PATHS = 20
 
 
 class GetEdges(Tool, frozen=True, kw_only=True):
@@ -82,9 +91,10 @@ class GetConnectedNodes(Tool, frozen=True, kw_only=True):
         )
 
 
-class Hop(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Hop(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     relations: Annotated[tuple[str, ...], Meta(description="The relations to follow; empty for any.")]
     direction: Way
+    time: Annotated[str, Meta(description="A time for this hop alone.")] = ""
 
 
 class Traverse(Tool, frozen=True, kw_only=True):
@@ -92,19 +102,26 @@ class Traverse(Tool, frozen=True, kw_only=True):
 
     NAME = "traverse"
 
-    start: Node
-    to: Annotated[str, Meta(description="The entity at which the paths must end; shortest come first.")] = ""
+    start: NodeOrValue
+    to: Annotated[str, Meta(description="The entity or value at which the paths must end; shortest come first.")] = ""
     steps: Annotated[tuple[Hop, ...], Meta(description="One for each hop, in order.")] = ()
     max_hops: Annotated[int, Meta(description="Without steps: the most hops, in any direction, up to 6.")] = 2
     time: Time = ""
+    simultaneous: Annotated[bool, Meta(description="False also finds chains whose facts never held together.")] = True
+    limit: Limit = 20
 
     async def use(self, run: Run) -> Findings:
-        when = when_of(run, self.time) or When()
-        steps = [paths.PathStep(hop.relations, hop.direction) for hop in self.steps]
-        shape = paths.PathFilter(max_hops=self.max_hops, direction=Direction.BOTH, steps=steps)
-        starts = (await entities_of(run, self.start))[:_MOST_NAMESAKES]
-        ends = (await entities_of(run, self.to))[:_MOST_NAMESAKES] if self.to else []
-        results = await _stored_paths(run, starts, ends, shape, when)
+        when, limit = when_of(run, self.time) or When(), bounded(self.limit, MOST_GATHERED)
+        steps = [paths.PathStep(hop.relations, hop.direction, when=self._when(run, hop)) for hop in self.steps]
+        shape = paths.PathFilter(
+            max_hops=self.max_hops, direction=Direction.BOTH, steps=steps, simultaneous=self.simultaneous
+        )
+        starts = await nodes_of(run, self.start)
+        ends = await nodes_of(run, self.to) if self.to else None
+        results = [
+            await paths.between(run.memory, run.reader, group_id, starts, ends, shape, when, limit)
+            for group_id in dict.fromkeys(start.group_id for start in starts)
+        ]
         staged = {fact.uuid: fact for fact in run.staged(Fact)}
         found = [
             path
@@ -122,24 +139,13 @@ class Traverse(Tool, frozen=True, kw_only=True):
         return Findings(
             entities=list({entity.uuid: entity for entity in last if not entity.is_value}.values()),
             facts=list(facts.values()),
-            paths=[[fact.fact_uuid for fact in path.facts] for path in found],
-            is_partial=any(result.truncated or len(result.paths) == _PATHS for result in results),
+            paths=found,
+            is_partial=any(result.truncated or len(result.paths) == limit for result in results),
         )
 
-
-async def _stored_paths(
-    run: Run, starts: Sequence[Entity], ends: Sequence[Entity], shape: paths.PathFilter, when: When
-) -> list[paths.PathResult]:
-    stored = await run.reader.get(Entity, [entity.uuid for entity in (*starts, *ends)])
-    results = []
-    for start in (entity for entity in starts if entity.uuid in stored):
-        scope = (run.memory, run.reader, start.group_id, EntitySelector(uuid=start.uuid))
-        if not ends:
-            results.append(await paths.traverse(*scope, shape, when, _PATHS))
-        for end in ends:
-            if end.uuid in stored and end.group_id == start.group_id:
-                results.append(await paths.paths(*scope, EntitySelector(uuid=end.uuid), shape, when, _PATHS))
-    return results
+    @staticmethod
+    def _when(run: Run, hop: Hop) -> When | None:
+        return when_of(run, hop.time) if hop.time else None
 
 
 async def _facts(

@@ -11,9 +11,11 @@ For "Where does Ana's boss work?", the stages are:
     beam_search      grows candidate paths from the topic, which `score_paths` scores against those words
     walk_path        finds the facts along the best one: Ana -reports_to-> ? -works_at-> ?
     filter_paths     keeps the results that meet the question's dates and other names
+    rank_by_measure  keeps the oldest, cheapest or first, if the question has a superlative
     replies          writes the answer
 
-`answering` runs them. If no path fits, it tries `direct_answers` and then `excerpts`.
+`answering` runs them. If no path fits, it tries `whole_group`, `direct_answers`, the names as `rewording` respells
+them, and then `excerpts`.
 """
 
 from memory.engines.local.ask.answering import answer

@@ -10,7 +10,7 @@ from memory.common.indexing import Facet, having
 from memory.common.names import fold
 from memory.common.terms import terms
 from memory.engines.local.ask.question_words import AUXILIARIES, FRAMING, NEGATIONS, STOP_WORDS
-from memory.english.tokenizer import Token, keys_of
+from memory.english.tokenizer import Token, keys_of, tokenize
 from memory.read.reader import Reader
 from store.query import Select
 from store.records import Entity
@@ -48,6 +48,16 @@ class Mention(NamedTuple):
 
     def overlaps(self, other: "Mention") -> bool:
         return self.first < other.stop and other.first < self.stop
+
+
+def question_tokens(text: str) -> list[Token]:
+    """Tokenizes a question, in which "'s" may stand apart from its word."""
+    tokens: list[Token] = []
+    for token in tokenize(text):
+        if token.key == "s" and tokens and tokens[-1].key == "'" and tokens[-1].end == token.start:
+            token = Token("'s", "'s", tokens.pop().start, token.end)
+        tokens.append(token)
+    return tokens
 
 
 def proper_name_positions(tokens: Sequence[Token]) -> set[int]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from memory.common.direction import Direction
 from memory.common.indexing import Facet, having
 from memory.common.names import relation_words
 from memory.common.terms import stem, terms
@@ -10,17 +11,22 @@ from memory.common.times import format_instant
 from memory.common.when import Span
 from memory.engines.local.ask.entity_linking import Mention
 from memory.engines.local.ask.parse_question import Asks
-from memory.engines.local.ask.question_words import NARROW_NOUNS
-from memory.engines.local.ask.relation_words import Phase
-from memory.engines.local.ask.score_paths import CandidatePath
-from memory.engines.local.ask.timing import Tense, stated_start
-from memory.engines.local.ask.walk_path import asked_window, question_now, timed_hop
+from memory.engines.local.ask.question_words import NARROW_NOUNS, STOP_WORDS
+from memory.engines.local.ask.readings import Reading
+from memory.engines.local.ask.relation_words import Phase, is_classifying
+from memory.engines.local.ask.timing import Tense, question_now, stated_start, time_asked
+from memory.engines.local.ask.walk_path import timed_hop, walk_on
+from memory.english.lexicon import singular
+from memory.english.tokenizer import keys_of
 from memory.loops.run import Run
+from memory.loops.tools.walking import Hop
 from memory.paths import Path
 from store.instants import BEGINNING, FOREVER
-from store.query import Compare, Select, Touches
-from store.records import AnyFact, Entity, Fact
+from store.query import Select
+from store.records import AnyFact, Entity
 
+# A vice president is no president.
+_LESSER = frozenset({"vice", "deputy", "assistant", "former"})
 _YEAR_MICROSECONDS = 366 * 86_400 * 10**6
 
 
@@ -30,7 +36,7 @@ class AnswerPath:
 
     entity: Entity
     path: Path
-    # The facts that join `entity` to other entities that the question names.
+    # The facts that join `entity` to what else the question says of it.
     side_facts: tuple[AnyFact, ...] = ()
 
     @property
@@ -38,34 +44,67 @@ class AnswerPath:
         return [*self.path.facts, *self.side_facts]
 
 
-async def filter_paths(run: Run, candidate: CandidatePath, paths: Sequence[Path]) -> list[AnswerPath]:
-    question = candidate.question
-    found = [AnswerPath(path.entities[-1], path) for path in paths if _fits_phases(run, candidate, path)]
-    in_sequence = False
+async def filter_paths(run: Run, reading: Reading, paths: Sequence[Path]) -> list[AnswerPath]:
+    question = reading.question
+    found = [AnswerPath(path.entities[-1], path) for path in paths if _fits_phases(run, reading, path)]
     for word_before, anchor in question.anchors:
         if word_before in ("before", "after"):
-            found, in_sequence = _filter_by_order(found, anchor, word_before == "after"), True
+            found = _filter_by_order(found, anchor, word_before == "after")
         else:
-            found = await _filter_by_anchor(run, candidate, found, anchor)
-    if not in_sequence:
-        found = _filter_by_tense(run, candidate, found)
-    found = await _filter_by_year_entity(run, candidate, found)
+            found = await _filter_by_anchor(run, reading, found, anchor)
+    hop, in_sequence = timed_hop(reading), any(word in ("before", "after") for word, _ in question.anchors)
+    if question.timing.tense is Tense.ENDED and not (in_sequence or reading.legs[hop].relation.lasting):
+        found = [one for one in found if one.path.facts[hop].end <= question_now(run)]
+    found = await _filter_by_year_entity(run, reading, found)
+    for hop in {hop for hop, _ in reading.claims}:
+        claimed = sorted((word for at, word in reading.claims if at == hop), key=lambda word: word.position)
+        found = await _filter_by_kind(run, reading, found, hop, [word.text for word in claimed])
     for word in question.words:
         if word.asked:
-            found = [one for one in found if stem(word.text) in _label_stems(one.entity)] or found
-    return _filter_by_sentence(candidate, found)
+            found = [one for one in found if any(is_called(label, [word.text]) for label in one.entity.labels)] or found
+    return await _filter_by_narrow_noun(run, reading, found)
 
 
-def _label_stems(entity: Entity) -> list[str]:
-    return terms(" ".join(map(relation_words, entity.labels)))
+def is_called(description: str, words: Sequence[str]) -> bool:
+    """Whether a label, title or kind says what the words do, as "senior data engineer" does for "engineers"."""
+    said, wanted = (
+        {singular(key) for key in keys if key not in STOP_WORDS}
+        for keys in (keys_of(relation_words(description)), words)
+    )
+    return wanted <= said and _LESSER.isdisjoint(said - wanted)
 
 
-def _fits_phases(run: Run, candidate: CandidatePath, path: Path) -> bool:
+async def one_hop_on(
+    run: Run,
+    reading: Reading,
+    found: Sequence[AnswerPath],
+    relations: Sequence[str],
+    way: Direction,
+    to: str = "",
+    depth: int = 0,
+) -> list[tuple[AnswerPath, Entity]]:
+    """Follows one more fact from each answer, or from its entity at `depth`. Returns it with that fact, and its end."""
+    if not found or not (relations or to):
+        return []
+    depth = depth or found[0].path.entities.index(found[0].entity, 1)
+    timing = reading.question.timing
+    then = Hop(tuple(relations[:100]), way, "" if relations and not timing.window else time_asked(run, timing))
+    onward: dict[str, dict[str, Path]] = {}
+    for path in await walk_on(run, reading, depth, then, to):
+        onward.setdefault(path.entities[-2].uuid, {})[path.facts[-1].uuid] = path
+    return [
+        (replace(one, side_facts=(*one.side_facts, path.facts[-1])), path.entities[-1])
+        for one in found
+        for path in onward.get(one.path.entities[depth].uuid, {}).values()
+    ]
+
+
+def _fits_phases(run: Run, reading: Reading, path: Path) -> bool:
     """Checks that "left in 2020" has a fact that ended then, and "joined in 2020" one that began then."""
-    dated = candidate.question.timing.window
+    dated = reading.question.timing.window
     window = dated or Span(BEGINNING, question_now(run) + 1)
-    phases = candidate.phases
-    if all(leg.relation.lasting for leg in candidate.legs) and path.facts[-1].valid_at is not None:
+    phases = reading.phases
+    if all(leg.relation.lasting for leg in reading.legs) and path.facts[-1].valid_at is not None:
         # A prize is held ever after, but won in one year.
         phases[-1] = Phase.BEGINS
     for phase, fact in zip(phases, path.facts, strict=True):
@@ -75,16 +114,6 @@ def _fits_phases(run: Run, candidate: CandidatePath, path: Path) -> bool:
         if phase is Phase.BEGINS and dated and (start is None or not dated.start <= start < dated.end):
             return False
     return True
-
-
-def _filter_by_tense(run: Run, candidate: CandidatePath, found: list[AnswerPath]) -> list[AnswerPath]:
-    tense, hop = candidate.question.timing.tense, timed_hop(candidate)
-    if tense is Tense.ENDED and not candidate.legs[hop].relation.lasting:
-        return [one for one in found if one.path.facts[hop].end <= question_now(run)]
-    if tense in (Tense.FIRST, Tense.LAST) and found:
-        start = (min if tense is Tense.FIRST else max)(one.path.facts[hop].start for one in found)
-        return [one for one in found if one.path.facts[hop].start == start]
-    return found
 
 
 def _filter_by_order(found: list[AnswerPath], anchor: Mention, after: bool) -> list[AnswerPath]:
@@ -98,11 +127,9 @@ def _filter_by_order(found: list[AnswerPath], anchor: Mention, after: bool) -> l
     return [one for one in others if one.path.facts[-1].start < max(starts)]
 
 
-async def _filter_by_anchor(
-    run: Run, candidate: CandidatePath, found: list[AnswerPath], anchor: Mention
-) -> list[AnswerPath]:
+async def _filter_by_anchor(run: Run, reading: Reading, found: list[AnswerPath], anchor: Mention) -> list[AnswerPath]:
     """Keeps the paths through the anchor, or else those that end one fact from it, as in "Who at X lives in Y?"."""
-    uuids, asks = {entity.uuid for entity in anchor.entities}, candidate.question.asks
+    uuids, asks = {entity.uuid for entity in anchor.entities}, reading.question.asks
     through = [one for one in found if not uuids.isdisjoint(entity.uuid for entity in one.path.entities)]
     if asks in (Asks.WHETHER, Asks.WHEN):
         return through
@@ -110,40 +137,48 @@ async def _filter_by_anchor(
         # The anchor was given, so it is not what is asked for.
         moved = [replace(one, entity=one.path.entities[-2]) if one.entity.uuid in uuids else one for one in through]
         return [one for one in moved if one.entity.uuid != one.path.entities[0].uuid]
-    now = question_now(run)
-    so_far = Span(now if candidate.question.timing.tense is Tense.PRESENT else BEGINNING, now + 1)
-    return await _filter_by_neighbour(run, found, uuids, asked_window(run, candidate) or so_far)
+    return [one for one, _ in await one_hop_on(run, reading, found, (), Direction.BOTH, anchor.name)]
 
 
-async def _filter_by_neighbour(run: Run, found: list[AnswerPath], uuids: set[str], window: Span) -> list[AnswerPath]:
-    """Keeps the answers that a fact joins to one of `uuids` during the window, and adds that fact to each."""
-    holding = Compare("holds", "=", True), Compare("start", "<", window.end), Compare("end", ">", window.start)
-    joining = Touches(uuids), Touches({one.entity.uuid for one in found})
-    facts = await run.versions(Select(Fact, run.groups, (*joining, *holding)))
-    ties = {fact.target if fact.source in uuids else fact.source: fact for fact in facts}
-    return [
-        replace(one, side_facts=(*one.side_facts, ties[one.entity.uuid])) for one in found if one.entity.uuid in ties
-    ]
+async def _filter_by_kind(
+    run: Run, reading: Reading, found: list[AnswerPath], hop: int, words: Sequence[str]
+) -> list[AnswerPath]:
+    """Keeps the paths whose hop arrives at an "engineer", by a title on its fact, a label, or a fact of its own."""
+    kept, rest = list[AnswerPath](), list[AnswerPath]()
+    for one in found:
+        entity = one.path.entities[hop + 1]
+        titles = [value for value in one.path.facts[hop].attributes.values() if isinstance(value, str)]
+        is_said = any(is_called(said[:200], words) for said in (*titles, entity.name, *entity.labels))
+        (kept if is_said else rest).append(one)
+    return kept + [one for one, kind in await _kinds(run, reading, rest, hop) if is_called(kind.name, words)]
 
 
-async def _filter_by_year_entity(run: Run, candidate: CandidatePath, found: list[AnswerPath]) -> list[AnswerPath]:
+async def _kinds(run: Run, reading: Reading, found: Sequence[AnswerPath], hop: int) -> list[tuple[AnswerPath, Entity]]:
+    classifying = list(filter(is_classifying, reading.question.relations))
+    return await one_hop_on(run, reading, found, classifying, Direction.OUT, depth=hop + 1)
+
+
+async def _filter_by_year_entity(run: Run, reading: Reading, found: list[AnswerPath]) -> list[AnswerPath]:
     """Narrows undated facts, which hold in every year, by an entity named for the year, if the graph has one."""
-    window = candidate.question.timing.window
+    window = reading.question.timing.window
     undated = all(fact.start == BEGINNING and fact.end == FOREVER for one in found for fact in one.path.facts)
     if not (window and found and undated) or window.end - window.start > _YEAR_MICROSECONDS:
         return found
     year = format_instant(window.start)[:4]
     named = await run.select(Select(Entity, run.groups, (having(run.groups, Facet.NAME, (year,)),)))
-    return await _filter_by_neighbour(run, found, {entity.uuid for entity in named}, Span()) if named else found
+    return [one for one, _ in await one_hop_on(run, reading, found, (), Direction.BOTH, year)] if named else found
 
 
-def _filter_by_sentence(candidate: CandidatePath, found: list[AnswerPath]) -> list[AnswerPath]:
-    """Tells "mother" from "father" by each fact's own sentence, since one relation serves both."""
-    for hop, (leg, (_, word, match)) in enumerate(zip(candidate.legs, candidate.supports, strict=True)):
-        if word and match and match.cue not in leg.relation.own_cues and word.text.removesuffix("s") in NARROW_NOUNS:
-            said = {id(one): set(terms(one.path.facts[hop].sentence)) for one in found}
-            wanted, *rivals = (set(map(stem, nouns)) for nouns in NARROW_NOUNS[word.text.removesuffix("s")])
-            found = [one for one in found if said[id(one)] & wanted] or [
-                one for one in found if not any(said[id(one)] & rival for rival in rivals)
+async def _filter_by_narrow_noun(run: Run, reading: Reading, found: list[AnswerPath]) -> list[AnswerPath]:
+    """Tells "mother" from "father" by the fact's sentence or the person's gender, since one relation serves both."""
+    for hop, (leg, (_, word, cue, *_)) in enumerate(zip(reading.legs, reading.supports, strict=True)):
+        if word and cue and singular(word.text) in NARROW_NOUNS and cue not in leg.relation.own_cues:
+            said = {one.path.entities[hop + 1].uuid: set(terms(one.path.facts[hop].sentence)) for one in found}
+            for one, kind in await _kinds(run, reading, found, hop):
+                said[one.path.entities[hop + 1].uuid].update(terms(kind.name))
+            wanted, *rivals = (set(map(stem, nouns)) for nouns in NARROW_NOUNS[singular(word.text)])
+            fitting = [uuid for uuid, words in said.items() if words & wanted] or [
+                uuid for uuid, words in said.items() if not any(words & rival for rival in rivals)
             ]
+            found = [one for one in found if one.path.entities[hop + 1].uuid in fitting]
     return found

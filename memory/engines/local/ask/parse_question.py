@@ -10,34 +10,15 @@ from enum import Enum, auto
 from itertools import pairwise
 
 from memory.common.terms import stem
+from memory.engines.local.ask import question_words as lists
 from memory.engines.local.ask.entity_linking import Mention, is_unspaced, proper_name_positions
-from memory.engines.local.ask.question_words import (
-    AUXILIARIES,
-    BE,
-    CATEGORY_OF_NOUN,
-    CHINESE_STOP_WORDS,
-    COMPANIONS,
-    DETERMINERS,
-    DO,
-    ENDED_WORDS,
-    FIRST_WORDS,
-    FRAMING,
-    LAST_WORDS,
-    MAYBE_SHARING,
-    NOW_WORDS,
-    POSSESSIVES,
-    PREPOSITIONS,
-    SHARING,
-    STOP_WORDS,
-    SUPPOSING,
-    is_agent_noun,
-    is_past,
-    is_plural,
-    root_of,
-)
-from memory.engines.local.ask.relation_words import Phase
+from memory.engines.local.ask.question_words import DETERMINERS, POSSESSIVES, PREPOSITIONS, is_past, is_plural, root_of
+from memory.engines.local.ask.relation_words import EVERYDAY_ROOTS, Phase
+from memory.engines.local.ask.superlatives import Superlative, read_superlative
 from memory.engines.local.ask.timing import Timing, read_timing
+from memory.english.lexicon import Part, singular
 from memory.english.tokenizer import Token
+from memory.english.words import BE, DO
 from store.instants import Instant
 
 
@@ -49,7 +30,7 @@ class Asks(Enum):
     WHERE = auto()
     WHEN = auto()
     HOW_MANY = auto()
-    # Also "how did..." and hypothetical questions. No path answers these.
+    # Also "how did..." and hypothetical questions. Only a relation that gives a cause answers these.
     WHY = auto()
     WHETHER = auto()
 
@@ -67,6 +48,8 @@ _ASKED_BY = {
     for opening in openings.split(", ")
 }
 _WH_DETERMINERS = frozenset({"which", "what", "many", "哪些", "哪个", "什么"})
+_NO_VERB_AFTER = DETERMINERS | POSSESSIVES | PREPOSITIONS - {"to"}
+_RELATIVES = "that", "where", "which", "whom"
 _PHASES = {"start": Phase.BEGINS, "begin": Phase.BEGINS, "stop": Phase.ENDS, "quit": Phase.ENDS}
 # Replaces the key of each token of a name, so that names are not read as words.
 _NAME = ""
@@ -96,6 +79,8 @@ class Word:
     relational: bool = False
     # It describes the topic: "the COMPANY X".
     about_topic: bool = False
+    # It comes just before a name, and may only say what that is: "at CLUB X".
+    before_name: bool = False
     # Two entities have it in common: "the same BOSS".
     shared: bool = False
     # The question is about a fact's start or end: "start WORKING".
@@ -103,10 +88,25 @@ class Word:
     # A word of time modifies it: "former BOSS".
     timed: bool = False
     noun: bool = False
-    # Another word follows it at once: "FAVOURITE city".
+    verb: bool = False
+    # It qualifies the next word: "FAVOURITE city".
     modifier: bool = False
     # It is capitalised, but was not linked as a name.
     proper: bool = False
+    # It is the only content word of a question that asks who, what or whether.
+    alone: bool = False
+
+    @property
+    def category(self) -> lists.Category | None:
+        return lists.CATEGORY_OF_NOUN.get(stem(self.text))
+
+    @property
+    def is_someone(self) -> bool:
+        return lists.is_agent_noun(self.text) or self.root in EVERYDAY_ROOTS
+
+    @classmethod
+    def noun_for(cls, text: str) -> "Word":
+        return cls(text, root_of(text), 0, False, noun=True)
 
 
 @dataclass(frozen=True, slots=True)
@@ -121,15 +121,22 @@ class ParsedQuestion:
     plain_words: frozenset[str]
     # The word before the topic, skipping "the".
     before_topic: str
+    superlative: Superlative | None
+    # The keys of the group's relations.
+    relations: Collection[str]
 
     @property
     def must_share(self) -> bool:
-        return not self.plain_words.isdisjoint(SHARING)
+        return not self.plain_words.isdisjoint(lists.SHARING)
+
+    @property
+    def is_negative(self) -> bool:
+        return not self.plain_words.isdisjoint(lists.NEGATIONS)
 
     @property
     def hints_at_sharing(self) -> bool:
         together = any(word.text.startswith("co-") or word.root != root_of(word.text) for word in self.words)
-        return together or not self.plain_words.isdisjoint(MAYBE_SHARING)
+        return together or not self.plain_words.isdisjoint(lists.MAYBE_SHARING)
 
 
 def parse_question(
@@ -138,29 +145,35 @@ def parse_question(
     named = {position for mention in (topic, *others) for position in mention.positions}
     keys = [_NAME if position in named else token.key for position, token in enumerate(tokens)]
     timing = read_timing(keys, now)
+    superlative = read_superlative(["" if at in timing.positions else key for at, key in enumerate(keys)], relations)
     anchors = [(keys[other.first - 1] if other.first else "", other) for other in others]
     proper = proper_name_positions(tokens) - {0}
     # Sentences before the first name, such as a greeting, are not the question.
     opening = max((position + 1 for position in range(min(named)) if keys[position] in (".", "!", "?", ":")), default=0)
-    skipped = {*range(opening), *timing.positions, *topic.positions[1:], *_framing_positions(keys, opening)} - {
-        topic.first
+    skipped = {
+        *range(opening),
+        *timing.positions,
+        *topic.positions[1:],
+        *(at for at in range(len(keys)) if lists.frames(keys, at)),
     }
-    kept = [(position, key) for position, key in enumerate(keys) if position not in skipped]
+    skipped.update(at for at in (superlative.positions if superlative else ()) if keys[at] not in lists.STOP_WORDS)
+    for position, (key, after) in enumerate(pairwise(keys)):
+        # "How old" asks "what age".
+        if key == "how" and after != "long" and lists.SCALES.get(after, ("",))[0]:
+            keys[position : position + 2] = "what", lists.SCALES[after][0]
+    kept = [(position, key) for position, key in enumerate(keys) if position not in skipped or position == topic.first]
     positions, keys = map(list, zip(*_segment_unspaced(list(_insert_comes(kept)), relations), strict=True))
     topic_at = positions.index(topic.first)
     if keys[1:2] == ["'s"] and keys[0] in _ASKED_BY:
         keys[1] = "is"
-    words = [replace(word, proper=positions[word.position] in proper) for word in _content_words(keys, topic_at)]
+    words, asks = content_words(keys, topic_at), question_type(keys)
+    alone = len(words) == 1 and asks in (Asks.WHO, Asks.WHAT, Asks.WHETHER)
+    words = [replace(word, proper=positions[word.position] in proper, alone=alone) for word in words]
     before_topic = next((key for key in reversed(keys[:topic_at]) if key != "the"), "")
-    return ParsedQuestion(topic, anchors, words, _question_type(keys), timing, frozenset(keys), before_topic)
-
-
-def _framing_positions(keys: Sequence[str], opening: int) -> Iterator[int]:
-    """Yields the positions of words that only frame the question, such as the "tell" of "tell me"."""
-    for position, (before, key, after) in enumerate(zip(["", *keys], keys, [*keys[1:], ""], strict=False)):
-        polite = position == opening or before in ("you", "i", "please", "to", "would")
-        if key in FRAMING and (polite or after in ("of", "as", "me")):
-            yield position
+    if asks is Asks.WHETHER and "or" in keys:
+        # "Is it red or blue?" asks which, and the options tell only what kind of thing the answer is.
+        asks, anchors = Asks.WHAT, [anchor for anchor in anchors if anchor[1].first < topic.first]
+    return ParsedQuestion(topic, anchors, words, asks, timing, frozenset(keys), before_topic, superlative, relations)
 
 
 def _insert_comes(tokens: Sequence[tuple[int, str]]) -> Iterator[tuple[int, str]]:
@@ -168,10 +181,8 @@ def _insert_comes(tokens: Sequence[tuple[int, str]]) -> Iterator[tuple[int, str]
     keys = [key for _, key in tokens]
     for index, (position, key) in enumerate(tokens):
         stranded = not any(later == _NAME or later.isalnum() for later in keys[index + 1 :])
-        has_verb = (
-            index > 0 and _is_content(keys[index - 1]) and (is_past(keys[index - 1]) or keys[index - 1].endswith("ing"))
-        )
-        if key == "from" and not has_verb and (keys[index - 1] in BE or (stranded and BE.intersection(keys[:2]))):
+        has_verb = is_past(keys[index - 1]) or keys[index - 1].endswith("ing")
+        if key == "from" and (keys[index - 1] in BE or (stranded and BE.intersection(keys[:4]) and not has_verb)):
             yield position, "comes"
         yield position, key
 
@@ -184,7 +195,7 @@ def _segment_unspaced(tokens: Sequence[tuple[int, str]], relations: Collection[s
         while index + len(run) < len(tokens) and (key := tokens[index + len(run)][1]) and is_unspaced(key):
             run += key[0]
         parts = [run[:size] for size in range(2, len(run) + 1) if any(run[:size] in name for name in relations)]
-        known = max((*parts, *filter(run.startswith, CHINESE_STOP_WORDS)), key=len, default="")
+        known = max((*parts, *filter(run.startswith, lists.CHINESE_STOP_WORDS)), key=len, default="")
         if run and not known:
             unknown.append(tokens[index])
         else:
@@ -197,34 +208,45 @@ def _segment_unspaced(tokens: Sequence[tuple[int, str]], relations: Collection[s
         yield unknown[0][0], "".join(key for _, key in unknown)
 
 
-def _question_type(keys: Sequence[str]) -> Asks:
-    if any(key in SUPPOSING and after != "you" for key, after in pairwise(keys)):
+def question_type(keys: Sequence[str]) -> Asks:
+    if any(key in lists.SUPPOSING and after != "you" for key, after in pairwise(keys)):
         return Asks.WHY
     for position, key in enumerate(keys):
         if asks := _ASKED_BY.get(" ".join(keys[position : position + 2])) or _ASKED_BY.get(key):
             return asks
     polite = "you" in keys[:2]
-    return Asks.WHETHER if (keys[0] in AUXILIARIES and not polite) or "吗" in keys else Asks.WHAT
+    return Asks.WHETHER if (keys[0] in lists.AUXILIARIES and not polite) or "吗" in keys else Asks.WHAT
 
 
 def _is_content(key: str) -> bool:
-    return bool(key) and key[0].isalnum() and key not in STOP_WORDS and key not in CHINESE_STOP_WORDS
+    return bool(key) and key[0].isalnum() and key not in lists.STOP_WORDS and key not in lists.CHINESE_STOP_WORDS
 
 
-def _content_words(keys: Sequence[str], topic_at: int) -> list[Word]:
+def content_words(keys: Sequence[str], topic_at: int) -> list[Word]:
     phasing = {
-        position
-        for position, (key, after) in enumerate(pairwise(keys))
-        if root_of(key) in _PHASES and after.endswith("ing")
+        at for at, (key, after) in enumerate(pairwise(keys)) if root_of(key) in _PHASES and after.endswith("ing")
     }
-    content = [position for position, key in enumerate(keys) if _is_content(key) and position not in phasing]
-    # In "Where does X's boss work?" the last word is the verb, whatever it looks like.
-    verb = content[-1] if content and content[-1] > topic_at and not DO.isdisjoint(keys[:topic_at]) else None
+    has_do = not DO.isdisjoint(keys[:topic_at])
+    # The last word of "What does X do?" is no auxiliary.
+    content = [at for at, key in enumerate(keys) if _is_content(key) or (key == "do" and has_do and at > topic_at)]
+    content = [at for at in content if at not in phasing and keys[at] not in lists.NEGATIONS]
+    # After "does", the verb follows the name at once, or else ends "X's boss work", whatever it looks like.
+    verbs = [
+        at
+        for at in content
+        if at > topic_at and lists.may_be(keys[at], Part.VERB) and keys[at - 1] not in _NO_VERB_AFTER
+    ]
+    follows = topic_at + 1 in verbs and keys[topic_at - 1] != "the" and not is_past(keys[topic_at + 1])
+    verb = verbs[0 if follows else -1] if verbs and has_do else None
     attached = _topic_phrase_positions(keys, topic_at, verb)
-    words = [_analyse_word(keys, position, topic_at, position in attached, position == verb) for position in content]
+    words = [_analyse_word(keys, position, topic_at, position in attached, verb) for position in content]
+    # In "the firm that X RUNS" the verb comes first, wherever the firm's own words stand.
+    apposed = any(word.about_topic for word in words) and lists.SHARING.isdisjoint(keys)
+    if apposed or (topic_at > 1 and keys[topic_at - 1] in _RELATIVES):
+        attached += [word.position for word in words if word.verb and word.after_topic][:1]
 
     def outward(word: Word) -> tuple[int, int]:
-        band = 3 if word.asked else 0 if word.position in attached else 1 if word.position < topic_at else 2
+        band = 3 if word.asked else 0 if word.position in attached else 2 if word.after_topic else 1
         return band, abs(word.position - topic_at)
 
     return [replace(word, rank=rank) for rank, word in enumerate(sorted(words, key=outward))]
@@ -233,67 +255,69 @@ def _content_words(keys: Sequence[str], topic_at: int) -> list[Word]:
 def _topic_phrase_positions(keys: Sequence[str], topic_at: int, verb: int | None) -> list[int]:
     """Finds the words after the topic that make one noun phrase with it: "X's boss's wife", "the X founders"."""
     attached: list[int] = []
-    for position in range(topic_at + 1, len(keys)):
-        key, before, after = keys[position], keys[position - 1], keys[position + 1 : position + 2]
-        if key in POSSESSIVES or key in ENDED_WORDS | FIRST_WORDS | LAST_WORDS | NOW_WORDS:
+    for at, (before, key, after) in enumerate(zip(keys, keys[1:], [*keys[2:], "."], strict=False), 1):
+        if at <= topic_at or key in POSSESSIVES | lists.ORDER_WORDS | lists.NOW_WORDS:
             continue
-        if not _is_content(key) or position == verb:
+        if at == topic_at + 1:
+            joins = lists.is_agent_noun(key) or (
+                is_past(key) and _is_content(after) and keys[topic_at - 1] in PREPOSITIONS
+            )
+        else:
+            is_verb = is_past(key) or is_unspaced(before or ".") or (is_plural(key) and BE.isdisjoint(keys[:topic_at]))
+            joins = not is_verb if at - 1 in attached else bool(attached or POSSESSIVES.intersection(keys[topic_at:at]))
+        if not (joins and _is_content(key)) or at == verb:
             break
-        if position == topic_at + 1:
-            if not (
-                is_agent_noun(key) or (is_past(key) and any(map(_is_content, after)) and keys[topic_at - 1] == "of")
-            ):
-                break
-        elif not (attached or POSSESSIVES.intersection(keys[topic_at:position])) or (
-            position - 1 in attached
-            and (is_past(key) or is_unspaced(before) or (is_plural(key) and BE.isdisjoint(keys[:topic_at])))
-        ):
-            break
-        attached.append(position)
+        attached.append(at)
     return attached
 
 
-def _analyse_word(keys: Sequence[str], position: int, topic_at: int, attached: bool, is_verb: bool) -> Word:
+def _analyse_word(keys: Sequence[str], at: int, topic_at: int, attached: bool, verb: int | None) -> Word:
     def key(offset: int) -> str:
-        return keys[position + offset] if 0 <= position + offset < len(keys) else "."
+        return keys[at + offset] if 0 <= at + offset < len(keys) else "."
 
-    text, past = keys[position], is_past(keys[position])
+    text, past, first, run = keys[at], is_past(keys[at]), not _is_content(key(-1)), keys[at:topic_at]
     # What opens its noun phrase, past any modifiers.
     opener = next(key(-back) for back in range(1, len(keys) + 2) if not _is_content(key(-back)))
-    first = not _is_content(key(-1))
     # In "what uses X" and "which team owns X" the word before the name is the verb.
-    inflected = is_plural(text) or (first and is_unspaced(text))
-    finite = inflected and (key(1) == _NAME if first else not is_past(key(-1)))
-    asked = opener in _WH_DETERMINERS and not (past or finite or is_verb) and (first or key(1) in AUXILIARIES)
-    apposed = position == topic_at - 1 and opener in ("the", "my", "our") and first and not past
-    # "the X TEAM"
-    trailing = position == topic_at + 1 and key(-2) == "the" and stem(text) in CATEGORY_OF_NOUN and not is_plural(text)
+    inflected = (is_plural(text) and lists.may_be(text, Part.VERB) and opener != "many") or (
+        first and is_unspaced(text)
+    )
+    is_verb = past or at == verb or (inflected and (key(1) == _NAME if first else not is_past(key(-1))))
+    is_head = first or (not is_plural(key(-1)) and (key(1) in lists.STOP_WORDS or is_plural(text)))
+    of_kind = key(-1) == "of" and key(-3) in _WH_DETERMINERS
+    # "Which CITY", "What type of FOOD does…", and "Is it RED or BLUE?".
+    is_option = keys[0] in BE and "or" in (key(-1), key(1), key(-2) * (key(-1) in DETERMINERS))
+    asked = is_option or (not is_verb and ((opener in _WH_DETERMINERS and is_head) or (of_kind and key(1) in DO)))
+    attached &= not is_option
+    # "the COMPANY X", and "the X TEAM".
+    apposed = bool(run) and opener in ("the", "my", "our") and all(map(_is_content, run)) and not is_past(run[-1])
+    apposed = apposed and not (run[-1].endswith("ing") or (len(run) + (not first) > 1 and is_plural(run[-1])))
+    trailing = at == topic_at + 1 and key(-2) == "the" and stem(text) in lists.CATEGORY_OF_NOUN and not is_plural(text)
     by_agent = key(1) == "by" or key(-1) == "被"
-    inner_is_agent = (
-        (by_agent or apposed) if position < topic_at else not (by_agent or asked or (attached and not past))
-    )
-    # The managers of X manage it, but its dependencies are what it depends on.
-    inner_is_agent ^= text.removesuffix("s").endswith(("ency", "encie", "requirement"))
     # "X 负责的 项目" is the PROJECT that X is in charge of.
-    clause_head = key(-1) == "的" and position == topic_at + 3
-    noun = not (past or is_verb) and (
-        attached or asked or clause_head or (first and opener in DETERMINERS) or key(1) == "of"
-    )
-    companion = COMPANIONS.get(text.removesuffix("s").replace("-", ""))
+    opens = (first and opener in DETERMINERS | lists.ORDER_WORDS) or (key(-1) == "的" and at == topic_at + 3)
+    plural = is_plural(text) and key(-1) != "who" and key(1) not in PREPOSITIONS and not is_verb
+    is_object = at - 1 == verb and lists.may_be(text, Part.NOUN)
+    noun = attached or asked or opens or plural or is_object or key(1) == "of" or not lists.may_be(text, ~Part.NOUN)
+    noun &= not (past or at == verb)
+    modifier = _is_content(key(1)) and verb not in (at, at + 1) and not (is_past(key(1)) or is_plural(text))
+    clause = keys[topic_at * (keys[topic_at - 1] in _RELATIVES) : at]
     return Word(
         text=text,
-        root=root_of(companion or text.removeprefix("co-")),
-        position=position,
-        after_topic=position > topic_at,
-        inner_is_agent=inner_is_agent,
-        passive=past and position > topic_at and not (by_agent or attached) and not BE.isdisjoint(keys[:position]),
-        preposition=key(1) if key(1) in PREPOSITIONS else keys[0] if is_verb and keys[0] in PREPOSITIONS else "",
+        root=root_of(lists.COMPANIONS.get(singular(text).replace("-", "")) or text.removeprefix("co-")),
+        position=at,
+        after_topic=at > topic_at,
+        inner_is_agent=(by_agent or apposed) if run else not (by_agent or asked or (attached and not past)),
+        passive=past and at > topic_at and not (by_agent or attached or BE.isdisjoint(clause)),
+        preposition=key(1) if key(1) in PREPOSITIONS else keys[0] if at == verb and keys[0] in PREPOSITIONS else "",
         asked=asked,
-        relational=(attached and not past and not is_past(key(-1))) or (key(1) == "of" and not apposed),
-        about_topic=apposed or trailing or (key(-1) == "of" and key(-3) in _WH_DETERMINERS and key(2) == _NAME),
-        shared=opener in SHARING and first and not past and opener != "together",
+        relational=(attached and not past and not is_past(key(-1))) or (key(1) == "of" and noun),
+        about_topic=apposed or trailing or (of_kind and key(1) in BE and key(2) == _NAME),
+        before_name=key(1) == _NAME and not is_verb and (noun or opener in PREPOSITIONS - {"to"}),
+        shared=opener in lists.SHARING and first and not past and opener != "together",
         phase=_PHASES.get(root_of(key(-1))) if text.endswith("ing") else None,
-        timed=key(-1) in ENDED_WORDS | FIRST_WORDS | LAST_WORDS,
-        noun=noun or (is_plural(text) and key(-1) != "who" and not finite),
-        modifier=_is_content(key(1)),
+        timed=key(-1) in lists.ORDER_WORDS,
+        noun=noun,
+        verb=not noun and lists.may_be(text, Part.VERB) and not (modifier and opener in DETERMINERS | POSSESSIVES),
+        modifier=modifier,
     )

@@ -1,73 +1,78 @@
 """Word lists for reading questions, and the stemming that gives related words one root."""
 
+from collections.abc import Sequence
 from enum import Flag, auto
 from functools import lru_cache
 
 from memory.common.terms import stem
-from memory.english.lexicon import Form, bases, forms
+from memory.english.lexicon import Form, Part, lemmas, parts, singular, verbs
+from memory.english.words import BE, DO, HAVE, words
 
-
-def word_set(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-BE = word_set("be is are am was were been being")
-DO = word_set("do does did")
-HAVE = word_set("has have had having")
-MODALS = word_set("can could will would should might")
-SUPPOSING = word_set("could would should might")
-PAST_AUXILIARIES = word_set("was were did had")
-AUXILIARIES = BE | DO | HAVE | MODALS
-DETERMINERS = word_set(
+SUPPOSING = words("could would should might")
+PAST_AUXILIARIES = words("was were did had")
+AUXILIARIES = BE | DO | HAVE | SUPPOSING | {"can", "will"}
+DETERMINERS = words(
     "the a an which what whose some any all many much same other another their his her its my our few this"
 )
-PREPOSITIONS = word_set(
+PREPOSITIONS = words(
     "of in at on for to from with by into under as over out up within among during since until through"
 )
-POSSESSIVES = word_set("'s ' 的 の")
-NEGATIONS = word_set("not never no except besides neither nor 不 没")
+POSSESSIVES = words("'s ' 的 の")
+NEGATIONS = words("not never no cannot without except besides neither nor 不 没")
 # These say that two entities have a third in common: the first list for certain, the second perhaps.
-SHARING = word_set("same share shares shared sharing together common")
-MAYBE_SHARING = word_set("also other else alongside")
+SHARING = words("same share shares shared sharing together common")
+MAYBE_SHARING = words("also other else alongside")
 # A noun for someone who shares a relation, and the word for that relation.
 COMPANIONS = {"colleague": "work", "coworker": "work", "teammate": "member", "classmate": "study"}
-CONNECTING = word_set("related relation relationship connected connection linked link between know knows 关系")
+CONNECTING = words("related relation relationship connected connection linked link between know knows 关系")
 
-_OTHER_STOP_WORDS = word_set(
-    "who whom where when how why named called please "
+_OTHER_STOP_WORDS = words(
+    "who whom where when how why please "
     "i me you we us it he she they him them there this that these those one ones anyone someone anybody everyone "
     "anything something everything thing things and or but if so then than too exactly really actually just "
-    "main primary primarily mainly various different each both whether got 's ' long more"
+    "main primary various different each both whether got 's ' long more"
 )
 # These frame a question in "Do you know…" and "the name of…", and elsewhere may be its very point.
-FRAMING = word_set("tell give show list listed find name names know remember recall remind say see like get")
-NOW_WORDS = word_set("now currently current presently present nowadays still 现在 目前")
-PAST_WORDS = word_set("ever ago once historically")
-ENDED_WORDS = word_set("former formerly previous previously before earlier past anymore 以前 曾经")
-FIRST_WORDS = word_set("first earliest originally")
-LAST_WORDS = word_set("last latest recent recently")
+FRAMING = words("tell give show list find name names know remember recall remind say see like get")
+NOW_WORDS = words("now currently current presently present nowadays still 现在 目前")
+PAST_WORDS = words("ever ago once historically")
+ENDED_WORDS = words("former formerly previous previously before earlier past anymore 以前 曾经")
+FIRST_WORDS = words("first earliest originally")
+LAST_WORDS = words("last latest newest recent recently")
+ORDER_WORDS = ENDED_WORDS | FIRST_WORDS | LAST_WORDS
 STOP_WORDS = (
     AUXILIARIES | DETERMINERS | PREPOSITIONS | POSSESSIVES | SHARING | MAYBE_SHARING | _OTHER_STOP_WORDS
-    | NOW_WORDS | PAST_WORDS | ENDED_WORDS | FIRST_WORDS | LAST_WORDS | word_set("after most right")
+    | NOW_WORDS | PAST_WORDS | ORDER_WORDS | words("after right")
 )  # fmt: skip
 # Any of these that is part of one of the group's relation names counts as that instead.
-CHINESE_STOP_WORDS = word_set(
+CHINESE_STOP_WORDS = words(
     "什么时候 哪一年 为什么 什么 哪些 哪里 哪儿 哪个 多少 请问 现在 目前 以前 曾经 "
     "的 了 在 是 吗 呢 吧 和 与 有 哪 谁 都 被 于 过"
 )
 
-# Synonyms of words common in relation names. Word embeddings do not tell these from merely related words.
+# The words for a relation that says what its subject is.
+_CLASSIFYING = "role job occupation profession title position", "kind type sort category class", "gender sex"
+# These work with no embedder, and where one finds the words no closer than merely related ones.
 _SYNONYMS = (
-    "kind type sort category class genre",
-    "about topic subject theme tag keyword describe",
-    "write author",
-    "create make build produce",
-    "like love enjoy",
-    "price cost",
-    "role job occupation profession title position",
-    "prize award",
-    "need require depend",
+    *_CLASSIFYING,
+    *("create make build produce", "like love enjoy", "price cost", "need require depend", "cause reason"),
+    *("born birth", "die death dead", "due deadline", "spouse partner"),
 )
+# What an adjective measures, and whether it means more of that. With "", the noun that follows tells what.
+SCALES = {
+    adjective: (measure, is_more)
+    for measure, more, less in (
+        ("age", "old", "young"),
+        ("date", "recent", ""),
+        ("price", "expensive costly pricey", "cheap"),
+        ("length", "long", "short"),
+        ("height", "tall", ""),
+        ("weight", "heavy", "light"),
+        ("", "high large big great", "low small"),
+    )
+    for adjectives, is_more in ((more, True), (less, False))
+    for adjective in adjectives.split()
+}
 
 
 class Category(Flag):
@@ -80,6 +85,7 @@ class Category(Flag):
     THING = auto()
     TIME = auto()
     NUMBER = auto()
+    CAUSE = auto()
 
 
 ANY_CATEGORY = ~Category(0)
@@ -91,68 +97,90 @@ _CATEGORY_NOUNS = {
     Category.ROLE: "role occupation profession",
     Category.THING: "project product service",
     Category.TIME: "year date month day time",
+    Category.CAUSE: "cause reason",
 }
 
 
 @lru_cache(maxsize=16384)
 def root_of(word: str) -> str:
     """Returns a stem that is the same for "write", "wrote", "written" and "writers"."""
-    if not word.isascii() or len(word) < 3:
-        return word
-    irregular = [base for base in bases(word) if not word.startswith(base[:-1]) or word.endswith("en")]
-    found = stem(irregular[0] if irregular else word)
-    if is_agent_noun(found):
-        found = found.removesuffix("er").removesuffix("or")
-    found = found.removesuffix("e") if len(found) > 4 else found
-    # The stem of "allergy" is "allergi", and that of "allergic" is "allerg".
-    found = found.removesuffix("i") if len(found) > 5 else found
-    return found[:-1] if len(found) > 3 and found[-1] == found[-2] else found
+    bases = lemmas(word, Part.VERB)
+    return stem(_verb_of_noun(word) or (word if word in bases or word == "born" else next(iter(bases), singular(word))))
+
+
+def _verb_of_noun(word: str) -> str:
+    """Returns "supply" for "suppliers" and "employ" for "employee", or "" if the noun is not made from a verb."""
+    noun = singular(word)
+    spellings = (
+        (noun[:-2] + "ed", noun[:-2] + "ing", noun[:-2]) if len(noun) > 4 and noun.endswith(("er", "or", "ee")) else ()
+    )
+    return next((verb for spelling in spellings for verb in lemmas(spelling, Part.VERB)), "")
 
 
 def is_agent_noun(word: str) -> bool:
-    return word.removesuffix("s").endswith(("er", "or")) and len(word) > 4
+    """Whether it is spelled like a noun for someone who does something."""
+    return singular(word).endswith(("er", "or", "ist", "ian")) and len(word) > 4
+
+
+def is_patient_noun(word: str) -> bool:
+    """The managers of X manage it, but its employees are those whom it employs, and its dependencies what it needs."""
+    return word.removesuffix("s").endswith(("ee", "ency", "encie", "requirement"))
 
 
 def is_past(word: str) -> bool:
-    past = Form.PAST | Form.PARTICIPLE
-    return word == "born" or any(base != word and forms(base).get(word, Form.BASE) & past for base in bases(word))
+    return any(form & (Form.PAST | Form.PARTICIPLE) and base != word for base, form in verbs(word).items())
+
+
+def may_be(word: str, part: Part) -> bool:
+    """A word that the dictionary lacks may be any part of speech."""
+    return bool(parts(word) & part) or not parts(word)
+
+
+def frames(keys: Sequence[str], at: int) -> bool:
+    """Whether the word only frames the question, as "tell" does in "tell me"."""
+    polite = at == 0 or keys[at - 1] in ("you", "i", "please", "to", "would", ".", "!", "?", ":")
+    asks_of_self = keys[at - 1] == "i" and not DO.isdisjoint(keys[:at])
+    return keys[at] in FRAMING and not asks_of_self and (polite or "".join(keys[at + 1 : at + 2]) in ("of", "as", "me"))
 
 
 def is_plural(word: str) -> bool:
-    """Whether the word ends like a plural noun, which a verb in the third person also does."""
-    return word.endswith("s") and not word.endswith(("ss", "us", "is"))
+    """Whether it is a plural noun, or ends like one, as a verb in the third person does."""
+    return word == "people" or singular(word) != word or (word.endswith("s") and not word.endswith(("ss", "us", "is")))
 
 
-# These say that two things go together, and not how.
-VAGUE_ROOTS = frozenset(map(root_of, word_set("appear feature involve associate participate concern")))
+CLASSIFYING_ROOTS = frozenset(map(root_of, " ".join(_CLASSIFYING).split()))
 # Light verbs and the like, which alone say nothing of what happened.
 LIGHT_ROOTS = frozenset(
-    map(root_of, word_set("go come take get make bring let set start begin part step sign give tie break kind"))
+    map(root_of, words("go come take get make bring let set start begin part step sign give tie break kind"))
 )
-# A "phone number" is a phone, and an "email address" an email.
-FILLER_ROOTS = frozenset(map(root_of, word_set("number address")))
-SYNONYMS = {root_of(word): frozenset(map(root_of, line.split())) for line in _SYNONYMS for word in line.split()}
+# A "phone number" is a phone, and a "kind of tea" a tea.
+FILLER_ROOTS = frozenset(map(root_of, words("number address name call kind type sort")))
+SYNONYMS = {root_of(word): {root_of(one): one for one in line.split()} for line in _SYNONYMS for word in line.split()}
 CATEGORY_OF_NOUN = {stem(noun): category for category, nouns in _CATEGORY_NOUNS.items() for noun in nouns.split()}
-# Vectors put opposites as close together as synonyms.
+# Vectors put opposites, and the members of a small family, as close together as synonyms.
 _OPPOSITES = (
     "buy sell, win lose, love hate, like hate, open close, start end, hire fire, import export, lend borrow, "
-    "send receive, teach learn, live die, add remove, allow block, accept reject, increase decrease, precede follow, "
-    "cause prevent, support oppose, produce consume, read write, upload download, arrive depart, pass fail"
+    "send receive, teach learn, live die, born birth die death, add remove, allow block, accept reject, "
+    "increase decrease, precede follow, cause prevent, support oppose, produce consume, read write, upload download, "
+    "arrive depart, pass fail, age height weight length width, phone email address, revenue profit cost budget salary"
 )
-_OPPOSED = frozenset(frozenset(map(root_of, pair.split())) for pair in _OPPOSITES.split(", "))
+_OPPOSED = [frozenset(map(root_of, family.split())) for family in _OPPOSITES.split(", ")]
 
 
 def are_opposed(one: str, other: str) -> bool:
-    """Whether two roots are opposites."""
-    undone = any(prefix + one == other or prefix + other == one for prefix in ("un", "dis", "de", "in", "non"))
-    return undone or frozenset((one, other)) in _OPPOSED
+    roots = {root_of(one), root_of(other)}
+    undone = any(
+        {root_of(word.removeprefix(prefix)) for word in (one, other)} < roots for prefix in ("un", "dis", "non")
+    )
+    return undone or any(roots <= family for family in _OPPOSED)
 
 
 # Nouns that share a relation and exclude each other.
 _CONTRASTING_NOUNS = (
-    "mother mum mom, father dad",
-    "sister, brother",
-    "son, daughter",
+    "mother mum mom female, father dad male",
+    "sister female, brother male",
+    "daughter female, son male",
+    "wife female, husband male",
     "cousin, aunt, uncle, niece, nephew, grandmother grandma, grandfather grandpa, grandson, granddaughter",
     "dog puppy pup, cat kitten, horse",
 )
@@ -161,4 +189,5 @@ NARROW_NOUNS = {
     noun: sorted((nouns.split() for nouns in line.split(", ")), key=lambda nouns: noun not in nouns)
     for line in _CONTRASTING_NOUNS
     for noun in line.replace(",", "").split()
+    if not noun.endswith("male")
 }

@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -12,18 +12,18 @@ import numpy as np
 from memory.common.direction import Direction
 from memory.common.names import fold, relation_words
 from memory.common.terms import stem, terms
-from memory.embedding.service import Embeddings
 from memory.embedding.vectors import Floats
 from memory.engines.local.ask.question_words import (
     ANY_CATEGORY,
     CATEGORY_OF_NOUN,
-    HAVE,
+    NEGATIONS,
     PREPOSITIONS,
     Category,
     is_past,
 )
 from memory.engines.local.ask.relation_words import Cue, cues_of, everyday_cues, everyday_meaning
 from memory.engines.local.ingest.lexicon.relations import Kind
+from memory.english.words import HAVE
 from memory.paths.adjacency import Adjacency
 from memory.read.reader import Reader
 from memory.views import Touched
@@ -37,18 +37,14 @@ from store.records import Entity, Fact, ValueType
 _SAMPLE = 32
 _NAMES_EMBEDDED = 10
 _NAME_CHARS = 40
+_WORDING_WORDS = 4
 _MOST_VECTORS = 4096
 _RELATION_BYTES = 8000
-_CATEGORY_OF_KIND = {
-    Kind.PERSON: Category.PERSON,
-    Kind.ORGANIZATION: Category.ORGANIZATION,
-    Kind.PLACE: Category.PLACE,
-    Kind.ROLE: Category.ROLE,
-    Kind.THING: Category.THING,
-}
+_CATEGORY_OF_KIND = {Kind[name]: Category[name] for name in ("PERSON", "ORGANIZATION", "PLACE", "ROLE", "THING")}
 _CATEGORY_OF_VALUE = {ValueType.NUMBER: Category.NUMBER, ValueType.DATE: Category.TIME}
+_NO_SUBJECTS = Category.NUMBER | Category.TIME | Category.CAUSE
 _DATE = re.compile(r"[12]\d{3}([-/ ]\w{1,2}){0,2}")
-_NUMBER = re.compile(r"[-+$€£]?[\d.,]+%?")
+_NUMBER = re.compile(r"[-+$€£]?[\d.,]+[%kKM]?( [A-Za-z]{1,3})?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,9 +63,10 @@ class EndProfile:
 @dataclass(frozen=True, slots=True)
 class RelationProfile:
     name: str
-    # The words of its own name and ontology phrases, and those of the everyday relation that it matches.
+    # The words of its own name, ontology phrases and fact sentences; then those of a matching everyday relation.
     own_cues: Sequence[Cue]
     everyday_cues: Sequence[Cue]
+    everyday: str
     source: EndProfile
     target: EndProfile
     # Its two ends are different kinds of thing, so a question cannot mean it the wrong way round.
@@ -79,10 +76,16 @@ class RelationProfile:
     lasting: bool
     # Its objects are values. It only says something of its subject, so word order cannot turn it round.
     has_values: bool
+    # Its facts may give their subject a title in an attribute, as a job gives a `role`.
+    has_titles: bool
 
-    def end(self, direction: Direction) -> EndProfile:
-        """Returns the end that a hop in this direction arrives at."""
-        return self.target if direction is Direction.OUT else self.source
+    @property
+    def words(self) -> str:
+        return relation_words(self.name)
+
+    @property
+    def is_negative(self) -> bool:
+        return not NEGATIONS.isdisjoint(self.words.split())
 
 
 class RelationProfiles:
@@ -104,8 +107,13 @@ class RelationProfiles:
     def size_bytes(self) -> int:
         return _RELATION_BYTES * len(self._by_key) + sum(vector.nbytes for vector in self._vectors.values())
 
+    def vector_cache(self) -> dict[str, Floats]:
+        if len(self._vectors) > _MOST_VECTORS:
+            self._vectors = {}
+        return self._vectors
+
     async def read(
-        self, reader: Reader, group: Group, graph: Adjacency, keys: Iterable[str]
+        self, reader: Reader, group: Group, graph: Adjacency, keys: Sequence[str]
     ) -> dict[str, RelationProfile]:
         async def one(key: str) -> None:
             query = Select(Fact, (group.group_id,), (Compare("name_key", "=", key),), limit=_SAMPLE)
@@ -114,17 +122,7 @@ class RelationProfiles:
                 self._by_key[key] = await asyncio.to_thread(_profile, group, graph, facts, entities)
 
         await asyncio.gather(*map(one, set(keys) - set(self._by_key)))
-        return self._by_key
-
-    async def vectors(self, embeddings: Embeddings, texts: Iterable[str]) -> dict[str, Floats]:
-        """Embeds the texts that are not cached yet and returns the whole cache, which is empty with no embedder."""
-        if len(self._vectors) > _MOST_VECTORS:
-            self._vectors = {}
-        known = self._vectors
-        missing = sorted(set(texts) - set(known))
-        if missing and (made := await embeddings.embed(missing)) is not None:
-            known.update(zip(missing, made, strict=True))
-        return known
+        return {key: self._by_key[key] for key in keys if key in self._by_key}
 
 
 def _profile(group: Group, graph: Adjacency, facts: Sequence[Fact], entities: dict[str, Entity]) -> RelationProfile:
@@ -132,9 +130,16 @@ def _profile(group: Group, graph: Adjacency, facts: Sequence[Fact], entities: di
     types = group.ontology.relation_types if group.ontology else ()
     declared = next((each for each in types if fold(each.name) == key), RelationType(name=name))
     own = [cue for wording in (name, *declared.phrases) for cue in cues_of(wording)]
+    worded = Counter(cue for fact in facts if fact.worded for cue in cues_of(_wording(fact, entities)))
     everyday, forward = everyday_meaning(name) or (None, True)
-    categories = [ANY_CATEGORY, ANY_CATEGORY]
-    if everyday:
+    words, categories = relation_words(name).split(), [ANY_CATEGORY, ANY_CATEGORY]
+    # The objects of "place of birth" are places, and those of "release date" are dates.
+    head = next((cue for cue in cues_of(name)[:: 1 if "of" in words else -1] if cue.noun or cue.root == "caus"), None)
+    if not everyday:
+        own += [cue for cue, count in worded.items() if 2 * count >= len(facts) and cue not in own]
+        if head:
+            categories[not head.source_is_agent] = CATEGORY_OF_NOUN.get(stem(head.text), ANY_CATEGORY)
+    else:
         kinds = (everyday.subject, everyday.object) if forward else (everyday.object, everyday.subject)
         categories = [
             Category(sum(category.value for kind, category in _CATEGORY_OF_KIND.items() if kind & allowed))
@@ -153,18 +158,32 @@ def _profile(group: Group, graph: Adjacency, facts: Sequence[Fact], entities: di
     unlike_labels = bool(source.labels and target.labels) and source.labels.isdisjoint(target.labels)
     # In a small sample, two ends may differ by chance.
     unlike_shares = not everyday and len(facts) == _SAMPLE and _shares_differ(*parts, key)
-    words = relation_words(name).split()
+    unlike_kinds = not source.category & target.category or (
+        source.category is ANY_CATEGORY and target.category in _NO_SUBJECTS
+    )
     return RelationProfile(
         name=name,
         own_cues=own,
         everyday_cues=list(everyday_cues(everyday, forward)) if everyday else (),
+        everyday=everyday.name if everyday else "",
         source=source,
         target=target,
-        ends_differ=unlike_labels or unlike_shares or not source.category & target.category,
+        ends_differ=unlike_labels or unlike_shares or unlike_kinds,
         symmetric=not has_values and (everyday.symmetric if everyday else words[-1] == "with"),
         lasting=(everyday.lasting if everyday else _names_an_event(words)) and not can_change,
         has_values=has_values,
+        has_titles=any(fact.attributes for fact in facts) or bool(everyday and everyday.name == "works_at" and forward),
     )
+
+
+def _wording(fact: Fact, entities: Mapping[str, Entity]) -> str:
+    """Returns the words between the two ends in a fact's sentence, if they are few enough to be its relation."""
+    if fact.source not in entities or fact.target not in entities:
+        return ""
+    after = fold(fact.sentence).partition(entities[fact.source].name_key)[2]
+    between, found, _ = after.partition(entities[fact.target].name_key)
+    words = between.split()
+    return between if found and 0 < len(words) <= _WORDING_WORDS and all(map(str.isalpha, words)) else ""
 
 
 def _names_an_event(words: Sequence[str]) -> bool:

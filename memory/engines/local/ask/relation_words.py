@@ -9,16 +9,20 @@ from memory.common.terms import stem
 from memory.engines.local.ask.entity_linking import is_unspaced
 from memory.engines.local.ask.question_words import (
     AUXILIARIES,
+    CLASSIFYING_ROOTS,
     DETERMINERS,
-    HAVE,
     LIGHT_ROOTS,
+    NEGATIONS,
     PREPOSITIONS,
     STOP_WORDS,
     is_past,
     is_plural,
+    may_be,
     root_of,
 )
-from memory.engines.local.ingest.lexicon.relations import EVERYDAY, Everyday
+from memory.engines.local.ingest.lexicon.relations import EVERYDAY, Everyday, Kind
+from memory.english.lexicon import Part, singular
+from memory.english.words import HAVE
 
 
 class Phase(Enum):
@@ -45,12 +49,13 @@ class Cue(NamedTuple):
 def cues_of(wording: str) -> list[Cue]:
     """Returns the cues in a relation's name, or in a phrase that reads from its subject to its object."""
     words = fold(relation_words(wording)).replace("-", " ").split()
-    content = [word for word in words if word not in AUXILIARIES | PREPOSITIONS | DETERMINERS]
+    content = [word for word in words if word not in AUXILIARIES | PREPOSITIONS | DETERMINERS | NEGATIONS]
     cues: list[Cue] = []
     for word in content:
         after = words[words.index(word) + 1 :]
         preposition = next((other for other in after if other in PREPOSITIONS), "")
-        is_verb = is_unspaced(word) or is_past(word) or (is_plural(word) and words[0] not in HAVE)
+        inflected = is_past(word) or (is_plural(word) and words[0] not in HAVE and may_be(word, Part.VERB))
+        is_verb = is_unspaced(word) or inflected or not NEGATIONS.isdisjoint(words)
         # In "place of birth" and "depends on project" the nouns say what the object is; in "member of", the subject.
         leads = word == content[0] and (is_verb or (bool(preposition) and after[-1] in PREPOSITIONS))
         prepositions = frozenset({preposition} - {"", "of", "by"})
@@ -58,12 +63,23 @@ def cues_of(wording: str) -> list[Cue]:
     return cues
 
 
+def is_classifying(name: str) -> bool:
+    """Whether the relation says what its subject is, as `is`, `has_role` and `gender` do."""
+    words = relation_words(name).split()
+    # Folding runs `hasRole` together.
+    last = words[-1].removeprefix("has")
+    return words in (["is"], ["is", "a"], ["works", "as"]) or root_of(last) in CLASSIFYING_ROOTS
+
+
 def everyday_meaning(name: str) -> tuple[Everyday, bool] | None:
     """Returns the everyday relation that goes by this name, and whether it runs in the same direction."""
-    return _BY_SPELLING.get(_spelling_key(name))
+    key = _spelling_key(name)
+    return _BY_SPELLING.get(key) or _BY_PERSON_NOUN.get(key[-1] if key else "")
 
 
 def everyday_cues(everyday: Everyday, forward: bool) -> Iterator[Cue]:
+    if also := everyday_meaning(_ALSO_ANSWERS.get(everyday.name, "-")):
+        yield from everyday_cues(also[0], forward)
     phases = {everyday.holds: Phase.HOLDS, everyday.begins: Phase.BEGINS, everyday.moves: Phase.BEGINS}
     for wordings, phase in (*phases.items(), (everyday.ends, Phase.ENDS)):
         for wording, ahead in _directed_entries(wordings):
@@ -94,7 +110,7 @@ def _directed_entries(text: str) -> Iterator[tuple[str, bool]]:
 
 
 def _spelling_key(name: str) -> tuple[str, ...]:
-    return tuple(stem(word) for word in relation_words(name).split() if word not in AUXILIARIES)
+    return tuple(stem(singular(word)) for word in relation_words(name).split() if word not in AUXILIARIES)
 
 
 _BY_SPELLING = {
@@ -102,4 +118,21 @@ _BY_SPELLING = {
     for everyday in EVERYDAY
     for spelling, forward in _directed_entries(everyday.spellings)
 } | {_spelling_key(everyday.name): (everyday, True) for everyday in EVERYDAY}
+# `father` and `line_manager` go by their last word.
+_BY_PERSON_NOUN = {
+    stem(noun): (everyday, not forward)
+    for everyday in EVERYDAY
+    if everyday.subject is everyday.object is Kind.PERSON and everyday.name != "relative_of"
+    for noun, forward in _directed_entries(everyday.nouns)
+    if not forward or everyday.name != "reports_to"
+}
+# A person's location is where they live, and their birthplace is where they are from.
+_ALSO_ANSWERS = {"located_in": "lives in", "born_in": "comes from"}
 EVERYDAY_ROOTS = frozenset(cue.root for everyday in EVERYDAY for cue in everyday_cues(everyday, True))
+# The nouns that go with an everyday verb, as "native" does with "come from".
+NOUNS_OF_VERB = {
+    cue.root: [noun for noun, _ in _directed_entries(everyday.nouns)][:4]
+    for everyday in reversed(EVERYDAY)
+    for cue in everyday_cues(everyday, True)
+    if everyday.nouns and not cue.noun and cue.phase is Phase.HOLDS
+}

@@ -9,15 +9,15 @@ from memory.common.values import stand_in
 from memory.engines.local.ask.filter_paths import AnswerPath
 from memory.engines.local.ask.parse_question import Asks
 from memory.engines.local.ask.question_words import Category
+from memory.engines.local.ask.readings import Reading
 from memory.engines.local.ask.relation_words import Phase
-from memory.engines.local.ask.score_paths import CandidatePath
-from memory.engines.local.ask.timing import stated_start
-from memory.engines.local.ask.walk_path import question_now
+from memory.engines.local.ask.timing import question_now, stated_start
 from memory.loops.findings import clipped
 from memory.loops.run import Run
 from store.instants import Instant, to_datetime
 from store.records import AnyFact, DatePrecision
 
+MOST_ENTITIES = 50
 _MOST_NAMES = 10
 _MOST_FACTS = 6
 _SENTENCE_CHARS = 300
@@ -43,35 +43,36 @@ def _path_key(found: AnswerPath) -> tuple[str | Instant, ...]:
     return (*(entity.uuid for entity in found.path.entities), *(fact.start for fact in found.path.facts))
 
 
-def short_answer(candidate: CandidatePath, answers: Sequence[Sequence[AnswerPath]], more: bool, now: Instant) -> str:
+def short_answer(reading: Reading, answers: Sequence[Sequence[AnswerPath]], more: bool, now: Instant) -> str:
     """Writes the answer that comes before its supporting facts. `more` says that the list was cut short."""
-    asks, names = candidate.question.asks, join_names([paths[0].entity.name for paths in answers], more)
+    asks, names = reading.question.asks, join_names([paths[0].entity.name for paths in answers], more)
     if asks is Asks.WHETHER:
         value = answers[0][0].path.facts[-1].value
-        return "No." if value and value.boolean is False else "Yes."
-    if asks is Asks.HOW_MANY and candidate.legs[-1].end.category is not Category.NUMBER:
+        denied = (value is not None and value.boolean is False) != reading.legs[-1].relation.is_negative
+        return "No." if denied else "Yes."
+    if asks is Asks.HOW_MANY and reading.legs[-1].end.category is not Category.NUMBER:
         return f"{'At least ' * more}{len(answers):,}: {names.removesuffix('.')}."
-    if wants_a_date(candidate):
-        when = asked_date(candidate, answers[0][0], now)
+    if wants_a_date(reading):
+        when = asked_date(reading, answers[0][0], now)
         return f"{when[0].upper()}{when[1:]}."
     return f"{names.removesuffix('.')}."
 
 
-def wants_a_date(candidate: CandidatePath) -> bool:
+def wants_a_date(reading: Reading) -> bool:
     """Whether the question asks for the date of a fact, and not for an entity that is a date."""
-    return candidate.question.asks is Asks.WHEN and candidate.legs[-1].end.category is not Category.TIME
+    return reading.question.asks is Asks.WHEN and reading.legs[-1].end.category is not Category.TIME
 
 
-def asked_date(candidate: CandidatePath, found: AnswerPath, now: Instant) -> str:
+def asked_date(reading: Reading, found: AnswerPath, now: Instant) -> str:
     """Formats the date or period that the question asks for, or returns "" if the fact lacks it."""
-    fact, phase = found.path.facts[-1], candidate.phases[-1]
+    fact, phase = found.path.facts[-1], reading.phases[-1]
     moment = fact.invalid_at if phase is Phase.ENDS else stated_start(fact)
     precision = fact.end_precision if phase is Phase.ENDS else fact.start_precision
     if moment is None:
         return ""
     return (
         format_period(fact, now)
-        if phase is Phase.HOLDS and not candidate.legs[-1].relation.lasting
+        if phase is Phase.HOLDS and not reading.legs[-1].relation.lasting
         else format_date(moment, precision)
     )
 

@@ -8,6 +8,9 @@ from typing import NamedTuple
 from memory.common.when import Span
 from memory.engines.local.ask import question_words
 from memory.english.time_phrases import Bound, TimePhrase, read_time
+from memory.english.words import BE, DO
+from memory.loops.run import Run
+from memory.loops.tools.arguments import time_argument
 from store.instants import BEGINNING, FOREVER, Instant
 from store.records import AnyFact, DatePrecision
 
@@ -45,6 +48,29 @@ def read_timing(keys: Sequence[str], now: Instant) -> Timing:
     return Timing(_tense(keys))
 
 
+def question_now(run: Run) -> Instant:
+    """Returns the instant that "now" means in the question: the caller's time, if one was given."""
+    moments = (run.when.valid_at, run.when.known_at) if run.when else ()
+    return next((moment for moment in moments if moment is not None), run.now)
+
+
+def asked_window(run: Run, timing: Timing) -> Span | None:
+    """Returns the period of the question's own date, or else that of the caller's time filter."""
+    if timing.window or (when := run.when) is None:
+        return timing.window
+    if when.all_time:
+        return Span()
+    looks_at_other_times = timing.tense not in (Tense.PRESENT, Tense.PAST)
+    return when.valid_during or (None if when.valid_at is None or looks_at_other_times else when.window(run.now))
+
+
+def time_asked(run: Run, timing: Timing) -> str:
+    """Returns a tool's `time` for a question with no hops to tell apart."""
+    if timing.window:
+        return time_argument(timing.window)
+    return "" if run.when or timing.tense is Tense.PRESENT else time_argument(Span(BEGINNING, run.now + 1))
+
+
 def stated_start(fact: AnyFact) -> Instant | None:
     """Returns the fact's start, or None if it has none or it is only the time when an episode mentioned the fact."""
     if fact.start_precision:
@@ -68,7 +94,7 @@ def _tense(keys: Sequence[str]) -> Tense:
         if not said.isdisjoint(words):
             return tense
     # "Who worked at X?" and "Where has she lived?" look back. "Where is X located?" does not.
-    present = not said.isdisjoint(question_words.BE | question_words.DO | {"'s"}) and "been" not in said
+    present = not said.isdisjoint(BE | DO | {"'s"}) and "been" not in said
     return Tense.PAST if not present and any(map(question_words.is_past, filter(None, keys))) else Tense.PRESENT
 
 

@@ -11,10 +11,11 @@ from memory.common.values import stand_in
 from memory.engines.local.ask.entity_linking import Mention, proper_name_positions, spans_by_spelling
 from memory.engines.local.ask.question_words import STOP_WORDS
 from memory.engines.local.ask.timing import read_timing
-from memory.engines.local.ask.walk_path import MOST_PATHS
 from memory.engines.local.ask.word_match import names_a_relation
+from memory.english.lexicon import singular
 from memory.english.tokenizer import Token
 from memory.loops.run import Run
+from memory.loops.tools.arguments import MOST_GATHERED
 from store.query import Compare, Select
 from store.records import Entity, Fact
 
@@ -34,14 +35,19 @@ async def with_values(
     words = {term for position in free for term in terms(tokens[position].text)}
     is_value = Compare("is_value", "=", True)
     queries = [
-        Select(Fact, (group_id,), (having((group_id,), Facet.WORD, (word,)), is_value), limit=MOST_PATHS)
+        Select(Fact, (group_id,), (having((group_id,), Facet.WORD, (word,)), is_value), limit=MOST_GATHERED)
         for word in words
     ]
     spans = spans_by_spelling(text, tokens)
+    # "Cats" and "a cat" are one value.
+    for spelling, places in list(spans.items()):
+        spans.setdefault(_bare(spelling), places)
     found: defaultdict[range, dict[str, Entity]] = defaultdict(dict)
     for facts in await asyncio.gather(*map(run.versions, queries)):
         for fact in facts:
-            for spelling in {fold(fact.value.text), fold(fact.value.written)} if fact.value else ():
+            for spelling in (
+                {fold(fact.value.text), fold(fact.value.written), _bare(fold(fact.value.text))} if fact.value else ()
+            ):
                 for span in spans.get(spelling, ()):
                     if not (free.isdisjoint(span) or taken.issuperset(span)):
                         found[span][fact.target] = stand_in(fact)
@@ -58,6 +64,11 @@ async def with_values(
     mentions += values.values()
     kept = [mention for mention in mentions if not any(_hides(value, mention) for value in values.values())]
     return sorted(kept, key=lambda mention: mention[:2])
+
+
+def _bare(text: str) -> str:
+    *before, last = text.split() or [""]
+    return " ".join((*before[before[:1] in (["a"], ["an"], ["the"]) :], singular(last)))
 
 
 def _hides(value: Mention, other: Mention) -> bool:

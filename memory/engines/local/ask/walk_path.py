@@ -1,99 +1,93 @@
-"""Walks a candidate path through the facts that hold at the time that the question asks about."""
+"""Walks a reading with the `traverse` tool, through the facts of the time that the question asks about."""
 
-import asyncio
 from collections.abc import Iterator, Sequence
-
-import numpy as np
+from dataclasses import replace
 
 from memory.common.direction import Direction
 from memory.common.when import Span
+from memory.engines.local.ask.readings import Reading
 from memory.engines.local.ask.relation_words import Phase
-from memory.engines.local.ask.score_paths import CandidatePath
-from memory.engines.local.ask.timing import Tense
+from memory.engines.local.ask.timing import Tense, asked_window, question_now
+from memory.loops.findings import Findings
 from memory.loops.run import Run
-from memory.paths import PathResult
-from memory.paths.adjacency import Adjacency
-from memory.paths.best_first import best_walks
-from memory.paths.results import Trail, read_trails, trails_of
-from memory.paths.route import Facts, Hop, Route
-from store.instants import BEGINNING, FOREVER, Instant
-
-MOST_PATHS = 1000
+from memory.loops.tools.arguments import MOST_GATHERED, time_argument
+from memory.loops.tools.walking import Hop, Traverse
+from memory.paths import Path
+from store.instants import BEGINNING, FOREVER
 
 
-def question_now(run: Run) -> Instant:
-    """Returns the instant that "now" means in the question: the caller's time, if one was given."""
-    moments = (run.when.valid_at, run.when.known_at) if run.when else ()
-    return next((moment for moment in moments if moment is not None), run.now)
+async def walk_path(run: Run, reading: Reading, to: str = "", any_time: bool = False) -> Findings:
+    found, tried = Findings(), []
+    for windows in [[Span()] * len(reading.legs)] if any_time else _hop_windows(run, reading):
+        if not found.paths and windows not in tried:
+            # Two people were colleagues only if they were there together.
+            together = len(set(windows)) == 1 and not any(leg.relation.lasting for leg in reading.legs)
+            found = await _traverse(run, reading, _steps(reading, windows), to, together)
+            tried.append(windows)
+    return found
 
 
-def asked_window(run: Run, candidate: CandidatePath) -> Span | None:
-    """Returns the period of the question's own date, or else that of the caller's time filter."""
-    timing, when = candidate.question.timing, run.when
-    if timing.window or when is None:
-        return timing.window
-    if when.all_time:
-        return Span()
-    looks_at_other_times = timing.tense not in (Tense.PRESENT, Tense.PAST)
-    return when.valid_during or (None if when.valid_at is None or looks_at_other_times else when.window(run.now))
+async def walk_on(run: Run, reading: Reading, depth: int, then: Hop, to: str) -> Sequence[Path]:
+    """Walks the reading's first hops and then another. It finds nothing if there are too many paths to see them all."""
+    *_, windows = _hop_windows(run, reading)
+    found = await _traverse(run, reading, (*_steps(reading, windows)[:depth], then), to, together=False)
+    return () if found.is_partial and not to else found.paths
 
 
-async def walk_path(run: Run, graph: Adjacency, candidate: CandidatePath, any_time: bool = False) -> PathResult:
-    def walk() -> tuple[list[Trail], bool]:
-        for windows in [[Span()] * len(candidate.legs)] if any_time else _hop_windows(run, candidate):
-            walks, truncated = best_walks([_route(run, graph, candidate, windows)], MOST_PATHS, shortest_first=False)
-            if walks:
-                return trails_of(graph, walks), truncated or len(walks) == MOST_PATHS
-        return [], False
+async def _traverse(run: Run, reading: Reading, steps: tuple[Hop, ...], to: str, together: bool) -> Findings:
+    topic, returns = reading.question.topic, any(leg.returns for leg in reading.legs[: len(steps)])
+    call = Traverse(start=topic.name, to=to, steps=steps, simultaneous=together, limit=MOST_GATHERED)
+    found = await run.call(Traverse(start=topic.name, steps=steps[:1]) if returns else call)
+    # The name may be that of other entities too.
+    starts = {entity.uuid for entity in topic.entities}
+    paths = [path for path in found.paths if [entity.uuid in starts for entity in path.entities].count(True) == 1]
+    paths = [path for path in paths if path.entities[0].uuid in starts]
+    if returns and paths:
+        # No path visits an entity twice, so the way back is a second one.
+        out, found = paths[0], await run.call(Traverse(start=paths[0].entities[1].name, to=to, steps=steps[1:]))
+        back = [path for path in found.paths if path.entities[1].uuid in starts]
+        paths = [Path([out.entities[0], *path.entities], [*out.facts, *path.facts], path.score) for path in back]
+    return replace(found, paths=paths)
 
-    trails, truncated = await asyncio.to_thread(walk)
-    return await read_trails(run.reader, trails, run.known_at, truncated)
+
+def _steps(reading: Reading, windows: Sequence[Span | None]) -> tuple[Hop, ...]:
+    return tuple(
+        Hop(
+            (leg.relation.name,),
+            Direction.BOTH if leg.relation.symmetric else leg.direction,
+            time_argument(window) if window else "",
+        )
+        for leg, window in zip(reading.legs, windows, strict=True)
+    )
 
 
-def _hop_windows(run: Run, candidate: CandidatePath) -> Iterator[list[Span]]:
-    """Yields a time window for each hop. Each later list is a fallback for when the one before finds nothing."""
-    now, tense, asked = question_now(run), candidate.question.timing.tense, asked_window(run, candidate)
-    present, so_far = Span(now, now + 1), Span(BEGINNING, now + 1)
-    lasting = [leg.relation.lasting for leg in candidate.legs]
-    ending = [phase is Phase.ENDS for phase in candidate.phases]
+def _hop_windows(run: Run, reading: Reading) -> Iterator[Sequence[Span | None]]:
+    """Yields a window for each hop, or None for the present. Each later list is tried if those before find nothing."""
+    now, tense, asked = question_now(run), reading.question.timing.tense, asked_window(run, reading.question.timing)
+    so_far = Span(BEGINNING, now + 1)
+    lasting = [leg.relation.lasting for leg in reading.legs]
+    ending = [phase is Phase.ENDS for phase in reading.phases]
     if asked:
         # "Who was born in X in 1950?" dates the birth. "Where was X's boss of 2019 born?" does not.
-        dated = all(lasting) and candidate.question.timing.window is not None
+        dated = all(lasting) and reading.question.timing.window is not None
         last = len(lasting) - 1
         yield [
             Span(BEGINNING, asked.end) if ends or (lasts and not (dated and hop == last)) else asked
             for hop, (lasts, ends) in enumerate(zip(lasting, ending, strict=True))
         ]
         return
-    current = [so_far if lasts or ends else present for lasts, ends in zip(lasting, ending, strict=True)]
+    current = [so_far if lasts or ends else None for lasts, ends in zip(lasting, ending, strict=True)]
     if tense is Tense.PRESENT:
         yield current
     elif tense is Tense.FUTURE:
         yield [*current[:-1], Span(now, FOREVER)]
     else:
-        hop = timed_hop(candidate)
+        hop = timed_hop(reading)
         yield [*current[:hop], so_far, *current[hop + 1 :]]
         yield [so_far] * len(current)
 
 
-def timed_hop(candidate: CandidatePath) -> int:
+def timed_hop(reading: Reading) -> int:
     """Returns the hop that "former" or "first" modifies: that of the word after it, or else the last hop."""
-    marked = [hop for hop, support in enumerate(candidate.supports) if support.word and support.word.timed]
-    return marked[0] if marked else len(candidate.legs) - 1
-
-
-def _route(run: Run, graph: Adjacency, candidate: CandidatePath, windows: Sequence[Span]) -> Route:
-    starts = graph.nodes(entity.uuid for entity in candidate.question.topic.entities)
-    hops = tuple(
-        Hop(
-            Direction.BOTH if leg.relation.symmetric else leg.direction,
-            window,
-            np.arange(len(graph.relations)) == graph.relations[leg.key],
-        )
-        for leg, window in zip(candidate.legs, windows, strict=True)
-    )
-    # Two people were colleagues only if they were there together.
-    timed = len(set(windows)) == 1 and not any(leg.relation.lasting for leg in candidate.legs)
-    return Route(
-        Facts(graph, run.known_at), starts, hops, (graph.mask(starts), *[~graph.mask(starts)] * len(hops)), timed
-    )
+    marked = [hop for hop, support in enumerate(reading.supports) if support.word and support.word.timed]
+    return marked[0] if marked else len(reading.legs) - 1

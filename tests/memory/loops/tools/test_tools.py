@@ -104,7 +104,7 @@ async def test_connected_nodes_by_label(call):
 async def test_traverse_along_steps_or_between_two(call):
     steps = (Hop(("WORKS_AT",), Direction.OUT), Hop((), Direction.OUT))
     assert names(await call(Traverse(start="Tam", steps=steps))) == ["Tarn"]
-    assert [len(path) for path in (await call(Traverse(start="Tarn", to="Sela", max_hops=3))).paths] == [3]
+    assert [len(path.facts) for path in (await call(Traverse(start="Tarn", to="Sela", max_hops=3))).paths] == [3]
 
 
 @pytest.mark.parametrize(

@@ -178,3 +178,28 @@ async def test_no_answer_about_an_earlier_time_rests_on_an_attribute(api):
     assert await short(api, "What was Ana's phone in 2019?") is None
     for time in ({"validAt": "2019"}, {"knownAt": "2999"}, {"validDuring": {"from": "2019", "to": "2020"}}):
         assert await short(api, "What is Ana's phone?", time=time) is None
+
+
+@pytest.mark.parametrize("extract", [True, False])
+async def test_words_about_the_other_party_or_something_else_are_not_quoted(api, extract):
+    for said in ("Wren reports to Emeka.", "Sana leads Kestrel.", "Emeka is Wren's landlord.", "Odo fired Pim."):
+        await ingest(api, said, extract=extract)
+    for question in ("Who reports to Emeka?", "Who is Wren's landlord?", "Who fired Pim?", "Who was Pim fired by?"):
+        assert await short(api, question), question
+    for question in (
+        "Who does Emeka report to?",
+        "What was Kestrel called before?",
+        "Where is Kestrel?",
+        "Who is Emeka's landlord?",
+        "Who fired Odo?",
+        "Who doesn't report to Emeka?",
+    ):
+        assert await short(api, question) is None, question
+
+
+async def test_a_quote_shows_the_sentence_that_answers(api):
+    filler = "The gutters were cleared and the porch was swept before the rain came back. " * 6
+    await ingest(api, f"{filler}The spare key hangs behind the boiler. {filler}", extract=False)
+    answer = await ask(api, "Where does the spare key hang?")
+    assert answer["basis"] == "EXCERPTS"
+    assert "“… The spare key hangs behind the boiler." in answer["finalAnswer"]

@@ -1,4 +1,4 @@
-"""Reads MetaQA (Zhang et al., 2018; CC BY 3.0), or any data of its form, for the two benchmarks that use it."""
+"""Reads a graph and its questions, in the form of MetaQA (Zhang et al., 2018) or WorldCup2014 (Zhang et al., 2016)."""
 
 import argparse
 from collections.abc import AsyncIterator
@@ -15,22 +15,27 @@ from memory.loops.service import Loops
 from server.opening import open_loops
 from server.settings import load_settings
 
-GROUP = "metaqa"
+GROUP = "graph"
 
 
 class Case(msgspec.Struct):
     question: str
-    topic: str
     answers: list[str]
-    hops: int
+    kind: str = ""
+    topic: str = ""
     # Relations from the topic; `^` marks one that is followed backwards.
-    path: list[str]
+    path: list[str] = []
+
+    def __post_init__(self) -> None:
+        self.kind = self.kind or f"{len(self.path)} hop{'s' * (len(self.path) != 1)}"
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
     made = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     made.add_argument("facts", type=Path, help="JSON Lines of subject, relation and object")
-    made.add_argument("questions", type=Path, help="JSON Lines of question, topic, answers, hops and path")
+    made.add_argument(
+        "questions", type=Path, help="JSON Lines of question and answers, with kind or with topic and path"
+    )
     return made
 
 
@@ -44,6 +49,6 @@ async def remembering(name: str, facts: str, **flags: object) -> AsyncIterator[L
     contents = ParsedFiles()
     add_file(contents, name, facts)
     with TemporaryDirectory() as scratch:
-        async with open_loops(load_settings(store=f"{scratch}/metaqa.db", **flags)) as loops:
+        async with open_loops(load_settings(store=f"{scratch}/graph.db", **flags)) as loops:
             await Import(loops.memory, GROUP).run(contents)
             yield loops
