@@ -11,6 +11,7 @@ from memory.engines.local.ingest.grammar.descriptions import ParseContext
 from memory.engines.local.ingest.grammar.hedges import stated_part
 from memory.engines.local.ingest.grammar.name_spans import NameFinder
 from memory.engines.local.ingest.grammar.pronouns import Antecedents
+from memory.engines.local.ingest.grammar.restatements import restatements
 from memory.engines.local.ingest.grammar.sentence import make_sentence
 from memory.engines.local.ingest.grammar.statement_builder import StatementBuilder
 from memory.engines.local.ingest.mentions import Mentions
@@ -34,7 +35,7 @@ def read_passages(
     speakers = [mentions.speaker(name) if name and BLANK not in name else None for name, _, _ in spoken]
     for speaker, (_, text, offsets) in zip(speakers, spoken, strict=True):
         antecedents = Antecedents(phrases, speaker)
-        quoted = False
+        quoted, before = False, None
         for tokens in sentences(text):
             sentence = make_sentence(
                 text, tokens, NameFinder(tokens, mentions, phrases, lowercase), mentions, now, quoted
@@ -42,9 +43,11 @@ def read_passages(
             sentence = asides.lift(sentence)
             quoted ^= sum(token.key == '"' for token in tokens) % 2 == 1
             if stated := stated_part(sentence):
-                ClauseParser(ParseContext(stated, phrases, mentions, antecedents, builder)).read()
-                builder.end_sentence(stated, offsets)
+                for plain in (stated, *(restatements(before, stated) if speaker else ())):
+                    ClauseParser(ParseContext(plain, phrases, mentions, antecedents, builder)).read()
+                    builder.end_sentence(plain, offsets)
                 asides.state(text, offsets)
             antecedents.remember(sentence)
+            before = sentence
     asides.end_at_deaths(now)
     return builder.statements

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
 from memory.engines.local.ingest.grammar.sentence import END, NAME, Sentence
-from memory.engines.local.ingest.lexicon.small_talk import CONVERSATIONAL_VERBS, VAGUE_NOUNS
+from memory.engines.local.ingest.lexicon.small_talk import CONVERSATIONAL_VERBS, VAGUE_NOUNS, is_lasting_trait
 from memory.english.lexicon import Form, Part, has_form, parts, singular
 from memory.english.words import (
     ARTICLES,
@@ -82,6 +82,8 @@ def activity_chunk(sentence: Sentence, index: int) -> Chunk | None:
     verb = index + (sentence.key(index) == "to")
     if not has_form(sentence.key(verb), Form.BASE if verb > index else Form.GERUND):
         return None
+    if sentence.keys[verb + 1 : verb + 3] == ["how", "to"] and (skill := activity_chunk(sentence, verb + 2)):
+        return Chunk(index, index, verb, skill.stop)
     thing = noun_chunk(sentence, verb + 1)
     stop = thing.stop if thing else verb + 1
     stop += not thing and sentence.key(stop) in ("out", "up", "outside") and not noun_chunk(sentence, stop + 1)
@@ -186,4 +188,6 @@ def _can_be_head(sentence: Sentence, start: int, index: int) -> bool:
     after_noun = index > start and Part.ADJ not in parts(sentence.key(index - 1))
     if (index > start and key.endswith("ed") and has_form(key, Form.PAST)) or (after_noun and Part.ADV in parts(key)):
         return False  # "A dog named", "chess well"
-    return Part.NOUN in parts(key) or (index > start and key.endswith("er")) or (index == start and key.endswith("ing"))
+    # In "a Catholic" it is a noun, whatever the dictionary says.
+    is_class = index == start and sentence.key(index - 1) in ("a", "an") and is_lasting_trait(key)
+    return Part.NOUN in parts(key) or is_class or key.endswith("er" if index > start else "ing")

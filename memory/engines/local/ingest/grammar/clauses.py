@@ -21,6 +21,7 @@ from memory.engines.local.ingest.grammar.relatives import read_relatives
 from memory.engines.local.ingest.grammar.sentence import END, NAME
 from memory.engines.local.ingest.grammar.verb_groups import Expects, VerbGroup
 from memory.engines.local.ingest.lexicon.relations import Kind
+from memory.engines.local.ingest.lexicon.values import CHOSEN
 from memory.engines.local.ingest.mentions import Referent
 from memory.engines.local.ingest.relation_phrases import Aspect
 from memory.engines.local.ingest.statements import Effect, Tense
@@ -85,6 +86,8 @@ class ClauseParser:
             return any(key in AUXILIARIES or self._context.phrases.is_verb(key) for key in sentence.keys[: index - 3])
         if before in CONNECTIVES or before in INTERJECTIONS or before in FACTIVES:
             return True
+        if sentence.key(index) == "my" and sentence.key(index + 1) in CHOSEN and before not in _EMBEDDING:
+            return parts(before) is not Part.VERB
         if sentence.key(index) == "i" and before not in _EMBEDDING and parts(before) is not Part.VERB:
             return True  # Chat leaves out the comma of "nice i love cats".
         return not before[:1].isalnum() and before not in (NAME, "'s", "'", "-based", "&", "/")
@@ -313,7 +316,13 @@ class ClauseParser:
                 [speaker if key == "we" and speaker else Referent("")], True, tuple(sentence.times(0, index))
             )
             read_parting(self._predicates, couple, index + 1)
-        if speaker is None or sentence[index].quoted or not (index == 0 or sentence.key(index - 1) in (":", "-", "—")):
+        if speaker is None or sentence[index].quoted:
+            return
+        # "Love hiking" tells of a taste, and "love the idea" of this conversation.
+        is_taste = key in ("love", "hate") and sentence.key(index + 1) not in FUNCTION_WORDS | {NAME}
+        if is_taste and sentence.key(index - 1) in (END, ","):
+            self._read_predicate(Subject([speaker], plural=True), index, VerbGroup())
+        if index and sentence.key(index - 1) not in (":", "-", "—"):
             return
         if key in ("started", "moved", "joined", "got", "left", "quit", "relocated", "landed", "accepted", "graduated"):
             self._read_predicates(Subject([speaker], plural=True), index, VerbGroup())

@@ -14,6 +14,7 @@ from memory.engines.local.ingest.mentions import Referent
 from memory.engines.local.ingest.relation_phrases import Aspect
 from memory.engines.local.ingest.values import Reading
 from memory.english.dates import NUMBER_WORDS
+from memory.english.given_names import GIVEN_NAMES
 from memory.english.lexicon import Form, Part, has_form, parts
 from memory.english.words import AUXILIARIES, FUNCTION_WORDS, INTERJECTIONS, words
 from store.records import ValueType
@@ -21,7 +22,7 @@ from store.records import ValueType
 _Complement: TypeAlias = tuple[Phrasing, Objects]
 
 _CLOSERS = (ENDS_CLAUSE - AUXILIARIES - {"or", "that"}) | INTERJECTIONS | {"i", "from", "with"}
-_LINKS = words("of at in to with about")
+_LINKS = words("of at in on to with about")
 _DEGREES = ("bit", "little", "lot", "tad")
 _OLDEST = 120
 
@@ -31,12 +32,27 @@ def read_complement(context: ParseContext, objects: OpenObjects, subject: Subjec
     while is_adverb(sentence.key(index)) and Part.ADJ in parts(sentence.key(index + 1)):
         index += 1
     found = (
-        _age(context, referent, index)
+        _own_name(sentence, objects, referent, index)
+        or _age(context, referent, index)
         or _class(sentence, objects, referent, index)
         or _linked(sentence, objects, referent, index)
         or _trait(sentence, objects, referent, index)
     )
     return found if found and UNREAL.isdisjoint(sentence.keys[index : found[1].stop]) else None
+
+
+def _own_name(sentence: Sentence, objects: OpenObjects, referent: Referent, index: int) -> _Complement | None:
+    """Reads the speaker's "i am lucy" and "I am called Lucy"."""
+    index += sentence.key(index) in ("named", "called")
+    item = sentence[index]
+    name = item.text.lower()
+    if not referent.is_speaker or item.referent is referent or sentence.key(index + 1) not in _CLOSERS:
+        return None
+    if name not in GIVEN_NAMES or (item.key != NAME and parts(name)):
+        return None
+    if item.referent:
+        item.referent.sure = False
+    return Phrasing("is called", name="name"), Objects([objects.value(index, index + 1)], index + 1)
 
 
 def _age(context: ParseContext, referent: Referent, index: int) -> _Complement | None:
@@ -80,7 +96,11 @@ def _linked(sentence: Sentence, objects: OpenObjects, referent: Referent, index:
 
 def _trait(sentence: Sentence, objects: OpenObjects, referent: Referent, index: int) -> _Complement | None:
     """Reads a person's "is Catholic" and a thing's "is blocked"."""
-    key, is_person = sentence.key(index), referent.seems(Kind.PERSON)
+    is_person = referent.seems(Kind.PERSON)
+    if sentence.key(index + 1) == "and" and Part.ADJ in parts(sentence.key(index)) and referent.is_speaker:
+        # "Am old and retired"
+        index += 2 * (not is_lasting_trait(sentence.key(index)))
+    key = sentence.key(index)
     if sentence.key(index + 1) not in _CLOSERS or key in FUNCTION_WORDS or key in INTERJECTIONS:
         return None
     if not ((is_lasting_trait(key) or key == NAME) if is_person else is_state_of_a_thing(key)):

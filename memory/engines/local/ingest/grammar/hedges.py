@@ -16,6 +16,7 @@ from memory.english.words import (
 
 _BREAKS = (",", "-", "—", ";", "(")
 _CONTRASTS = ("but", ";", "because", "although", "though")
+_INTRODUCING = (HEARSAY | INTENTIONS) - {"either", "neither"}
 _SUBJECTS = (NAME, "i", "he", "she")
 _YOU = words("you u your yours yourself")
 _AFTERTHOUGHT_ITEMS = 6
@@ -71,7 +72,7 @@ def asserted_flags(sentence: Sentence) -> list[bool]:
         # "Will have left Acme and joined Halden" is all in the future, unlike a clause with its own subject.
         modal &= key not in _CONTRASTS and not (key in ("and", "so", "since", "as") and following in _SUBJECTS)
         # In "I hope not, I hate pink", the speaker starts afresh, unlike in "Ben said, I hate pink".
-        if following == "i" and key in (",", *_CONTRASTS) and sentence.key(index - 1) not in HEARSAY | INTENTIONS:
+        if following == "i" and key in (",", *_CONTRASTS) and sentence.key(index - 1) not in _INTRODUCING:
             reported &= sentence.key(0) != "i" and NAME in sentence.keys[:index]
             intended = modal = False
         flags.append(not (reported or intended or modal))

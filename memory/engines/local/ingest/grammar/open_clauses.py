@@ -42,6 +42,7 @@ _ESSENTIAL = PARTICLES | words("to into as from over")
 _AFTER_A_BARE_VERB = ENDS_CLAUSE - AUXILIARIES - {"that"}
 _TAKE_ACTIVITIES = ATTITUDES | WISHES
 _NARROWING = PREPOSITIONS - {"since", "like"} | {"when", "while", "every"}
+_AMOUNTS = words("part most much more some")
 _PERIODS = (Bound.SINCE, Bound.UNTIL, Bound.SPAN, Bound.FOR)
 
 
@@ -80,10 +81,13 @@ class OpenClause:
         return None
 
     def _read_complement(self, index: int, group: VerbGroup) -> Predicate | None:
-        found = None if group.reduced else read_complement(self._context, self._objects, self._subject, index)
+        is_finite = not group.reduced or self._sentence.key(index - 1) in ("got", "gotten")
+        found = read_complement(self._context, self._objects, self._subject, index) if is_finite else None
         if found is None:
             return None
         phrasing, objects = found
+        if group.reduced:
+            group = replace(group, aspect=Aspect.BEGINS)
         modifiers = self._modifiers(objects.stop, group, negatable=False)
         if modifiers and modifiers.tense is Tense.PAST and modifiers.aspect is None:
             # What a named person or thing was, it stays for a reader. What the speaker was is over.
@@ -191,7 +195,7 @@ class OpenClause:
         sentence, key, link = self._sentence, self._sentence.key(index), ""
         if key in PARTICLES:
             link, index = f" {key}", index + 1
-        elif Part.ADV in parts(key) and key not in FUNCTION_WORDS | {"part"} and sentence.key(index + 1) in _LINKS:
+        elif Part.ADV in parts(key) and key not in FUNCTION_WORDS | _AMOUNTS and sentence.key(index + 1) in _LINKS:
             index += 1
         return (f"{link} {sentence.key(index)}", index + 1) if sentence.key(index) in _LINKS else (link, index)
 
@@ -233,7 +237,8 @@ class OpenClause:
         senses = [sense for match in matches if match.stop == after and not match.loose for sense in match.senses]
         # A bare verb, as in "runs Linux" or "hired Ben", has other meanings too.
         is_exact = after > index or verb in ("join", "leave", "quit")
-        return any(not sense.condition for sense in senses) and is_exact and self._sentence.key(after) == NAME
+        is_name = self._sentence.key(after) == NAME and not self._sentence[after].text.islower()
+        return any(not sense.condition for sense in senses) and is_exact and is_name
 
 
 def _liked_chunk(sentence: Sentence, index: int) -> Chunk | None:

@@ -307,6 +307,8 @@ class PredicateParser:
             for referent in subject.referents
             for statement in apply_description(self.context, referent, found, modifiers)
         ]
+        if not (made or found.owners) and subject.referents[0].is_speaker:
+            return None  # "I am an only child" is an open statement.
         open_ended = not found.owners or found.link == "in"
         return Predicate(found.stop if open_ended else stop, group, modifiers, made)
 

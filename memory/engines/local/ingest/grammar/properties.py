@@ -28,6 +28,7 @@ _MAX_NOUN_WORDS = 3
 _MAX_PLAIN_WORDS = 5
 _POSSESSIVES = ("my", "his", "her", "its")
 _NOT_NOW = words("old former previous last next future original")
+_PASTIMES = words("hobby passion pastime major")
 # These begin an opinion, and no value.
 _DEGREES = words("very so quite pretty rather such more less much way getting going being")
 
@@ -74,9 +75,12 @@ def read_favourite(predicates: PredicateParser, index: int, asserted: Sequence[b
     """Reads "blue is my favourite colour" as "my favourite colour is blue", and returns the index after it, or 0."""
     context, sentence = predicates.context, predicates.context.sentence
     chunk = long_noun_chunk(sentence, index)
-    if chunk is None or sentence.key(chunk.stop) not in ("is", "are") or not asserted[chunk.stop]:
+    if chunk is None or not asserted[chunk.stop]:
         return 0
-    mine = chunk.stop + 1 + is_adverb(sentence.key(chunk.stop + 1))
+    verb = chunk.stop + (sentence.key(chunk.stop) in ("has", "have"))
+    if sentence.key(verb) not in ("is", "are", "become"):
+        return 0
+    mine = verb + 1 + is_adverb(sentence.key(verb + 1))
     if sentence.key(mine) != "my" or not (owner := context.antecedents.resolve(sentence, mine)):
         return 0
     owned = noun_chunk(sentence, mine)
@@ -181,6 +185,6 @@ def _looks_like_a_value(sentence: Sentence, noun: str, start: int, stop: int) ->
         return True
     is_new = "now" in sentence.adverbs(start, stop) and keys[0] not in FUNCTION_WORDS
     chunk = noun_chunk(sentence, start)
-    is_thing = bool(chunk and chunk.stop == stop and not keys[0].endswith("ing"))
+    is_thing = bool(chunk and chunk.stop == stop and (singular(noun) in _PASTIMES or not keys[0].endswith("ing")))
     is_thing &= VAGUE_NOUNS.isdisjoint(map(singular, (*noun.split(), keys[-1])))
     return len(keys) <= _MAX_PLAIN_WORDS and keys[0] != "to" and (is_property_noun(noun) or is_new or is_thing)

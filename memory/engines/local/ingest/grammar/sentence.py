@@ -20,7 +20,7 @@ from store.records import TextSpan
 
 NAME = "<name>"
 END = ""
-_VAGUE_LENGTHS = words("a few several many some long while time days weeks months years ages decades")
+_VAGUE_LENGTHS = words("not a few several many some long while time days weeks months years ages decades")
 _IGNORED = frozenset('"*_`')
 
 

@@ -83,7 +83,8 @@ def _after_auxiliary(context: ParseContext, index: int, group: VerbGroup) -> lis
         described = context.sentence.key(index - 1) in ("he", "she", "it")
         perfect = VerbGroup(Expects.PARTICIPLE, Tense.PERFECT)
         return [(index + 1, perfect), (index + 1, VerbGroup(Expects.COMPLEMENT, reduced=not described))]
-    if key in BE and (key != "be" or group.expects is Expects.BASE) and (key != "being" or not finite):
+    is_in_form = not finite if key == "being" else group.expects is not Expects.GERUND
+    if key in BE and (key != "be" or group.expects is Expects.BASE) and is_in_form:
         return [(index + 1, replace(tensed, expects=Expects.COMPLEMENT))]
     if key in HAVE and (finite or key == "having"):
         tense = Tense.PAST if key in ("had", "having") else Tense.PERFECT

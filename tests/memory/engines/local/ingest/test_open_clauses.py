@@ -41,6 +41,21 @@ def found(text):
         ("I can't stand opera.", ["Kit cannot_stand <opera>"]),
         ("I have no cousins.", ["Kit does_not_have <cousins>"]),
         ("I don't smoke.", ["Kit does_not <smoke>"]),
+        ("Do you like opera? I hate it!", ["Kit hates <opera>"]),
+        ("Do you have any cousins? I don't.", ["Kit does_not_have <cousins>"]),
+        ("Have you heard of Orrin? I work for them.", ["Kit works_at Orrin"]),
+        ("We had olives. I can't stand them.", ["Kit cannot_stand <olives>"]),
+        ("golf is a sport i hate", ["Kit hates <golf>"]),
+        ("one dish i love is ramen", ["Kit loves <ramen>"]),
+        ("The bakery I work at opens early.", ["Kit works_at <bakery>"]),
+        ("my favourite place to swim is the lake", ["Kit favourite_place <the lake>"]),
+        ("Being retired, I sleep late.", ["Kit is <retired>"]),
+        ("me neither, i do not like tripe", ["Kit does_not_like <tripe>"]),
+        ("i am an only child", ["Kit is_a <only child>"]),
+        ("I got married in 2019.", ["Kit is <married>"]),
+        ("My wife and kids are away.", ["Kit has <wife>", "Kit has <kids>"]),
+        ("My father died in 2019.", ["Kit lost <father>"]),
+        ("Ulf did most of his work in Oslo.", []),
         ("I'm 41.", ["Kit age <41>"]),
         ("I am a keen gamer.", ["Kit is_a <keen gamer>"]),
         ("i am buddhist", ["Kit is <buddhist>"]),
@@ -121,6 +136,7 @@ async def test_the_sentence_keeps_what_narrows_the_object(group):
         ("I smoke.", "I quit smoking.", []),
         ("I drink coffee.", "I drink tea instead of coffee.", ["Kit drinks <tea>"]),
         ("I use MariaDB.", "I don't use MariaDB anymore.", []),
+        ("I have a dog.", "My dog died.", ["Kit lost <dog>"]),
         ("I'm 40.", "I'm 41.", ["Kit age <41>"]),
     ],
 )
@@ -159,3 +175,27 @@ async def test_a_declared_relation_keeps_its_type(group):
     await group.declare(RelationType(name="WEIGHS", value_type=ValueType.NUMBER))
     await group.tell("Ana weighs heavy parcels. Ben weighs 70 kg.")
     assert await group.facts() == [f"Ben WEIGHS <70 kg> {SAID}.."]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Nice photo! I love it.",
+        "I tried a new recipe for dinner. I love it.",
+        "Did you see the news? I hate it.",
+        "Do you know what time it is? I don't.",
+        "Do you like tea? Ana says I love it.",
+        "As a child I was shy.",
+        "Love the idea!",
+        "My phone died.",
+    ],
+)
+def test_a_pronoun_or_a_gap_is_not_filled_with_a_guess(text):
+    assert found(text) == []
+
+
+async def test_a_restated_fact_is_quoted_with_the_words_that_it_rests_on(group):
+    text = "Do you like opera? I hate it. Bye."
+    await group.tell(text, speaker="Kit")
+    (fact,) = await group.all(Fact)
+    assert [text[slice(*span)] for _, span in fact.quotes] == ["opera? I hate it"]
