@@ -102,7 +102,8 @@ class IngestRun(Run):
 
     async def add_evidence(self, findings: Findings) -> None:
         await super().add_evidence(findings)
-        shown: list[Entity | AnyFact] = [*self.evidence.entities.among(findings.node_uuids), *findings.facts]
+        facts = {fact.uuid: fact for fact in findings.facts}
+        shown: list[Entity | AnyFact] = [*self.evidence.entities.among(findings.node_uuids), *facts.values()]
         self._contributors.update(claim.episode for record in shown for claim in record.claims if claim.episode)
 
     async def select(self, query: Select[R]) -> list[R]:

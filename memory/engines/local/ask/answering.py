@@ -26,7 +26,7 @@ from memory.engines.local.ask.replies import (
     wants_a_date,
 )
 from memory.engines.local.ask.rewording import respelt, without_idioms
-from memory.engines.local.ask.timing import Tense, asked_window, question_now
+from memory.engines.local.ask.timing import Tense, Timing, asked_window, question_now
 from memory.engines.local.ask.value_linking import with_values
 from memory.engines.local.ask.walk_path import walk_path
 from memory.engines.local.ask.whole_group import answer_about_group
@@ -34,6 +34,8 @@ from memory.engines.local.ask.word_match import is_ordinary_word
 from memory.english.tokenizer import Token
 from memory.loops.ask_run import AskRun, Conclusion, Outcome
 from memory.loops.tools.searching import GetNodeByProperty
+from memory.paths import Path
+from store.records import AnyFact
 
 # A longer question is not one path, and goes straight to search.
 _MOST_TOKENS = 60
@@ -170,11 +172,24 @@ async def _answer_from_path(run: AskRun, reading: Reading, attempt: _Attempt) ->
             entities=[paths[0].entity.uuid for paths in answers[:MOST_ENTITIES]],
             facts=list(facts),
         )
-    if not (attempt.refusal or reading.claims) and (not result.paths or question.asks is Asks.WHETHER):
-        paths = result.paths or (await walk_path(run, reading, any_time=True)).paths
-        if nearest := fact_sentences(run, [fact for path in paths[:_PATHS_CITED] for fact in path.facts]):
-            attempt.refusal = f"Nothing that is recorded fits the question. The nearest: {nearest}"
+    if not attempt.refusal and (nearest := fact_sentences(run, await _nearest_facts(run, reading, result.paths))):
+        attempt.refusal = f"Nothing that is recorded fits the question. The nearest: {nearest}"
     return None
+
+
+async def _nearest_facts(run: AskRun, reading: Reading, paths: Sequence[Path]) -> list[AnyFact]:
+    """Returns facts that show the question to have no answer: those of another time, or of another object."""
+    question = reading.question
+    if reading.claims and question.timing.window:
+        # Somebody has the title, but not then.
+        timeless = replace(reading, question=replace(question, timing=Timing(Tense.PAST)))
+        found = await filter_paths(run, timeless, (await walk_path(run, reading, any_time=True)).paths)
+        paths = [one.path for one in found]
+    elif reading.claims or (paths and question.asks is not Asks.WHETHER):
+        return []
+    else:
+        paths = paths or (await walk_path(run, reading, any_time=True)).paths
+    return [fact for path in paths[:_PATHS_CITED] for fact in path.facts]
 
 
 def _with_tense_of_date(reading: Reading) -> Reading:

@@ -10,6 +10,7 @@ from memory.common.terms import stem, terms
 from memory.common.times import format_instant
 from memory.common.when import Span
 from memory.engines.local.ask.entity_linking import Mention
+from memory.engines.local.ask.meanings import Meanings
 from memory.engines.local.ask.parse_question import Asks
 from memory.engines.local.ask.question_words import NARROW_NOUNS, STOP_WORDS
 from memory.engines.local.ask.readings import Reading
@@ -27,6 +28,9 @@ from store.records import AnyFact, Entity
 
 # A vice president is no president.
 _LESSER = frozenset({"vice", "deputy", "assistant", "former"})
+# A value that is less like a noun than this, in meaning, is not of its kind.
+_OF_THE_KIND = 0.25
+_MOST_COMPARED = 100
 _YEAR_MICROSECONDS = 366 * 86_400 * 10**6
 
 
@@ -62,7 +66,7 @@ async def filter_paths(run: Run, reading: Reading, paths: Sequence[Path]) -> lis
     for word in question.words:
         if word.asked:
             found = [one for one in found if any(is_called(label, [word.text]) for label in one.entity.labels)] or found
-    return await _filter_by_narrow_noun(run, reading, found)
+    return await _filter_by_narrow_noun(run, reading, await _filter_values(run, reading, found))
 
 
 def is_called(description: str, words: Sequence[str]) -> bool:
@@ -151,6 +155,26 @@ async def _filter_by_kind(
         is_said = any(is_called(said[:200], words) for said in (*titles, entity.name, *entity.labels))
         (kept if is_said else rest).append(one)
     return kept + [one for one, kind in await _kinds(run, reading, rest, hop) if is_called(kind.name, words)]
+
+
+async def _filter_values(run: Run, reading: Reading, found: list[AnswerPath]) -> list[AnswerPath]:
+    """Keeps the guitar and drops the tennis, for "What instrument do I play?". A value has no label to tell by."""
+    leg, naming = reading.legs[-1], [support.word for support in reading.supports if support.cue]
+    kinds = [word.text for word in reading.question.words if word.asked and not word.category and word not in naming]
+    if not (kinds and leg.relation.has_any_values and any(one.entity.is_value for one in found)):
+        return found
+    if reading.question.asks is Asks.HOW_MANY:
+        return [one for one in found if is_called(one.entity.name, kinds)]
+    meanings = Meanings(run.memory.embeddings, {})
+    await meanings.learn([kinds[-1], *(one.entity.name for one in found[:_MOST_COMPARED])])
+
+    def may_fit(one: AnswerPath) -> bool:
+        similarity = meanings.similarity(kinds[-1], one.entity.name)
+        # An allergy is never left out on a guess.
+        return similarity is None or similarity >= _OF_THE_KIND or bool(one.path.facts[-1].pinned)
+
+    # The model may not know a name.
+    return list(filter(may_fit, found)) or [one for one in found if not one.entity.is_value]
 
 
 async def _kinds(run: Run, reading: Reading, found: Sequence[AnswerPath], hop: int) -> list[tuple[AnswerPath, Entity]]:

@@ -16,7 +16,8 @@ from memory.engines.local.ask.question_words import DETERMINERS, POSSESSIVES, PR
 from memory.engines.local.ask.relation_words import EVERYDAY_ROOTS, Phase
 from memory.engines.local.ask.superlatives import Superlative, read_superlative
 from memory.engines.local.ask.timing import Timing, read_timing
-from memory.english.lexicon import Part, singular
+from memory.engines.local.ingest.lexicon.nouns import is_role
+from memory.english.lexicon import Part, parts, singular
 from memory.english.tokenizer import Token
 from memory.english.words import BE, DO
 from store.instants import Instant
@@ -103,6 +104,10 @@ class Word:
     @property
     def is_someone(self) -> bool:
         return lists.is_agent_noun(self.text) or self.root in EVERYDAY_ROOTS
+
+    @property
+    def is_title(self) -> bool:
+        return lists.is_agent_noun(self.text) or is_role(singular(self.text))
 
     @classmethod
     def noun_for(cls, text: str) -> "Word":
@@ -301,6 +306,10 @@ def _analyse_word(keys: Sequence[str], at: int, topic_at: int, attached: bool, v
     noun = attached or asked or opens or plural or is_object or key(1) == "of" or not lists.may_be(text, ~Part.NOUN)
     noun &= not (past or at == verb)
     modifier = _is_content(key(1)) and verb not in (at, at + 1) and not (is_past(key(1)) or is_plural(text))
+    # In "X's SON allergic to", what follows is said of the son.
+    is_someone = key(2) in PREPOSITIONS or root_of(text) in EVERYDAY_ROOTS
+    is_subject = key(-1) in POSSESSIVES and is_someone and Part.ADJ in parts(key(1))
+    noun, modifier = noun or is_subject, modifier and not is_subject
     clause = keys[topic_at * (keys[topic_at - 1] in _RELATIVES) : at]
     return Word(
         text=text,
@@ -311,7 +320,7 @@ def _analyse_word(keys: Sequence[str], at: int, topic_at: int, attached: bool, v
         passive=past and at > topic_at and not (by_agent or attached or BE.isdisjoint(clause)),
         preposition=key(1) if key(1) in PREPOSITIONS else keys[0] if at == verb and keys[0] in PREPOSITIONS else "",
         asked=asked,
-        relational=(attached and not past and not is_past(key(-1))) or (key(1) == "of" and noun),
+        relational=(attached and not past and not is_past(key(-1))) or (key(1) == "of" and noun) or is_subject,
         about_topic=apposed or trailing or (of_kind and key(1) in BE and key(2) == _NAME),
         before_name=key(1) == _NAME and not is_verb and (noun or opener in PREPOSITIONS - {"to"}),
         shared=opener in lists.SHARING and first and not past and opener != "together",

@@ -90,7 +90,7 @@ class Category(Flag):
 
 ANY_CATEGORY = ~Category(0)
 _CATEGORY_NOUNS = {
-    Category.PERSON: "person people man men woman women human individual",
+    Category.PERSON: "person people human individual",
     Category.ORGANIZATION: "organization organisation company firm business team club institution university school "
     "college department party group",
     Category.PLACE: "place location city town village country region state",

@@ -76,6 +76,8 @@ class RelationProfile:
     lasting: bool
     # Its objects are values. It only says something of its subject, so word order cannot turn it round.
     has_values: bool
+    # Some objects are texts of no stated kind, as with `likes`, but not `favourite_food`.
+    has_any_values: bool
     # Its facts may give their subject a title in an attribute, as a job gives a `role`.
     has_titles: bool
 
@@ -172,6 +174,7 @@ def _profile(group: Group, graph: Adjacency, facts: Sequence[Fact], entities: di
         symmetric=not has_values and (everyday.symmetric if everyday else words[-1] == "with"),
         lasting=(everyday.lasting if everyday else _names_an_event(words)) and not can_change,
         has_values=has_values,
+        has_any_values=ValueType.TEXT in value_types and all(cue.prepositions or not cue.noun for cue in cues_of(name)),
         has_titles=any(fact.attributes for fact in facts) or bool(everyday and everyday.name == "works_at" and forward),
     )
 

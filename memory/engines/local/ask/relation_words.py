@@ -21,7 +21,7 @@ from memory.engines.local.ask.question_words import (
     root_of,
 )
 from memory.engines.local.ingest.lexicon.relations import EVERYDAY, Everyday, Kind
-from memory.english.lexicon import Part, singular
+from memory.english.lexicon import Form, Part, has_form, singular
 from memory.english.words import HAVE
 
 
@@ -55,6 +55,8 @@ def cues_of(wording: str) -> list[Cue]:
         after = words[words.index(word) + 1 :]
         preposition = next((other for other in after if other in PREPOSITIONS), "")
         inflected = is_past(word) or (is_plural(word) and words[0] not in HAVE and may_be(word, Part.VERB))
+        # "Beat" and "hit" do not show their tense.
+        inflected |= words == [word] and has_form(word, Form.PAST)
         is_verb = is_unspaced(word) or inflected or not NEGATIONS.isdisjoint(words)
         # In "place of birth" and "depends on project" the nouns say what the object is; in "member of", the subject.
         leads = word == content[0] and (is_verb or (bool(preposition) and after[-1] in PREPOSITIONS))

@@ -8,7 +8,7 @@ from memory.common.times import DAY
 from memory.common.values import stand_in
 from memory.engines.local.ask.filter_paths import AnswerPath
 from memory.engines.local.ask.parse_question import Asks
-from memory.engines.local.ask.question_words import Category
+from memory.engines.local.ask.question_words import Category, is_plural
 from memory.engines.local.ask.readings import Reading
 from memory.engines.local.ask.relation_words import Phase
 from memory.engines.local.ask.timing import question_now, stated_start
@@ -50,7 +50,9 @@ def short_answer(reading: Reading, answers: Sequence[Sequence[AnswerPath]], more
         value = answers[0][0].path.facts[-1].value
         denied = (value is not None and value.boolean is False) != reading.legs[-1].relation.is_negative
         return "No." if denied else "Yes."
-    if asks is Asks.HOW_MANY and reading.legs[-1].end.category is not Category.NUMBER:
+    # "Three kids" is one value, and has its own count.
+    is_counted = any(one.entity.is_value and is_plural(one.entity.name_key.split()[-1]) for one, *_ in answers)
+    if asks is Asks.HOW_MANY and reading.legs[-1].end.category is not Category.NUMBER and not is_counted:
         return f"{'At least ' * more}{len(answers):,}: {names.removesuffix('.')}."
     if wants_a_date(reading):
         when = asked_date(reading, answers[0][0], now)

@@ -21,6 +21,8 @@ _IDIOMS = [
     (re.compile(pattern, re.IGNORECASE), plain)
     for pattern, plain in (
         (r"\bwhat (do|does|did) (.{1,200}?) do(?: for (?:a living|work))?\W{0,3}$", r"what job \1 \2 have?"),
+        (r"\bhow many (?:years|months|weeks|days) (has|have|had)\b", r"how long \1"),
+        (r"\bwhat(?: is|['’]s) (.{1,100}?['’]s \w{1,30})['’]s name\W{0,3}$", r"who is \1?"),
         (rf"\bgrand((?:{_ELDERS})s?) of\b", r"\1 of the parent of"),
         (rf"\bgrand((?:{_YOUNG})s?) of\b", r"\1 of the child of"),
         (rf"\bgrand((?:{_ELDERS})s?)\b", r"parent's \1"),
@@ -53,7 +55,7 @@ async def respelt(run: AskRun, text: str, tokens: list[Token]) -> tuple[str, str
             word.key: (word.text, entity.name)
             for entity in reversed((await run.call(FindSimilarNodes(text=_phrase(tokens, token)))).entities)
             for word in tokenize(entity.name)
-            if OSA.distance(word.key, token.key) <= 1 + (len(token.key) > 7) and word.key not in around
+            if OSA.distance(word.key, token.key) <= 1 + (len(token.key) == len(word.key) > 8) and word.key not in around
         }
         if len(near) == 1:
             ((word, name),) = near.values()

@@ -13,6 +13,8 @@ from memory.engines.local.ask.parse_question import Asks, ParsedQuestion, Word
 from memory.engines.local.ask.question_words import FILLER_ROOTS, LIGHT_ROOTS, SYNONYMS, Category, is_agent_noun
 from memory.engines.local.ask.readings import Leg, Reading, Support
 from memory.engines.local.ask.word_match import WordMatcher
+from memory.engines.local.ingest.lexicon.nouns import is_role
+from memory.english.lexicon import singular
 from memory.english.words import BE, HAVE
 
 # Scores are relative to the 1 that a word of a relation's own name earns.
@@ -21,6 +23,7 @@ _SHARING_GAIN, _TITLE_GAIN = 0.7, 0.78
 # How well a noun must fit some entities to be plainly their kind, and to be likely so.
 _PLAIN_FIT, _LIKELY_FIT = 0.7, 0.45
 _MOST_OPTIONS = 3
+_GENDERED = ("man", "men", "woman", "women")
 _ABSTRACT = Category.TIME | Category.NUMBER | Category.ROLE | Category.CAUSE
 # The categories that a question word wants, and those that cannot answer it.
 _ANSWER_CATEGORIES = {
@@ -171,11 +174,15 @@ class PathScorer:
         """Takes a noun for the kind of entity that the hop arrives at, as "city" in "Which city does X live in?"."""
         fit, asks = self._matcher.fit(word, leg.end), self._question.asks
         means_more = word.relational or word.root in SYNONYMS or (not word.category and self._matcher.is_taken(word))
+        # The values of `allergic_to` are of many kinds, so "what food" is checked against each.
+        means_more &= not (word.asked and leg.relation.has_any_values)
         if (fit or 0) >= (_PLAIN_FIT if means_more else _LIKELY_FIT if word.modifier else 0):
             # Some of those who work at a firm are engineers, and the facts must say which.
             unproven = (fit or 0) < _PLAIN_FIT and related < 1 and is_agent_noun(word.text)
             is_claim = not word.category and (
                 unproven
+                or (is_role(singular(word.text)) and (fit or 0) < _PLAIN_FIT)
+                or word.text in _GENDERED
                 or asks is Asks.WHETHER
                 or (asks is Asks.WHEN and word.after_topic)
                 or (fit is not None and max(fit, related) < 0.25)

@@ -102,6 +102,9 @@ class WordMatcher:
                 and self._similarity(word, leg.start.names) > self._similarity(word, leg.end.names) + _MARGIN / 2
             ):
                 continue
+            # "Trained" is near in meaning to `apprenticed_under`, which does not show who trained whom.
+            if doubt and word.verb and word.alone and cue.prepositions and not (said or relation.ends_differ):
+                continue
             agent = word.inner_is_agent and not (word.passive and not cue.prepositions)
             # Chinese names do not show whether they are verbs or nouns. Either way, they read from left to right.
             agent |= is_unspaced(cue.text) and (word.relational or word.asked) and word.after_topic
@@ -135,10 +138,8 @@ class WordMatcher:
             for cue in relation.everyday_cues:
                 # A verb is not taken for a noun that it only resembles, as "heads" would be for "headquarters".
                 same = stem(singular(word.text)) == stem(singular(cue.text)) if cue.noun else word.root == cue.root
-                if same and not (
-                    (bare and cue.prepositions)
-                    or (is_agent_noun(word.text) and word.noun and not cue.noun and word.root == root_of(word.text))
-                ):
+                is_narrower = word.is_title and word.noun and not cue.noun and word.root == root_of(word.text)
+                if same and not (is_narrower or (bare and cue.prepositions)):
                     yield Match(0.8, cue)
 
     def _by_meaning(self, word: Word, relation: RelationProfile) -> Iterator[Match]:
@@ -149,7 +150,7 @@ class WordMatcher:
             or (word.category and self.asks is Asks.WHO)
             or _is_specific(word)
             or ((word.root in EVERYDAY_ROOTS or word.category) and relation.everyday)
-            or (is_agent_noun(word.text) and relation.target.category is Category.ROLE)
+            or (word.is_title and relation.target.category is Category.ROLE)
         )
         if known or not relation.own_cues or any(are_opposed(word.text, cue.text) for cue in relation.own_cues):
             return
@@ -187,7 +188,7 @@ class WordMatcher:
         if noun in end.labels:
             return 1
         # An engineer is one who has a role.
-        if end.category is Category.ROLE and is_agent_noun(word.text):
+        if end.category is Category.ROLE and word.is_title:
             return -1
         if (share := end.roles.get(noun, 0)) > 0.1:
             return 0.7 + 0.3 * share

@@ -64,6 +64,9 @@ _UNREAL = regex.compile(
     r"|test (?:data|case|input)|grammar|^quote|^draft|according to"
     r"|(?<=\ba (?:short )?)story|(?:could|might) (?:say|write|look|read|go)|in (?:french|spanish|german|english)$)\b"
 )
+_ENTERS_A_FICTION = regex.compile(r"^my (?:\w+ )?character is\b|\bhad a (?:\w+ )?(?:dream|nightmare)\b(?! job)")
+# "Wrote", as mail programs in other languages put it over a quoted mail.
+_WROTE = words("écrit schrieb escribió scritto schreef escreveu skrev napisał kirjoitti")
 _ASKS_IF_CORRECT = regex.compile(r"(?:is|does) this (?:\w+ )?(?:correct|grammatical|natural|sound|read|make sense)")
 _INTRODUCES = regex.compile(
     r"\W*+(?:\w++[,!] )?(?:here\b|below\b|this is|these are|the following|i(?:['’]ve| have)? (?:made|inv))"
@@ -137,7 +140,8 @@ def _frame(text: str, clause: regex.Match[str], start: int, end: int, may_borrow
 def voice_after(lead: str) -> Voice | None:
     """Tells whose words follow these, which are in lower case and end in a colon. None is the speaker's own."""
     found = _WORD.findall(lead)
-    if _UNREAL.search(lead) or _is_reported(found) or any(map(_is_request, _NEXT_CLAUSE.split(lead))):
+    is_reported = _is_reported(found) or not _WROTE.isdisjoint(found)
+    if is_reported or _UNREAL.search(lead) or any(map(_is_request, _NEXT_CLAUSE.split(lead))):
         return Voice.SHOWN
     is_name = 0 < len(found) < 4 and not parts(found[0]) and found[0].isalpha() and found[0] not in COMMON
     return Voice.BORROWED if is_name or "from" in found[-3:-1] or TEXTS.search(lead) else None
@@ -154,7 +158,8 @@ def _voice_after_sentence(lead: str) -> Voice | None:
     if _ASKS_IF_CORRECT.match(lead) or ((is_heading or _INTRODUCES.match(lead)) and _UNREAL.search(lead)):
         return Voice.SHOWN
     points_on = ("the following" in lead or "below" in lead) and _is_request(lead)
-    return Voice.SHOWN if points_on else None
+    hands_on = lead.endswith((" this", " the following")) and _is_reported(_WORD.findall(lead))
+    return Voice.SHOWN if points_on or hands_on or _ENTERS_A_FICTION.search(lead) else None
 
 
 def _is_request(clause: str) -> bool:

@@ -57,7 +57,9 @@ def _merge_into(earlier: Statement, later: Statement, now: Instant) -> bool:
         earlier.timing = Timing(effect, min(filter(None, (first.start, second.start)), default=None), second.end)
     else:
         return False
-    earlier.attributes |= later.attributes
+    # Who "joined in 2010" and "resigned as CEO in 2020" may not have been CEO all along.
+    if not (first.start and second.effect is Effect.ENDS):
+        earlier.attributes |= later.attributes
     earlier.quotes[-1:] = _joined(earlier.quotes[-1], later.quotes[0])
     earlier.place = later.place
     earlier.only_ends &= later.only_ends

@@ -45,6 +45,7 @@ _LABEL = regex.compile(
     | (?:\[[^\]\n]{{1,40}}\]\ ?|>>\ |(?P<listed>[-*•]\ ))?[*_@]{{0,2}}+{_NAME}[*_]{{0,2}}+{_ASIDE}{_COLON})""",
     regex.VERBOSE | regex.MULTILINE,
 )
+_GREETING = regex.compile(rf"\s*+(?i:hi|hello|hey|dear) {_NAME}[,!]?[ \r]*+\n")
 _MAIL = regex.compile(rf"\s*+(?:{MAIL_HEADER}|(?:(?:Subject|Date|To):.*+\n){{1,3}}From: (.{{1,200}}))")
 
 
@@ -72,6 +73,8 @@ def find_turns(text: str, speaker: str | None, is_chat: bool) -> list[Turn]:
     from_text = speaker is not None and text.lstrip().removeprefix(speaker).lstrip(" ").startswith((":", "："))
     own = None if from_text or fold(speaker or "") in _MACHINES else speaker
     turns = [Turn(own, 0, len(text), "assistant" if speaker and not from_text and not own else None)]
+    if own and (greeted := _GREETING.match(text)) and fold(greeted["name"]) in (fold(own), *fold(own).split()[:1]):
+        turns = [Turn(None, 0, len(text))]  # It is a letter to the speaker.
     if mail := _MAIL.match(text):
         start, end = mail.span(mail.lastindex or 0)
         sender = regex.match(rf'"?{_NAME}"?(?: ?<|\s*+$)', text[start:end])

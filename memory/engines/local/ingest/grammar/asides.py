@@ -69,6 +69,8 @@ class Asides:
             elif statement := self._builder.add(subject, senses, other, Modifiers(words=(0, 1))):
                 if other.value:
                     statement.timing, statement.wording = Timing(Effect.HOLDS), f"{{0}}'s {noun} is {{1}}"
+                elif statement.relation.everyday_name == "died_in":
+                    statement.timing = Timing(Effect.HOLDS, self._deaths.get(subject))
                 self._builder.end_sentence(Sentence([Item("(", span=span), Item(END)], passage, ""), offsets)
 
     def end_at_deaths(self, now: Instant) -> None:

@@ -1,5 +1,6 @@
 """Reads predicates whose object stands elsewhere in the sentence."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from memory.english.words import AUXILIARIES
 
 _ENDS_VERB = (ENDS_CLAUSE - AUXILIARIES) | {"in", "at", "on", "as", "each"}
 _MAX_VERB_ITEMS = 5
+_EARLIER_PARTNER = re.compile(r"\bmy (?:first|ex|former|previous)\b", re.IGNORECASE)
 
 
 def read_reciprocal(predicates: PredicateParser, subject: Subject, start: int) -> bool:
@@ -35,8 +37,10 @@ def read_reciprocal(predicates: PredicateParser, subject: Subject, start: int) -
 
 def read_parting(predicates: PredicateParser, subject: Subject, start: int) -> None:
     """Reads "we broke up" and "they divorced", where the words do not say who the two are."""
+    is_earlier = bool(_EARLIER_PARTNER.search(predicates.context.sentence.before(start)))
     for _, senses, modifiers in _completed_wordings(predicates, subject, start, ("",)):
         mutual = [sense for sense in senses if sense.relation and sense.relation.symmetric]
+        modifiers = replace(modifiers, is_local=is_earlier)
         if modifiers.tense is not Tense.PRESENT and predicates.add_statements(
             subject.referents, mutual, [Referent("")], modifiers
         ):

@@ -5,6 +5,7 @@ from itertools import pairwise
 from memory.engines.local.ingest.grammar.sentence import NAME, Sentence
 from memory.english.words import (
     AUXILIARIES,
+    BE,
     HEARSAY,
     INTENTIONS,
     MODALS,
@@ -16,7 +17,7 @@ from memory.english.words import (
 
 _BREAKS = (",", "-", "—", ";", "(")
 _CONTRASTS = ("but", ";", "because", "although", "though")
-_INTRODUCING = (HEARSAY | INTENTIONS) - {"either", "neither"}
+_INTRODUCING = (HEARSAY | INTENTIONS) - {"either", "neither"} | {"like"}
 _SUBJECTS = (NAME, "i", "he", "she")
 _YOU = words("you u your yours yourself")
 _AFTERTHOUGHT_ITEMS = 6
@@ -77,6 +78,7 @@ def asserted_flags(sentence: Sentence) -> list[bool]:
             intended = modal = False
         flags.append(not (reported or intended or modal))
         reported |= key in HEARSAY and not _is_first_hand(sentence, index)
+        reported |= key == "like" and sentence.key(index - 1) in BE and following in (",", "i")
         intended |= key in INTENTIONS and not _is_a_product(sentence, index)
         intended |= key in ("true", "sure", "certain", "case") and "not" in sentence.keys[:index]
         modal |= key in MODALS

@@ -39,6 +39,8 @@ class Modifiers:
     bare: bool = False
     # It happened at some time that cannot be told, as in "years ago".
     long_ago: bool = False
+    # What it ends must have been told in the same episode.
+    is_local: bool = False
     # It is told as a memory, as in "when I was a student".
     recalled: bool = False
     # It ends by a plain "not", which is no proof that it ever held.

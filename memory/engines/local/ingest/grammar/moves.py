@@ -6,7 +6,7 @@ from memory.engines.local.ingest.grammar.modifiers import Move
 from memory.engines.local.ingest.grammar.sentence import NAME, Sentence
 from memory.engines.local.ingest.lexicon.relations import Kind
 from memory.engines.local.ingest.mentions import Referent
-from memory.english.lexicon import Part, parts, singular
+from memory.english.lexicon import Form, Part, has_form, parts, singular
 from memory.english.words import CONNECTIVES, words
 
 # What people move house for, or with.
@@ -61,4 +61,7 @@ def judge_move(sentence: Sentence, start: int, name: int, is_own: bool) -> Move:
 
 def _is_no_place(referent: Referent) -> bool:
     is_product = not _PRODUCTS.isdisjoint(referent.name.lower().split()[:2]) or _PRODUCT_NAME.search(referent.name)
-    return bool(is_product) or not referent.likely & (Kind.PLACE | Kind.PERSON)
+    # "Payments", "Done" and "Terminal B"
+    *others, last = referent.name.lower().split()
+    is_label = len(last) == 1 or (not others and (singular(last) != last or has_form(last, Form.PARTICIPLE)))
+    return bool(is_product) or is_label or not referent.likely & (Kind.PLACE | Kind.PERSON)

@@ -62,7 +62,9 @@ class OpenClause:
         self._is_doubtful = conjoined and Part.NOUN in parts(self._sentence.key(start))
 
     def read(self, first_group: VerbGroup) -> Predicate | None:
-        if self._is_doubtful and self._sentence.key(self._start - 1) == ",":
+        # After a comma, "don't laugh" is said to the listener.
+        is_request = self._sentence.keys[self._start : self._start + 2] == ["do", "not"]
+        if (self._is_doubtful or is_request) and self._sentence.key(self._start - 1) == ",":
             return None
         for index, group in reversed(verb_groups(self._context, self._start, first_group)):
             key, is_after_be = self._sentence.key(index), group.expects is Expects.COMPLEMENT
@@ -104,6 +106,9 @@ class OpenClause:
             after, group = after + 1, replace(group, negated=True)
         if group.reduced or not self._is_informative(verb, after, group):
             return None
+        rest = sentence.keys[after : self._predicates.clause_end(after)]
+        if self._is_speaker and (rest[-1:] in (["above"], ["below"]) or rest[-3:] == ["in", "my", "family"]):
+            return None  # It tells of this message, or of relatives.
         link, after = ("", after) if verb in _TAKE_ACTIVITIES else self._link(after)
         if link == " by" and group.tense is Tense.PAST and not self._is_speaker:
             return None  # It is a passive with no "was": "Ana and Ben inspired by Cy".
@@ -178,7 +183,7 @@ class OpenClause:
 
     def _is_informative(self, verb: str, after: int, group: VerbGroup) -> bool:
         sentence, following = self._sentence, self._sentence.key(after)
-        if following == "to" and verb in ("have", "use", "need"):
+        if following == "to" and verb in ("have", "use"):
             return False
         if group.expects is Expects.COMPLEMENT:
             is_lasting = verb in PURSUITS or (not self._is_speaker and NAME in sentence.keys[after : after + 2])

@@ -26,6 +26,7 @@ from memory.english.lexicon import Form, Part, has_form, parts, singular
 from memory.english.words import ARTICLES, ATTITUDES, CONNECTIVES, DETERMINERS
 
 _MAX_LISTED = 20
+_NEED_A_NAME = ("lives_in", "goes_by")
 _UNQUOTED = str.maketrans("", "", '"“”')
 _THIRD_PERSON = {"my": "their", "our": "their"}
 
@@ -112,7 +113,9 @@ class OpenObjects:
         for referent, at, article in objects.listed:
             tail = self._tail(objects) if referent is objects.listed[-1].referent else ""
             own = replace(modifiers, wording=f"{first} {phrasing.words} {article}{second}{tail}")
-            relation = self._context.phrases.open_relation(name, referent.value)
+            # "Lives in hope" and "goes by bus" only look like the built-in relations.
+            is_idiom = name in _NEED_A_NAME and referent.value and not article and parts(referent.name.split()[0])
+            relation = None if is_idiom else self._context.phrases.open_relation(name, referent.value)
             senses = [Sense(relation, phrasing.aspect, phrasing.inverse)]
             for subject in subjects if relation else ():
                 if statement := builder.add(subject, senses, referent, own, at):

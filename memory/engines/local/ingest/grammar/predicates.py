@@ -9,6 +9,7 @@ from memory.engines.local.ingest.grammar.descriptions import ParseContext, apply
 from memory.engines.local.ingest.grammar.modifiers import Modifiers
 from memory.engines.local.ingest.grammar.moves import judge_move
 from memory.engines.local.ingest.grammar.noun_phrases import NounPhrase, NounPhrases
+from memory.engines.local.ingest.grammar.passing_events import follows_other_matter, is_journey, is_outing
 from memory.engines.local.ingest.grammar.sentence import END, NAME, covering
 from memory.engines.local.ingest.grammar.value_phrases import ValuePhrases
 from memory.engines.local.ingest.grammar.verb_groups import Expects, VerbGroup, match_wordings
@@ -17,6 +18,8 @@ from memory.engines.local.ingest.lexicon.relations import Kind
 from memory.engines.local.ingest.mentions import Referent
 from memory.engines.local.ingest.relation_phrases import Aspect, Match, Sense
 from memory.engines.local.ingest.statements import Effect, Statement, Tense
+from memory.english.dates import WEEKDAYS
+from memory.english.lexicon import Form, has_form
 from memory.english.time_phrases import Bound, TimePhrase
 from memory.english.words import (
     AUXILIARIES,
@@ -32,6 +35,7 @@ from memory.english.words import (
 
 ENDS_CLAUSE = (CONNECTIVES - {"as"}) | RELATIVES | AUXILIARIES | {END, ",", ";", ":", "-", "—", "(", ")", "or"}
 _MAX_TAIL_ITEMS = 12
+_RECURRING = {f"{day}s" for day in (*WEEKDAYS, "weekend")}
 _AFTER_A_NAME = ("back", "early", "rather")
 # These may follow an ending that has no object.
 _AFTER_AN_ENDING = ENDS_CLAUSE | INTERJECTIONS | words("due aged")
@@ -47,11 +51,6 @@ _LOOKING_BACK = re.compile(r"(?:way )?back in\b", re.IGNORECASE)
 _IN_A_PLAIN_DENIAL = words("actually now currently definitely really honestly even instead")
 # "Not at Acme because it pays" and "never in Oslo until I was 30" deny no fact.
 _ENDS_DENIAL = ENDS_CLAUSE - words("because cause when while where until before after since")
-# "Joined Ana for lunch" and "left Acme at noon" are about one day.
-_OUTINGS = words(
-    """lunch dinner breakfast coffee drinks call meeting chat walk noon midnight day night evening weekend holiday
-    vacation trip visit stage panel hurry charge behind train flight bus"""
-)
 
 
 class Subject(NamedTuple):
@@ -100,6 +99,8 @@ class PredicateParser:
         # "..., since 2019."
         last = stop + (sentence.key(stop) == "," and sentence.key(stop + 1) == END)
         adverbs = subject.adverbs | sentence.adverbs(start, last)
+        if any(item.text.lower() in _RECURRING for item in sentence.items[start:last]):
+            adverbs |= {"also"}  # What holds on Fridays replaces nothing.
         times = tuple(sentence.times(start, last)) or subject.times
         ended = Modifiers(Tense.PAST, times, adverbs, Aspect.ENDS, words=(start, last))
         if "no longer" in adverbs or (group.negated and "anymore" in adverbs):
@@ -155,11 +156,13 @@ class PredicateParser:
         index, role = self._after_object(phrase)
         stop = self.clause_end(index)
         bare = sentence.key(match.stop - 1) not in PREPOSITIONS
-        if index < 0 or ((bare or sentence.key(match.stop - 1) == "to") and self._is_outing(index, stop)):
+        if index < 0 or ((bare or sentence.key(match.stop - 1) == "to") and is_outing(sentence, index, stop)):
             return None
         modifiers = self.read_modifiers(subject, start, stop, group)
         modifiers = modifiers or (None if match.loose else self.read_denial(start, index, group))
         if modifiers is None:
+            return Predicate(stop, group, Modifiers(), [])
+        if sentence.key(match.stop - 1) == "left" and is_journey(sentence, phrase, modifiers):
             return Predicate(stop, group, Modifiers(), [])
         if phrase.stop > phrase.name_stop:
             aside = sentence.times(phrase.name_stop + 1, phrase.stop - 1)
@@ -208,12 +211,6 @@ class PredicateParser:
             if (key in ENDS_CLAUSE and not in_state) or verbal or key in PRONOUNS - DETERMINERS:
                 return stop
         return index
-
-    def _is_outing(self, index: int, stop: int) -> bool:
-        keys = self._sentence.keys[index:stop]
-        at_an_hour = any(key == "at" and self._sentence.key(at + 1)[:1].isdigit() for at, key in enumerate(keys, index))
-        at_a_spot = keys[:1] == ["at"] and not DETERMINERS.isdisjoint(keys[1:2])
-        return at_an_hour or at_a_spot or keys[:1] == ["early"] or not _OUTINGS.isdisjoint(keys)
 
     def _read_second_object(
         self, subject: Subject, made: list[Statement], senses: list[Sense], index: int, stop: int, modifiers: Modifiers
@@ -350,14 +347,15 @@ class PredicateParser:
         sentence, senses = self._sentence, [sense for sense in match.senses if sense.alone]
         key, stop = sentence.key(match.stop), self.clause_end(match.stop)
         is_death = any(sense.relation and sense.relation.lasting for sense in senses)
-        has_tail = (
-            key in (("of", "from", "at", "in") if is_death else ("to",)) and sentence.key(match.stop - 1) != "left"
-        )
+        has_purpose = key == "to" and has_form(sentence.key(match.stop + 1), Form.BASE)
+        has_tail = key in ("of", "from", "at", "in") if is_death else has_purpose and sentence.key(start) != "left"
         if not senses or not (key in _AFTER_AN_ENDING or has_tail or (is_death and key.endswith("ly"))):
             return None
         modifiers = self.read_modifiers(subject, start, stop, group)
         if modifiers is None or modifiers.tense is Tense.PRESENT:
             return None
+        if sentence.key(match.stop - 1) == "quit" and follows_other_matter(sentence, start):
+            modifiers = replace(modifiers, is_local=True)  # "I used to smoke. I quit."
         made = self.add_statements(subject.referents, senses, [Referent("")], modifiers)
         return Predicate(stop, group, modifiers, made) if made else None
 

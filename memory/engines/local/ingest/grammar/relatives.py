@@ -41,7 +41,8 @@ def _head_at(context: ParseContext, start: int) -> int | None:
     # A named one has a fact of a built-in relation.
     if not head or NAME in sentence.keys[start : head + 4]:
         return None
-    return head if (FORMER | UNREAL).isdisjoint(sentence.keys[start:head]) else None
+    is_former = "first" in sentence.adverbs(start, head) or not (FORMER | UNREAL).isdisjoint(sentence.keys[start:head])
+    return None if is_former else head
 
 
 def _read_relative(

@@ -21,6 +21,7 @@ from store.records import TextSpan
 NAME = "<name>"
 END = ""
 _VAGUE_LENGTHS = words("not a few several many some long while time days weeks months years ages decades")
+_JUST_BEFORE_CHARS = 200
 _IGNORED = frozenset('"*_`')
 
 
@@ -82,6 +83,11 @@ class Sentence:
 
     def written(self, span: TextSpan | None) -> str:
         return " ".join(self.passage[span[0] : span[1]].split()) if span else ""
+
+    def before(self, index: int) -> str:
+        """Returns the text just before the item, which may reach into earlier sentences."""
+        start, _ = self[index].span or (0, 0)
+        return self.passage[max(start - _JUST_BEFORE_CHARS, 0) : start]
 
     def span(self, start: int, stop: int) -> TextSpan | None:
         """Returns where the items are in the passage, without the dates and adverbs on either side."""

@@ -165,7 +165,9 @@ class ValuePhrases:
             stop += 1
         following = sentence.key(stop)
         is_closed = following in self._closers or following in ("like", "as", "in", "with", "from", "for", "rather")
-        if stop == start or not (is_closed or instead_of(sentence, stop)):
+        if stop == start or sentence.keys[stop : stop + 3] == ["in", "my", "family"]:
+            return None
+        if not (is_closed or instead_of(sentence, stop)):
             return None
         written = sentence.written(sentence.span(start, stop))
         value = fitting_value(listed_for, written, follows_be) if listed_for else written

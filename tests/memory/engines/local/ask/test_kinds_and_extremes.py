@@ -51,6 +51,10 @@ FACTS = [
     value("Mirel Voss", "has", "a cat"),
     value("Osei Tamba", "likes", "cats"),
     value("Mirel Voss", "plays", "guitar"),
+    value("Mirel Voss", "allergic_to", "soy", pinned=True),
+    *(value("Runa Eklund", "has", owned) for owned in ("three kids", "two dogs")),
+    value("Runa Eklund", "plays", "tennis"),
+    ("Rovers", "beat", "Wanderers"),
     value("Mirel Voss", "does_not_eat", "pork"),
     value("Mirel Voss", "favorite_food", "sushi"),
     value("Osei Tamba", "is", "vegetarian"),
@@ -113,6 +117,17 @@ ANSWERS = {
     "Who does Osei Lind report to?": None,
     "Who does Runa report to?": None,
     "Who fired Osei?": None,
+    "What food am I allergic to?": "soy",
+    "What is my son allergic to?": None,
+    "Is my neighbour allergic to soy?": None,
+    "How many kids does Runa have?": "three kids",
+    "How many cats does Runa have?": None,
+    "How many interns work at Halden?": None,
+    "How many women work at Halden?": None,
+    "How many years has Osei worked at Halden?": "Since 2016",
+    "Who beat Wanderers?": "Rovers",
+    "Did Wanderers beat Rovers?": None,
+    "Who was the head of sales at Halden in 2005?": None,
 }
 
 
@@ -151,3 +166,9 @@ async def test_each_step_gives_the_same_result_when_its_tool_is_called_again(ask
                 assert (replayed.text, replayed.edge_uuids) == (result.text, result.edge_uuids)
                 tools.add(call.tool)
     assert tools == {"get_node_by_property", "traverse", "query", "get_edges", "find_similar_nodes", "search"}
+
+
+@pytest.mark.parametrize("options", [Options()], ids=["vectors"])
+async def test_a_value_must_be_of_the_kind_that_is_asked_for(asked):
+    assert (await asked("What sport does Runa play?")).text.startswith("tennis.")
+    assert (await asked("What instrument does Runa play?")).outcome is Outcome.NO_EVIDENCE

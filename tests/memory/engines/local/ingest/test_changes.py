@@ -61,6 +61,10 @@ async def standing(group):
         ("Ida is my friend.", ["Ida is not my best friend."]),
         (f"{JOB} I work at Orrin.", ["I quit my job."]),
         (f"{HOME} I was born in Riga.", ["I meant Tartu, not Riga."]),
+        (HOME, ["I left Riga this morning.", "I left Riga for a fair.", "I moved to Gate C.", "I live in hope."]),
+        ("Ida lives in Riga.", ["Ida moved to Accounts last week."]),
+        ("I work at Sumac.", ["I used to knit. I quit.", "I now work at Orrin on Mondays.", "I retired to my room."]),
+        ("I am married to Ivo Lund.", ["My first husband was a pilot. We divorced."]),
     ],
 )
 async def test_what_leaves_the_facts_as_they_are(group, first, others):
@@ -170,6 +174,7 @@ async def test_a_relation_of_the_groups_own_is_denied_and_corrected(group):
             ["Ida left Sumac in 2021 and later joined Orrin."],
             "Ida works_at Orrin 2024-01..; Ida works_at Sumac ..2021-01",
         ),
+        (["I have asthma in my family.", "I pasted the log below.", "i go by train"], ""),
         (["Ida joined Sumac in 2021 and lives in Riga."], "Ida lives_in Riga 2024-01..; Ida works_at Sumac 2021-01.."),
     ],
 )
@@ -217,3 +222,9 @@ async def test_a_retraction_stays_if_somebody_else_gave_one_too(group, by_caller
     await group.write(update_fact, uuid=fact.uuid, patch=Patch(retracted=False))
     await group.tell(HOME, speaker="Eve")
     assert await standing(group) == "Eve lives_in Riga 2024-01.."
+
+
+async def test_a_post_that_ends_does_not_date_from_the_start_of_the_job(group):
+    await group.tell("Ida Lund joined Sumac in 2010. Bo Rask replaced Ida Lund as CFO of Sumac in 2020.")
+    roles = {fact.sentence: fact.attributes.get("role") for fact in await group.all(Fact)}
+    assert roles == {"Ida Lund works at Sumac": None, "Bo Rask works at Sumac as CFO": "CFO"}

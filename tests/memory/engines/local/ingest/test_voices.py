@@ -123,6 +123,11 @@ async def test_a_marked_turn_is_its_own_speakers(group, mark, source_type):
         ("Mom: I live in Turin.", "Kit", ["Mom lives_in Turin"]),
         ("I live in Turin. Translate that into Dutch.", "Kit", []),
         ("I live in Turin. Kit works at Acme.", "assistant", [OWN]),
+        ("Dear Kit,\nI live in Turin. Kit works at Acme.", "Kit", [OWN]),
+        ("I work at Acme. She was like, I live in Turin.", "Kit", [OWN]),
+        ("I work at Acme. Somebody sent me this. I live in Turin.", "Kit", [OWN]),
+        ("I work at Acme. I had a strange dream. I lived in Turin.", "Kit", [OWN]),
+        ("I work at Acme.\nAm 3. Mai 2021 schrieb Ivo Brandt:\nI live in Turin.", "Kit", [OWN]),
         ("I live in Turin.\nuser: I work at Acme.", "assistant", ["user works_at Acme"]),
     ],
 )
