@@ -22,31 +22,20 @@ import asyncio
 import random
 from collections import Counter
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import msgspec
 
 from benchmarks.halves import add_half_option, half
-from memory.common.access import OPEN
+from benchmarks.ingesting import facts_of_each
 from memory.common.names import fold
 from memory.common.times import format_instant, parse_moment
-from memory.core import Memory
 from memory.edit.episodes import NewEpisode
-from memory.edit.timelines import set_ontology
 from memory.engines.local.ingest.lexicon.relations import EVERYDAY
-from memory.engines.registry import choose_engine
 from memory.english.dates import read_date
 from memory.english.tokenizer import keys_of
-from memory.loops.service import Loops
-from memory.options import EmbeddingOptions, LoopOptions, Options
-from store.jobs import JobStatus
-from store.ontology import Ontology, RelationType
-from store.query import Select
-from store.records import Entity, EpisodeSource, Fact
-from store.registry import open_store
+from store.records import EpisodeSource, Fact
 
 BUILT_IN = {everyday.name for everyday in EVERYDAY} - {"has_role"}
 SAID_AT = parse_moment("2025-01-01").at
@@ -128,29 +117,12 @@ def shown(row: Row, fact: Fact) -> str:
     return "\n    ".join(lines)
 
 
-async def extracted(loops: Loops, group_id: str, row: Row) -> list[Found]:
-    if loops.engine.calls_model:
-        ontology = Ontology(relation_types=tuple(RelationType(name=name) for name in sorted(BUILT_IN)))
-        await loops.memory.writer.write(group_id, None, partial(set_ontology, ontology=ontology))
-    episode = NewEpisode(content=row.text, source_type=EpisodeSource.TEXT, valid_at=SAID_AT)
-    (job,) = await loops.jobs.ingest(OPEN, group_id, [episode])
-    if job.status is not JobStatus.SUCCEEDED:
-        raise SystemExit(f"The job for {row.sentences[0]!r} is {job.status}: {job.error}")
-    reader = loops.memory.reader()
-    names = {entity.uuid: entity.name for entity in await reader.select(Select(Entity, (group_id,)))}
-    facts = await reader.select(Select(Fact, (group_id,)))
-    names |= {fact.target: fact.value.text for fact in facts if fact.value}
-    return sorted(Found(names[fact.source], fold(fact.name), names[fact.target], shown(row, fact)) for fact in facts)
-
-
-async def extract_all(rows: Sequence[Row], options: Options, scratch: Path) -> list[list[Found]]:
-    store = await open_store(str(scratch / "redocred.db"))
-    loops = Loops(Memory(store, options), choose_engine(options))
-    try:
-        async with loops.memory.working(), loops.working():
-            return [await extracted(loops, f"text-{number}", row) for number, row in enumerate(rows)]
-    finally:
-        await store.close()
+async def extract_all(rows: Sequence[Row], engine: str) -> list[list[Found]]:
+    episodes = [NewEpisode(content=row.text, source_type=EpisodeSource.TEXT, valid_at=SAID_AT) for row in rows]
+    return [
+        sorted(Found(subject, fold(fact.name), other, shown(row, fact)) for subject, other, fact in facts)
+        for row, facts in zip(rows, await facts_of_each(episodes, engine, sorted(BUILT_IN)), strict=True)
+    ]
 
 
 def main() -> None:
@@ -163,9 +135,7 @@ def main() -> None:
     if arguments.sample < 0:
         parser.error("--sample cannot be negative")
     rows = half(msgspec.json.Decoder(Row).decode_lines(arguments.file.read_bytes()), arguments.half)
-    options = Options(embedding=EmbeddingOptions(embedder="none"), loops=LoopOptions(engine=arguments.engine))
-    with TemporaryDirectory() as scratch:
-        found = asyncio.run(extract_all(rows, options, Path(scratch)))
+    found = asyncio.run(extract_all(rows, arguments.engine))
     print(f"{len(rows)} texts")
     report(sum(map(score, rows, found), Counter[str]()))
     facts = [fact for of_one_text in found for fact in of_one_text]
