@@ -6,7 +6,8 @@ A file is JSON Lines of `text` and `value`. Each line is one MESSAGE, in a group
 the speaker has the value's words, in order, and is short: in a sentence of at most 12 words, or an object of at most 8.
 The relation is not checked. The labels are noisy, and many name something that the line does not assert.
 
-`--small-talk` takes a text file of lines that state nothing worth keeping, and counts those that give a fact.
+`--small-talk` takes a text file of lines that state nothing worth keeping, and counts those that give a fact. The
+default is model-written. It is split in two like the other file.
 """
 
 import argparse
@@ -23,6 +24,7 @@ from memory.english.tokenizer import keys_of
 from store.records import EpisodeSource
 
 SPEAKER = "Speaker"
+_SMALL_TALK = Path(__file__).parent / "data" / "small-talk.txt"
 _SENTENCE_WORDS = 12
 _OBJECT_WORDS = 8
 
@@ -52,18 +54,17 @@ def main() -> None:
     parser.add_argument("file", type=Path)
     add_half_option(parser)
     parser.add_argument("--engine", choices=("local", "claude"), default="local")
-    parser.add_argument("--small-talk", type=Path, metavar="FILE")
+    parser.add_argument("--small-talk", type=Path, metavar="FILE", default=_SMALL_TALK)
     arguments = parser.parse_args()
     rows = [*half(msgspec.json.Decoder(Row).decode_lines(arguments.file.read_bytes()), arguments.half)]
-    small_talk = arguments.small_talk.read_text(encoding="utf-8").splitlines() if arguments.small_talk else []
+    small_talk = half(arguments.small_talk.read_text(encoding="utf-8").splitlines(), arguments.half)
     episodes = [
         NewEpisode(content=text, speaker=SPEAKER, source_type=EpisodeSource.MESSAGE)
         for text in (*(row.text for row in rows), *small_talk)
     ]
     found = asyncio.run(facts_of_each(episodes, arguments.engine))
     report(rows, found[: len(rows)])
-    if small_talk:
-        print(f"{sum(map(bool, found[len(rows) :]))} of {len(small_talk)} lines of small talk gave a fact")
+    print(f"{sum(map(bool, found[len(rows) :]))} of {len(small_talk)} lines of small talk gave a fact")
 
 
 if __name__ == "__main__":

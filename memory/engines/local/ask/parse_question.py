@@ -106,7 +106,7 @@ class Word:
         return lists.is_agent_noun(self.text) or self.root in EVERYDAY_ROOTS
 
     @property
-    def is_title(self) -> bool:
+    def names_a_role(self) -> bool:
         return lists.is_agent_noun(self.text) or is_role(singular(self.text))
 
     @classmethod
@@ -307,8 +307,8 @@ def _analyse_word(keys: Sequence[str], at: int, topic_at: int, attached: bool, v
     noun &= not (past or at == verb)
     modifier = _is_content(key(1)) and verb not in (at, at + 1) and not (is_past(key(1)) or is_plural(text))
     # In "X's SON allergic to", what follows is said of the son.
-    is_someone = key(2) in PREPOSITIONS or root_of(text) in EVERYDAY_ROOTS
-    is_subject = key(-1) in POSSESSIVES and is_someone and Part.ADJ in parts(key(1))
+    may_end_phrase = key(2) in PREPOSITIONS or root_of(text) in EVERYDAY_ROOTS
+    is_subject = key(-1) in POSSESSIVES and may_end_phrase and Part.ADJ in parts(key(1))
     noun, modifier = noun or is_subject, modifier and not is_subject
     clause = keys[topic_at * (keys[topic_at - 1] in _RELATIVES) : at]
     return Word(

@@ -138,7 +138,7 @@ class WordMatcher:
             for cue in relation.everyday_cues:
                 # A verb is not taken for a noun that it only resembles, as "heads" would be for "headquarters".
                 same = stem(singular(word.text)) == stem(singular(cue.text)) if cue.noun else word.root == cue.root
-                is_narrower = word.is_title and word.noun and not cue.noun and word.root == root_of(word.text)
+                is_narrower = word.names_a_role and word.noun and not cue.noun and word.root == root_of(word.text)
                 if same and not (is_narrower or (bare and cue.prepositions)):
                     yield Match(0.8, cue)
 
@@ -150,7 +150,7 @@ class WordMatcher:
             or (word.category and self.asks is Asks.WHO)
             or _is_specific(word)
             or ((word.root in EVERYDAY_ROOTS or word.category) and relation.everyday)
-            or (word.is_title and relation.target.category is Category.ROLE)
+            or (word.names_a_role and relation.target.category is Category.ROLE)
         )
         if known or not relation.own_cues or any(are_opposed(word.text, cue.text) for cue in relation.own_cues):
             return
@@ -188,7 +188,7 @@ class WordMatcher:
         if noun in end.labels:
             return 1
         # An engineer is one who has a role.
-        if end.category is Category.ROLE and word.is_title:
+        if end.category is Category.ROLE and word.names_a_role:
             return -1
         if (share := end.roles.get(noun, 0)) > 0.1:
             return 0.7 + 0.3 * share

@@ -17,6 +17,7 @@ from memory.english.words import (
 
 _BREAKS = (",", "-", "—", ";", "(")
 _CONTRASTS = ("but", ";", "because", "although", "though")
+# What follows one of these and a comma is still not the speaker's own word.
 _INTRODUCING = (HEARSAY | INTENTIONS) - {"either", "neither"} | {"like"}
 _SUBJECTS = (NAME, "i", "he", "she")
 _YOU = words("you u your yours yourself")

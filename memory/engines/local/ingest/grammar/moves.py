@@ -55,13 +55,18 @@ def judge_move(sentence: Sentence, start: int, name: int, is_own: bool) -> Move:
     is_we = "we" in sentence.keys[max(start - 1, 0) : start]
     if is_we and is_pair and link != ",":
         return Move.OTHER
+    if any(map(_may_be_a_label, names)):
+        return Move.DOUBTFUL
     is_a_word = any(parts(referent.name.lower()) not in (Part(0), Part.NOUN) for referent in names)
     return Move.DOUBTFUL if is_own and (is_we or is_a_word or (is_pair and link != ",")) else Move.HOME
 
 
 def _is_no_place(referent: Referent) -> bool:
     is_product = not _PRODUCTS.isdisjoint(referent.name.lower().split()[:2]) or _PRODUCT_NAME.search(referent.name)
-    # "Payments", "Done" and "Terminal B"
+    return bool(is_product) or not referent.likely & (Kind.PLACE | Kind.PERSON)
+
+
+def _may_be_a_label(referent: Referent) -> bool:
+    """True of "Payments", "Done" and "Terminal B", but also of a town such as Sparks."""
     *others, last = referent.name.lower().split()
-    is_label = len(last) == 1 or (not others and (singular(last) != last or has_form(last, Form.PARTICIPLE)))
-    return bool(is_product) or is_label or not referent.likely & (Kind.PLACE | Kind.PERSON)
+    return len(last) == 1 or (not others and (singular(last) != last or has_form(last, Form.PARTICIPLE)))

@@ -348,7 +348,8 @@ class PredicateParser:
         key, stop = sentence.key(match.stop), self.clause_end(match.stop)
         is_death = any(sense.relation and sense.relation.lasting for sense in senses)
         has_purpose = key == "to" and has_form(sentence.key(match.stop + 1), Form.BASE)
-        has_tail = key in ("of", "from", "at", "in") if is_death else has_purpose and sentence.key(start) != "left"
+        has_purpose &= sentence.key(match.stop - 1) != "left"
+        has_tail = key in ("of", "from", "at", "in") if is_death else has_purpose
         if not senses or not (key in _AFTER_AN_ENDING or has_tail or (is_death and key.endswith("ly"))):
             return None
         modifiers = self.read_modifiers(subject, start, stop, group)

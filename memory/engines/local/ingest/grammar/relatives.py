@@ -67,10 +67,12 @@ def _read_relative(
 
 
 def _ties(context: ParseContext, noun: str) -> list[tuple[str, bool]]:
+    """Returns each relation of kinship that the noun names, and whether it is read in reverse."""
     ties = ((sense.relation.everyday_name, sense.inverse) for sense in context.phrases.noun(noun) if sense.relation)
     return [tie for tie in ties if noun != "partner" and (_is_news(tie) or tie[0] == "parent_of")]
 
 
 def _is_news(tie: tuple[str, bool]) -> bool:
+    """Whether it is worth storing that somebody has such a relative."""
     name, inverse = tie
     return name in _TIES or (name in _WARDS and inverse)

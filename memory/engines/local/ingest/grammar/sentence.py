@@ -20,7 +20,7 @@ from store.records import TextSpan
 
 NAME = "<name>"
 END = ""
-_VAGUE_LENGTHS = words("not a few several many some long while time days weeks months years ages decades")
+_VAGUE_LENGTHS = words("a few several many some long while time days weeks months years ages decades")
 _JUST_BEFORE_CHARS = 200
 _IGNORED = frozenset('"*_`')
 
@@ -142,7 +142,7 @@ def make_sentence(
 
 def _vague_time(keys: Sequence[str], index: int) -> int:
     """Returns the number of words in a phrase like "a few years ago" at `index`, or 0."""
-    size = 0
+    size = int(keys[index] == "not" and word_at(keys, index + 1) == "long" and word_at(keys, index + 2) == "ago")
     while size < 4 and word_at(keys, index + size) in _VAGUE_LENGTHS:
         size += 1
     return size + 1 if size and word_at(keys, index + size) in ("ago", "back") else 0

@@ -205,9 +205,9 @@ class StatementBuilder:
         if not saying.other.name:
             relations = tuple(sense.relation for sense in senses if sense.relation and sense.alone)
             after = next((time.length for time in modifiers.times if time.bound is Bound.LATER), None)
-            is_vague = modifiers.is_local or (modifiers.long_ago and not modifiers.times)
+            is_local = modifiers.is_local or (modifiers.long_ago and not modifiers.times)
             nearest = any(sense.condition == "dated" for sense in senses)
-            statement.sought = Sought(relations, nearest=nearest, is_local=is_vague, after=after)
+            statement.sought = Sought(relations, nearest=nearest, is_local=is_local, after=after)
             statement.only_ends, statement.departure = True, False
         elif modifiers.moved is Move.DOUBTFUL and statement.relation.object is Kind.PLACE:
             statement.sought = Sought((statement.relation,), yields=True)

@@ -19,7 +19,7 @@ VAGUE_NOUNS = words(
     """thing stuff lot bit one other way kind part rest same idea clue question answer point problem issue doubt
     feeling thought choice chance luck fun blast time moment minute second hour day morning afternoon evening night
     week weekend while meeting call chat conversation message reply help advice favor favour look try break nap
-    mistake trouble matter sense deal brain mind today tonight"""
+    mistake trouble matter sense deal today tonight"""
 )
 # Participles that name a standing, and no mood.
 _STANDINGS = words("married divorced widowed engaged separated retired adopted unemployed self-employed disabled")

@@ -174,6 +174,8 @@ async def test_a_relation_of_the_groups_own_is_denied_and_corrected(group):
             ["Ida left Sumac in 2021 and later joined Orrin."],
             "Ida works_at Orrin 2024-01..; Ida works_at Sumac ..2021-01",
         ),
+        (["Ida is not back at Sumac as CEO.", "I am not back in school."], ""),
+        (["Ida moved to Sparks."], "Ida lives_in Sparks 2024-01.."),
         (["I have asthma in my family.", "I pasted the log below.", "i go by train"], ""),
         (["Ida joined Sumac in 2021 and lives in Riga."], "Ida lives_in Riga 2024-01..; Ida works_at Sumac 2021-01.."),
     ],

@@ -56,6 +56,7 @@ def found(text):
         ("My wife and kids are away.", ["Kit has <wife>", "Kit has <kids>"]),
         ("My father died in 2019.", ["Kit lost <father>"]),
         ("Ulf did most of his work in Oslo.", []),
+        ("I had surgery not long ago.", ["Kit had <surgery>"]),
         ("I'm 41.", ["Kit age <41>"]),
         ("I am a keen gamer.", ["Kit is_a <keen gamer>"]),
         ("i am buddhist", ["Kit is <buddhist>"]),
