@@ -42,6 +42,9 @@ class LoopOptions:
     effort: Literal["default", "low", "medium", "high", "xhigh", "max"] = setting(
         "default", "How hard the model thinks; `default` leaves it to the model."
     )
+    model_schema: Literal["full", "compact"] = setting(
+        "full", "`compact` suits a small model: it lists plain facts, answers from one search, and is offered no tools."
+    )
     model_reply_tokens: int = setting(16_000, "Tokens in one reply of the model, its thinking included.")
     model_retries: int = setting(2, "Times that a model call is repeated at once after a retryable failure.")
 
@@ -59,6 +62,7 @@ class LoopOptions:
     job_concurrency: int = setting(4, "Groups whose ingest jobs one process runs at the same time.")
     job_attempts: int = setting(5, "Times that a job is tried before a retryable failure makes it FAILED.")
     job_backoff_seconds: float = setting(1.0, "The pause after a job's first failed attempt; each later one doubles.")
+    job_outage_hours: float = setting(24.0, "Hours for which a job waits for a model that is busy or down.")
     job_lease_seconds: float = setting(20.0, "Seconds after which the job of a process that died is taken over.")
 
 

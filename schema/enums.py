@@ -35,6 +35,7 @@ describe_enum(
     "What drives `ingest` and `ask`.",
     CLAUDE="A Claude model, through Anthropic's API.",
     LOCAL="Rules that run in the server and need no key.",
+    OPENAI_COMPATIBLE="Any model behind an OpenAI-compatible Chat Completions API.",
 )
 describe_enum(
     EpisodeSource,

@@ -52,7 +52,7 @@ describe_enum(
     "Where an ingest job stands.",
     QUEUED="It waits for its turn, or for the pause after a retryable failure to end.",
     RUNNING="An engine is reading its episode.",
-    SUCCEEDED="All that it extracted is stored.",
+    SUCCEEDED="All that it extracted is stored, apart from what `dropped` lists.",
     FAILED="Nothing that it extracted is stored. The episode is, and `retryIngest` tries again.",
 )
 
@@ -191,6 +191,7 @@ class IngestJob(Node):
     )
     episode = related("episode_uuid", Episode, EpisodicNode, "The episode that it reads.")
     summary: str | None = described("What it did, in a sentence or two. Erased with the steps.")
+    dropped: list[str] = described("What a model read that could not be stored, and why. Erased with the steps.")
     steps: list[Step] = described(
         "The steps of its attempts. They are erased when anything that they drew on is deleted.",
         name="chainOfThought",

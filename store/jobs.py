@@ -10,6 +10,7 @@ from store.records import Record, Value
 class Engine(StrEnum):
     CLAUDE = "CLAUDE"
     LOCAL = "LOCAL"
+    OPENAI_COMPATIBLE = "OPENAI_COMPATIBLE"
 
 
 class StepKind(StrEnum):
@@ -64,6 +65,8 @@ class Job(Record, frozen=True, kw_only=True):
     error: JobError | None = None
     engine: Engine | None = None
     summary: str | None = None
+    # What the engine read and the server refused, each with the reason.
+    dropped: tuple[str, ...] = ()
     entity_uuids: tuple[str, ...] = ()
     edge_uuids: tuple[str, ...] = ()
     invalidated_uuids: tuple[str, ...] = ()

@@ -28,7 +28,7 @@ async def _erase_runs_that_saw(draft: Draft, uuids: set[str]) -> set[str]:
     group = (draft.group_id,)
     jobs = await draft.select(Job, having(group, Facet.SOURCE, uuids))
     for job in jobs:
-        draft.put(replace(job, steps=(), summary=None))
+        draft.put(replace(job, steps=(), summary=None, dropped=()))
     authors = {job.episode_uuid for job in jobs}
     await scrub_summaries_in_merges(draft, authors)
     entities = await draft.select(Entity, having(group, Facet.SOURCE, authors))

@@ -10,7 +10,7 @@ from anthropic.types import Message as ApiMessage
 from anthropic.types import MessageParam, TextBlockParam, ToolParam, ToolResultBlockParam
 
 from memory.common.errors import ModelUnavailable, RetryableModelError
-from memory.engines.llm.chat_model import AssistantMessage, Message, Reply, ReplyListener, StopReason, UserMessage
+from memory.engines.llm.chat_model import AssistantMessage, Message, Reply, ReplyListener, StopReason, Task, UserMessage
 from memory.loops.findings import clipped
 from memory.loops.tools.schemas import ToolSchema
 from memory.loops.tools.toolbox import ToolCall, ToolResult
@@ -49,18 +49,20 @@ class AnthropicModel:
         if loops.effort != "default":
             self._settings["output_config"] = {"effort": loops.effort}
 
-    async def reply(
-        self, system: str, tools: Sequence[ToolSchema], messages: Sequence[Message], listener: ReplyListener
-    ) -> Reply:
+    async def reply(self, task: Task, messages: Sequence[Message], listener: ReplyListener) -> Reply:
         message: ApiMessage | None = None
+        settings = dict(self._settings)
+        if task.reply_schema:
+            reply_format = {"type": "json_schema", "schema": task.reply_schema}
+            settings["output_config"] = {**settings.get("output_config", {}), "format": reply_format}
         try:
             # One cache point serves every run of the task, and the other moves along with this conversation.
             async with self._client.messages.stream(
-                system=[{"type": "text", "text": system, "cache_control": {"type": "ephemeral"}}],
+                system=[{"type": "text", "text": task.system, "cache_control": {"type": "ephemeral"}}],
                 cache_control={"type": "ephemeral"},
-                tools=[_tool_param(tool) for tool in tools] or anthropic.omit,
+                tools=[_tool_param(tool) for tool in task.tools] or anthropic.omit,
                 messages=[_message_param(earlier) for earlier in messages],
-                **self._settings,
+                **settings,
             ) as stream:
                 async for event in stream:
                     if event.type == "message_start":
@@ -139,7 +141,8 @@ def _reply(message: ApiMessage | None) -> Reply:
     if message.stop_reason == "refusal":
         raise ModelUnavailable("The model refused this request. Reword it, or use the local engine.")
     calls = [ToolCall(block.id, block.name, block.input) for block in message.content if block.type == "tool_use"]
-    return Reply(_STOP_REASONS.get(message.stop_reason, StopReason.PAUSED), calls, message.to_param())
+    text = "".join(block.text for block in message.content if block.type == "text")
+    return Reply(_STOP_REASONS.get(message.stop_reason, StopReason.PAUSED), text, calls, message.to_param())
 
 
 def _status_error(error: anthropic.APIStatusError) -> ModelUnavailable:

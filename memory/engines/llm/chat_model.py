@@ -20,6 +20,17 @@ class StopReason(Enum):
 
 
 @dataclass(frozen=True, slots=True)
+class Task:
+    """What stays the same in every call of one conversation."""
+
+    system: str
+    tools: Sequence[ToolSchema] = ()
+    # A JSON Schema that a reply with no tool call should fit. The system prompt describes it too, and the caller checks
+    # the reply, so an adapter leaves it out where its API cannot take it.
+    reply_schema: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class UserMessage:
     texts: Sequence[str] = ()
     # One for each call of the reply before it.
@@ -35,9 +46,11 @@ class AssistantMessage:
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    """What a model call returned. Its text has gone to the listener."""
+    """What a model call returned."""
 
     stop_reason: StopReason
+    # Exactly as written, without the model's reasoning. The listener has had both.
+    text: str
     calls: Sequence[ToolCall]
     # The provider's own form, which only its adapter reads. Providers sign reasoning, and want it back unchanged.
     native: Any
@@ -60,9 +73,7 @@ class ReplyListener(Protocol):
 
 
 class ChatModel(Protocol):
-    async def reply(
-        self, system: str, tools: Sequence[ToolSchema], messages: Sequence[Message], listener: ReplyListener
-    ) -> Reply:
+    async def reply(self, task: Task, messages: Sequence[Message], listener: ReplyListener) -> Reply:
         """Makes one call, and never retries it.
 
         Raises RetryableModelError if the same call may work later, and ModelUnavailable if it will not.

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from memory.common.errors import RetryableModelError
 from memory.engines.llm import prompts
-from memory.engines.llm.chat_model import ChatModel, Message, Reply, StopReason, UserMessage
+from memory.engines.llm.chat_model import ChatModel, Message, Reply, StopReason, Task, UserMessage
 from memory.engines.llm.stream_steps import StepStreamer
 from memory.loops.run import Run
 from memory.loops.tools.toolbox import Toolbox, ToolResult
@@ -49,7 +49,7 @@ class ToolLoop:
     def __init__(self, model: ChatModel, run: Run, system: str, toolbox: Toolbox, budget: Budget) -> None:
         self._model = model
         self._run = run
-        self._system = system
+        self._task = Task(system, toolbox.schemas)
         self._toolbox = toolbox
         self._budget = budget
         self._listener = _Listener(run)
@@ -104,7 +104,7 @@ class ToolLoop:
         failures = 0
         while True:
             try:
-                return await self._model.reply(self._system, self._toolbox.schemas, self._messages, self._listener)
+                return await self._model.reply(self._task, self._messages, self._listener)
             except RetryableModelError as failure:
                 self._listener.end_thought()
                 pause = max(failure.retry_after, _FIRST_PAUSE_SECONDS * 2**failures * random.uniform(0.5, 1))
