@@ -62,10 +62,11 @@ class ModelUnavailable(EverwasError):
 class RetryableModelError(ModelUnavailable):
     """A model call failed, and the same call may work later."""
 
-    def __init__(self, message: str, retry_after: float = 0) -> None:
+    def __init__(self, message: str, retry_after: float = 0, is_outage: bool = True) -> None:
         super().__init__(message)
         # The seconds that the model's server asked the client to wait.
         self.retry_after = retry_after
+        self.is_outage = is_outage
 
 
 class BadItems(EverwasError):
