@@ -41,6 +41,8 @@ class EntityClaim(Value, frozen=True, kw_only=True):
     via: str | None = None
     # When its episode was said.
     said_at: Instant | None = None
+    # Set only once it has been renamed: on each renaming, and for the name before the first.
+    name: str | None = None
     aliases: tuple[str, ...] = ()
     # Empty once a later summary, written from this one, has replaced it.
     summary: str | None = None

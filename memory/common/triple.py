@@ -38,6 +38,8 @@ class Triple(Value, frozen=True, kw_only=True):
     # The words of its episode that support it: their first occurrence at or after `quote_from`.
     quote: str | None = None
     quote_from: int = 0
+    # Its episode tells of a further occurrence, so it restates no fact.
+    is_another: bool = False
 
     @property
     def value(self) -> FactValue | None:

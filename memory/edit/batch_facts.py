@@ -67,6 +67,10 @@ class BatchFacts:
         starts = (triple.valid_at.at, BEGINNING) if triple.valid_at and not triple.uuid else by_start
         return (self._draft.loaded(Fact, uuid) for start in starts for uuid in by_start.get(start, ()))
 
+    def twins(self, item: ResolvedTriple) -> list[Fact]:
+        """Gives every fact of the item's triple."""
+        return [self._draft.loaded(Fact, uuid) for uuid in chain.from_iterable(self._of_triple[item.key].values())]
+
     def timeline(self, key: TimelineKey, since: Instant) -> list[Fact]:
         """Gives the timeline's facts that end at `since` or later."""
         recent_since, recent = self._recent.get(key, (FOREVER, []))

@@ -13,12 +13,13 @@ it, and it is deleted.
 """
 
 from collections.abc import Container, Iterable, Sequence
+from operator import itemgetter
 from typing import TypeVar
 
 from msgspec.structs import replace
 
 from memory.common.attributes import merged
-from memory.common.names import distinct
+from memory.common.names import distinct, fold
 from memory.write.revisions import same_state
 from store.instants import BEGINNING, FOREVER, Instant
 from store.records import Attributes, Entity, EntityClaim, Episode, FactClaim, FactVersion
@@ -72,7 +73,7 @@ def from_claims(fact: Version, claims: Sequence[FactClaim], default_sentence: st
     sentence = _last((claim.sentence for claim in wording_claims), "")
     starts = [(claim.start, claim.start_precision) for claim in claims if claim.start is not None]
     implied = ((claim.implied_start, claim.start_precision) for claim in claims if claim.implied_start is not None)
-    start = starts[-1] if starts else next(implied, (BEGINNING, None))
+    start = starts[-1] if starts else min(implied, key=itemgetter(0), default=(BEGINNING, None))
     stated_ends = ((claim.stated_end, claim.stated_end_precision) for claim in claims if claim.stated_end is not None)
     stated_end = _last(stated_ends, (FOREVER, None))
     cut = _last(((claim.cut, claim.cut_precision) for claim in claims if claim.cut is not None), (FOREVER, None))
@@ -139,18 +140,30 @@ def with_entity_claim(entity: Entity, claim: EntityClaim) -> Entity:
 
 def entity_from_claims(entity: Entity, claims: Sequence[EntityClaim]) -> Entity:
     claims_left = tuple(filter(_says_something, claims))
+    name = _name(claims_left) or entity.name
+    names = (alias for claim in claims_left for alias in (*claim.aliases, claim.name) if alias)
     return replace(
         entity,
-        aliases=distinct((alias for claim in claims_left for alias in claim.aliases), without=(entity.name,)),
+        name=name,
+        name_key=entity.name_key if name == entity.name else fold(name),
+        aliases=distinct(names, without=(name,)),
         summary=_last((claim.summary for claim in claims_left), ""),
         attributes=_attributes(claims_left),
         claims=claims_left if any(claim.episode or claim.via for claim in claims_left) else (),
     )
 
 
+def with_name(entity: Entity, claim: EntityClaim) -> Entity:
+    """Renames the entity as the claim says. Its former name becomes an alias, and its name again if the claim goes."""
+    claims = entity_claims(entity)
+    former = () if _name(claims) else (EntityClaim(name=entity.name),)
+    return entity_from_claims(entity, (*claims, *former, claim))
+
+
 def without_aliases(entity: Entity, aliases: Sequence[str]) -> Entity:
+    removed = set(map(fold, aliases)) - {entity.name_key}
     claims = [replace(claim, aliases=distinct(claim.aliases, without=aliases)) for claim in entity_claims(entity)]
-    return entity_from_claims(entity, claims)
+    return entity_from_claims(entity, [replace(c, name=None) if fold(c.name or "") in removed else c for c in claims])
 
 
 def entity_without(entity: Entity, sources: Container[str | None]) -> Entity:
@@ -166,8 +179,17 @@ def without_summary_by(entity: Entity, episodes: Container[str | None]) -> Entit
     return entity_from_claims(entity, [replace(c, summary=None) if c.episode else c for c in entity.claims])
 
 
+def _name(claims: Iterable[EntityClaim]) -> str | None:
+    """The last name that it was given holds, except that an older episode never overrules a newer one."""
+    name, since = None, BEGINNING
+    for claim in claims:
+        if claim.name and not claim.via and (claim.said_at is None or claim.said_at >= since):
+            name, since = claim.name, since if claim.said_at is None else claim.said_at
+    return name
+
+
 def _says_something(claim: EntityClaim) -> bool:
-    return bool(claim.aliases or claim.attributes) or claim.summary is not None
+    return bool(claim.name or claim.aliases or claim.attributes) or claim.summary is not None
 
 
 def _wrote_summary(claim: EntityClaim) -> bool:

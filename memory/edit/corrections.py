@@ -35,11 +35,21 @@ class Patch(Value, frozen=True, kw_only=True):
     pinned: bool | None = None
 
 
-async def update_fact(draft: Draft, uuid: str, patch: Patch, reason: str | None = None) -> None:
+async def update_fact(
+    draft: Draft,
+    uuid: str,
+    patch: Patch,
+    reason: str | None = None,
+    episode: Episode | None = None,
+    quote: TextSpan | None = None,
+) -> None:
+    """Applies a correction. Erasing `episode` later takes it back."""
     (fact,) = await _load(draft, (uuid,), reason)
     start, end = span(patch.valid_at or None, patch.invalid_at or None)
-    claim = FactClaim(
+    claim = replace(
+        claim_by(episode),
         supports=False,
+        quote=quote,
         sentence=patch.sentence and draft.limits.text("fact", patch.sentence),
         confidence=None if patch.confidence is None else check_fraction("confidence", patch.confidence),
         attributes=draft.limits.attributes(patch.attributes),
@@ -66,7 +76,9 @@ async def update_fact(draft: Draft, uuid: str, patch: Patch, reason: str | None 
     if not changed.retracted:
         OntologyRules(draft.group.ontology).check_fact(changed, *ends_of(draft, fact))
     cause = RevisionCause.RETRACTED if changed.retracted > fact.retracted else RevisionCause.UPDATED
-    await recompute_timelines(draft, [revise(draft, changed, RevisionNote(cause, reason))])
+    await recompute_timelines(
+        draft, [revise(draft, changed, RevisionNote(cause, reason, claim.episode))], claim.episode
+    )
 
 
 async def invalidate_facts(

@@ -11,7 +11,7 @@ from memory.common.limits import Limits
 from memory.common.names import distinct, fold, spellings
 from memory.common.ontology import OntologyRules
 from memory.common.values import is_stand_in, not_an_entity
-from memory.edit.claims import with_entity_claim, without_aliases
+from memory.edit.claims import with_entity_claim, with_name, without_aliases
 from memory.edit.identity import Identities
 from memory.edit.sentences import ends_of, load_ends, reword_default_sentences
 from memory.edit.vocabulary import Vocabulary
@@ -33,6 +33,8 @@ class EntityUpsert(Value, frozen=True, kw_only=True):
     remove_aliases: Sequence[str] = ()
     summary: str | None = None
     attributes: Any = None
+    # An episode that calls an entity something else renames it only with this.
+    renames: bool = False
 
 
 def uuid_in_use(uuid: str) -> Conflict:
@@ -60,8 +62,9 @@ async def upsert_entities(draft: Draft, items: Sequence[EntityUpsert], episode: 
         for index, item in valid.items():
             with errors.at(index):
                 entity, by_id = _identify(known, item, taken)
-                if by_id and item.name is not None and item.name != entity.name and not episode:
-                    entity = _renamed(known, entity, item.name)
+                if by_id and item.name is not None and item.name != entity.name and (item.renames or not episode):
+                    _require_free_name(known, entity, item.name)
+                    entity = with_name(entity, EntityClaim(episode=episode, said_at=said_at, name=item.name))
                     renamed.add(entity.uuid)
                 touched[index] = known.put(_updated(entity, item, vocabulary, episode, said_at)).uuid
 
@@ -110,7 +113,7 @@ def _identify(known: Identities, item: EntityUpsert, taken: set[str]) -> tuple[E
     return known.resolve_name(item.name, item.external_id), False
 
 
-def _renamed(known: Identities, entity: Entity, name: str) -> Entity:
+def _require_free_name(known: Identities, entity: Entity, name: str) -> None:
     key = fold(name)
     if key != entity.name_key and entity.external_id is None:
         for other in known.named(name):
@@ -119,7 +122,6 @@ def _renamed(known: Identities, entity: Entity, name: str) -> Entity:
                     f"{quoted(name)} is the name of the entity {other.uuid}. "
                     "Merge the two, or give this one an externalId to keep them apart."
                 )
-    return with_entity_claim(replace(entity, name=name, name_key=key), EntityClaim(aliases=(entity.name,)))
 
 
 def _updated(

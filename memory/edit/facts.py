@@ -12,8 +12,9 @@ from memory.common.concurrency import run_in_thread_if_large
 from memory.common.errors import Conflict, EverwasError, ItemErrors, NotFound, quoted
 from memory.common.names import default_sentence
 from memory.common.ontology import OntologyRules
-from memory.common.times import require_order
+from memory.common.times import moment_of, require_order
 from memory.common.triple import Triple
+from memory.edit import statements
 from memory.edit.batch_facts import BatchFacts
 from memory.edit.claims import claim_by, from_claims, with_claims
 from memory.edit.entities import uuid_in_use
@@ -106,7 +107,11 @@ class _Batch:
         said_at = self.episode.valid_at if self.episode else self._first_tick + item.place
         is_about_now = not (triple.valid_at or triple.invalid_at or triple.uuid or self.importing)
         siblings = list(self.facts.siblings(item, said_at if is_about_now else BEGINNING))
-        fact = self._fact_with_uuid(triple, siblings) or self._fact_meant(item, siblings, said_at)
+        if not (fact := self._fact_with_uuid(triple, siblings)):
+            fact = self._fact_meant(item, siblings, said_at)
+            if fact and self.episode and (triple.is_another or statements.differ(triple, fact)):
+                triple, fact = statements.set_apart(triple, fact, self.facts.twins(item), said_at)
+                item = item._replace(triple=triple)
         if fact and triple.uuid not in (None, fact.uuid):
             raise start_in_use(fact)
         if fact:
@@ -140,7 +145,11 @@ class _Batch:
             others = [fact for fact in self.facts.timeline(item.timeline, said_at) if fact.target != item.target]
             # Only a fact that starts now can end the others that hold.
             holding = None if triple_rules.holding_at(others, said_at) else holding
-        return holding or next((fact for fact in siblings if fact.start == said_at), None)
+        if meant := holding or next((fact for fact in siblings if fact.start == said_at), None):
+            return meant
+        # On a timeline, the later fact ends the earlier. Anywhere else they would both hold.
+        is_plain = self.episode and not triple.replaces and item.relation_key not in self.rules.single_valued
+        return statements.said_later(triple, siblings, said_at) if is_plain else None
 
     def _implied_start(self, item: ResolvedTriple, said_at: Instant) -> Instant:
         triple = item.triple
@@ -194,8 +203,12 @@ class _Batch:
         return fact
 
     def _restate(self, fact: Fact, item: ResolvedTriple, siblings: list[Fact], said_at: Instant) -> Fact:
-        draft = self.draft
-        if self.episode and not item.triple.invalid_at and not is_timeless(fact.name):
+        draft, end = self.draft, item.triple.invalid_at
+        if end and end.is_said and fact.stated_end < end.at:
+            # That it is over by now is no news of when it ended.
+            known_end = moment_of(fact.stated_end, fact.stated_end_precision)
+            item = item._replace(triple=replace(item.triple, invalid_at=known_end))
+        if self.episode and not end and not is_timeless(fact.name):
             # Should the fact's other sources be erased, this one still says that it held by then.
             claims = self._claims(item, said_at, DatePrecision.SAID)
         else:

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from msgspec.structs import replace
 
 from memory.common.names import distinct
-from memory.edit.claims import Version, entity_from_claims, fact_claims, from_claims, with_entity_claim
+from memory.edit.claims import Version, entity_from_claims, fact_claims, from_claims, with_entity_claim, with_name
 from memory.graphiti.reading import read_native
 from memory.graphiti.snapshot import Snapshot
 from store.graphiti import is_findable, native_label, to_native
@@ -103,9 +103,9 @@ def _reconcile_entity(ours: Entity, theirs: Entity, episodes: Sequence[str]) -> 
     written = _round_trip(ours)
     dropped = set(written.labels) - set(theirs.labels)
     labels = distinct(label for label in (*ours.labels, *theirs.labels) if label not in dropped)
-    entity = replace(ours, labels=labels, **_changed_fields(written, theirs, ("name", "name_key")))
-    if entity.name_key != ours.name_key:
-        entity = with_entity_claim(entity, EntityClaim(aliases=(ours.name,)))
+    entity = replace(ours, labels=labels)
+    if theirs.name != written.name:
+        entity = with_name(entity, EntityClaim(name=theirs.name))
     claim = EntityClaim(
         episode=episodes[-1] if episodes else None,
         attributes=_changed_attributes(written.attributes, theirs.attributes),

@@ -19,8 +19,8 @@ class Driver(Protocol):
 
     async def answer(self, run: "AskRun") -> "Conclusion": ...
 
-    async def extract(self, run: "IngestRun") -> str | None:
-        """Stages what the episode says. Gives the job's summary, or None for one that counts the writes."""
+    async def extract(self, run: "IngestRun") -> None:
+        """Stages what the episode says."""
 
     async def describe_community(
         self, run: "Run", names: Sequence[str], sentences: Sequence[str]

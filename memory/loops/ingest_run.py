@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any
 
 from memory.common.concurrency import run_in_thread_if_large
@@ -17,18 +17,20 @@ from memory.core import Memory
 from memory.edit.entities import EntityUpsert
 from memory.edit.identity import entities_named
 from memory.edit.sagas import SAGA_ORDER
-from memory.loops.findings import Findings, counted
+from memory.loops.findings import Findings, clipped, counted
 from memory.loops.run import Run
 from memory.loops.staging import Staging
 from memory.loops.steps import StepLog
 from memory.loops.usage import ModelMeter
-from memory.loops.writes import Change, Ending, EntityChange, FactChange
+from memory.loops.writes import Change, Ending, EntityChange, FactChange, Redating
 from memory.write.draft import Draft
 from store.ontology import Ontology
 from store.query import Compare, In, R, Select
 from store.records import AnyFact, Entity, Episode, Fact, Record
 
 _NAMES_A_QUERY = 2000
+_DROPPED_CHARS = 200
+_DROPS_AS_STEPS = 10
 
 
 class IngestRun(Run):
@@ -45,15 +47,14 @@ class IngestRun(Run):
         self.staging = Staging(memory, episode, scratch)
         # The episodes that gave the shown records some of their text.
         self._contributors = {episode.uuid}
-        # Where the part that a model is reading starts in the content.
-        self.part_start = 0
+        # What the engine read and the server refused, each with the reason.
+        self.dropped: list[str] = []
         self._readable: str | None = None
 
     async def readable_content(self) -> str:
-        """Gives the content with spaces in place of Everwas's own `context`, which is no news. Every offset holds."""
         if self._readable is None:
             content = self.episode.content
-            self._readable = await run_in_thread_if_large(len(content) // 100, lambda: _without_own_context(content))
+            self._readable = await run_in_thread_if_large(len(content) // 100, lambda: readable(content))
         return self._readable
 
     async def named(self, names: Iterable[str]) -> dict[str, list[Entity]]:
@@ -90,15 +91,16 @@ class IngestRun(Run):
         how = {"invalid_at": date_text(ending.at.at, ending.at.precision)} if ending.at else {"retracted": True}
         await self._logged("end_edge", {"edge": ending.fact_uuid, **how}, ending)
 
-    async def stage(self, change: Change, check: Callable[[Draft, list[str]], None] | None = None) -> Findings:
-        uuids = await self.staging.add(change, check)
-        draft = self.staging.trial.draft
-        if isinstance(change, EntityChange):
-            entities = [draft.loaded(Entity, uuid) for uuid in uuids]
-            return Findings(entities=entities, note=f"Noted {counted(len(set(uuids)), 'entity', 'entities')}.")
-        verb = "Noted" if not isinstance(change, Ending) else "Ended" if change.at else "Retracted"
-        facts = [draft.loaded(Fact, uuid) for uuid in uuids]
-        return Findings(facts=facts, note=f"{verb} {counted(len(set(uuids)), 'fact', 'facts')}.")
+    async def redate_fact(self, redating: Redating) -> None:
+        dates = (("valid_at", redating.start), ("invalid_at", redating.end))
+        how = {name: date_text(date.at, date.precision) for name, date in dates if date}
+        await self._logged("update_edge", {"edge": redating.fact_uuid, **how}, redating)
+
+    def drop(self, what: str, why: str) -> None:
+        """Notes for the job that something which the engine read is not stored."""
+        self.dropped.append(line := f'Skipped "{clipped(what, _DROPPED_CHARS, one_line=True)}": {why}')
+        if len(self.dropped) <= _DROPS_AS_STEPS:
+            self.think(line)
 
     async def add_evidence(self, findings: Findings) -> None:
         await super().add_evidence(findings)
@@ -140,16 +142,29 @@ class IngestRun(Run):
                 found.setdefault(spelling, found[key])
         return {key: list(found[key].values()) for key in keys if key in found}
 
+    async def _stage(self, change: Change) -> Findings:
+        uuids = await self.staging.add(change)
+        draft = self.staging.trial.draft
+        if isinstance(change, EntityChange):
+            entities = [draft.loaded(Entity, uuid) for uuid in uuids]
+            return Findings(entities=entities, note=f"Noted {counted(len(set(uuids)), 'entity', 'entities')}.")
+        verb = "Corrected" if isinstance(change, Redating) else "Noted"
+        if isinstance(change, Ending):
+            verb = "Ended" if change.at else "Retracted"
+        facts = [draft.loaded(Fact, uuid) for uuid in uuids]
+        return Findings(facts=facts, note=f"{verb} {counted(len(set(uuids)), 'fact', 'facts')}.")
+
     async def _logged(self, tool: str, arguments: dict[str, Any], change: Change) -> Findings:
         self.log_call(tool, arguments)
         try:
-            return await self.log_result(tool, await self.stage(change))
+            return await self.log_result(tool, await self._stage(change))
         except EverwasError as error:
             self.log_failure(tool, error)
             raise
 
 
-def _without_own_context(content: str) -> str:
+def readable(content: str) -> str:
+    """Gives the content with spaces in place of Everwas's own `context`, which is no news. Every offset holds."""
     for find_spans in (own_context_spans, stray_fact_spans):
         parts, done = [], 0
         for start, end in find_spans(content):

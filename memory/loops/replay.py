@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from memory.common.errors import Ambiguous
 from memory.common.mentions import mentions
 from memory.common.names import new_uuid
-from memory.edit.corrections import invalidate_facts, retract_facts
+from memory.edit.corrections import Patch, invalidate_facts, retract_facts, update_fact
 from memory.edit.entities import EntityUpsert, upsert_entities
 from memory.edit.facts import upsert_triples
 from memory.edit.identity import Identities
@@ -18,7 +19,16 @@ from memory.edit.merge.merge import merge_entities
 from memory.edit.sagas import new_link
 from memory.loops.roles import end_earlier_roles, started_by_role
 from memory.loops.succession import mark_successors
-from memory.loops.writes import Change, Ending, EntityChange, EntityReference, FactChange, Succession, references_of
+from memory.loops.writes import (
+    Change,
+    Ending,
+    EntityChange,
+    EntityReference,
+    FactChange,
+    Redating,
+    Succession,
+    references_of,
+)
 from memory.write.draft import Draft
 from store.bookkeeping import Merge
 from store.query import Compare
@@ -58,6 +68,7 @@ class Replay:
         # Uuids in the order of their first write.
         self.facts: dict[str, None] = {}
         self.entities: dict[str, None] = {}
+        self.redated: dict[str, None] = {}
         self.ended_roles: list[str] = []
         # The entities that the episode named as themselves, and the merges that stand for its other names.
         self._named: set[str] = set()
@@ -77,11 +88,13 @@ class Replay:
                     await invalidate_facts(self.draft, (uuid,), at, reason, self._episode.uuid, quote)
                 else:
                     await retract_facts(self.draft, (uuid,), reason, self._episode, quote)
-                fact = self.draft.loaded(Fact, uuid)
-                for end in fact.entity_ends:
-                    # A move need not name the old home, and a mention would keep that name from being erased.
-                    if mentions(self._episode, self.draft.loaded(Entity, end)):
-                        self._mention(end, None)
+                self._mention_named_ends(uuid)
+                return [uuid]
+            case Redating(uuid, start, end, quote):
+                patch = Patch(valid_at=start or UNSET, invalid_at=end or UNSET)
+                await update_fact(self.draft, uuid, patch, None, self._episode, quote)
+                self._mention_named_ends(uuid)
+                self.redated[uuid] = None
                 return [uuid]
             case Succession(keys):
                 written = (self.draft.loaded(Fact, uuid) for uuid in self.facts)
@@ -136,7 +149,10 @@ class Replay:
             if uuid not in self.facts and not draft.stored(Fact, uuid):
                 self._record_as_moved(uuid, ends)
             self.facts[uuid] = None
-        self.ended_roles += await end_earlier_roles(draft, [draft.loaded(Fact, uuid) for uuid in uuids], episode)
+        written = [draft.loaded(Fact, uuid) for uuid in uuids]
+        further = {uuid for uuid, triple in zip(uuids, triples, strict=True) if triple.is_another or triple.invalid_at}
+        new_states = {uuid for uuid in uuids if not draft.stored(Fact, uuid)} - further
+        self.ended_roles += await end_earlier_roles(draft, written, new_states, episode)
         return uuids
 
     async def _create_new_entities(self, references: Sequence[EntityReference]) -> list[EntityReference]:
@@ -176,6 +192,12 @@ class Replay:
             self._named.add(uuid)
         self.entities[uuid] = None
         return uuid
+
+    def _mention_named_ends(self, fact_uuid: str) -> None:
+        for end in self.draft.loaded(Fact, fact_uuid).entity_ends:
+            # A move need not name the old home, and a mention would keep that name from being erased.
+            if mentions(self._episode, self.draft.loaded(Entity, end)):
+                self._mention(end, None)
 
     def _record_as_moved(self, uuid: str, ends: Sequence[tuple[EntityReference, str]]) -> None:
         """Notes the fact in the merge, so that an undo gives it to the name that it was stated under."""

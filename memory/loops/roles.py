@@ -1,7 +1,10 @@
-"""Gives each role of a job a fact of its own, so that a promotion does not rewrite what the job was before it."""
+"""Gives each role of a job a fact of its own, so that a promotion does not rewrite what the job was before it.
+
+The same goes for any tie whose details change, as a job's salary does.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Set
 from itertools import pairwise
 
 from msgspec.structs import replace
@@ -11,6 +14,7 @@ from memory.common.times import DAY, Moment, moment_of, said
 from memory.common.triple import Triple, holding_at
 from memory.edit.corrections import invalidate_facts
 from memory.edit.identity import Identities
+from memory.edit.statements import began_together, differ, has_details
 from memory.write.draft import Draft
 from store.instants import BEGINNING, FOREVER, Instant
 from store.query import RowIn
@@ -69,14 +73,17 @@ async def started_by_role(draft: Draft, triples: Sequence[Triple], now: Instant)
     return started
 
 
-async def end_earlier_roles(draft: Draft, written: Iterable[Fact], episode: Episode) -> list[str]:
-    """Ends each role of these jobs where the next starts, and gives the uuids of the facts that were cut short."""
-    jobs = {fact.triple_key for fact in written if role_of(fact) or _is_dated(fact)}
+async def end_earlier_roles(draft: Draft, written: Iterable[Fact], new_states: Set[str], episode: Episode) -> list[str]:
+    """Ends each role of these jobs where the next starts, and gives the uuids of the facts that were cut short.
+
+    `new_states` are the new facts that may take over from one with other details, or give way to one.
+    """
+    jobs = {fact.triple_key for fact in written if role_of(fact) or _is_dated(fact) or has_details(fact)}
     ended = []
     for job, facts in (await _facts_of(draft, jobs)).items():
         known = {fact.uuid for fact in facts}
         for earlier, later in pairwise(sorted((fact for fact in facts if fact.holds), key=lambda fact: fact.start)):
-            if not _follows(later, earlier):
+            if not _follows(later, earlier, new_states):
                 continue
             if (end := _end_of_next_role(earlier, later, episode.valid_at)).at < later.end:
                 await invalidate_facts(draft, (later.uuid,), end, episode=episode.uuid)
@@ -91,10 +98,14 @@ async def end_earlier_roles(draft: Draft, written: Iterable[Fact], episode: Epis
     return ended
 
 
-def _follows(later: Fact, earlier: Fact) -> bool:
+def _follows(later: Fact, earlier: Fact, new_states: Set[str]) -> bool:
     # A role that was told with an end before that of the earlier one was held beside it.
     overlap = earlier.start < later.start < earlier.end <= later.stated_end
-    return overlap and _supersedes(role_of(later), earlier, moment_of(later.start, later.start_precision))
+    if not overlap or began_together(earlier, later):
+        return False
+    if not new_states.isdisjoint((earlier.uuid, later.uuid)) and differ(later, earlier):
+        return True
+    return _supersedes(role_of(later), earlier, moment_of(later.start, later.start_precision))
 
 
 def _supersedes(role: str, earlier: Fact, start: Moment) -> bool:
@@ -112,7 +123,7 @@ def _end_of_next_role(earlier: Fact, later: Fact, now: Instant) -> Moment:
         said(claim.said_at)
         for claim in earlier.claims
         if claim.start is None and claim.said_at is not None and claim.said_at > max(now, later.start)
-        if is_new_role(role_of(claim), role_of(later), is_dated=False)
+        if is_new_role(role_of(claim), role_of(later), is_dated=False) or differ(claim, later)
     ]
     return min([_end(earlier), *sayings], key=lambda moment: moment.at)
 

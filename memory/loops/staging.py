@@ -1,6 +1,5 @@
 """Holds an episode's writes until its run ends, tried out on a draft that the run's reads can see."""
 
-from collections.abc import Callable
 from contextlib import suppress
 
 from memory.common.errors import BadItems
@@ -8,10 +7,10 @@ from memory.common.ontology import OntologyRules
 from memory.core import Memory
 from memory.loops.entity_match import find_matches
 from memory.loops.replay import EntityChoices, Replay
-from memory.loops.writes import Change, Ending, FactChange
+from memory.loops.writes import Change, Ending, EntityChange, FactChange, Redating
 from memory.write.draft import Draft
 from store.query import RowIn
-from store.records import Episode, Fact
+from store.records import Entity, Episode, Fact
 
 
 class FactAlreadyStored(Exception):
@@ -28,8 +27,8 @@ class Staging:
         # The entities and facts that exist nowhere but here.
         self.new_uuids: set[str] = set()
 
-    async def add(self, change: Change, check: Callable[[Draft, list[str]], None] | None = None) -> list[str]:
-        """Stages a write, and gives each item's uuid. If it breaks a rule or `check` raises, none of it is staged."""
+    async def add(self, change: Change) -> list[str]:
+        """Stages a write, and gives each item's uuid. If it breaks a rule, none of it is staged."""
         matches = dict(self._choices.matches)
         if isinstance(change, FactChange):
             change = change.with_value_types(OntologyRules(self.trial.draft.group.ontology))
@@ -38,14 +37,14 @@ class Staging:
                 self._memory, self.trial.draft, [change.references], self.trial.entities
             )
             uuids = await self.trial.apply(change)
-            if check:
-                check(self.trial.draft, uuids)
         except Exception:
             self._choices.matches = matches
             self.trial = await self._fresh_trial()
             raise
         self._changes.append(change)
         self.new_uuids.update(self._choices.uuids.values())
+        if isinstance(change, EntityChange):
+            self.new_uuids.update(uuid for uuid in uuids if not self.trial.draft.stored(Entity, uuid))
         if isinstance(change, FactChange):
             for place, uuid in enumerate(uuids):
                 if uuid not in self.new_uuids and not self.trial.draft.stored(Fact, uuid):
@@ -59,7 +58,7 @@ class Staging:
     async def _touched(self, change: Change) -> list[Fact]:
         """Gives the facts that a write may have made. Endings come one by one, so each looks only at its timeline."""
         draft = self.trial.draft
-        if not isinstance(change, Ending):
+        if not isinstance(change, Ending | Redating):
             return draft.staged(Fact)
         ended = draft.loaded(Fact, change.fact_uuid)
         return await draft.select(Fact, RowIn(("source", "name_key"), [(ended.source, ended.name_key)]))

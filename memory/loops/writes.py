@@ -72,6 +72,20 @@ class Ending:
 
 
 @dataclass(frozen=True, slots=True)
+class Redating:
+    """Corrects a fact's dates. One that is None stays."""
+
+    fact_uuid: str
+    start: Moment | None
+    end: Moment | None
+    quote: TextSpan
+
+    @property
+    def references(self) -> list[EntityReference]:
+        return []
+
+
+@dataclass(frozen=True, slots=True)
 class Succession:
     """The episode's replacing facts of these folded relations give way to whatever is known to have come next."""
 
@@ -82,4 +96,4 @@ class Succession:
         return []
 
 
-Change: TypeAlias = EntityChange | FactChange | Ending | Succession
+Change: TypeAlias = EntityChange | FactChange | Ending | Redating | Succession

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from tests.support.loops import DONE, Gate, edge, writes
+from tests.support.loops import DONE, Gate, edge, extracts
 from tests.support.messages_api import KEY
 from tests.support.server import PATIENCE_SECONDS, client_of
 
@@ -39,8 +39,7 @@ async def ended(client, job):
 async def test_two_processes_act_as_one(launch, model):
     variables = {"ANTHROPIC_API_KEY": KEY, "ANTHROPIC_BASE_URL": model.url}
     doomed = launch(engine="claude", job_lease_seconds=5, variables=variables)
-    gate, extraction = Gate(DONE), writes(edge("Ivo", "SAILS", "Kestrel"))
-    model.script(gate, extraction, DONE)
+    model.script(gate := Gate(DONE), *extracts(edge("Ivo", "SAILS", "Kestrel")))
     async with client_of(doomed.url) as first:
         (interrupted,) = (await first.one(INGEST, text="Ivo sails the Kestrel."))["jobs"]
         await asyncio.wait_for(gate.reached.wait(), PATIENCE_SECONDS)

@@ -1,15 +1,16 @@
 """Operations and scripted turns that the tests of both loops share."""
 
 import asyncio
+import json
 
-from tests.support.messages_api import calls, says
+from tests.support.messages_api import says
 
 STEP = "index kind text tool arguments nodeUuids edgeUuids elapsedMs"
 USAGE = "usage { modelCalls inputTokens cachedInputTokens outputTokens }"
 FACT = "uuid fact validAt invalidAt createdAt episodeUuids source { uuid name } name target { uuid name }"
 ANSWER = f"""finalAnswer outcome basis engine entities {{ name }} edges {{ {FACT} }} episodes {{ content }}
     chainOfThought {{ {STEP} }} {USAGE}"""
-JOB = f"""uuid status attempts finishedAt error {{ code message }} engine summary episode {{ uuid content }}
+JOB = f"""uuid status attempts finishedAt error {{ code message }} engine summary dropped episode {{ uuid content }}
     entities {{ uuid name summary aliases merges {{ mergeId names }} }} edges {{ {FACT} }} invalidated {{ {FACT} }}
     chainOfThought {{ {STEP} }} {USAGE}"""
 
@@ -22,7 +23,7 @@ RETRY = f"mutation($uuids: [ID!]!) {{ retryIngest(jobUuids: $uuids) {{ jobs {{ {
 PROGRESS = f"""subscription($uuid: ID!) {{ ingestProgress(jobUuid: $uuid) {{
     __typename ... on ReasoningStep {{ {STEP} }} ... on IngestJob {{ {JOB} }} }} }}"""
 
-DONE = says("Recorded.")
+DONE = says('{"entities": [], "facts": [], "changes": []}')
 
 
 def question(words, groups=("g",), **more):
@@ -64,21 +65,28 @@ async def delete(api, uuid):
     await api("mutation($uuid: ID!) { deleteNodes(uuids: [$uuid]) { deletedIds } }", uuid=uuid)
 
 
-def edge(source, relation, target, **more):
-    return {"source": source, "relation": relation, "target": target, **more}
+def edge(subject, relation, target, *flags, **more):
+    return {"subject": subject, "relation": relation, "object": target, "flags": list(flags), **more}
 
 
-def writes(*edges, **tools):
-    return calls(batch_create_edges={"edges": list(edges)}, **tools)
+def reads(*facts, entities=(), changes=(), **more):
+    """The model's reply to an episode."""
+    return says(json.dumps({"entities": entities, "facts": facts, "changes": changes, **more}))
 
 
-def extracts(*edges, **tools):
-    """The two turns of an ordinary episode."""
-    return writes(*edges, **tools), DONE
+def extracts(*facts, **more):
+    """The turns of an ordinary episode. A fact with no quote of its own gets the whole text."""
+
+    def turn(request):
+        return reads(*({"quote": request.opening["episode"]["text"], **fact} for fact in facts), **more)
+
+    return (turn,)
 
 
-def is_first_turn(request):
-    return len(request["messages"]) == 1
+def handle_of(request, words, kind="facts"):
+    """Gives the handle of the one known record whose line has these words."""
+    (handle,) = (handle for handle, line in request.opening["known"][kind].items() if words in line)
+    return handle
 
 
 class Gate:

@@ -129,6 +129,10 @@ class TimeModel:
     def holding(self, facts, at):
         return [fact for fact in facts if not fact.retracted and fact.start <= at < self.end(fact)]
 
+    def may_be_older(self, fact):
+        """Only episodes say when it began, and they say only that it held when they were said."""
+        return fact and fact.is_said and fact.words[0].turn and not fact.replaces and self.holding([fact], fact.start)
+
     def upsert(self, subject, relation, object_, start, end, confidence, replaces, now, importing=False, text=None):
         """With a `text`, an episode says it, and `now` is that episode's time."""
         triple = (self.entity(subject), relation, self.entity(object_))
@@ -145,6 +149,9 @@ class TimeModel:
         else:
             has_rival = replaces and any(f.triple != triple for f in self.holding(line, now))
             meant = ([] if has_rival else self.holding(same, now)) or [f for f in same if f.start == now]
+            following = min((f for f in same if f.start > now), key=lambda f: f.start, default=None)
+            if text and not (meant or replaces or relation in self.single_valued) and self.may_be_older(following):
+                following.start, meant = now, [following]
         self.made += 1
         if meant:
             fact = meant[-1]

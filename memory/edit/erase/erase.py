@@ -26,7 +26,7 @@ from memory.edit.erase.scrub_history import revision_without, scrub_merges
 from memory.edit.erase.scrub_text import scrub_derived_text
 from memory.edit.links import saga_chain_conflict
 from memory.edit.sagas import rechain
-from memory.edit.sentences import default_sentence_of, load_ends
+from memory.edit.sentences import default_sentence_of, load_ends, reword_default_sentences
 from memory.edit.timelines import recompute_timelines
 from memory.read.ownership import not_found
 from memory.write.changesets import node_type
@@ -144,10 +144,17 @@ class Erasure:
         await self._erase_episodes([record for record in records if isinstance(record, Episode)])
         await self._erase_entities(await self._unreferenced(self.named))
         await recompute_timelines(draft, self.changed_facts)
+        await self._reword_after_lost_names()
         self.withdrawn |= await scrub_merges(draft, self.gone, self.named)
         await scrub_derived_text(draft, self.gone, self.withdrawn)
         remaining = (await draft.get(Episode, self.sources)).values()
         return Erased(draft, sorted(remaining, key=lambda episode: episode.arrival), await self._lost_stand_ins())
+
+    async def _reword_after_lost_names(self) -> None:
+        """An entity that was renamed by erased words has its former name again, and so must its facts."""
+        for entity in self.draft.staged(Entity):
+            if (before := self.draft.stored(Entity, entity.uuid)) and before.name != entity.name:
+                await reword_default_sentences(self.draft, (entity.uuid,), (before.name,))
 
     async def _lost_stand_ins(self) -> list[StandIn]:
         erased = {fact.target: stand_in(fact) for fact in self.changed_facts if fact.value and fact.uuid in self.gone}

@@ -122,7 +122,8 @@ def _entity_without(entity: Entity, words: _Words) -> Entity:
         if not (said := words.get(claim.episode)):
             return claim
         aliases = tuple(alias for alias in claim.aliases if not said.has_lost_word(alias))
-        return replace(claim, aliases=aliases, attributes=_attributes_without(claim.attributes, said))
+        name = None if claim.name and said.has_lost_word(claim.name) else claim.name
+        return replace(claim, name=name, aliases=aliases, attributes=_attributes_without(claim.attributes, said))
 
     return entity_from_claims(entity, list(map(cleaned, entity.claims))) if entity.claims else entity
 

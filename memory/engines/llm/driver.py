@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 
-from memory.engines.llm import ask, ingest, prompts
+from memory.engines.llm import ask, prompts
 from memory.engines.llm.chat_model import ChatModel, UserMessage
+from memory.engines.llm.ingest.extract import Extraction
+from memory.engines.llm.ingest.read_ahead import ReadAhead
 from memory.engines.llm.tool_loop import BudgetExceeded, ToolLoop
 from memory.loops.ask_run import AskRun, Conclusion
 from memory.loops.findings import clipped
@@ -22,12 +24,13 @@ _DESCRIPTION_CALLS = 3
 class LlmDriver:
     def __init__(self, model: ChatModel) -> None:
         self._model = model
+        self._read_ahead = ReadAhead()
 
     async def answer(self, run: AskRun) -> Conclusion:
         return await ask.answer(self._model, run)
 
-    async def extract(self, run: IngestRun) -> str | None:
-        return await ingest.extract(self._model, run)
+    async def extract(self, run: IngestRun) -> None:
+        await Extraction(self._model, run, self._read_ahead).extract()
 
     async def describe_community(
         self, run: Run, names: Sequence[str], sentences: Sequence[str]

@@ -4,6 +4,7 @@ import asyncio
 import random
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from memory.common.errors import RetryableModelError
 from memory.engines.llm import prompts
@@ -23,20 +24,26 @@ class BudgetExceeded(Exception):
     """The model had not finished when a limit was reached. The text names the limit."""
 
 
+class TooLong(BudgetExceeded):
+    """The request or its reply did not fit, and a smaller task might."""
+
+
 @dataclass(frozen=True, slots=True)
 class FinalReply:
     text: str
     # The handles that the text cited, unchecked.
     cited: Sequence[str]
+    # With those citations still in it.
+    verbatim: str
 
 
 class _Listener(StepStreamer):
     """Also adds up what this loop's calls cost, which its budget is held against."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: Run, spent: Usage) -> None:
         super().__init__(run.log)
         self._run = run
-        self.spent = Usage()
+        self.spent = spent
 
     def count_usage(self, usage: Usage) -> None:
         self.spent = total_usage(self.spent, usage)
@@ -46,14 +53,28 @@ class _Listener(StepStreamer):
 class ToolLoop:
     """One conversation with the model. Messages are only ever appended, since providers refuse an altered history."""
 
-    def __init__(self, model: ChatModel, run: Run, system: str, toolbox: Toolbox, budget: Budget) -> None:
+    def __init__(
+        self,
+        model: ChatModel,
+        run: Run,
+        system: str,
+        toolbox: Toolbox,
+        budget: Budget,
+        reply_schema: dict[str, Any] | None = None,
+        spent: Usage | None = None,
+    ) -> None:
+        """`spent` is what earlier conversations have taken of the same budget."""
         self._model = model
         self._run = run
-        self._task = Task(system, toolbox.schemas)
+        self._task = Task(system, toolbox.schemas, reply_schema)
         self._toolbox = toolbox
         self._budget = budget
-        self._listener = _Listener(run)
+        self._listener = _Listener(run, spent or Usage())
         self._messages: list[Message] = []
+
+    @property
+    def spent(self) -> Usage:
+        return self._listener.spent
 
     async def run(self, opening: Sequence[Message]) -> FinalReply:
         """Goes on until a reply calls no tool. Raises BudgetExceeded, or ModelUnavailable."""
@@ -61,7 +82,7 @@ class ToolLoop:
         deadline = asyncio.timeout(self._budget.seconds_left)
         try:
             async with deadline:
-                while await self._take_turn():
+                while await self._goes_on_after(reply := await self._call_with_retries()):
                     pass
         except TimeoutError:
             if not deadline.expired():
@@ -69,22 +90,21 @@ class ToolLoop:
             self._listener.end_thought()
             if len(self._messages) == len(opening):
                 raise RetryableModelError(
-                    f"The model gave no reply in {self._budget.seconds:g} s. Try again."
+                    f"The model gave no reply in {self._budget.seconds:g} s. Try again.", is_outage=False
                 ) from None
             raise BudgetExceeded(f"{self._budget.seconds:g} seconds") from None
-        return FinalReply(*self._listener.take_text())
+        return FinalReply(*self._listener.take_text(), reply.text)
 
-    async def _take_turn(self) -> bool:
-        """Calls the model and runs the tools that it asks for. False once the model has finished."""
-        reply = await self._call_with_retries()
+    async def _goes_on_after(self, reply: Reply) -> bool:
+        """Runs the tools that the reply asks for. False once the model has finished."""
         stop_reason, calls = reply.stop_reason, reply.calls
         if stop_reason is StopReason.FINISHED or (stop_reason is StopReason.TOOL_CALLS and not calls):
             return False
         self._listener.end_thought()
         if stop_reason is StopReason.CONTEXT_FULL:
-            raise BudgetExceeded("the model's context window")
+            raise TooLong("the model's context window")
         if stop_reason is StopReason.REPLY_TOO_LONG and not calls:
-            raise BudgetExceeded("the length of one reply")
+            raise TooLong("the length of one reply")
         if limit := self._budget.limit_reached(self._listener.spent):
             raise BudgetExceeded(limit)
         self._messages.append(reply)

@@ -107,7 +107,7 @@ class Attempt:
 
     async def _commit(self, run: IngestRun, summary: str | None) -> None:
         async def finish(draft: Draft, job: Job) -> Job:
-            return await finished(job, run, await run.staging.replay(draft), summary)
+            return await finished(job, run, await run.staging.replay(draft))
 
         try:
             while True:

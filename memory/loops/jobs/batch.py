@@ -33,13 +33,13 @@ async def run_batch(memory: Memory, engine: ChosenEngine, jobs: Sequence[Job]) -
 
     async def run_one(draft: Draft, job: Job, episode: Episode) -> bool:
         run, earlier = IngestRun(memory, engine.meter, episode, draft, StepLog(lambda _: None)), draft.staged(Fact)
-        summary = await (await engine.driver()).extract(run)
+        await (await engine.driver()).extract(run)
         # A commit gives a fact one revision, and the history must show what each episode did to it.
         if run.staging.trial.draft is not draft or any(draft.peek(Fact, fact.uuid) is not fact for fact in earlier):
             return False
         sources = (episode.uuid, *run.evidence.uuids)
         job = replace(job, attempts=1, engine=engine.kind, usage=run.usage, steps=tuple(run.log.steps), sources=sources)
-        draft.put(await finished(job, run, run.staging.trial, summary, earlier))
+        draft.put(await finished(job, run, run.staging.trial, earlier))
         return True
 
     async def run_all(draft: Draft) -> int:

@@ -5,40 +5,54 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from memory.loops.findings import counted
+from memory.loops.ingest_run import IngestRun
 from memory.loops.replay import Replay
-from memory.loops.run import Run
 from store.jobs import Job, JobStatus, StepKind
 from store.records import Fact
 
+_MOST_DROPPED = 100
 
-async def finished(job: Job, run: Run, written: Replay, summary: str | None, earlier: Sequence[Fact] = ()) -> Job:
+
+async def finished(job: Job, run: IngestRun, written: Replay, earlier: Sequence[Fact] = ()) -> Job:
     """Links the mentions, and gives the job with its last step. `earlier` is what other jobs put in the draft."""
     await written.link_mentions()
     draft, others = written.draft, {fact.uuid for fact in earlier}
     own = (fact for fact in draft.staged(Fact) if fact.uuid not in others)
-    ended = [fact.uuid for fact in own if fact.end < (draft.stored(Fact, fact.uuid) or fact).end]
-    job = succeeded(job, written, ended, summary)
-    last = run.log.make(StepKind.FINISH, job.summary or "", nodes=written.entities, edges=(*written.facts, *ended))
+    changed = [(draft.stored(Fact, fact.uuid) or fact, fact) for fact in own]
+    withdrawn = [fact.uuid for before, fact in changed if fact.retracted > before.retracted]
+    ended = [fact.uuid for before, fact in changed if fact.end < before.end and fact.uuid not in written.redated]
+    job = succeeded(job, written, ended, withdrawn, run.dropped)
+    edges = (*job.edge_uuids, *job.invalidated_uuids)
+    last = run.log.make(StepKind.FINISH, job.summary or "", nodes=written.entities, edges=edges)
     return replace(job, steps=(*job.steps, replace(last, index=len(job.steps))))
 
 
-def succeeded(job: Job, written: Replay, ended: Sequence[str], summary: str | None = None) -> Job:
+def succeeded(
+    job: Job, written: Replay, ended: Sequence[str], withdrawn: Sequence[str] = (), dropped: Sequence[str] = ()
+) -> Job:
+    edges, invalidated = written.facts | written.redated, dict.fromkeys((*ended, *withdrawn))
+    counts = {
+        "stored": len(written.facts.keys() - invalidated.keys()),
+        "ended": len(invalidated) - len(withdrawn),
+        "withdrew": len(withdrawn),
+        "corrected": len(written.redated),
+    }
     return replace(
         job,
         status=JobStatus.SUCCEEDED,
         finished_at=written.draft.now,
         error=None,
-        summary=summary or _plain_summary(len(written.facts.keys() - ended), len(ended)),
+        summary=_summary(counts, dropped),
+        dropped=tuple(dropped[:_MOST_DROPPED]),
         entity_uuids=tuple(written.entities),
-        edge_uuids=tuple(written.facts),
-        invalidated_uuids=tuple(ended),
-        sources=tuple(dict.fromkeys((*job.sources, *written.entities, *written.facts, *ended))),
+        edge_uuids=tuple(edges),
+        invalidated_uuids=tuple(invalidated),
+        sources=tuple(dict.fromkeys((*job.sources, *written.entities, *edges, *invalidated))),
     )
 
 
-def _plain_summary(stored: int, ended: int) -> str:
-    if not stored and not ended:
-        return "Found no fact to store. The text is searchable."
-    counts = (("stored", stored), ("ended", ended))
-    parts = [f"{verb} {counted(count, 'fact', 'facts')}" for verb, count in counts if count]
-    return f"{' and '.join(parts).capitalize()}."
+def _summary(counts: dict[str, int], dropped: Sequence[str]) -> str:
+    parts = [f"{verb} {counted(count, 'fact', 'facts')}" for verb, count in counts.items() if count]
+    listed = " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))
+    done = f"{listed.capitalize()}." if parts else "Found no fact to store. The text is searchable."
+    return f"{done} Could not store {counted(len(dropped), 'item', 'items')}. {dropped[0]}" if dropped else done

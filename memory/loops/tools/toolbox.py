@@ -28,25 +28,18 @@ class ToolResult(NamedTuple):
 
 
 class Toolbox:
-    """The tools of one task. In a turn, `writes` run first, one by one in the order given; reads then run together."""
+    """The tools of one task. The calls of a turn run together."""
 
-    def __init__(self, reads: Sequence[type[Tool]], writes: Sequence[type[Tool]] = ()) -> None:
-        self._tools = {tool.NAME: tool for tool in (*reads, *writes)}
-        self._write_order = {tool.NAME: place for place, tool in enumerate(writes)}
-        self.schemas = [schema_of(tool) for tool in self._tools.values()]
+    def __init__(self, tools: Sequence[type[Tool]]) -> None:
+        self._tools = {tool.NAME: tool for tool in tools}
+        self.schemas = [schema_of(tool) for tool in tools]
 
     async def run_calls(self, run: Run, calls: Sequence[ToolCall]) -> list[ToolResult]:
         """Gives a result for each call, in their order. A bad call gets an error that the model can act on."""
-        results: dict[str, ToolResult] = {}
-        writes = [call for call in calls if call.name in self._write_order]
-        writes.sort(key=lambda call: self._write_order[call.name])
-        for batch in (*([call] for call in writes), [call for call in calls if call.name not in self._write_order]):
-            for call in batch:
-                run.log_call(call.name, call.arguments)
-            outcomes = await asyncio.gather(*(self._use(run, call) for call in batch), return_exceptions=True)
-            for call, outcome in zip(batch, outcomes, strict=True):
-                results[call.id] = await _result(run, call, outcome)
-        return [results[call.id] for call in calls]
+        for call in calls:
+            run.log_call(call.name, call.arguments)
+        outcomes = await asyncio.gather(*(self._use(run, call) for call in calls), return_exceptions=True)
+        return [await _result(run, call, outcome) for call, outcome in zip(calls, outcomes, strict=True)]
 
     async def _use(self, run: Run, call: ToolCall) -> Findings:
         if (tool := self._tools.get(call.name)) is None:

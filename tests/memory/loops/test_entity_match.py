@@ -7,8 +7,7 @@ import pytest
 
 from memory.options import EmbeddingOptions
 from tests.support.embedder import embedded, serving, vector_of
-from tests.support.loops import DONE, delete, edge, entity_names, extracts, facts, ingest, is_first_turn, writes
-from tests.support.messages_api import calls
+from tests.support.loops import delete, edge, entity_names, extracts, facts, ingest, reads
 
 pytestmark = pytest.mark.any_store
 
@@ -41,7 +40,7 @@ async def corvid(api, memory):
     await embedded(memory, "g")
 
 
-@pytest.mark.parametrize("tools", [{}, {"create_node": {"name": "Systems, Corvid"}}], ids=["by a fact", "as a node"])
+@pytest.mark.parametrize("tools", [{}, {"entities": [{"name": "Systems, Corvid"}]}], ids=["by a fact", "as a node"])
 async def test_a_like_name_merges_and_undoing_gives_it_its_facts_and_mention(api, model, corvid, tools):
     model.script(*extracts(edge("Dana", "WORKS_AT", "Systems, Corvid"), **tools))
     job = await ingest(api, "Dana works at Systems, Corvid.")
@@ -71,8 +70,8 @@ async def test_an_undated_fact_under_a_like_name_restates_and_the_name_goes_with
         ({"name": "Q3 plan"}, {"name": "plan, Q3"}, True),
         ({"name": "Henry VII"}, {"name": "Henry VIII"}, False),
         ({"name": "Phase one"}, {"name": "Phase two"}, False),
-        ({"name": "Vale, Noor", "labels": ["Place"]}, {"name": "Noor Vale", "labels": ["Person"]}, False),
-        ({"name": "Vale, Noor", "labels": ["person"]}, {"name": "Noor Vale", "labels": ["Person"]}, True),
+        ({"name": "Vale, Noor", "labels": ["Place"]}, {"name": "Noor Vale", "type": "Person"}, False),
+        ({"name": "Vale, Noor", "labels": ["person"]}, {"name": "Noor Vale", "type": "Person"}, True),
         ({"name": "Vale, Noor", "externalId": "1"}, {"name": "Noor Vale", "external_id": "2"}, False),
         ({"name": "Vale Noor"}, {"name": "Noor Vale"}, False),
         ({"name": "Noor K. Vale"}, {"name": "Noor T. Vale"}, False),
@@ -88,16 +87,14 @@ async def test_what_keeps_like_names_apart(api, memory, model, endpoint, known, 
     embed_as(endpoint, lambda text: re.sub(r"\d|VI+|one|two|Kay|Tam|[KT]\.", "", text))
     await api(UPSERT, e=[known])
     await embedded(memory, "g")
-    model.script(calls(create_node=new), DONE)
+    model.script(reads(entities=[new]))
     await ingest(api, "A note.")
     assert len(await entity_names(api)) == (1 if merges else 2)
 
 
 async def test_a_name_mentioned_four_times_at_once_is_one_entity_with_a_useless_embedder(api, model, endpoint):
     embed_as(endpoint, lambda _: "the same")
-    model.otherwise = lambda request: (
-        writes(edge(request.opening["episode"]["text"], "USES", "QRV")) if is_first_turn(request) else DONE
-    )
+    model.otherwise = lambda request: reads(edge(name := request.opening["episode"]["text"], "USES", "QRV", quote=name))
     people = ["Ivo", "Odile", "Sela", "Tam"]
     await asyncio.gather(*(ingest(api, name) for name in people))
     assert await entity_names(api) == sorted([*people, "QRV"])

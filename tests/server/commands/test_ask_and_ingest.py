@@ -44,12 +44,13 @@ async def test_with_no_key_a_piped_note_is_remembered_and_asked_about(store_addr
 @pytest.mark.any_store
 async def test_a_failed_ingest_says_so_and_a_rerun_retries_it(store_address, model):
     arguments = ("ingest", NOTE, "--id", "n-1", "--engine", "claude")
-    model.script(Failure(401), extracts(edge("Dana", "WORKS_AT", "Corvid"))[0], says("Noted \x1b[2Jit."))
+    model.script(Failure(401), *extracts(edge("I", "WORKS_AT", "Corvid", fact="A \x1b[2Jjob")))
     failed = await everwas(store_address, *arguments, variables=reaching(model))
     assert failed.returncode == 1
     assert "Check ANTHROPIC_API_KEY. The text is stored" in failed.stderr
     again = await everwas(store_address, *arguments, "--quiet", variables=reaching(model))
-    assert (again.returncode, again.stdout, again.stderr) == (0, "Noted  [2Jit.\n", "")
+    assert (again.returncode, again.stderr) == (0, "")
+    assert 'Could not store 1 item. Skipped "A  [2Jjob"' in again.stdout
 
 
 @pytest.mark.any_store
@@ -65,7 +66,7 @@ async def test_a_claude_server_streams_an_answer_and_finishes_the_job_of_one_tha
     await reached.wait()
     doomed.kill()
 
-    model.script(*extracts(edge("Dana Whitlock", "WORKS_AT", "Corvid Systems", valid_at="2021-03")))
+    model.script(*extracts(edge("Dana Whitlock", "WORKS_AT", "Corvid Systems", since="2021-03")))
     async with client_of((await start()).url) as client:
         progress = "subscription($u: ID!) { ingestProgress(jobUuid: $u) { ... on IngestJob { status attempts } } }"
         async with client.events(progress, u=job["uuid"]) as events:

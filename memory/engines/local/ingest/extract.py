@@ -1,13 +1,11 @@
 """Runs the parser for an ingest job, and stages what it finds."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Container, Sequence
-from typing import TypeVar
+from collections.abc import Container
 
 from msgspec.structs import replace
 
 from memory.common.concurrency import run_in_thread_if_large
-from memory.common.errors import BadItems
 from memory.common.indexing import Facet, having
 from memory.common.names import default_sentence, fold
 from memory.common.ontology import OntologyRules
@@ -24,16 +22,14 @@ from memory.engines.local.ingest.statements import Statement
 from memory.engines.local.ingest.used_relations import UsedRelations
 from memory.loops.findings import Findings, counted
 from memory.loops.ingest_run import IngestRun
+from memory.loops.refusals import stage_valid
 from memory.loops.writes import Succession
 from store.query import RowIn, Select
 from store.records import Entity, Fact
 
-_REFUSALS_SHOWN = 10
 # A word in the names of this many entities is too common to identify one.
 _MOST_NAMESAKES = 200
 _CHARS_A_RECORD = 30
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 async def extract(run: IngestRun) -> None:
@@ -54,9 +50,10 @@ async def extract(run: IngestRun) -> None:
     stored = await _stored_facts(run, statements, entities, phrases)
     plan = Reconciler(entities, stored, phrases, rules.single_valued, run.episode)
     await run_in_thread_if_large(len(statements) + len(stored), lambda: plan.reconcile(statements))
-    await _stage_valid(
-        run, run.add_facts, plan.triples, lambda one: default_sentence(one.subject, one.relation, one.object)
-    )
+    _, refused = await stage_valid(run, run.add_facts, plan.triples)
+    for index, error in refused.items():
+        triple = plan.triples[index]
+        run.drop(default_sentence(triple.subject, triple.relation, triple.object), error.message)
     for ending in plan.endings.values():
         await run.end_fact(ending)
     if plan.moved_in:
@@ -95,17 +92,15 @@ def _drop_undeclared(run: IngestRun, statements: list[Statement], rules: Ontolog
     if not rules.strict:
         return statements
     kept: list[Statement] = []
-    refusals: list[str] = []
     for statement in statements:
         name, declared = statement.relation.name, rules.relation_types.get(fold(statement.relation.name))
         if declared is None:
             sentence = default_sentence(statement.subject.name, name, statement.object.name)
-            refusals.append(f'Skipped "{sentence}": the strict ontology has no such relation.')
+            run.drop(sentence, "the strict ontology has no such relation.")
             continue
         allowed = {declared_property.name for declared_property in declared.properties}
         statement.attributes = {key: value for key, value in statement.attributes.items() if key in allowed}
         kept.append(statement)
-    _report_refusals(run, refusals)
     return kept
 
 
@@ -125,7 +120,9 @@ async def _add_entities(
         EntityUpsert(name=referent.name, uuid=referent.uuid, labels=[labels[referent]] if referent in labels else ())
         for referent in referents
     ]
-    added = await _stage_valid(run, run.add_entities, items, lambda item: item.name or "")
+    added, refused = await stage_valid(run, run.add_entities, items)
+    for index, error in refused.items():
+        run.drop(referents[index].name, error.message)
     return {referents[index]: entity for index, entity in added.items()}
 
 
@@ -149,31 +146,3 @@ async def _stored_facts(
         subjects = sorted({uuid for rows in rows_by_column.values() for uuid, _ in rows})
         await run.show("get_edges", {"nodes": subjects}, Findings(facts=facts))
     return facts
-
-
-async def _stage_valid(
-    run: IngestRun, add: Callable[[Sequence[T]], Awaitable[list[R]]], items: Sequence[T], name: Callable[[T], str]
-) -> dict[int, R]:
-    """Stages the items and returns their records by index. An item that breaks a rule is reported and skipped."""
-    added: dict[int, R] = {}
-    refusals: list[str] = []
-    size = run.memory.limits.max_batch_items
-    for start in range(0, len(items), size):
-        batch = list(range(start, min(start + size, len(items))))
-        while batch:
-            try:
-                added.update(zip(batch, await add([items[index] for index in batch]), strict=True))
-                break
-            except BadItems as refused:
-                errors = refused.errors
-                refusals += [f'Skipped "{name(items[batch[at]])[:200]}": {errors[at].message}' for at in errors]
-                batch = [index for at, index in enumerate(batch) if at not in errors]
-    _report_refusals(run, refusals)
-    return added
-
-
-def _report_refusals(run: IngestRun, refusals: list[str]) -> None:
-    for refusal in refusals[:_REFUSALS_SHOWN]:
-        run.think(refusal)
-    if len(refusals) > _REFUSALS_SHOWN:
-        run.think(f"Skipped {len(refusals) - _REFUSALS_SHOWN} more.")

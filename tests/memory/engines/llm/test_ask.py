@@ -14,7 +14,7 @@ SEARCH = calls(search={"query": "Dana Whitlock work"})
 
 @pytest.fixture
 async def dana(api, model):
-    model.script(*extracts(edge("Dana Whitlock", "WORKS_AT", "Corvid Systems", valid_at="2021-03")))
+    model.script(*extracts(edge("Dana Whitlock", "WORKS_AT", "Corvid Systems", since="2021-03")))
     await ingest(api, "Dana Whitlock joined Corvid Systems in March 2021.")
     model.requests.clear()
 
@@ -309,12 +309,3 @@ async def test_the_speakers_profile_comes_with_the_question_and_may_be_cited(api
 async def test_an_answer_that_cites_only_an_episode_rests_on_excerpts(api, model, dana):
     model.script(SEARCH, says("At Corvid [E1]."), SEARCH, says("At Corvid [E1, F1]."))
     assert [(await ask(api, WHERE))["basis"] for _ in range(2)] == ["EXCERPTS", "FACTS"]
-
-
-@pytest.mark.any_store
-async def test_tools_read_value_facts_during_ingest(api, model):
-    await api.upsert("g", ("Pro", "price", "20", {"valueType": "NUMBER"}))
-    reads = {"get_edges": {"node": "Pro"}, "get_connected_nodes": {"node": "Pro"}, "traverse": {"start": "Pro"}}
-    model.script(calls(**reads, search={"query": "price"}, query={"of": "facts"}), says("Nothing new."))
-    assert (await ingest(api, "Pro is popular."))["status"] == "SUCCEEDED"
-    assert [result["facts"][0]["value"] for result in model.requests[-1].results] == ["20"] * 5

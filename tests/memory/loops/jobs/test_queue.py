@@ -22,18 +22,22 @@ from tests.support.loops import (
     extracts,
     facts,
     ingest,
-    is_first_turn,
     job_of,
-    writes,
+    reads,
 )
-from tests.support.messages_api import Failure, calls, says, thinking
+from tests.support.messages_api import Failure, Reply, says, text, thinking
 
 JOINED = edge("Odile", "WORKS_AT", "Brinewick")
 NOTE = "Odile joined Brinewick"
 
 
+def half_done(*facts):
+    """A turn that stages the facts, and is followed by another to mend one that it got wrong."""
+    return extracts(*facts, edge("Odile", "OWNS", "Nothing", quote="not in the text"))[0]
+
+
 def texts_read(model):
-    return [request.opening["episode"]["text"] for request in model.requests if is_first_turn(request)]
+    return [request.opening["episode"]["text"] for request in model.requests]
 
 
 @pytest.fixture
@@ -76,7 +80,7 @@ async def test_with_nothing_to_extract_a_job_has_succeeded_at_once(api, model):
 
 async def test_a_groups_jobs_run_in_order_through_a_back_off_and_past_a_failure(api, model):
     model.script(Failure(529), DONE, Failure(400), DONE)
-    payload = await api.one(INGEST, g="g", episodes=[{"content": text} for text in "abc"])
+    payload = await api.one(INGEST, g="g", episodes=[{"content": letter} for letter in "abc"])
     assert texts_read(model) == list("aabc")
     assert [job["status"] for job in payload["jobs"]] == ["SUCCEEDED", "FAILED", "SUCCEEDED"]
     failed = await api.one('{ ingestJobs(groupIds: ["g"], status: FAILED) { nodes { episode { content } } } }')
@@ -109,7 +113,7 @@ async def test_the_back_off_heeds_retry_after_and_waiting_has_a_limit(process, m
 
 
 async def test_progress_streams_steps_while_the_job_runs_and_replays_them_later(api, model):
-    model.script(writes(JOINED), gate := Gate(DONE))
+    model.script(half_done(JOINED), gate := Gate(DONE))
     job = await ingest(api, NOTE, wait=False)
     async with api.subscribe(PROGRESS, uuid=job["uuid"]) as stream:
         events = [await anext(stream), await anext(stream)]
@@ -117,12 +121,12 @@ async def test_progress_streams_steps_while_the_job_runs_and_replays_them_later(
         events += [event async for event in stream]
     async with api.subscribe(PROGRESS, uuid=job["uuid"]) as stream:
         assert [event async for event in stream] == events
-    assert [event.pop("__typename") for event in events] == ["ReasoningStep"] * 3 + ["IngestJob"]
+    assert [event.pop("__typename") for event in events] == ["ReasoningStep"] * 4 + ["IngestJob"]
     assert events[:-1] == events[-1]["chainOfThought"]
 
 
 async def test_a_graceful_stop_hands_the_job_back(process, model):
-    model.script(writes(JOINED), gate := Gate(DONE), *extracts(JOINED))
+    model.script(half_done(JOINED), gate := Gate(DONE), *extracts(JOINED))
     async with (api := process()).working():
         job = await ingest(api, NOTE, wait=False)
         await gate.reached.wait()
@@ -133,7 +137,7 @@ async def test_a_graceful_stop_hands_the_job_back(process, model):
 
 
 async def test_a_lease_that_ran_out_is_taken_over_and_its_holder_cannot_commit(process, model):
-    model.script(writes(edge("Odile", "OWNS", "Brinewick")), gate := Gate(DONE), *extracts(JOINED))
+    model.script(half_done(edge("Odile", "OWNS", "Brinewick")), gate := Gate(DONE), *extracts(JOINED))
     stalled, other = process(job_lease_seconds=600), process()
     job = await ingest(stalled, NOTE, wait=False)
     working = asyncio.create_task(stalled.loops.jobs.worker.drain("g"))
@@ -160,7 +164,7 @@ async def test_two_processes_run_each_job_once_and_in_order(process, model):
 
 
 async def test_deleting_an_episode_cancels_its_running_job(api, model):
-    model.script(writes(JOINED), hanging := Gate(says("Nearly", breaks_with="hang")))
+    model.script(half_done(JOINED), hanging := Gate(says("Nearly", breaks_with="hang")))
     hanging.open.set()
     job = await ingest(api, NOTE, wait=False)
     await hanging.reached.wait()
@@ -172,7 +176,8 @@ async def test_deleting_an_episode_cancels_its_running_job(api, model):
 async def test_text_that_is_erased_while_a_job_reads_it_does_not_come_back(api, model):
     model.script(*extracts(edge("Odile", "GROWS", "quillfern")))
     secret = await ingest(api, "Odile grows quillfern.")
-    gate = Gate(calls(thinking("She has quillfern."), create_node={"name": "Odile", "summary": "Grows quillfern."}))
+    reading = json.dumps({"entities": [{"name": "Odile", "about": "Grows quillfern."}]})
+    gate = Gate(Reply([thinking("She has quillfern."), text(reading)]))
     model.script(gate)
     model.otherwise = DONE
     job = await ingest(api, "Odile sails.", wait=False)
@@ -186,8 +191,8 @@ async def test_text_that_is_erased_while_a_job_reads_it_does_not_come_back(api, 
 
 @pytest.mark.any_store
 async def test_a_fact_that_a_caller_stores_meanwhile_is_restated(api, model):
-    by_handle = writes(edge("N1", "WORKS_AT", "N2"), update_node={"node": "N1", "summary": "New here."})
-    model.script(writes(JOINED), by_handle, gate := Gate(DONE))
+    odile = {"name": "Odile", "ref": "N1", "about": "New here."}
+    model.script(half_done(JOINED), gate := Gate(reads(edge("N1", "WORKS_AT", "N2", quote=NOTE), entities=[odile])))
     job = await ingest(api, NOTE, wait=False)
     await gate.reached.wait()
     (stored,) = await api.upsert("g", ("Odile", "WORKS_AT", "Brinewick"))
@@ -242,15 +247,15 @@ async def test_a_job_that_kills_its_server_every_time_still_ends(process, model)
 async def test_a_fact_stored_meanwhile_neither_spoils_a_later_write_nor_renames_the_other_facts(
     api, model, stored_dates
 ):
-    joined, owns = edge("Odile", "WORKS_AT", "Brinewick", valid_at="2019"), edge("Odile", "OWNS", "Skiff")
-    backwards = edge("Tam", "LIVES_IN", "Tarn", valid_at="2020", invalid_at="2010")
-    model.script(writes(joined, owns), gate := Gate(writes(backwards)), writes(edge("Tam", "OWNS", "Yawl")), DONE)
+    joined, owns = edge("Odile", "WORKS_AT", "Brinewick", since="2019"), edge("Odile", "OWNS", "Skiff")
+    backwards = edge("Tam", "LIVES_IN", "Tarn", since="2020", until="2010", quote=NOTE)
+    model.script(half_done(joined, owns), gate := Gate(reads(backwards)), *extracts(edge("Tam", "OWNS", "Yawl")))
     job = await ingest(api, NOTE, wait=False)
     await gate.reached.wait()
     (stored,) = await api.upsert("g", ("Odile", "WORKS_AT", "Brinewick", stored_dates))
     gate.open.set()
     job = await ended(api, job)
-    assert "is not after the start" in model.requests[2].results[0]
+    assert "is not after the start" in model.requests[2].opening["refused"][0]["why"]
     assert await facts(api) == ["Odile OWNS Skiff", "Odile WORKS_AT Brinewick", "Tam OWNS Yawl"]
     assert (job["attempts"], job["edges"][0]["uuid"]) == (1, stored["uuid"])
     assert job["edges"][1]["uuid"] == job["chainOfThought"][1]["edgeUuids"][1]
