@@ -20,6 +20,8 @@ from store.records import Community, Entity, Fact, Link, LinkType
 
 # Given members' names and some of their facts, it gives a name and a summary, or None for the plain ones.
 Describe = Callable[[Sequence[str], Sequence[str]], Awaitable[tuple[str, str] | None]]
+# Told how many descriptions are needed before any is paid for, it raises to refuse them all.
+Charge = Callable[[int], Awaitable[None]]
 _SEED = 1
 _LEADING_FACTS = 20
 _DESCRIBED_AT_ONCE = 4
@@ -40,13 +42,17 @@ class _Described:
     sources: tuple[Entity | Fact, ...]
 
 
-async def build_communities(memory: Memory, group_id: str, actor: str | None, describe: Describe | None = None) -> None:
+async def build_communities(
+    memory: Memory, group_id: str, actor: str | None, describe: Describe | None = None, charge: Charge | None = None
+) -> None:
     """Replaces all of the group's communities in one commit. An entity that no current fact links is in none."""
     reader, now = memory.reader((group_id,)), memory.clock.now()
     facts = Select(Fact, (group_id,), (*When().fact_conditions(now), Compare("is_value", "=", False)))
     edges = await reader.store.project(facts, ("uuid", "source", "target", "confidence"))
     names = dict(await reader.store.project(Select(Entity, (group_id,)), ("uuid", "name_key")))
     clusters = await asyncio.to_thread(_cluster, edges, names)
+    if charge:
+        await charge(len(clusters))
     turns = asyncio.Semaphore(_DESCRIBED_AT_ONCE)
 
     async def described(cluster: _Cluster) -> _Described:

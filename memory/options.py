@@ -60,9 +60,11 @@ class LoopOptions:
     match_similarity: float = setting(0.92, "How alike an extracted name must be to a known one to merge with it.")
 
     job_concurrency: int = setting(4, "Groups whose ingest jobs one process runs at the same time.")
-    job_attempts: int = setting(5, "Times that a job is tried before a retryable failure makes it FAILED.")
+    job_attempts: int = setting(5, "Times that a job is tried, apart from an outage that it waits out.")
     job_backoff_seconds: float = setting(1.0, "The pause after a job's first failed attempt; each later one doubles.")
-    job_outage_hours: float = setting(24.0, "Hours for which a job waits for a model that is busy or down.")
+    job_outage_hours: float = setting(
+        24.0, "Hours for which a job waits for a model that is busy or down. 0 if only EVERWAS_JOB_ATTEMPTS is set."
+    )
     job_lease_seconds: float = setting(20.0, "Seconds after which the job of a process that died is taken over.")
 
 

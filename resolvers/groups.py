@@ -1,11 +1,13 @@
 """What concerns a group as a whole, and the server."""
 
+from functools import partial
 from importlib.metadata import version
 from typing import Annotated
 
 import strawberry
 from strawberry import argument
 
+from memory.common.access import Role
 from memory.communities import build_communities
 from memory.edit.timelines import set_ontology
 from memory.read import counts, listings
@@ -73,6 +75,7 @@ class Mutation:
     @strawberry.mutation(description="Clusters entities by their current facts, and replaces the group's communities.")
     async def build_communities(self, info: Info, group_id: GroupId) -> CommunitiesPayload:
         context = info.context
-        await build_communities(context.memory, group_id, context.actor, context.loops.describe_community)
+        charge = partial(context.loops.engine.charge, context.require(Role.WRITE))
+        await build_communities(context.memory, group_id, context.actor, context.loops.describe_community, charge)
         built = Listing(context.reader, Select(Community, (group_id,)))
         return CommunitiesPayload(communities=Paged(built, PAGE_SIZE, None))

@@ -16,8 +16,13 @@ from store.jobs import Job, JobStatus
 from store.query import Compare, Select
 
 _JobUuid = Annotated[ID, argument("The job's uuid.")]
+_JobUuids = Annotated[list[ID], argument("The jobs, all of one group.")]
 _Wait = Annotated[
-    bool, argument("Return when the jobs have ended, or after two minutes by default with them as they stand.")
+    bool,
+    argument(
+        "Return when the jobs have ended; or with them as they stand, at a `delay` of over ten seconds, "
+        "or after two minutes by default."
+    ),
 ]
 
 
@@ -60,11 +65,17 @@ class Mutation:
     @strawberry.mutation(
         description="Queues failed jobs again, and ends the pause of queued ones. Any other job is left as it is."
     )
-    async def retry_ingest(
-        self, info: Info, job_uuids: Annotated[list[ID], argument("The jobs, all of one group.")], wait: _Wait = True
-    ) -> IngestPayload:
+    async def retry_ingest(self, info: Info, job_uuids: _JobUuids, wait: _Wait = True) -> IngestPayload:
         jobs, grant = info.context.loops.jobs, info.context.require(Role.WRITE)
         return IngestPayload(jobs=await jobs.retry(grant, job_uuids, wait))
+
+    @strawberry.mutation(
+        description="Ends queued and running jobs as FAILED, with the code CANCELLED, and keeps their episodes. "
+        "A job that has ended is left as it is."
+    )
+    async def cancel_ingest(self, info: Info, job_uuids: _JobUuids) -> IngestPayload:
+        jobs, grant = info.context.loops.jobs, info.context.require(Role.WRITE)
+        return IngestPayload(jobs=await jobs.cancel(grant, job_uuids))
 
 
 @strawberry.type
@@ -72,5 +83,10 @@ class Subscription:
     @strawberry.subscription(
         graphql_type=IngestEvent, description="A job's steps, from its first, and then the job once it has ended."
     )
-    def ingest_progress(self, info: Info, job_uuid: _JobUuid) -> AsyncGenerator[Any, None]:
-        return info.context.loops.jobs.progress(info.context.reader, job_uuid)
+    def ingest_progress(
+        self,
+        info: Info,
+        job_uuid: _JobUuid,
+        with_delays: Annotated[bool, argument("Also send a `JobDelay` whenever the job's queue pauses.")] = False,
+    ) -> AsyncGenerator[Any, None]:
+        return info.context.loops.jobs.progress(info.context.reader, job_uuid, with_delays)

@@ -10,6 +10,7 @@ from memory.common.errors import ItemErrors
 from memory.edit.episodes import NewEpisode
 from memory.embedding.service import Embeddings
 from memory.loops import ask_run, asking, steps
+from memory.loops.jobs.delay import Delay, delay_of
 from schema.context import Info
 from schema.enums import Engine, EpisodeSource
 from schema.facts import EntityEdge
@@ -50,10 +51,10 @@ describe_enum(
 describe_enum(
     JobStatus,
     "Where an ingest job stands.",
-    QUEUED="It waits for its turn, or for the pause after a retryable failure to end.",
+    QUEUED="It waits for its turn, or for the end of a pause, which `delay` explains.",
     RUNNING="An engine is reading its episode.",
     SUCCEEDED="All that it extracted is stored, apart from what `dropped` lists.",
-    FAILED="Nothing that it extracted is stored. The episode is, and `retryIngest` tries again.",
+    FAILED="It failed or was cancelled, so only its episode is stored. `retryIngest` tries again.",
 )
 
 
@@ -173,13 +174,23 @@ async def _to_episode(given: EpisodeInput, embeddings: Embeddings) -> NewEpisode
 
 @strawberry.type(description="Why a job's last attempt failed.")
 class JobError:
-    code: str = described("One of the API's error codes, such as MODEL_UNAVAILABLE.")
+    code: str = described("One of the API's error codes, such as MODEL_UNAVAILABLE, or else CANCELLED.")
     message: str = described("The cause, and what to do about it.")
+
+
+@strawberry.type(description="The pause that a group's queue makes after a retryable failure, such as an outage.")
+class JobDelay:
+    reason: jobs.JobError = described("The failure.", graphql_type=JobError)
+    next_attempt_at: DateTime = described("When the queue tries again.")
+
+    @classmethod
+    def is_type_of(cls, value: object, _: Any) -> bool:
+        return isinstance(value, Delay)
 
 
 @strawberry.type(description="The extraction of entities and facts from one episode. It survives restarts.")
 class IngestJob(Node):
-    uuid: ID = described("What `ingestJob`, `ingestProgress` and `retryIngest` take.")
+    uuid: ID = described("What `ingestJob`, `ingestProgress`, `retryIngest` and `cancelIngest` take.")
     group_id: str = described("The group that it writes to.")
     status: JobStatus = described("Where it stands.")
     attempts: int = described("How many times it has been tried.")
@@ -198,6 +209,14 @@ class IngestJob(Node):
         graphql_type=list[ReasoningStep],
     )
     usage: jobs.Usage = described("What all of its attempts cost.", graphql_type=Usage)
+
+    @strawberry.field(
+        graphql_type=JobDelay | None,
+        description="Set while it is queued, and it or a job before it waits to try again.",
+    )
+    @staticmethod
+    async def delay(job: Parent[Job], info: Info) -> Delay | None:
+        return await delay_of(info.context.reader, job)
 
     @strawberry.field(graphql_type=list[EntityNode], description="The entities that its episode names.")
     @staticmethod
@@ -219,10 +238,11 @@ class IngestJob(Node):
 
 
 IngestEvent = Annotated[
-    ReasoningStep | IngestJob, strawberry.union("IngestEvent", description="A step, or at last the ended job.")
+    ReasoningStep | JobDelay | IngestJob,
+    strawberry.union("IngestEvent", description="A step, a delay if those were asked for, or at last the ended job."),
 ]
 
 
-@strawberry.type(description="The jobs of a call to `ingest` or `retryIngest`.")
+@strawberry.type(description="The jobs of a call to `ingest`, `retryIngest` or `cancelIngest`.")
 class IngestPayload:
     jobs: list[Job] = described("One for each item, in the order sent.", graphql_type=list[IngestJob])

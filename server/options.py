@@ -107,7 +107,7 @@ class RequestLimits:
     request_seconds: PositiveFloat = setting(
         60.0, "Time for a query, mutation or MCP call, besides its wait for a loop."
     )
-    model_calls_per_hour: PositiveInt = setting(20_000, "Model calls of `ask`, and ingest jobs, for each credential.")
+    model_calls_per_hour: PositiveInt = setting(20_000, "Model calls that each credential may cause in an hour.")
     max_persisted_queries: PositiveInt = setting(1000, "Persisted queries that each process remembers.")
 
 

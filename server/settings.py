@@ -25,13 +25,17 @@ def load_settings(**flags: object) -> Settings:
     """A flag overrides its variable, unless it is None."""
     given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
     try:
-        values = dict(_model()(**given))
+        read = _model()(**given)
     except pydantic.ValidationError as error:
         # Only the names and the rules: a value may be a secret.
         problems = (f"{_place(problem['loc'], given)}: {problem['msg']}." for problem in error.errors())
         raise BadInput(" ".join(problems).replace("Value error, ", "")) from None
     except SettingsError as error:
         raise BadInput(f"A setting cannot be read: {error}.") from None
+    values = dict(read)
+    if "job_attempts" in read.model_fields_set and "job_outage_hours" not in read.model_fields_set:
+        # Whoever sets only the attempts means them as the limit, in an outage too.
+        values["job_outage_hours"] = 0.0
     settings = _build(Settings, values)
     credentials = read_credentials(settings.memory.loops.engine, os.environ)
     return replace(settings, memory=replace(settings.memory, credentials=credentials))

@@ -50,6 +50,14 @@ class JobError(Value, frozen=True, kw_only=True):
     message: str
 
 
+class Outage(Value, frozen=True, kw_only=True):
+    """A job's wait for a model that is busy or down."""
+
+    since: Instant
+    # The job before it gave up, so if this one does too, the whole queue goes with it.
+    is_inherited: bool = False
+
+
 class Job(Record, frozen=True, kw_only=True):
     COLUMNS = (*Record.COLUMNS, "episode_uuid", "status", "arrival", "due_at")
 
@@ -61,6 +69,10 @@ class Job(Record, frozen=True, kw_only=True):
     lease: str | None = None
     actor: str | None = None
     attempts: int = 0
+    # Those that EVERWAS_JOB_ATTEMPTS leaves out: they met an outage, or came before a `retryIngest`.
+    uncounted_attempts: int = 0
+    retried_at: Instant = 0
+    outage: Outage | None = None
     finished_at: Instant | None = None
     error: JobError | None = None
     engine: Engine | None = None

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Protocol
 
+from memory.common.access import Grant
 from memory.loops.usage import ModelMeter
 from store.jobs import Engine
 
@@ -46,6 +47,11 @@ class ChosenEngine:
     @property
     def calls_model(self) -> bool:
         return self.model is not None
+
+    async def charge(self, grant: Grant, calls: int) -> None:
+        """Counts calls that are yet to be made against the caller's rate limit, if this engine makes any."""
+        if self.calls_model:
+            await self.meter.charge(grant, calls)
 
     async def driver(self) -> Driver:
         if self._driver is None:

@@ -80,8 +80,9 @@ def _piped() -> str:
 async def _ingest(settings: "Settings", group_id: str, episode: "NewEpisode", quiet: bool) -> Job:
     from memory.common.access import OPEN
     from memory.common.concurrency import in_background
+    from memory.loops.jobs.delay import Delay
     from server.opening import open_loops
-    from server.terminal import StepPrinter
+    from server.terminal import StepPrinter, printable
 
     printer = StepPrinter(quiet)
     async with open_loops(settings) as loops, loops.memory.working():
@@ -90,9 +91,12 @@ async def _ingest(settings: "Settings", group_id: str, episode: "NewEpisode", qu
             await loops.jobs.retry(OPEN, [job.uuid], wait=False)
         # Only this group's jobs: the others are for a server to run.
         async with in_background(loops.jobs.worker.drain(group_id)):
-            async for event in loops.jobs.progress(loops.memory.reader(), job.uuid):
+            async for event in loops.jobs.progress(loops.memory.reader(), job.uuid, with_delays=True):
                 if isinstance(event, Job):
                     job = event
+                elif isinstance(event, Delay):
+                    leaving = "The text is stored, and Ctrl-C leaves its job queued."
+                    typer.echo(f"Waiting: {printable(str(event))} {leaving}", err=True)
                 else:
                     printer.show(event)
     return job

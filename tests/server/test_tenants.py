@@ -91,6 +91,7 @@ ARGUMENTS = {
         ],
         "ingest": [f'{GROUP}, episodes: [{{content: "a"}}]'],
         "retryIngest": ["jobUuids: [$job]"],
+        "cancelIngest": ["jobUuids: [$job]"],
         "updateEdge": ["uuid: $fact, patch: {confidence: 0.5}"],
         "invalidateEdges": ["uuids: [$fact]", "uuids: [$own_fact, $fact]"],
         "retractEdges": ["uuids: [$fact]", "uuids: [$own_fact, $fact]"],

@@ -14,14 +14,14 @@ from memory.loops.ingest_run import IngestRun
 from memory.loops.usage import total_usage
 from memory.write.draft import Draft
 from store.instants import SECOND
-from store.jobs import Engine, Job, JobError, JobStatus
+from store.jobs import Engine, Job, JobStatus
 from store.query import Compare
 
 Update: TypeAlias = Callable[[Draft, Job], Awaitable[Job]]
 
 
 class LeaseLost(Exception):
-    """The job is gone, or another process has it."""
+    """The job is gone or cancelled, or another process has it."""
 
 
 class StaleRun(Conflict):
@@ -36,35 +36,37 @@ class Lease:
         self._engine = engine
         self._found = job
         self._token = new_uuid()
-        self.saved_steps = 0
+        self._saved_steps = 0
         self._writing: asyncio.Task[None] | None = None
 
+    def has_steps_to_save(self, run: IngestRun) -> bool:
+        return not self._found.outage and len(run.log.steps) > self._saved_steps
+
     async def renew(self, run: IngestRun) -> None:
-        """Extends the lease, and saves the run's new steps."""
+        """Extends the lease, and saves the run's new steps, unless it may be one more of an outage's many attempts."""
 
         async def extended(draft: Draft, job: Job) -> Job:
             seconds = self._memory.options.loops.job_lease_seconds
             return replace(job, lease=self._token, due_at=draft.now + round(seconds * SECOND))
 
-        await self._write(run, extended)
+        await self._write(None if self._found.outage else run, extended)
 
     async def check(self) -> None:
         job = await self._memory.reader().one(Job, self._found.uuid)
         if job is None or job.lease != self._token:
             raise LeaseLost
 
-    async def release(self, run: IngestRun, update: Update, even_if_stale: bool = False) -> None:
-        """Ends the attempt with what `update` makes of the job."""
+    async def release(self, run: IngestRun | None, update: Update, even_if_stale: bool = False) -> None:
+        """Ends the attempt with what `update` makes of the job. With no `run`, no steps or usage are saved."""
         await self._write(run, update, even_if_stale)
 
-    async def give_up(self, error: JobError) -> None:
-        """Fails the job without another attempt."""
+    async def release_untried(self, update: Update) -> None:
+        """Stores what `update` makes of the job, in place of an attempt."""
 
-        async def failed(draft: Draft, job: Job) -> Job:
-            attempts = self._found.attempts
-            return replace(job, status=JobStatus.FAILED, error=error, finished_at=draft.now, attempts=attempts)
+        async def untried(draft: Draft, job: Job) -> Job:
+            return await update(draft, replace(job, attempts=self._found.attempts, engine=self._found.engine))
 
-        await self._write(None, failed)
+        await self._write(None, untried)
 
     async def hand_back(self) -> None:
         """Queues the job again at a graceful stop, without counting this attempt."""
@@ -76,7 +78,7 @@ class Lease:
             await self._write(None, queued)
 
     async def _write(self, run: IngestRun | None, update: Update, even_if_stale: bool = False) -> None:
-        # A write outlives a cancelled caller, and the next waits for it, so `saved_steps` is always what is stored.
+        # A write outlives a cancelled caller, and the next waits for it, so `_saved_steps` is always what is stored.
         if self._writing:
             await asyncio.wait((self._writing,))
         self._writing = asyncio.create_task(self._commit(run, update, even_if_stale))
@@ -84,7 +86,7 @@ class Lease:
 
     async def _commit(self, run: IngestRun | None, update: Update, even_if_stale: bool) -> None:
         async def change(draft: Draft) -> int:
-            job, saved = await self._as_running(draft), self.saved_steps
+            job, saved = await self._as_running(draft), self._saved_steps
             if run:
                 # Taken together, so that the sources cover the steps and the check covers the sources.
                 steps, sources = run.log.steps[saved:], (run.episode.uuid, *run.evidence.uuids)
@@ -100,7 +102,7 @@ class Lease:
             draft.put(await update(draft, job))
             return saved
 
-        self.saved_steps, _ = await self._memory.writer.write(self._found.group_id, self._found.actor, change)
+        self._saved_steps, _ = await self._memory.writer.write(self._found.group_id, self._found.actor, change)
 
     async def _as_running(self, draft: Draft) -> Job:
         """Checks the lease, and gives the job as running. It has no lease until the write gives it one."""
@@ -119,4 +121,4 @@ class Lease:
 
 
 def _state(job: Job) -> tuple[object, ...]:
-    return job.status, job.attempts, job.lease, job.due_at
+    return job.status, job.attempts, job.lease, job.due_at, job.retried_at

@@ -1,7 +1,8 @@
 """Queues episodes for extraction, and follows their jobs."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Sequence
+import math
+from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -11,16 +12,22 @@ from memory.common.names import new_uuid
 from memory.core import Memory
 from memory.edit.episodes import NewEpisode, add_episodes
 from memory.loops.engine import ChosenEngine
+from memory.loops.jobs.delay import Delay, delay_of
 from memory.loops.jobs.given_facts import match_given_names, store_given_facts
+from memory.loops.jobs.retries import failed, retried
 from memory.loops.jobs.worker import Worker
 from memory.read.ownership import group_of, not_found
 from memory.read.reader import Reader
 from memory.write.draft import Draft
-from store.jobs import Job, JobStatus, Step
+from store.instants import SECOND, Instant
+from store.jobs import Job, JobError, JobStatus, Step
 from store.query import In
 from store.records import Episode
 
 ENDED = (JobStatus.SUCCEEDED, JobStatus.FAILED)
+_CANCELLED = JobError(code="CANCELLED", message="The job was cancelled. Run it again with retryIngest.")
+# Rather than sit through a longer pause, `wait` returns, so that its caller learns why.
+_LONGEST_PAUSE_AWAITED = 10 * SECOND
 
 
 class JobQueue:
@@ -44,7 +51,8 @@ class JobQueue:
             jobs = await add_jobs(draft, await add_episodes(draft, items), extract)
             jobs = await store_given_facts(draft, items, jobs, matches)
             if not is_charged:
-                await self._charge(grant, sum(job.status is JobStatus.QUEUED for job in draft.staged(Job)))
+                queued = (job for job in draft.staged(Job) if job.status is JobStatus.QUEUED)
+                await self._charge(grant, (draft.loaded(Episode, job.episode_uuid) for job in queued))
                 is_charged = True
             return jobs
 
@@ -53,27 +61,33 @@ class JobQueue:
 
     async def retry(self, grant: Grant, uuids: Sequence[str], wait: bool = True) -> list[Job]:
         """Queues failed jobs again, and cuts short the back-off of queued ones. Any other job stays as it is."""
-        self._memory.limits.batch("jobUuids", uuids)
-        reader = self._memory.reader(grant.groups)
-        group_id = await group_of(reader, "jobUuids", uuids, (Job,), "job")
-        await self._charge(grant, len({job.uuid for job in await reader.many(Job, uuids) if job.error}))
+        group_id, reader = await self._group_of(grant, uuids), self._memory.reader()
+        if self._engine.calls_model:
+            again = {job.episode_uuid for job in await reader.many(Job, uuids) if job.error}
+            await self._charge(grant, await reader.many(Episode, list(again)))
 
-        async def requeue(draft: Draft) -> list[Job]:
-            for job in (await draft.get(Job, uuids)).values():
-                if job.status is JobStatus.FAILED:
-                    draft.put(replace(job, status=JobStatus.QUEUED, finished_at=None, error=None, steps=(), sources=()))
-                elif job.status is JobStatus.QUEUED:
-                    draft.put(replace(job, due_at=0))
-            return list(filter(None, (draft.peek(Job, uuid) for uuid in uuids)))
+        def requeued(job: Job, now: Instant) -> Job:
+            if job.status is JobStatus.FAILED:
+                return retried(job, now)
+            return replace(job, due_at=0, retried_at=now) if job.status is JobStatus.QUEUED and job.due_at else job
 
-        jobs, _ = await self._memory.writer.write(group_id, grant.actor, requeue)
-        return await self._start(jobs, wait)
+        return await self._start(await self._update(grant, group_id, uuids, requeued), wait)
 
-    async def progress(self, reader: Reader, uuid: str) -> AsyncGenerator[Step | Job, None]:
-        """Yields the job's steps from the first, then the job once it has ended."""
+    async def cancel(self, grant: Grant, uuids: Sequence[str]) -> list[Job]:
+        """Fails the jobs that have not ended. A run loses its lease, so it stops, and can commit nothing."""
+
+        def cancelled(job: Job, now: Instant) -> Job:
+            return job if job.status in ENDED else failed(job, _CANCELLED, now)
+
+        return await self._update(grant, await self._group_of(grant, uuids), uuids, cancelled)
+
+    async def progress(
+        self, reader: Reader, uuid: str, with_delays: bool = False
+    ) -> AsyncGenerator[Step | Delay | Job, None]:
+        """Yields the job's steps from the first, and each delay if asked to, then the job once it has ended."""
         if (job := await reader.one(Job, uuid)) is None:
             raise not_found("job", uuid)
-        sent = 0
+        sent, announced = 0, None
         with self._memory.notifier.watch(job.group_id) as changed:
             while job := await reader.one(Job, uuid):
                 for step in job.steps[sent:]:
@@ -82,12 +96,30 @@ class JobQueue:
                 if job.status in ENDED:
                     yield job
                     return
+                if with_delays and (delay := await delay_of(reader, job)) and delay != announced:
+                    announced = delay
+                    yield delay
                 await changed.wait()
                 changed.clear()
         raise not_found("job", uuid)
 
+    async def _group_of(self, grant: Grant, uuids: Sequence[str]) -> str:
+        self._memory.limits.batch("jobUuids", uuids)
+        return await group_of(self._memory.reader(grant.groups), "jobUuids", uuids, (Job,), "job")
+
+    async def _update(
+        self, grant: Grant, group_id: str, uuids: Sequence[str], change: Callable[[Job, Instant], Job]
+    ) -> list[Job]:
+        async def update(draft: Draft) -> list[Job]:
+            for job in (await draft.get(Job, uuids)).values():
+                if (changed := change(job, draft.now)) != job:
+                    draft.put(changed)
+            return list(filter(None, (draft.peek(Job, uuid) for uuid in uuids)))
+
+        return (await self._memory.writer.write(group_id, grant.actor, update))[0]
+
     async def _start(self, jobs: list[Job], wait: bool) -> list[Job]:
-        """Wakes the worker. With `wait`, gives the jobs once they have ended or the time to wait is over."""
+        """Wakes the worker. With `wait`, gives the jobs once they have ended, are long delayed, or time is up."""
         pending = sorted((job for job in jobs if job.status not in ENDED), key=lambda job: -job.arrival)
         if pending:
             self.worker.wake()
@@ -100,6 +132,9 @@ class JobQueue:
                 while pending:
                     job = await reader.one(Job, pending[0].uuid)
                     if job and job.status not in ENDED:
+                        delay = await delay_of(reader, job)
+                        if delay and delay.next_attempt_at > self._memory.clock.now() + _LONGEST_PAUSE_AWAITED:
+                            break
                         await changed.wait()
                         changed.clear()
                     else:
@@ -108,10 +143,10 @@ class JobQueue:
         # A job that was deleted meanwhile is left out.
         return await reader.many(Job, [job.uuid for job in jobs])
 
-    async def _charge(self, grant: Grant, jobs: int) -> None:
-        """A job counts as one model call against the caller's rate limit."""
-        if self._engine.calls_model:
-            await self._engine.meter.charge(grant, jobs)
+    async def _charge(self, grant: Grant, episodes: Iterable[Episode]) -> None:
+        """A job counts as one model call for each chunk of its episode."""
+        chunk = max(self._memory.options.loops.ingest_chunk_chars, 1)
+        await self._engine.charge(grant, sum(math.ceil(len(episode.content) / chunk) for episode in episodes))
 
 
 async def add_jobs(draft: Draft, episodes: Sequence[Episode], extract: bool) -> list[Job]:

@@ -9,6 +9,7 @@ from memory.core import Memory
 from memory.loops.engine import ChosenEngine
 from memory.loops.jobs.attempt import Attempt
 from memory.loops.jobs.batch import MOST_JOBS, run_batch
+from memory.loops.jobs.breaker import Breaker
 from store.instants import SECOND
 from store.jobs import Job, JobStatus
 from store.protocol import StoreUnavailable
@@ -26,6 +27,7 @@ class Worker:
         self._engine = engine
         # Taken for each job and handed on in turn, so that a long queue does not starve a short one.
         self._slots = asyncio.Semaphore(max(memory.options.loops.job_concurrency, 1))
+        self._breaker = Breaker(memory.clock, memory.options.loops)
         self._woken = asyncio.Event()
         self._draining: dict[str, asyncio.Task[None]] = {}
 
@@ -71,7 +73,7 @@ class Worker:
         """Runs at least the first job. Gives False if it is gone, or another process has it."""
         if not self._engine.calls_model and await run_batch(self._memory, self._engine, jobs):
             return True
-        return await Attempt(self._memory, self._engine, jobs[0]).run()
+        return await Attempt(self._memory, self._engine, self._breaker, jobs[0]).run()
 
     async def _serve(self, group_id: str) -> None:
         try:

@@ -10,6 +10,7 @@ from memory.common.triple import Triple
 from memory.common.when import When
 from memory.edit.entities import EntityUpsert, upsert_entities
 from memory.edit.episodes import NewEpisode
+from memory.loops.jobs.delay import Delay, delay_of
 from memory.search.speaker import find_speakers
 from server.mcp.access import Access
 from server.mcp.arguments import FactArgument, Remember
@@ -53,7 +54,7 @@ async def remember(call: Call, arguments: Remember) -> Remembered:
         facts=await shown_facts(call, [fact for fact in stored if fact.uuid not in ended]),
         ended=await shown_facts(call, await call.reader.many(Fact, job.invalidated_uuids)),
         still_holding=await shown_facts(call, await _still_holding(call, stored)),
-        note=_note(job, arguments, stored),
+        note=_note(job, await delay_of(call.reader, job), arguments, stored),
     )
 
 
@@ -112,9 +113,11 @@ async def _still_holding(call: Call, stored: Sequence[Fact]) -> list[Fact]:
     return [fact for fact in await call.reader.select(query) if fact.uuid not in own][:_MOST_STILL_HOLDING]
 
 
-def _note(job: Job, arguments: Remember, stored: Sequence[Fact]) -> str | None:
+def _note(job: Job, delay: Delay | None, arguments: Remember, stored: Sequence[Fact]) -> str | None:
     if job.status is JobStatus.FAILED and job.error:
         return f"The server could not read facts from it. {job.error.message} Do not send it again without `facts`."
+    if cause := delay or (job.error and job.error.message):
+        return f"The text is stored and searchable, and the server is waiting to read it. {cause} Do not send it again."
     if job.status is not JobStatus.SUCCEEDED:
         return "The server is still reading it, and its facts will appear later. Do not send it again."
     if any(fact.retracted for fact in stored):

@@ -12,9 +12,10 @@ const INGEST = `
 
 const PROGRESS = `
   subscription Progress($uuid: ID!) {
-    ingestProgress(jobUuid: $uuid) {
+    ingestProgress(jobUuid: $uuid, withDelays: true) {
       __typename
       ${STEP}
+      ... on JobDelay { reason { message } nextAttemptAt }
       ... on IngestJob { summary error { message } edges { ...Fact } invalidated { ...Fact } }
     }
   } ${FACT}`;
@@ -31,14 +32,20 @@ function showJob({ summary, error, edges, invalidated }, steps) {
   if (!scene.whole) show(opened(...new Set(edges.map((fact) => fact.source.uuid))));
 }
 
+function showDelay({ reason, nextAttemptAt }) {
+  const next = new Date(nextAttemptAt).toLocaleTimeString();
+  fill(report, element("p", { className: "hint" }, `The text is stored, and waits to be read. ${reason.message} The next attempt is at ${next}.`));
+}
+
 async function send() {
   const episode = { content: content.value, validAt: byId("said-on").value || null };
   const { ingest } = await request(INGEST, { group: group.value, episode });
   content.value = "";
   if (group.value !== view.group) showGroup(group.value);
   const steps = new StepList(byId("ingest-steps"));
+  const handlers = { ReasoningStep: (step) => steps.add(step), JobDelay: showDelay, IngestJob: (job) => showJob(job, steps) };
   stop = subscribe(PROGRESS, { uuid: ingest.jobs[0].uuid }, {
-    next: ({ ingestProgress: event }) => (event.__typename === "IngestJob" ? showJob(event, steps) : steps.add(event)),
+    next: ({ ingestProgress: event }) => handlers[event.__typename](event),
     error: fail,
   });
 }

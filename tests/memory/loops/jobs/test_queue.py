@@ -6,9 +6,7 @@ from msgspec.structs import replace
 
 from memory.common.access import Role
 from memory.common.errors import LimitExceeded
-from memory.core import Memory
 from store.jobs import Job, JobStatus
-from tests.support.api import Api
 from tests.support.loops import (
     DONE,
     INGEST,
@@ -40,15 +38,9 @@ def texts_read(model):
     return [request.opening["episode"]["text"] for request in model.requests]
 
 
-@pytest.fixture
-def process(store, model):
-    """Another server on the same store, which works only inside `api.working()`."""
-    return lambda **options: Api(Memory(store, model.options(**options)))
-
-
 async def test_with_the_model_down_the_text_stays_and_a_retry_after_a_restart_gives_one_fact(process, model):
     model.otherwise = Failure(529, "overloaded_error")
-    async with (api := process()).working():
+    async with (api := process(job_outage_hours=0)).working():
         job = await ingest(api, NOTE)
     assert (job["status"], job["attempts"], len(model.requests)) == ("FAILED", 5, 5)
 
