@@ -1,6 +1,6 @@
 """Precision and recall of the facts that ingest stores, on labelled sentences.
 
-    python -m benchmarks.extraction FILE... [--engine local|claude] [--errors]
+    python -m benchmarks.extraction FILE... [--engine NAME] [--errors]
 
 A file is JSON Lines: text, said_at, an optional speaker, and facts (subject, relation, object, valid_at, invalid_at).
 Each row is ingested into a group of its own, as MESSAGE if it has a speaker. Facts between two entities are counted, if
@@ -10,7 +10,7 @@ A stored fact is right if a labelled one, not matched yet, has the same
 - relation, and the same two names (any case, a last dot aside; in either order for a symmetric relation);
 - start, to the instant. With none labelled, the fact must have none, or start when the text was said;
 - end, to the instant. With none labelled, it must have none.
-"Ignoring dates" drops the last two. The `claude` engine's groups declare those relations.
+"Ignoring dates" drops the last two. On an engine with a model, the groups declare those relations.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from benchmarks.ingesting import NamedFact, facts_of_each
+from benchmarks.ingesting import NamedFact, add_engine_option, facts_of_each
 from memory.common.names import fold
 from memory.common.times import format_instant, parse_moment, span
 from memory.edit.episodes import NewEpisode
@@ -108,7 +108,7 @@ def measure(path: Path, engine: str, show_errors: bool) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("files", type=Path, nargs="+")
-    parser.add_argument("--engine", choices=("local", "claude"), default="local")
+    add_engine_option(parser)
     parser.add_argument("--errors", action="store_true", help="list each fact that was missed or wrong")
     arguments = parser.parse_args()
     for path in arguments.files:

@@ -1,6 +1,6 @@
 """Hits@1 of `Answer.entities` on questions about a graph, such as WorldCup2014's or MetaQA's.
 
-    python -m benchmarks.graph_questions kb.jsonl questions.jsonl [--engine local|claude] [--half held-out|tuning|both]
+    python -m benchmarks.graph_questions kb.jsonl questions.jsonl [--engine NAME] [--half held-out|tuning|both]
 
 The engine gets the bare question. Settings come from the environment, as for the server: EVERWAS_EMBEDDER=none measures
 it with no embeddings.
@@ -15,6 +15,7 @@ import msgspec
 
 from benchmarks.graph_data import GROUP, Case, parser, read_cases, remembering
 from benchmarks.halves import add_half_option, half
+from benchmarks.ingesting import add_engine_option
 from memory.common.access import OPEN
 from memory.common.names import fold
 from memory.loops.ask_run import Question
@@ -61,7 +62,7 @@ def report(title: str, results: Sequence[Result]) -> None:
 
 def main() -> None:
     options = parser(__doc__)
-    options.add_argument("--engine", choices=("local", "claude"), default="local")
+    add_engine_option(options)
     add_half_option(options)
     options.add_argument("--lower-case", action="store_true", help="ask with no capitals to show where the names are")
     options.add_argument("--remove-relations", action="store_true", help="ask again without the facts that answered")

@@ -6,13 +6,14 @@ from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from functools import partial
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from memory.common.access import OPEN
 from memory.edit.episodes import NewEpisode
 from memory.edit.timelines import set_ontology
 from memory.loops.jobs.queue import ENDED
 from memory.loops.service import Loops
+from memory.options import EngineName
 from server.opening import open_loops
 from server.settings import load_settings
 from store.jobs import JobStatus
@@ -30,8 +31,12 @@ class NamedFact(NamedTuple):
     fact: Fact
 
 
+def add_engine_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--engine", choices=get_args(EngineName), default="local")
+
+
 def add_ingest_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--engine", choices=("local", "claude"), default="local")
+    add_engine_option(parser)
     parser.add_argument("--no-extract", dest="extract", action="store_false", help="only store the episodes")
     parser.add_argument("--store", help="a store to keep, so that the next run need not ingest again")
 

@@ -1,6 +1,6 @@
 """Evidence recall of episode search on LoCoMo (Maharana et al., 2024).
 
-    python -m benchmarks.locomo FOLDER [--engine claude] [--no-extract]
+    python -m benchmarks.locomo FOLDER [--engine NAME] [--no-extract]
 
 The folder holds turns.jsonl (conversation, saga, id, at, content) and questions.jsonl (conversation, question,
 evidence). Each conversation is a group, and each turn one MESSAGE episode.

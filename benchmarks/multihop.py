@@ -1,6 +1,6 @@
 """The share of multi-hop questions that have all their evidence among the first 8 episodes of a search.
 
-    python -m benchmarks.multihop FOLDER [--half tuning] [--engine claude]
+    python -m benchmarks.multihop FOLDER [--half tuning] [--engine NAME]
 
 The folder holds passages.jsonl (id, title, text) and questions.jsonl (question, and evidence as ids). Each passage is
 one episode, with its title as its name and its first line. Settings come from the environment, as for the server.

@@ -1,6 +1,6 @@
 """How often a chat line gives a fact with the value that its label names, on PersonaExt (Zhu et al., 2023).
 
-    python -m benchmarks.personaext FILE [--half tuning|held-out|both] [--engine local|claude] [--small-talk FILE]
+    python -m benchmarks.personaext FILE [--half tuning|held-out|both] [--engine NAME] [--small-talk FILE]
 
 A file is JSON Lines of `text` and `value`. Each line is one MESSAGE, in a group of its own. It is a hit if a fact about
 the speaker has the value's words, in order, and is short: in a sentence of at most 12 words, or an object of at most 8.
@@ -18,7 +18,7 @@ from statistics import fmean
 import msgspec
 
 from benchmarks.halves import add_half_option, half
-from benchmarks.ingesting import NamedFact, facts_of_each
+from benchmarks.ingesting import NamedFact, add_engine_option, facts_of_each
 from memory.edit.episodes import NewEpisode
 from memory.english.tokenizer import keys_of
 from store.records import EpisodeSource
@@ -53,7 +53,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("file", type=Path)
     add_half_option(parser)
-    parser.add_argument("--engine", choices=("local", "claude"), default="local")
+    add_engine_option(parser)
     parser.add_argument("--small-talk", type=Path, metavar="FILE", default=_SMALL_TALK)
     arguments = parser.parse_args()
     rows = [*half(msgspec.json.Decoder(Row).decode_lines(arguments.file.read_bytes()), arguments.half)]

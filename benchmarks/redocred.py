@@ -1,6 +1,6 @@
 """How many facts from Wikipedia openings are right, and how many are found, by the labels of Re-DocRED.
 
-    python -m benchmarks.redocred FILE [--half tuning|held-out|both] [--engine local|claude] [--sample N]
+    python -m benchmarks.redocred FILE [--half tuning|held-out|both] [--engine NAME] [--sample N]
 
 A file is JSON Lines: `sentences`, `entities` (each with its `names` and the indexes of its `sentences`), and `facts` as
 [head, property, tail]. Each text is ingested into a group of its own, and every fact of that group is counted.
@@ -13,7 +13,7 @@ them, in either direction, so neither figure checks the relation's name or its d
   are not annotated. It is given twice: with a fact whose end is not annotated counted as wrong, and without such facts.
 - Recall is over the related pairs that share a sentence, and a fact of any relation finds one.
 
-A model is free to name relations, so the `claude` engine's groups declare the built-in names.
+A model is free to name relations, so its groups declare the built-in names.
 Re-DocRED is by Tan et al. (2022), under the MIT licence, and was labelled by its and DocRED's annotators.
 """
 
@@ -28,7 +28,7 @@ from typing import NamedTuple
 import msgspec
 
 from benchmarks.halves import add_half_option, half
-from benchmarks.ingesting import facts_of_each
+from benchmarks.ingesting import add_engine_option, facts_of_each
 from memory.common.names import fold
 from memory.common.times import format_instant, parse_moment
 from memory.edit.episodes import NewEpisode
@@ -129,7 +129,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("file", type=Path)
     add_half_option(parser)
-    parser.add_argument("--engine", choices=("local", "claude"), default="local")
+    add_engine_option(parser)
     parser.add_argument("--sample", type=int, default=0, metavar="N", help="list N random facts, with their sentences")
     arguments = parser.parse_args()
     if arguments.sample < 0:

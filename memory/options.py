@@ -8,6 +8,9 @@ from pydantic import SecretStr
 from memory.common.limits import Limits
 from memory.common.setting import setting
 
+EngineName = Literal["local", "claude", "openai"]
+CLAUDE_MODEL = "claude-sonnet-5-6"
+
 
 @dataclass(frozen=True, slots=True)
 class EmbeddingOptions:
@@ -36,9 +39,18 @@ class EmbeddingOptions:
 
 @dataclass(frozen=True, slots=True)
 class LoopOptions:
-    engine: Literal["local", "claude"] = setting("local", "What drives ingest and ask.")
-    model: str = setting("claude-sonnet-5-6", "The model of the `claude` engine.")
-    thinking: Literal["adaptive", "off"] = setting("adaptive", "`off` suits a model without adaptive thinking.")
+    engine: EngineName = setting("local", "What drives ingest and ask.")
+    model: str | None = setting(
+        None, f"The provider's name for the model. `openai` needs it, and `claude` defaults to `{CLAUDE_MODEL}`."
+    )
+    model_url: str | None = setting(
+        None, "The API of the `openai` engine, such as `http://localhost:11434/v1`. Unset, it is OpenAI's."
+    )
+    model_key: SecretStr | None = setting(None, "The bearer key for that API. A local server needs none.")
+    model_workspace: str | None = setting(None, "The workspace's id, for an Anthropic key that is not tied to one.")
+    thinking: Literal["adaptive", "off"] = setting(
+        "adaptive", "`off` asks for no thinking. It cannot stop a model that always thinks."
+    )
     effort: Literal["default", "low", "medium", "high", "xhigh", "max"] = setting(
         "default", "How hard the model thinks; `default` leaves it to the model."
     )
@@ -72,6 +84,8 @@ class Credentials:
 
     api_key: str | None = field(default=None, repr=False)
     base_url: str | None = None
+    # Where the key comes from, for an error to name.
+    key_variable: str = "EVERWAS_MODEL_KEY"
 
 
 @dataclass(frozen=True, slots=True)

@@ -16,7 +16,7 @@ EngineFlag = Annotated[
     str | None,
     typer.Option(
         "--engine",
-        metavar="local|claude",
-        help="What drives ingest and ask; claude needs ANTHROPIC_API_KEY.  [default: local]",
+        metavar="local|claude|openai",
+        help="What drives ingest and ask; claude needs ANTHROPIC_API_KEY, and openai EVERWAS_MODEL.  [default: local]",
     ),
 ]

@@ -25,7 +25,8 @@ Each setting is an environment variable, and a command's flag of the same name o
 as unset. Several origins or hosts are separated by commas. A request past a limit gets `LIMIT_EXCEEDED`;
 [security.md](security.md) says how cost and time are counted.
 
-`ANTHROPIC_API_KEY` and `ANTHROPIC_BASE_URL` are read only when the engine is `claude`.
+`ANTHROPIC_API_KEY` and `ANTHROPIC_BASE_URL` are read only when the engine is `claude`, and `OPENAI_API_KEY` only when
+it is `openai`. [models.md](models.md) has the settings for each provider.
 """
 
 

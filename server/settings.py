@@ -33,7 +33,7 @@ def load_settings(**flags: object) -> Settings:
     except SettingsError as error:
         raise BadInput(f"A setting cannot be read: {error}.") from None
     settings = _build(Settings, values)
-    credentials = read_credentials(settings.memory.loops.engine, os.environ)
+    credentials = read_credentials(settings.memory.loops, os.environ)
     return replace(settings, memory=replace(settings.memory, credentials=credentials))
 
 

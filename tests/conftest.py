@@ -23,7 +23,7 @@ settings.load_profile("seeded")
 collect_less_often()
 
 # No test may reach a real model, or depend on the settings of whoever runs it.
-for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "EVERWAS_"))]:
+for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "OPENAI_", "EVERWAS_"))]:
     del os.environ[name]
 
 

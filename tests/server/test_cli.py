@@ -38,11 +38,11 @@ def test_help_gives_examples_and_imports_nothing_heavy():
     script = "import sys, server.cli as c\ntry: c.main(['--help'])\nfinally: print(*sys.modules, file=sys.stderr)"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
     assert "everwas serve --demo" in done.stdout
-    assert not {"strawberry", "numpy", "pydantic", "anthropic", "uvicorn"} & set(done.stderr.split())
+    assert not {"strawberry", "numpy", "pydantic", "anthropic", "openai", "uvicorn"} & set(done.stderr.split())
 
 
 def test_a_bad_flag_is_named():
-    assert run("serve", "--engine", "other") == "Error: --engine: Input should be 'local' or 'claude'."
+    assert run("serve", "--engine", "other") == "Error: --engine: Input should be 'local', 'claude' or 'openai'."
 
 
 def test_a_store_that_cannot_be_opened(tmp_path):

@@ -1,6 +1,7 @@
 """The `ChatModel` for Anthropic's Messages API. No other module imports that SDK."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import anthropic
@@ -9,9 +10,10 @@ from anthropic.lib.streaming import ParsedMessageStreamEvent
 from anthropic.types import Message as ApiMessage
 from anthropic.types import MessageParam, TextBlockParam, ToolParam, ToolResultBlockParam
 
-from memory.common.errors import ModelUnavailable, RetryableModelError
+from memory.common.errors import ModelUnavailable
+from memory.engines.llm.api_errors import ApiErrors, malformed_reply, refused_by_model
 from memory.engines.llm.chat_model import AssistantMessage, Message, Reply, ReplyListener, StopReason, Task, UserMessage
-from memory.loops.findings import clipped
+from memory.engines.llm.schema_fallback import SchemaFallback
 from memory.loops.tools.schemas import ToolSchema
 from memory.loops.tools.toolbox import ToolCall, ToolResult
 from memory.options import Credentials, LoopOptions
@@ -24,14 +26,12 @@ _STOP_REASONS = {
     "max_tokens": StopReason.REPLY_TOO_LONG,
     "model_context_window_exceeded": StopReason.CONTEXT_FULL,
 }
-_RETRYABLE_STATUSES = (408, 409, 429)
 _SILENCE_SECONDS = 90
 _CONNECT_SECONDS = 10
-_REASON_CHARS = 300
 
 
 class AnthropicModel:
-    def __init__(self, loops: LoopOptions, credentials: Credentials) -> None:
+    def __init__(self, name: str, loops: LoopOptions, credentials: Credentials) -> None:
         if not credentials.api_key:
             # Given no key, the SDK would go looking for credentials on disk.
             raise ModelUnavailable("The claude engine has no key. Set ANTHROPIC_API_KEY, or use the local engine.")
@@ -43,17 +43,32 @@ class AnthropicModel:
             max_retries=0,
             open_telemetry=False,
         )
-        self._settings: dict[str, Any] = {"model": loops.model, "max_tokens": loops.model_reply_tokens}
+        self._errors = ApiErrors("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", credentials.api_key)
+        self._schemas = SchemaFallback()
+        self._settings: dict[str, Any] = {"model": name, "max_tokens": loops.model_reply_tokens}
+        if loops.model_workspace:
+            self._settings["workspace_id"] = loops.model_workspace.strip()
         if loops.thinking == "adaptive":
             self._settings["thinking"] = {"type": "adaptive", "display": "summarized"}
         if loops.effort != "default":
             self._settings["output_config"] = {"effort": loops.effort}
 
     async def reply(self, task: Task, messages: Sequence[Message], listener: ReplyListener) -> Reply:
+        schema = task.reply_schema
+        # The SDK moves the keywords that the API refuses into descriptions.
+        schema = anthropic.transform_schema(schema) if schema and not _has_free_form(schema) else None
+        return await self._schemas.call(schema, partial(self._stream, task, messages, listener))
+
+    async def close(self) -> None:
+        await self._client.close()
+
+    async def _stream(
+        self, task: Task, messages: Sequence[Message], listener: ReplyListener, schema: dict[str, Any] | None
+    ) -> Reply:
         message: ApiMessage | None = None
         settings = dict(self._settings)
-        if task.reply_schema:
-            reply_format = {"type": "json_schema", "schema": task.reply_schema}
+        if schema:
+            reply_format = {"type": "json_schema", "schema": schema}
             settings["output_config"] = {**settings.get("output_config", {}), "format": reply_format}
         try:
             # One cache point serves every run of the task, and the other moves along with this conversation.
@@ -69,35 +84,32 @@ class AnthropicModel:
                         message = stream.current_message_snapshot
                     _pass_on(event, listener)
         except anthropic.APIStatusError as error:
-            raise _status_error(error) from None
+            raise self._errors.of_response(error.response, error.body) from None
         except (anthropic.APIConnectionError, httpx2.HTTPError) as error:
-            raise RetryableModelError(
-                f"The model could not be reached, or the connection broke ({type(error).__name__}). "
-                "Check the network and ANTHROPIC_BASE_URL, and try again."
-            ) from None
+            raise self._errors.of_connection(error, message is not None) from None
         except ValueError:
-            raise RetryableModelError("The model's reply was not well formed. Try again.") from None
+            raise malformed_reply() from None
         finally:
             if message:
                 listener.count_usage(_usage(message))
-        return _reply(message)
-
-    async def close(self) -> None:
-        await self._client.close()
+        if message is None or message.stop_reason is None:
+            raise self._errors.of_unfinished_stream(stream.response)
+        return _reply(message, message.stop_reason)
 
 
 def _tool_param(tool: ToolSchema) -> ToolParam:
-    param = ToolParam(name=tool.name, description=tool.description, input_schema=tool.parameters)
-    if _can_be_strict(tool.parameters):
-        param["strict"] = True
-    return param
+    # Not `strict`: some hosts refuse it, and the toolbox checks arguments anyway.
+    return ToolParam(name=tool.name, description=tool.description, input_schema=tool.parameters)
 
 
-def _can_be_strict(schema: Any) -> bool:
-    """A strict schema has no value or object of free form."""
-    if schema.get("type") == "object":
-        return "properties" in schema and all(map(_can_be_strict, schema["properties"].values()))
-    return _can_be_strict(schema["items"]) if "items" in schema else "type" in schema
+def _has_free_form(schema: dict[str, Any]) -> bool:
+    """The API takes no value of any type, and would hold an object with no listed properties to `{}`."""
+    parts = [part for key in ("properties", "$defs") for part in schema.get(key, {}).values()]
+    parts += (part for key in ("anyOf", "oneOf", "allOf") for part in schema.get(key, ()))
+    parts += [schema["items"]] if "items" in schema else []
+    if not parts:
+        return "object" in schema.get("type", ()) or not schema.keys() & {"type", "enum", "const", "$ref"}
+    return any(map(_has_free_form, parts))
 
 
 def _message_param(message: Message) -> MessageParam:
@@ -133,35 +145,16 @@ def _pass_on(event: "ParsedMessageStreamEvent[None]", listener: ReplyListener) -
             listener.add_text(event.content_block.text)
 
 
-def _reply(message: ApiMessage | None) -> Reply:
-    if message is None or message.stop_reason is None:
-        raise RetryableModelError("The model's reply was cut short. Try again.")
-    if message.stop_reason == "schema_enforcement_failed":
-        raise RetryableModelError("The model could not fit a tool call to its schema. Try again.")
-    if message.stop_reason == "refusal":
-        raise ModelUnavailable("The model refused this request. Reword it, or use the local engine.")
+def _reply(message: ApiMessage, stop_reason: str) -> Reply:
+    if stop_reason == "schema_enforcement_failed":
+        raise malformed_reply()
+    if stop_reason == "refusal":
+        raise refused_by_model()
     calls = [ToolCall(block.id, block.name, block.input) for block in message.content if block.type == "tool_use"]
     text = "".join(block.text for block in message.content if block.type == "text")
-    return Reply(_STOP_REASONS.get(message.stop_reason, StopReason.PAUSED), text, calls, message.to_param())
-
-
-def _status_error(error: anthropic.APIStatusError) -> ModelUnavailable:
-    status = error.status_code
-    detail = error.body.get("error") if isinstance(error.body, dict) else None
-    detail = detail if isinstance(detail, dict) else {}
-    kind = clipped(str(detail.get("type", "no detail")), _REASON_CHARS)
-    if status == httpx2.codes.OK:
-        return RetryableModelError(f"The model failed in the middle of its reply ({kind}). Try again.")
-    if status in _RETRYABLE_STATUSES or status >= httpx2.codes.INTERNAL_SERVER_ERROR:
-        asked = error.response.headers.get("retry-after", "")
-        retry_after = float(asked) if asked.replace(".", "", 1).isdecimal() else 0
-        return RetryableModelError(f"The model is busy or down (HTTP {status}, {kind}). Try again later.", retry_after)
-    if status in (httpx2.codes.UNAUTHORIZED, httpx2.codes.FORBIDDEN):
-        return ModelUnavailable(f"The model's API refused the key (HTTP {status}). Check ANTHROPIC_API_KEY.")
-    reason = clipped(str(detail.get("message", kind)), _REASON_CHARS)
-    return ModelUnavailable(
-        f"The model's API refused the request (HTTP {status}: {reason}). Check EVERWAS_MODEL and EVERWAS_THINKING."
-    )
+    # The API refuses an empty message, even its own.
+    native = message.to_param() if message.content else MessageParam(role="assistant", content="…")
+    return Reply(_STOP_REASONS.get(stop_reason, StopReason.PAUSED), text, calls, native)
 
 
 def _usage(message: ApiMessage) -> Usage:

@@ -74,7 +74,7 @@ class ReplyListener(Protocol):
 
 class ChatModel(Protocol):
     async def reply(self, task: Task, messages: Sequence[Message], listener: ReplyListener) -> Reply:
-        """Makes one call, and never retries it.
+        """Gets one reply. A request is sent again only in another form, when the API has refused the first.
 
         Raises RetryableModelError if the same call may work later, and ModelUnavailable if it will not.
         """

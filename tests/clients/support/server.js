@@ -10,7 +10,7 @@ export const EVERWAS = fileURLToPath(new URL("../../../.venv/bin/everwas", impor
 /** `everwas serve` on a new store and a free port. `settings` are EVERWAS_ variables without the prefix. */
 export async function startServer(flags = [], settings = {}) {
   const folder = mkdtempSync(join(tmpdir(), "everwas-"));
-  const inherited = Object.entries(process.env).filter(([name]) => !/^(ANTHROPIC|EVERWAS)_/.test(name));
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(ANTHROPIC|OPENAI|EVERWAS)_/.test(name));
   const own = Object.entries({ EMBEDDER: "none", ...settings }).map(([name, value]) => [`EVERWAS_${name}`, value]);
   const child = spawn(EVERWAS, ["serve", "--port", "0", "--store", join(folder, "store.db"), ...flags], {
     env: Object.fromEntries([...inherited, ...own]),

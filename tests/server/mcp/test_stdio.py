@@ -81,7 +81,7 @@ def test_it_answers_and_exits_while_the_embedding_model_is_still_on_its_way(tmp_
 def test_the_handshake_waits_for_no_heavy_import():
     script = "import sys, server.cli, server.settings, server.mcp.stdio; print(*sys.modules)"
     imported = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
-    assert not {"memory.core", "numpy", "strawberry", "onnxruntime", "anthropic"} & set(imported.split())
+    assert not {"memory.core", "numpy", "strawberry", "onnxruntime", "anthropic", "openai"} & set(imported.split())
 
 
 @pytest.mark.parametrize(

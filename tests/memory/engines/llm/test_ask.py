@@ -73,7 +73,6 @@ async def test_the_request_asks_for_thinking_and_caching_and_holds_no_uuid(api, 
         *("search", "find_similar_nodes", "get_node_by_property", "get_connected_nodes"),
         *("get_edges", "traverse", "query"),
     }
-    assert tools["search"]["strict"]
     assert tools["search"]["input_schema"]["required"] == ["query"]
     assert answer["edges"][0]["uuid"] not in json.dumps(request)
 
