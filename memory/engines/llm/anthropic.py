@@ -153,7 +153,7 @@ def _reply(message: ApiMessage, stop_reason: str) -> Reply:
     calls = [ToolCall(block.id, block.name, block.input) for block in message.content if block.type == "tool_use"]
     text = "".join(block.text for block in message.content if block.type == "text")
     # The API refuses an empty message, even its own.
-    native = message.to_param() if message.content else MessageParam(role="assistant", content="…")
+    native = message.to_param() if message.content else _message_param(AssistantMessage("…"))
     return Reply(_STOP_REASONS.get(stop_reason, StopReason.PAUSED), text, calls, native)
 
 

@@ -72,7 +72,7 @@ class ApiErrors:
             # The reason may quote a part of the key.
             problem = "refused the key" if self.key else "needs a key"
             return ModelUnavailable(f"The model's API {problem} (HTTP {status}). Check {self.key_variable}.")
-        if status == httpx2.codes.REQUEST_ENTITY_TOO_LARGE or _TOO_LONG.search(reason):
+        if status == httpx2.codes.CONTENT_TOO_LARGE or _TOO_LONG.search(reason):
             return PromptTooLong(
                 f"The request is too long for the model {cause}. "
                 "Give the model a larger context, or lower EVERWAS_INGEST_CHUNK_CHARS."
