@@ -23,6 +23,10 @@ class _Environment(BaseSettings):
 
 def load_settings(**flags: object) -> Settings:
     """A flag overrides its variable, unless it is None."""
+    return with_credentials(load_without_credentials(**flags))
+
+
+def load_without_credentials(**flags: object) -> Settings:
     given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
     try:
         values = dict(_model()(**given))
@@ -32,7 +36,10 @@ def load_settings(**flags: object) -> Settings:
         raise BadInput(" ".join(problems).replace("Value error, ", "")) from None
     except SettingsError as error:
         raise BadInput(f"A setting cannot be read: {error}.") from None
-    settings = _build(Settings, values)
+    return _build(Settings, values)
+
+
+def with_credentials(settings: Settings) -> Settings:
     credentials = read_credentials(settings.memory.loops, os.environ)
     return replace(settings, memory=replace(settings.memory, credentials=credentials))
 

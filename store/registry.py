@@ -1,7 +1,8 @@
 """Finds the backend for a store's address, through the `everwas.stores` entry points."""
 
 from functools import cache
-from importlib.metadata import EntryPoints, entry_points
+from importlib import import_module
+from importlib.metadata import EntryPoint, EntryPoints, entry_points
 
 from store.protocol import GraphStore, StoreUnavailable
 
@@ -13,11 +14,24 @@ def _backends() -> EntryPoints:
 
 
 async def open_store(address: str) -> GraphStore:
+    store: GraphStore = await _backend(address).load()(address)
+    return store
+
+
+async def needs_migration(address: str) -> bool:
+    """Whether opening the store would create or upgrade it. This changes nothing, and raises if it is unusable.
+
+    A backend answers through a function of this name beside its `open_store`. One with no migrations needs none.
+    """
+    ask = getattr(import_module(_backend(address).module), "needs_migration", None)
+    return bool(ask and await ask(address))
+
+
+def _backend(address: str) -> EntryPoint:
     """An address with no scheme is the path of a SQLite file."""
     scheme = address.partition("://")[0].lower() if "://" in address else "sqlite"
     backends = _backends()
     if scheme not in backends.names:
         known = ", ".join(f"{name}://" for name in sorted(backends.names))
         raise StoreUnavailable(f"No store handles {scheme}://. Give a file path, or a URL that starts with {known}.")
-    store: GraphStore = await backends[scheme].load()(address)
-    return store
+    return backends[scheme]

@@ -12,6 +12,7 @@ from memory.loops.service import Loops
 from memory.options import EmbeddingOptions, Options
 from server.garbage import collect_less_often
 from store.registry import open_store
+from tests.support.live import LIVE_PREFIX
 from tests.support.scribe import Scribe
 
 pytest_plugins = ["tests.support.server", "tests.support.stores", "tests.support.api", "tests.support.messages_api"]
@@ -22,9 +23,10 @@ settings.register_profile(
 settings.load_profile("seeded")
 collect_less_often()
 
-# No test may reach a real model, or depend on the settings of whoever runs it.
+# No test outside tests/live may reach a real model, or depend on the settings of whoever runs it.
 for name in [name for name in os.environ if name.startswith(("ANTHROPIC_", "OPENAI_", "EVERWAS_"))]:
-    del os.environ[name]
+    if not name.startswith(LIVE_PREFIX):
+        del os.environ[name]
 
 
 def pytest_collection_finish():

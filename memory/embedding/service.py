@@ -12,9 +12,8 @@ from msgspec.structs import replace
 from memory.common.concurrency import run_in_thread_if_large
 from memory.common.errors import Conflict, ModelUnavailable, Unsupported, quoted
 from memory.common.indexing import embedded_text
-from memory.embedding.files import download, files_on_disk
+from memory.embedding.loading import failure_reason, open_encoder
 from memory.embedding.model import Encoder, Model, TextRefused
-from memory.embedding.onnx import shared_encoder
 from memory.embedding.passages import texts_to_embed
 from memory.embedding.vectors import Floats, checked_vector, packed
 from memory.options import EmbeddingOptions
@@ -178,30 +177,20 @@ class Embeddings:
 
     async def _load(self) -> None:
         try:
-            self._encoder = self._encoder or await self._open_encoder()
+            self._encoder = self._encoder or await open_encoder(self._options, self._announce_download)
             self._loaded = await Model.calibrate(self._encoder, self._options)
         except Exception as error:
             self._record_failure("cannot be loaded", error)
         else:
             self._record_success()
 
-    async def _open_encoder(self) -> Encoder:
-        if url := self._options.embedder_url:
-            # Its HTTP client is slow to import, and most commands need none.
-            from memory.embedding.endpoint import EndpointEncoder
-
-            return await asyncio.to_thread(EndpointEncoder, url, self._options)
-        files = await asyncio.to_thread(files_on_disk, self._options.embedder)
-        if files is None:
-            if not self.problem:
-                self.problem = f"The embedding model {quoted(self.name)} is being downloaded."
-                logger.info("%s Until then, search is by keyword.", self.problem)
-            files = await download(self._options.embedder)
-        return await asyncio.to_thread(shared_encoder, files)
+    def _announce_download(self) -> None:
+        if not self.problem:
+            self.problem = f"The embedding model {quoted(self.name)} is being downloaded."
+            logger.info("%s Until then, search is by keyword.", self.problem)
 
     def _record_failure(self, how: str, error: Exception) -> None:
-        reason = str(error).partition("\n")[0].rstrip(".") or type(error).__name__
-        problem = f"The embedding model {quoted(self.name)} {how}: {reason}."
+        problem = f"The embedding model {quoted(self.name)} {how}: {failure_reason(error)}."
         if problem != self.problem:
             logger.warning("%s Search is by keyword, and embeddings stay pending, until a retry works.", problem)
         self.problem = problem

@@ -39,11 +39,10 @@ def compact(store: StoreFlag = None) -> None:
 
 
 def _sqlite_file(flag: str | None) -> Path:
-    from server.settings import load_settings
+    from server.settings import load_without_credentials
     from store.sqlite.backend import file_path
 
-    # No loop runs here, so an engine chosen for the server needs no key.
-    address = load_settings(store=flag, engine="local").store
+    address = load_without_credentials(store=flag).store
     if "://" in address and not address.startswith("sqlite://"):
         raise Unsupported("This works on a SQLite file. For another store, use its own tools or `everwas export`.")
     return file_path(address)

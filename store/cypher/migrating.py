@@ -34,6 +34,12 @@ class Migrations(Protocol):
         """Never lowers what is recorded, since another process may be ahead."""
 
 
+async def has_steps_left(migrations: Migrations, store_name: str) -> bool:
+    found = await migrations.stored_format()
+    require_readable(store_name, found, len(migrations.steps))
+    return found.steps < len(migrations.steps)
+
+
 async def migrate(migrations: Migrations, store_name: str) -> None:
     found = await migrations.stored_format()
     require_readable(store_name, found, len(migrations.steps))

@@ -14,7 +14,7 @@ from store.cypher.address import Address
 from store.cypher.backend import CypherBackend, Part
 from store.cypher.dialect import Step
 from store.cypher.layout import SIDE_PREFIX, side_label, side_properties
-from store.cypher.migrating import migrate
+from store.cypher.migrating import has_steps_left, migrate
 from store.cypher.natives import GROUP_READS, NATIVE_COUNTS, SIDE_COUNTS, natives_read, to_natives
 from store.cypher.reads import Read, allowed_values
 from store.cypher.writes import STAMPING
@@ -176,3 +176,11 @@ async def open_store(address: str) -> FalkorStore:
         await connection.close()
         raise
     return FalkorStore(connection)
+
+
+async def needs_migration(address: str) -> bool:
+    connection = Connection(Address.parse(address, _DEFAULT_PORT))
+    try:
+        return await has_steps_left(FalkorMigrations(connection), f"FalkorDB at {connection.address}")
+    finally:
+        await connection.close()

@@ -14,7 +14,7 @@ from store.cypher.address import Address
 from store.cypher.backend import CypherBackend, Part
 from store.cypher.dialect import Step
 from store.cypher.layout import digest, side_label, side_properties
-from store.cypher.migrating import migrate
+from store.cypher.migrating import has_steps_left, migrate
 from store.cypher.natives import GROUP_READS, NATIVE_COUNTS, SIDE_COUNTS, natives_read, to_natives
 from store.cypher.reads import Read
 from store.cypher.writes import STAMPING
@@ -177,3 +177,11 @@ async def open_store(address: str) -> Neo4jStore:
         await connection.close()
         raise
     return Neo4jStore(connection)
+
+
+async def needs_migration(address: str) -> bool:
+    connection = Connection(Address.parse(address, _DEFAULT_PORT))
+    try:
+        return await has_steps_left(Neo4jMigrations(connection), f"Neo4j at {connection.address}")
+    finally:
+        await connection.close()

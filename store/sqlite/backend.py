@@ -14,7 +14,7 @@ from store.kinds import KINDS
 from store.protocol import ChangeSet, StoreUnavailable
 from store.query import R, Select
 from store.records import Record
-from store.sqlite import writes
+from store.sqlite import maintenance, writes
 from store.sqlite.database import connect, migrate
 from store.sqlite.statements import column, statement
 
@@ -117,3 +117,7 @@ async def open_store(address: str) -> SqliteStore:
         await store.close()
         raise
     return store
+
+
+async def needs_migration(address: str) -> bool:
+    return not await asyncio.to_thread(maintenance.check, file_path(address))

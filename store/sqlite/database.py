@@ -27,8 +27,12 @@ def connect(path: Path) -> sqlite3.Connection:
     return connection
 
 
+def is_current(connection: sqlite3.Connection, path: Path) -> bool:
+    return format_of(connection, path).steps == len(_MIGRATIONS)
+
+
 def migrate(connection: sqlite3.Connection, path: Path) -> None:
-    if format_of(connection, path).steps == len(_MIGRATIONS):
+    if is_current(connection, path):
         return
     connection.execute("PRAGMA journal_mode = WAL")
     with connection:

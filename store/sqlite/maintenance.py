@@ -1,5 +1,6 @@
-"""Copies and compacts a store's file. Both may run while servers use it."""
+"""Checks, copies and compacts a store's file. Each may run while servers use it."""
 
+import os
 import shutil
 import sqlite3
 import time
@@ -10,10 +11,24 @@ from tempfile import TemporaryDirectory
 
 from store.kinds import INDEXED_KINDS
 from store.protocol import StoreUnavailable
-from store.sqlite.database import LOCK_WAIT_SECONDS, connect, format_of, migrate
+from store.sqlite.database import LOCK_WAIT_SECONDS, connect, format_of, is_current, migrate
 from store.sqlite.statements import table
 
 _CHECKPOINT_POLL_SECONDS = 0.02
+
+
+def check(path: Path) -> bool:
+    """Raises if the file is damaged or cannot be written. True if it exists and has this release's format."""
+    # The write-ahead log is a further file in the folder.
+    for place in (path.parent, path):
+        if place.exists() and not os.access(place, os.W_OK):
+            raise StoreUnavailable(f"{place} cannot be written. Change its permissions, or choose another --store.")
+    if not path.exists():
+        return False
+    with _opened(path, "read") as connection:
+        if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
+            raise StoreUnavailable(f"{path} is damaged. Restore it from a backup.")
+        return is_current(connection, path)
 
 
 def back_up(path: Path, destination: Path) -> None:

@@ -21,7 +21,7 @@ from store.falkordb.migrations import FORMAT_1_HOMES, FORMAT_KEY
 from store.protocol import StoreUnavailable
 from store.query import Compare, Select
 from store.records import Fact
-from store.registry import open_store
+from store.registry import needs_migration, open_store
 from tests.support.api import Api
 from tests.support.files import Files
 from tests.support.stores import neo4j_driver
@@ -185,3 +185,10 @@ async def test_a_later_format_or_an_unknown_step_is_refused(old, options):
                 await open_store(old.address)
     finally:
         old.go_back()
+
+
+async def test_asking_whether_a_store_needs_migration_does_not_migrate_it(old, store_address, options):
+    old.go_back()
+    assert [await needs_migration(store_address) for _ in range(2)] == [True, True]
+    async with opened(store_address, options):
+        assert not await needs_migration(store_address)
