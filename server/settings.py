@@ -23,6 +23,10 @@ class _Environment(BaseSettings):
 
 def load_settings(**flags: object) -> Settings:
     """A flag overrides its variable, unless it is None."""
+    return with_credentials(load_without_credentials(**flags))
+
+
+def load_without_credentials(**flags: object) -> Settings:
     given: dict[str, Any] = {name: value for name, value in flags.items() if value is not None}
     try:
         read = _model()(**given)
@@ -36,8 +40,11 @@ def load_settings(**flags: object) -> Settings:
     if "job_attempts" in read.model_fields_set and "job_outage_hours" not in read.model_fields_set:
         # Whoever sets only the attempts means them as the limit, in an outage too.
         values["job_outage_hours"] = 0.0
-    settings = _build(Settings, values)
-    credentials = read_credentials(settings.memory.loops.engine, os.environ)
+    return _build(Settings, values)
+
+
+def with_credentials(settings: Settings) -> Settings:
+    credentials = read_credentials(settings.memory.loops, os.environ)
     return replace(settings, memory=replace(settings.memory, credentials=credentials))
 
 
