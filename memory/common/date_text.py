@@ -16,6 +16,23 @@ def date_text(at: Instant, precision: DatePrecision | None = None) -> str:
     return text[: _CHARS.get(precision)] if precision else text
 
 
+def stated_start(fact: FactVersion) -> Instant | None:
+    """Returns the fact's start, or None if it has none or it is only the time when an episode mentioned the fact."""
+    if fact.start_precision:
+        return None if fact.start_precision is DatePrecision.SAID else fact.valid_at
+    implied = all(claim.start is None for claim in fact.claims) and any(
+        claim.implied_start == fact.start for claim in fact.claims
+    )
+    return None if implied else fact.valid_at
+
+
+def is_event(fact: FactVersion) -> bool:
+    """Tells whether the fact was stated for exactly one day, month or year."""
+    if fact.valid_at is None or fact.start_precision in (None, DatePrecision.SAID) or fact.end != fact.stated_end:
+        return False
+    return fact.end == parse_moment(date_text(fact.start, fact.start_precision)).period_end
+
+
 def validity_text(fact: FactVersion) -> str:
     """Says when the fact holds: "from 2018 until 2021-03", "in 2018", "as of 2024-05-02", or "" with no dates."""
     if not fact.holds:
@@ -23,8 +40,7 @@ def validity_text(fact: FactVersion) -> str:
     parts = []
     if fact.valid_at is not None:
         start, is_said = date_text(fact.start, fact.start_precision), fact.start_precision is DatePrecision.SAID
-        has_stated_ends = not is_said and fact.start_precision and fact.invalid_at == fact.stated_end
-        if has_stated_ends and fact.end == parse_moment(start).period_end:
+        if is_event(fact):
             return f"{'on' if fact.start_precision is DatePrecision.DAY else 'in'} {start}"
         parts.append(f"{'as of' if is_said else 'from'} {start}")
     if fact.invalid_at is not None:

@@ -98,6 +98,8 @@ class AskRun(Run):
         ):
             if shown is not stored:
                 evidence.sentences[stored.fact_uuid] = shown.sentence
+        for episode in findings.episodes:
+            evidence.passages[episode.uuid].add(findings.shown_span(episode))
         shown_entities = findings.entities[:MOST_RESULTS]
         new = {one.uuid: one for one in shown_entities if one.summary and one.uuid not in evidence.summaries}
         evidence.summaries.update(zip(new, await asyncio.gather(*map(self._summary, new.values())), strict=True))

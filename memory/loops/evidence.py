@@ -1,10 +1,11 @@
 """The records that a run was shown. They alone may be cited, and each has a short handle in place of its uuid."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Generic, TypeVar
 
-from store.records import AnyFact, Entity, Episode
+from store.records import AnyFact, Entity, Episode, TextSpan
 
 T = TypeVar("T")
 HANDLE = re.compile(r"[NFE][1-9][0-9]*")
@@ -45,6 +46,8 @@ class Evidence:
         # What is shown for a fact's sentence or an entity's summary, where the stored one says what no longer holds.
         self.sentences: dict[str, str] = {}
         self.summaries: dict[str, str] = {}
+        # The parts of each episode that a question's run was shown.
+        self.passages: defaultdict[str, set[TextSpan]] = defaultdict(set)
         # The facts that marks in the episodes told of. They cannot be cited.
         self.marked_facts: set[str] = set()
 

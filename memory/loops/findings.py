@@ -1,6 +1,6 @@
 """What a tool found or wrote, and its text in a step."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -14,6 +14,7 @@ from store.records import AnyFact, Entity, Episode, TextSpan
 _LISTED = 5
 _LINE_CHARS = 160
 _SOURCES_A_FACT = 3
+_EPISODE_CHARS = 1500
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +34,16 @@ class Findings:
     figures: Mapping[str, Any] = field(default_factory=dict)
     # More would have been found with a higher limit.
     is_partial: bool = False
+    # The uuids of records that a search ranked first, although they are not close to the query.
+    weak: Collection[str] = frozenset()
+    # The uuids of those `facts` that lie outside the time asked about.
+    at_other_times: Collection[str] = frozenset()
+    # How many more facts, episodes or paths another time would give, by those nouns.
+    more_at_other_times: Mapping[str, int] = field(default_factory=dict)
+    # How each fact changed, by its uuid.
+    changes: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    # A model is shown this much of each episode.
+    episode_chars: int = _EPISODE_CHARS
     # Leads the step's text, in place of the numbers found.
     note: str = ""
 
@@ -48,6 +59,11 @@ class Findings:
 
     def excerpt(self, episode: Episode) -> TextSpan:
         return self.excerpts.get(episode.uuid, (0, len(episode.content)))
+
+    def shown_span(self, episode: Episode) -> TextSpan:
+        """Gives the part that a model sees: all of a short episode, or else the start of its excerpt."""
+        start, end = self.excerpt(episode) if len(episode.content) > self.episode_chars else (0, len(episode.content))
+        return start, min(end, start + self.episode_chars)
 
     def quote(self, episode: Episode, most: int, span: TextSpan | None = None) -> str:
         """Gives up to `most` characters of the episode's excerpt, and then adds their marks, so that none is cut.
@@ -89,6 +105,8 @@ class Findings:
             if found
         ]
         listed = ", ".join(counts) or ("these figures" if self.figures else "nothing")
+        if self.weak and len(self.weak) == len(self.facts) + len(self.entities) + len(self.episodes):
+            return f"Found no close match. The nearest: {listed}."
         return f"Found {listed}, and there are more." if self.is_partial else f"Found {listed}."
 
 

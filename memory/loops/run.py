@@ -51,6 +51,11 @@ class Run:
         return self.memory.clock.now()
 
     @property
+    def has_model(self) -> bool:
+        """Whether a model reads the tools' results. It can weigh weak hits and hints, which the local engine cannot."""
+        return self.memory.options.loops.engine != "local"
+
+    @property
     def speaker(self) -> str | None:
         """Who "I" is in a search."""
         return None

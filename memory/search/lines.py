@@ -47,7 +47,7 @@ def episode_line(episode: Episode, words: str, starts_episode: bool, is_marked: 
     is_named = episode.source_type is not EpisodeSource.MESSAGE and (has_own_name or not starts_episode)
     name = f'In "{short_name(episode.name)}": ' if is_named else ""
     place = episode.valid_at, episode.arrival
-    return Line(f"[{_said_at(episode)}] {name}{words}", fold(words), place=place, may_be_cut=not is_marked)
+    return Line(f"[{said_at_text(episode)}] {name}{words}", fold(words), place=place, may_be_cut=not is_marked)
 
 
 def node_line(node: Entity | Community, summary: str) -> Line:
@@ -85,7 +85,7 @@ def _fact_line(facts: Sequence[AnyFact], key: tuple[str, str]) -> Line:
     return Line(f"{one_line(facts[0].sentence)} ({note})", key, facts, may_be_cut=not standing)
 
 
-def _said_at(episode: Episode) -> str:
+def said_at_text(episode: Episode) -> str:
     """Gives the time as its sender saw it, since "today" in its words counts from there."""
     at = episode.valid_at - episode.valid_at % SECOND
     if not episode.utc_offset:

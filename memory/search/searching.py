@@ -31,6 +31,7 @@ from memory.search.request import SearchMode, SearchRequest
 from memory.search.speaker import about_speaker, find_speakers
 from store.bookkeeping import Group
 from store.instants import Instant
+from store.query import Condition
 from store.records import AnyFact, Community, Entity, Episode, TextSpan
 
 # Each term costs a look-up, and one bit of a 64-bit mask. The rest of a longer query counts only by its meaning.
@@ -92,13 +93,17 @@ class Search:
         return found + [embeddings.mismatch(group) for group in self._groups.values() if not embeddings.fits(group)]
 
     def facts(self) -> Awaitable[list[Hit[AnyFact]]]:
+        return self.facts_dated(self._request.facts.time(self._request.when).fact_conditions(self._now))
+
+    def facts_dated(self, dates: tuple[Condition, ...]) -> Awaitable[list[Hit[AnyFact]]]:
+        """Ranks the facts that meet these conditions, in place of the request's valid time."""
+
         async def scope(_: str) -> Scope:
             wanted = self._request.facts
-            when = wanted.time(self._request.when)
-            conditions = (*when.fact_conditions(self._now), *await wanted.conditions(self._reader))
-            return Scope(FactIndex, conditions, wanted.test, when.known_at)
+            conditions = (*dates, *await wanted.conditions(self._reader))
+            return Scope(FactIndex, conditions, wanted.test, wanted.time(self._request.when).known_at)
 
-        return self._ranking("facts", scope)
+        return self._ranking(f"facts {dates}", scope)
 
     def entities(self) -> Awaitable[list[Hit[Entity]]]:
         async def scope(group_id: str) -> Scope:
@@ -108,20 +113,23 @@ class Search:
         return self._ranking("entities", scope)
 
     def episodes(self, without_repeats: bool = False) -> Awaitable[list[Hit[Episode]]]:
+        return self.episodes_dated(self._request.when or When(), without_repeats)
+
+    def episodes_dated(self, when: When, without_repeats: bool = False) -> Awaitable[list[Hit[Episode]]]:
+        """Ranks the episodes of this time, in place of the request's."""
         wanted = self._request.episodes
 
         def is_offered(episode: Episode) -> bool:
             return not is_forgotten(episode) and accepts(wanted.attributes, episode.attributes)
 
         async def scope(group_id: str) -> Scope:
-            when = self._request.when or When()
             conditions = (*when.episode_conditions(), *await wanted.conditions(self._reader, [group_id]))
             hops = (
                 HopScope(when.known_at, self._request.mode is SearchMode.KEYWORD) if self._request.multi_hop else None
             )
             return Scope(EpisodeIndex, conditions, is_offered, without_repeats=without_repeats, hops=hops)
 
-        return self._ranking("distinct episodes" if without_repeats else "episodes", scope)
+        return self._ranking(f"episodes {when} {without_repeats}", scope)
 
     def communities(self) -> Awaitable[list[Hit[Community]]]:
         async def scope(_: str) -> Scope:

@@ -1,5 +1,6 @@
 """Arguments that several tools take, and what they mean within a run."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from msgspec import Meta
@@ -8,7 +9,7 @@ from memory.common.errors import BadInput, NotFound, quoted
 from memory.common.indexing import Facet, having
 from memory.common.names import fold
 from memory.common.terms import terms
-from memory.common.times import format_instant, parse_moment, require_order
+from memory.common.times import Moment, format_instant, parse_moment, require_order
 from memory.common.values import stand_in
 from memory.common.when import Span, When
 from memory.loops.evidence import HANDLE
@@ -31,8 +32,7 @@ Time = Annotated[
     str,
     Meta(
         description="When the facts must hold: a year, month, day or instant (2021, 2021-03, 2021-03-15T09:30:00Z), "
-        "a span with either end open (2019/2021-06, 2019/), or 'all' for the whole history. "
-        "Leave it out for the default time."
+        "a span (2019/2021-06, 2019/, /now), or 'all'. Leave it out for the default time."
     ),
 ]
 
@@ -47,25 +47,34 @@ def time_argument(window: Span) -> str:
     return f"{first}/{'' if window.end >= FOREVER else format_instant(window.end - 1)}"
 
 
-def when_of(run: Run, time: str) -> When | None:
+def when_of(run: Run, time: str) -> When:
     """Reads a tool's `time` argument. A year, month or day means all of it. The run's `known_at` always applies."""
     written = time.strip().lower()
+    if written == "all" or (not written and run.when and run.when.all_time):
+        # Unlike `all_time`, a span leaves out retracted facts, which a model would count.
+        whole = When(valid_during=Span()) if run.has_model else When(all_time=True)
+        return replace(whole, known_at=run.known_at)
     if not written:
-        return run.when
-    if written == "all":
-        return When(all_time=True, known_at=run.known_at)
-    if written == "now":
-        return When(valid_at=run.now, known_at=run.known_at)
+        return run.when or When()
     first, slash, last = written.partition("/")
-    start = parse_moment(first).at if first else BEGINNING
-    if slash and not last:
-        return When(valid_during=Span(start, FOREVER), known_at=run.known_at)
-    end = parse_moment(last or first)
-    if not slash and end.period_end is None:
-        return When(valid_at=start, known_at=run.known_at)
+    if not slash and (moment := _moment(run, first)).period_end is None:
+        return When(valid_at=moment.at, known_at=run.known_at)
+    return When(valid_during=span_of(run, first, last if slash else first), known_at=run.known_at)
+
+
+def span_of(run: Run, first: str, last: str) -> Span:
+    """Gives the time from the start of `first` to the end of `last`. An empty one is open."""
+    start = _moment(run, first).at if first.strip() else BEGINNING
+    if not last.strip():
+        return Span(start, FOREVER)
+    end = _moment(run, last)
     until = end.at + 1 if end.period_end is None else end.period_end
     require_order(start, until)
-    return When(valid_during=Span(start, until), known_at=run.known_at)
+    return Span(start, until)
+
+
+def _moment(run: Run, written: str) -> Moment:
+    return Moment(run.now) if written.strip().lower() == "now" else parse_moment(written)
 
 
 async def entities_of(run: Run, node: str) -> list[Entity]:

@@ -2,7 +2,6 @@
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator
 from dataclasses import replace
 from itertools import islice
 from typing import Annotated, Any, Literal
@@ -14,7 +13,6 @@ from memory.common.attributes import AttributeFilter, Operator, is_number, sort_
 from memory.common.errors import BadInput, Unsupported
 from memory.common.names import fold
 from memory.common.times import format_instant
-from memory.common.when import When
 from memory.loops.findings import Findings
 from memory.loops.run import Run, Tool
 from memory.loops.tools.arguments import (
@@ -28,10 +26,11 @@ from memory.loops.tools.arguments import (
     require_attributes,
     when_of,
 )
+from memory.loops.tools.other_times import count_at_other_times
+from memory.read import filters
 from memory.read.filters import EntityFilter, FactFilter, attribute_test
 from memory.read.paging import Listing
 from memory.read.value_filter import ValueFilter
-from memory.write.conditions import matcher
 from store.protocol import CypherRefused, CypherStore
 from store.query import In, Select
 from store.records import Entity, Fact, FactValue, FactVersion
@@ -56,6 +55,7 @@ class Query(Tool, frozen=True, kw_only=True):
     """Filters entities or facts, and counts all that pass, by label or relation too.
 
     Use it for "how many", totals and extremes, and with no filter to learn which labels or relations there are.
+    It takes only the facts that hold at `time`, so give a time such as '/now' to count events.
     """
 
     NAME = "query"
@@ -81,7 +81,13 @@ class Query(Tool, frozen=True, kw_only=True):
         listed: list[Any] = []
         by_unit: defaultdict[str, list[float]] = defaultdict(list)
         units: dict[str, str] = {}
-        async for record in self._passing(run):
+        passes, query, elsewhen = self._test(), await self._select(run), 0
+        if self.of == "facts":
+            when = when_of(run, self.time)
+            elsewhen = await count_at_other_times(run, query.where, when, passes) if run.has_model else 0
+            query = replace(query, where=(*query.where, *when.fact_conditions(run.now)))
+        known_at = run.known_at if query.kind is Fact else None
+        async for record in Listing(run.reader, query, test=passes, known_at=known_at).scan():
             count += 1
             kinds.update(record.labels if isinstance(record, Entity) else (record.name,))
             if self.measure and is_number(number := self._measured(record)):
@@ -99,7 +105,13 @@ class Query(Tool, frozen=True, kw_only=True):
         if totals:
             figures |= totals[0] if len(totals) == 1 else {"by_unit": totals}
         entities, facts = (listed, []) if self.of == "entities" else ([], listed)
-        return Findings(entities=entities, facts=facts, figures=figures if count else {}, is_partial=count > limit)
+        return Findings(
+            entities=entities,
+            facts=facts,
+            figures=figures if count else {},
+            is_partial=count > limit,
+            more_at_other_times={"facts": elsewhen},
+        )
 
     def _best(self, records: list[Any], limit: int) -> list[Any]:
         if not self.measure:
@@ -118,19 +130,10 @@ class Query(Tool, frozen=True, kw_only=True):
             return format_instant(value.date)
         return value.written if value.number is None else value.number
 
-    async def _passing(self, run: Run) -> AsyncIterator[Any]:
+    def _test(self) -> filters.Test:
         tests = [AttributeFilter(test.key, test.operator, test.value) for test in self.attributes]
         values = [ValueFilter(test.operator, test.value, test.unit) for test in self.values]
-        passes = FactFilter(attributes=tests, values=values).test if values else attribute_test(tests)
-        query = await self._select(run)
-        staged = {record.uuid: record for record in run.staged(query.kind)}
-        for record in filter(matcher(query.where), staged.values()):
-            if passes is None or passes(record):
-                yield record
-        known_at = run.known_at if query.kind is Fact else None
-        async for record in Listing(run.reader, query, test=passes, known_at=known_at).scan():
-            if record.uuid not in staged:
-                yield record
+        return FactFilter(attributes=tests, values=values).test if values else attribute_test(tests)
 
     async def _select(self, run: Run) -> Select[Any]:
         if self.of == "entities":
@@ -141,9 +144,7 @@ class Query(Tool, frozen=True, kw_only=True):
             return Select(Entity, run.groups, EntityFilter(self.labels, self.name_contains).conditions(run.groups))
         if self.labels or self.name_contains:
             raise BadInput('labels and name_contains filter entities. Set "of" to "entities".')
-        when = when_of(run, self.time) or When()
-        where = (*await FactFilter(self.relations).conditions(run.reader), *when.fact_conditions(run.now))
-        query = Select(Fact, run.groups, where)
+        query = Select(Fact, run.groups, await FactFilter(self.relations).conditions(run.reader))
         for column, node in (("source", self.source), ("target", self.target)):
             if node:
                 ends = In(column, [entity.uuid for entity in await entities_of(run, node)])

@@ -4,14 +4,16 @@ from typing import Any
 
 import msgspec
 
-from memory.common.date_text import date_text
+from memory.common.date_text import date_text, is_event, stated_start
 from memory.loops.findings import Findings, clipped, short_time
 from memory.loops.run import Run
 from memory.loops.tools.arguments import MOST_RESULTS
-from store.instants import Instant
+from memory.search.lines import said_at_text
+from store.instants import FIRST_INSTANT, Instant
 from store.records import AnyFact, Attributes, DatePrecision, Entity, Episode
 
 _TEXT_CHARS = 1500
+_TITLE_CHARS = 100
 _NAMES = 20
 
 
@@ -31,21 +33,46 @@ def render_findings(run: Run, findings: Findings) -> dict[str, Any]:
     # The facts of paths come in the paths' order.
     most_facts = max(MOST_RESULTS, sum(map(len, paths)))
     is_cut = max(len(findings.entities), len(findings.paths)) > MOST_RESULTS or len(findings.facts) > most_facts
-    return without_empty(
-        entities=[_entity(run, entity) for entity in findings.entities[:MOST_RESULTS]],
-        facts=[_fact(run, fact) for fact in findings.facts[:most_facts]],
+    shown = findings.facts[:most_facts]
+    found = without_empty(
+        entities=[_entity(run, entity, findings) for entity in findings.entities[:MOST_RESULTS]],
+        facts=[_fact(run, fact, findings) for fact in shown if fact.fact_uuid not in findings.at_other_times],
         paths=[list(map(facts.handle, path)) for path in paths],
         episodes=[_episode(run, episode, findings) for episode in findings.episodes],
         figures=dict(findings.figures),
         more=findings.is_partial or is_cut,
-    ) or {"found": "nothing"}
+    )
+    unseen = ", ".join(f"{noun}: {count:,}" for noun, count in findings.more_at_other_times.items() if count > 0)
+    return (found or {"found": "nothing"}) | without_empty(
+        at_other_times=[_fact(run, fact, findings) for fact in shown if fact.fact_uuid in findings.at_other_times],
+        hint=unseen and f"Other times have more ({unseen}). Time 'all' shows them.",
+    )
 
 
 def optional_time(instant: Instant | None) -> str | None:
     return None if instant is None else short_time(instant)
 
 
-def _entity(run: Run, entity: Entity) -> dict[str, Any]:
+def fact_dates(fact: AnyFact) -> dict[str, Any]:
+    """Gives a fact's dates as they were said. A day on which something was only mentioned is no start or end."""
+    if not fact.holds:
+        return {"never_true": True}
+    if is_event(fact):
+        return {"on": date_text(fact.start, fact.start_precision)}
+    dates: dict[str, Any] = {}
+    if stated_start(fact) is not None:
+        dates["valid_at"] = date_text(fact.start, fact.start_precision)
+    elif fact.valid_at is not None or fact.episode_uuids:
+        dates["said_on"] = date_text(fact.last_said_at if fact.valid_at is None else fact.start, DatePrecision.SAID)
+    if fact.invalid_at == FIRST_INSTANT:
+        dates["ended_by"] = "an unknown date"
+    elif fact.invalid_at is not None:
+        end = date_text(fact.end, fact.end_precision)
+        dates["ended_by" if fact.end_precision is DatePrecision.SAID else "invalid_at"] = end
+    return dates
+
+
+def _entity(run: Run, entity: Entity, findings: Findings) -> dict[str, Any]:
     return without_empty(
         handle=run.evidence.entities.handle(entity.uuid),
         name=entity.name,
@@ -54,12 +81,12 @@ def _entity(run: Run, entity: Entity) -> dict[str, Any]:
         external_id=entity.external_id,
         summary=clipped(run.evidence.summary(entity), _TEXT_CHARS),
         attributes=None if run.looks_back else _attributes(entity.attributes),
+        weak=entity.uuid in findings.weak,
     )
 
 
-def _fact(run: Run, fact: AnyFact) -> dict[str, Any]:
-    value, is_said = fact.value, fact.start_precision is DatePrecision.SAID
-    start = None if fact.valid_at is None else date_text(fact.start, fact.start_precision)
+def _fact(run: Run, fact: AnyFact, findings: Findings) -> dict[str, Any]:
+    value = fact.value
     is_worded = fact.worded and fact.fact_uuid not in run.evidence.sentences
     return without_empty(
         handle=run.evidence.facts.handle(fact.fact_uuid),
@@ -70,14 +97,13 @@ def _fact(run: Run, fact: AnyFact) -> dict[str, Any]:
         unit=value and value.unit,
         value_type=value and value.type,
         fact=clipped(fact.sentence, _TEXT_CHARS) if is_worded else None,
-        valid_at=None if is_said else start,
-        as_of=start if is_said else None,
-        invalid_at=None if fact.invalid_at is None else date_text(fact.end, fact.end_precision),
-        never_true=not fact.holds,
+        **fact_dates(fact),
         replaces=fact.replaces,
         pinned=fact.pinned,
         confidence=fact.confidence if fact.confidence < 1 else None,
         attributes=_attributes(fact.attributes),
+        weak=fact.fact_uuid in findings.weak,
+        **findings.changes.get(fact.fact_uuid, {}),
     )
 
 
@@ -87,12 +113,17 @@ def _end(run: Run, uuid: str) -> list[str | None] | None:
 
 
 def _episode(run: Run, episode: Episode, findings: Findings) -> dict[str, Any]:
-    whole = (0, len(episode.content)) if len(episode.content) <= _TEXT_CHARS else None
+    start, end = span = findings.shown_span(episode)
+    has_title = not episode.content.lstrip().startswith(episode.name.removesuffix("…"))
+    is_part = bool(episode.content[:start].strip() or episode.content[end:].strip())
     return without_empty(
         handle=run.evidence.episodes.handle(episode.uuid),
-        said_at=optional_time(episode.valid_at),
+        title=clipped(episode.name, _TITLE_CHARS) if has_title else None,
+        said_at=said_at_text(episode),
         speaker=episode.speaker,
-        text=findings.quote(episode, _TEXT_CHARS, whole),
+        text=findings.quote(episode, findings.episode_chars, span),
+        part={"start": start, "end": end, "of": len(episode.content)} if is_part else None,
+        weak=episode.uuid in findings.weak,
     )
 
 

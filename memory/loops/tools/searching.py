@@ -3,39 +3,35 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Annotated, TypeVar
+from dataclasses import replace
+from typing import Annotated
 
 import msgspec
 from msgspec import Meta
 
 from memory.common.attributes import AttributeFilter, Operator
 from memory.common.errors import Conflict, ModelUnavailable, Unsupported
-from memory.common.indexing import Facet, attribute_texts, having, searched_text
+from memory.common.indexing import Facet, attribute_texts, having
 from memory.common.names import fold
-from memory.common.terms import query_terms, terms
-from memory.common.when import When
+from memory.common.terms import terms
 from memory.loops.findings import Findings
 from memory.loops.run import Run, Tool
 from memory.loops.tools.arguments import MOST_RESULTS, Labels, Limit, Time, bounded, require_attributes, when_of
+from memory.loops.tools.search_hits import best_hits, close_hits
 from memory.read.filters import EntityFilter
 from memory.read.marks import marks_of
 from memory.search import searching
-from memory.search.hits import Hit
 from memory.search.name_search import search_entities
 from memory.search.request import SearchRequest
 from memory.search.similar import SimilarTo, similar_entities
 from store.query import Select
-from store.records import AnyFact, Entity, Fact, Record
-
-Found = TypeVar("Found", bound=Record)
-# Ranking by meaning always finds something; this many of its guesses are worth a look, and no more.
-_MOST_GUESSES = 3
+from store.records import Entity
 
 
 class Search(Tool, frozen=True, kw_only=True):
-    """Finds facts, entities and episodes (the original messages and documents) by words and by meaning.
+    """Finds the best few facts, entities and episodes (the original messages and documents) by words and by meaning.
 
-    Start here. Episodes often hold details that no fact does.
+    Episodes often hold details that no fact does. With a time, it looks in those said up to the end of that time.
     """
 
     NAME = "search"
@@ -48,29 +44,15 @@ class Search(Tool, frozen=True, kw_only=True):
         when = when_of(run, self.time)
         request = SearchRequest(run.groups, self.query, first=bounded(self.limit), when=when, speaker=run.speaker)
         search = await searching.Search.begin(run.memory, run.reader, request)
-        fact_hits, entity_hits, episode_hits = await asyncio.gather(
-            search.facts(), search.entities(), search.episodes()
-        )
-        has_match = any(hit.is_match for hits in (fact_hits, entity_hits, episode_hits) for hit in hits)
-        guesses = _MOST_GUESSES if has_match else 0
-        facts: Sequence[AnyFact] = _kept(fact_hits, guesses)
-        if staged := run.staged(Fact):
-            changed = {fact.uuid for fact in staged}
-            found = {fact.uuid for fact in facts}
-            facts = [fact for fact in facts if fact.uuid not in changed]
-            facts += (
-                fact
-                for fact in staged
-                if (fact.uuid in found or _has_a_word(fact, self.query)) and (when or When()).admits(fact, run.now)
-            )
-        episodes = _kept(episode_hits, guesses)
-        excerpts = await asyncio.gather(*map(search.passage, episodes))
-        return Findings(
-            entities=_with_staged(run, _kept(entity_hits, 0), self.query),
-            facts=facts,
-            episodes=episodes,
-            excerpts={episode.uuid: span for episode, span in zip(episodes, excerpts, strict=True)},
-            marks=await marks_of(run.reader, episodes, (when or When()).moment(run.now), run.known_at),
+        if run.has_model:
+            found = await best_hits(run, search, when, request.first)
+        else:
+            found = await close_hits(search)
+        excerpts = await asyncio.gather(*map(search.passage, found.episodes))
+        return replace(
+            found,
+            excerpts={episode.uuid: span for episode, span in zip(found.episodes, excerpts, strict=True)},
+            marks=await marks_of(run.reader, found.episodes, when.moment(run.now), run.known_at),
         )
 
 
@@ -89,7 +71,7 @@ class FindSimilarNodes(Tool, frozen=True, kw_only=True):
         with suppress(Unsupported, ModelUnavailable, Conflict):
             hits += await similar_entities(memory, run.reader, run.groups, SimilarTo(text=self.text), wanted, 0.5, 5)
         hits.sort(key=lambda hit: -hit.score)
-        entities = _with_staged(run, list({hit.record.uuid: hit.record for hit in hits}.values()), self.text)
+        entities = {hit.record.uuid: hit.record for hit in hits}.values()
         return Findings(entities=[entity for entity in entities if has_label(entity, self.labels)])
 
 
@@ -126,18 +108,3 @@ class GetNodeByProperty(Tool, frozen=True, kw_only=True):
 
 def has_label(entity: Entity, labels: Sequence[str]) -> bool:
     return not labels or not set(map(fold, labels)).isdisjoint(map(fold, entity.labels))
-
-
-def _kept(hits: Sequence[Hit[Found]], guesses: int) -> list[Found]:
-    return [hit.record for place, hit in enumerate(hits) if hit.is_match or place < guesses]
-
-
-def _with_staged(run: Run, entities: list[Entity], text: str) -> list[Entity]:
-    """Gives the entities as the run has changed them, then its staged ones that share a word with the text."""
-    staged = {entity.uuid: entity for entity in run.staged(Entity)}
-    found = [staged.pop(entity.uuid, entity) for entity in entities]
-    return found + [entity for entity in staged.values() if _has_a_word(entity, text)]
-
-
-def _has_a_word(record: Entity | Fact, text: str) -> bool:
-    return not set(query_terms(text)).isdisjoint(terms(searched_text(record)))

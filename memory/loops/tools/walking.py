@@ -25,6 +25,7 @@ from memory.loops.tools.arguments import (
     nodes_of,
     when_of,
 )
+from memory.loops.tools.other_times import count_at_other_times, ended_before, has_happened
 from memory.loops.tools.searching import has_label
 from memory.read.listings import around
 from store.query import Condition, In, RowIn, Select
@@ -55,8 +56,8 @@ class GetEdges(Tool, frozen=True, kw_only=True):
             pairs = [pair for one in own for other in others for pair in ((one, other), (other, one))]
             where.append(RowIn(("source", "target"), pairs))
         limit = bounded(self.limit)
-        facts = await _facts(run, where, self.relations, self.time, limit + 1)
-        return Findings(facts=facts[:limit], is_partial=len(facts) > limit)
+        facts, elsewhen = await _facts(run, where, self.relations, self.time, limit + 1)
+        return Findings(facts=facts[:limit], is_partial=len(facts) > limit, more_at_other_times={"facts": elsewhen})
 
 
 class GetConnectedNodes(Tool, frozen=True, kw_only=True):
@@ -74,7 +75,7 @@ class GetConnectedNodes(Tool, frozen=True, kw_only=True):
     async def use(self, run: Run) -> Findings:
         own, limit = {entity.uuid for entity in await entities_of(run, self.node)}, bounded(self.limit)
         scanned = _MOST_SCANNED if self.labels else limit + 1
-        facts = await _facts(run, [around(own, self.direction)], self.relations, self.time, scanned)
+        facts, elsewhen = await _facts(run, [around(own, self.direction)], self.relations, self.time, scanned)
         far_ends = [fact.target if fact.source in own else fact.source for fact in facts]
         wanted = {
             entity.uuid: entity for entity in await run.records(Entity, far_ends) if has_label(entity, self.labels)
@@ -88,6 +89,7 @@ class GetConnectedNodes(Tool, frozen=True, kw_only=True):
             entities=list({entity.uuid: entity for _, entity in links[:limit] if entity}.values()),
             facts=[fact for fact, _ in links[:limit]],
             is_partial=len(links) > limit or len(facts) == scanned,
+            more_at_other_times={"facts": elsewhen},
         )
 
 
@@ -111,47 +113,52 @@ class Traverse(Tool, frozen=True, kw_only=True):
     limit: Limit = 20
 
     async def use(self, run: Run) -> Findings:
-        when, limit = when_of(run, self.time) or When(), bounded(self.limit, MOST_GATHERED)
-        steps = [paths.PathStep(hop.relations, hop.direction, when=self._when(run, hop)) for hop in self.steps]
+        when, limit = when_of(run, self.time), bounded(self.limit, MOST_GATHERED)
+        results = await self._walk(run, when, limit)
+        found = [path for result in results for path in result.paths]
+        elsewhen = 0
+        if run.has_model and not found and when != (always := when_of(run, "all")):
+            elsewhen = sum(len(result.paths) for result in await self._walk(run, always, limit))
+        last = [path.entities[-1] for path in found]
+        return Findings(
+            entities=list({entity.uuid: entity for entity in last if not entity.is_value}.values()),
+            facts=list({fact.fact_uuid: fact for path in found for fact in path.facts}.values()),
+            paths=found,
+            is_partial=any(result.truncated or len(result.paths) == limit for result in results),
+            more_at_other_times={"paths": elsewhen},
+        )
+
+    async def _walk(self, run: Run, when: When, limit: int) -> list[paths.PathResult]:
+        steps = [
+            paths.PathStep(hop.relations, hop.direction, when=when_of(run, hop.time) if hop.time else None)
+            for hop in self.steps
+        ]
         shape = paths.PathFilter(
             max_hops=self.max_hops, direction=Direction.BOTH, steps=steps, simultaneous=self.simultaneous
         )
         starts = await nodes_of(run, self.start)
         ends = await nodes_of(run, self.to) if self.to else None
-        results = [
+        return [
             await paths.between(run.memory, run.reader, group_id, starts, ends, shape, when, limit)
             for group_id in dict.fromkeys(start.group_id for start in starts)
         ]
-        staged = {fact.uuid: fact for fact in run.staged(Fact)}
-        found = [
-            path
-            for result in results
-            for path in result.paths
-            if all(when.admits(staged[fact.uuid], run.now) for fact in path.facts if fact.uuid in staged)
-        ]
-        facts = {fact.fact_uuid: staged.get(fact.uuid, fact) for path in found for fact in path.facts}
-        # The path index knows only what is committed, so staged facts are listed beside the paths that they touch.
-        reached = {entity.uuid for entity in (*starts, *(entity for path in found for entity in path.entities))}
-        for fact in staged.values():
-            if not reached.isdisjoint((fact.source, fact.target)) and when.admits(fact, run.now):
-                facts[fact.uuid] = fact
-        last = [path.entities[-1] for path in found]
-        return Findings(
-            entities=list({entity.uuid: entity for entity in last if not entity.is_value}.values()),
-            facts=list(facts.values()),
-            paths=found,
-            is_partial=any(result.truncated or len(result.paths) == limit for result in results),
-        )
-
-    @staticmethod
-    def _when(run: Run, hop: Hop) -> When | None:
-        return when_of(run, hop.time) if hop.time else None
 
 
 async def _facts(
     run: Run, where: Sequence[Condition], relations: Sequence[str], time: str, limit: int
-) -> Sequence[AnyFact]:
-    conditions = (*where, *(when_of(run, time) or When()).fact_conditions(run.now))
+) -> tuple[Sequence[AnyFact], int]:
+    """Gives the facts of that time, then for a model the events before it, and how many facts other times have."""
+    when = when_of(run, time)
     if relations:
-        conditions = (*conditions, In("name_key", set(map(fold, relations))))
-    return await run.versions(Select(Fact, run.groups, conditions, ("start", "uuid"), descending=True, limit=limit))
+        where = (*where, In("name_key", set(map(fold, relations))))
+
+    async def latest(dates: Sequence[Condition]) -> Sequence[AnyFact]:
+        query = Select(Fact, run.groups, (*where, *dates), ("start", "uuid"), descending=True, limit=limit)
+        return await run.versions(query)
+
+    facts = await latest(when.fact_conditions(run.now))
+    if not run.has_model:
+        return facts, 0
+    earlier = await latest(ended_before(when, run.now)) if len(facts) < limit else ()
+    events = [fact for fact in earlier if has_happened(fact, when, run.now)]
+    return [*facts, *events][:limit], await count_at_other_times(run, where, when) - len(events)

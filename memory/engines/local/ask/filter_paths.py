@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from memory.common.date_text import stated_start
 from memory.common.direction import Direction
 from memory.common.indexing import Facet, having
 from memory.common.names import relation_words
@@ -15,7 +16,7 @@ from memory.engines.local.ask.parse_question import Asks
 from memory.engines.local.ask.question_words import NARROW_NOUNS, STOP_WORDS
 from memory.engines.local.ask.readings import Reading
 from memory.engines.local.ask.relation_words import Phase, is_classifying
-from memory.engines.local.ask.timing import Tense, question_now, stated_start, time_asked
+from memory.engines.local.ask.timing import Tense, question_now, time_asked
 from memory.engines.local.ask.walk_path import timed_hop, walk_on
 from memory.english.lexicon import singular
 from memory.english.tokenizer import keys_of

@@ -1,5 +1,6 @@
 """Answers a superlative: finds the relation that measures what it compares, and keeps the answers at the extreme."""
 
+from memory.common.date_text import stated_start
 from memory.common.direction import Direction
 from memory.engines.local.ask.beam_search import open_search
 from memory.engines.local.ask.filter_paths import AnswerPath, one_hop_on
@@ -8,7 +9,7 @@ from memory.engines.local.ask.question_words import Category, root_of
 from memory.engines.local.ask.readings import Reading
 from memory.engines.local.ask.relation_profiles import RelationProfile
 from memory.engines.local.ask.superlatives import Superlative, extremes, magnitude
-from memory.engines.local.ask.timing import question_now, stated_start
+from memory.engines.local.ask.timing import question_now
 from memory.engines.local.ask.walk_path import timed_hop
 from memory.loops.ask_run import AskRun
 from store.instants import BEGINNING

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from memory.common.date_text import stated_start
 from memory.common.names import default_sentence, fold
 from memory.common.times import DAY
 from memory.common.values import stand_in
@@ -11,7 +12,7 @@ from memory.engines.local.ask.parse_question import Asks
 from memory.engines.local.ask.question_words import Category, is_plural
 from memory.engines.local.ask.readings import Reading
 from memory.engines.local.ask.relation_words import Phase
-from memory.engines.local.ask.timing import question_now, stated_start
+from memory.engines.local.ask.timing import question_now
 from memory.loops.findings import clipped
 from memory.loops.run import Run
 from store.instants import Instant, to_datetime

@@ -12,7 +12,6 @@ from memory.english.words import BE, DO
 from memory.loops.run import Run
 from memory.loops.tools.arguments import time_argument
 from store.instants import BEGINNING, FOREVER, Instant
-from store.records import AnyFact, DatePrecision
 
 
 class Tense(Enum):
@@ -69,16 +68,6 @@ def time_asked(run: Run, timing: Timing) -> str:
     if timing.window:
         return time_argument(timing.window)
     return "" if run.when or timing.tense is Tense.PRESENT else time_argument(Span(BEGINNING, run.now + 1))
-
-
-def stated_start(fact: AnyFact) -> Instant | None:
-    """Returns the fact's start, or None if it has none or it is only the time when an episode mentioned the fact."""
-    if fact.start_precision:
-        return None if fact.start_precision is DatePrecision.SAID else fact.valid_at
-    implied = all(claim.start is None for claim in fact.claims) and any(
-        claim.implied_start == fact.start for claim in fact.claims
-    )
-    return None if implied else fact.valid_at
 
 
 def _tense(keys: Sequence[str]) -> Tense:

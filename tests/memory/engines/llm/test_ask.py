@@ -5,18 +5,18 @@ import pytest
 
 from memory.common.access import Role
 from memory.common.errors import LimitExceeded
-from tests.support.loops import ASK, ASK_LIVE, ask, edge, extracts, facts, ingest, question
+from tests.support.loops import ASK, ASK_LIVE, ask, edge, facts, ingest, question
 from tests.support.messages_api import Reply, calls, says, text, thinking, tool
 
 WHERE = "Where does Dana Whitlock work?"
+A_CALL = ("TOOL_CALL", "TOOL_RESULT")
 SEARCH = calls(search={"query": "Dana Whitlock work"})
 
 
 @pytest.fixture
-async def dana(api, model):
-    model.script(*extracts(edge("Dana Whitlock", "WORKS_AT", "Corvid Systems", valid_at="2021-03")))
-    await ingest(api, "Dana Whitlock joined Corvid Systems in March 2021.")
-    model.requests.clear()
+async def dana(api):
+    job = {"subject": "Dana Whitlock", "relation": "WORKS_AT", "object": "Corvid Systems", "validAt": "2021-03"}
+    await ingest(api, "Dana Whitlock joined Corvid Systems in March 2021.", facts=[job], extract=False)
 
 
 def cites_the_first_fact(request):
@@ -49,15 +49,15 @@ async def test_an_ingested_sentence_is_answered_step_by_step_and_cited(api, mode
             steps.append(event)
             written = ""
     assert steps == answer["chainOfThought"]
-    assert [step["kind"] for step in steps] == ["THOUGHT", "THOUGHT", "TOOL_CALL", "TOOL_RESULT", "FINISH"]
-    assert steps[3]["edgeUuids"] == [answer["edges"][0]["uuid"]]
+    assert [step["kind"] for step in steps] == [*A_CALL, "THOUGHT", "THOUGHT", *A_CALL, "FINISH"]
+    assert steps[5]["edgeUuids"] == [answer["edges"][0]["uuid"]]
 
 
 @pytest.mark.any_store
 async def test_unsubscribing_cancels_the_model_call(api, model):
     model.script(says("Still writing", breaks_with="hang"))
     async with api.subscribe(ASK_LIVE, input=question(WHERE)) as stream:
-        assert (await anext(stream))["__typename"] == "TextDelta"
+        assert [(await anext(stream))["__typename"] for _ in range(3)][-1] == "TextDelta"
     await asyncio.wait_for(model.abandoned.wait(), 10)
 
 
@@ -71,7 +71,7 @@ async def test_the_request_asks_for_thinking_and_caching_and_holds_no_uuid(api, 
     tools = {definition["name"]: definition for definition in request["tools"]}
     assert tools.keys() - {"cypher"} == {
         *("search", "find_similar_nodes", "get_node_by_property", "get_connected_nodes"),
-        *("get_edges", "traverse", "query"),
+        *("get_edges", "traverse", "query", "get_changes", "list_episodes", "read_episode"),
     }
     assert tools["search"]["strict"]
     assert tools["search"]["input_schema"]["required"] == ["query"]
@@ -95,7 +95,8 @@ async def test_parallel_calls_are_all_answered_in_one_turn(api, model, dana):
     first, missing, last = model.requests[-1].results
     assert first == last
     assert "No entity has the name" in missing
-    assert [step["kind"] for step in answer["chainOfThought"]] == ["TOOL_CALL"] * 3 + ["TOOL_RESULT"] * 3 + ["FINISH"]
+    kinds = [step["kind"] for step in answer["chainOfThought"][2:]]
+    assert kinds == ["TOOL_CALL"] * 3 + ["TOOL_RESULT"] * 3 + ["FINISH"]
 
 
 @pytest.mark.parametrize(
@@ -107,6 +108,10 @@ async def test_parallel_calls_are_all_answered_in_one_turn(api, model, dana):
         (tool("search", {"query": "x", "time": "last spring"}), "is not a time"),
         (tool("search", {"query": "x", "time": "2021/2019"}), "is not after the start"),
         (tool("get_edges", {"node": "N9"}), "not the handle"),
+        (tool("read_episode", {"handle": "E9", "start": 0}), "not the handle"),
+        (tool("read_episode", {"handle": "E1", "start": 900}), "has 50 characters"),
+        (tool("list_episodes", {"time": "all", "skip": -1}), "skip is -1"),
+        (tool("get_changes", {"since": "2021", "until": "2019"}), "is not after the start"),
         (tool("traverse", {"start": "Dana Whitlock", "max_hops": 9}), "the limit is 6"),
     ],
 )
@@ -141,8 +146,8 @@ async def test_an_answer_without_handles_gets_the_shown_facts_that_bear_it_out(a
 @pytest.mark.parametrize(
     "turns",
     [
-        [says("At Corvid Systems [F1].")],
-        [calls(search={"query": "zeppelin"}), says("At Corvid Systems [F1].")],
+        [says("Ninety a year [F7].")],
+        [calls(search={"query": "zeppelin"}), says("Ninety a year [F7].")],
         [SEARCH, says("The memory does not say. [none]")],
     ],
     ids=["never looked", "found nothing", "found nothing to the point"],
@@ -281,40 +286,7 @@ async def test_cypher_reads_and_cannot_write(api, model, dana):
     assert await facts(api) == ["Dana Whitlock WORKS_AT Corvid Systems"]
 
 
-def setting(request):
-    return json.loads(request["messages"][0]["content"][0]["text"])
-
-
-@pytest.mark.any_store
-async def test_the_speakers_profile_comes_with_the_question_and_may_be_cited(api, model):
-    allergy = {"valueType": "TEXT", "pinned": True}
-    stored = await api.upsert(
-        "g", ("Ana", "likes", "Tea"), ("Ana", "allergic_to", "peanuts", allergy), ("Ben", "likes", "Rum")
-    )
-    model.script(says("Avoid peanuts [F1, F3]."), says("You cannot eat peanuts."), says("I do not know. [none]"))
-    for _ in range(2):
-        answer = await ask(api, "What can I not eat?", speaker="Ana")
-        assert (answer["basis"], answer["entities"]) == ("FACTS", [])
-        assert [fact["uuid"] for fact in answer["edges"]] == [stored[1]["uuid"]]
-        assert answer["chainOfThought"][1]["edgeUuids"] == [stored[1]["uuid"], stored[0]["uuid"]]
-    given = setting(model.requests[0])
-    assert given["speaker"] == "Ana"
-    assert [fact["relation"] for fact in given["profile"]["facts"]] == ["allergic_to", "likes"]
-
-    assert (await ask(api, "What can I not eat?", speaker="Zed"))["basis"] == "NONE"
-    assert setting(model.requests[-1]).keys() == {"now", "default_time", "speaker"}
-
-
 @pytest.mark.any_store
 async def test_an_answer_that_cites_only_an_episode_rests_on_excerpts(api, model, dana):
     model.script(SEARCH, says("At Corvid [E1]."), SEARCH, says("At Corvid [E1, F1]."))
     assert [(await ask(api, WHERE))["basis"] for _ in range(2)] == ["EXCERPTS", "FACTS"]
-
-
-@pytest.mark.any_store
-async def test_tools_read_value_facts_during_ingest(api, model):
-    await api.upsert("g", ("Pro", "price", "20", {"valueType": "NUMBER"}))
-    reads = {"get_edges": {"node": "Pro"}, "get_connected_nodes": {"node": "Pro"}, "traverse": {"start": "Pro"}}
-    model.script(calls(**reads, search={"query": "price"}, query={"of": "facts"}), says("Nothing new."))
-    assert (await ingest(api, "Pro is popular."))["status"] == "SUCCEEDED"
-    assert [result["facts"][0]["value"] for result in model.requests[-1].results] == ["20"] * 5

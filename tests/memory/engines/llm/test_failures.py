@@ -73,8 +73,8 @@ class TestRepeatedCalls:
         async with api.subscribe(ASK_LIVE, input=WHO) as stream:
             *events, answer = [event async for event in stream]
         steps = answer["chainOfThought"]
-        assert (steps[0]["kind"], steps[0]["text"], answer["finalAnswer"]) == ("THOUGHT", "Half an ans", "Whole.")
-        assert {event["index"] for event in events if event["__typename"] == "TextDelta"} == {0, len(steps) - 1}
+        assert (steps[2]["kind"], steps[2]["text"], answer["finalAnswer"]) == ("THOUGHT", "Half an ans", "Whole.")
+        assert {event["index"] for event in events if event["__typename"] == "TextDelta"} == {2, len(steps) - 1}
         assert model.requests[0] == model.requests[1]
 
     async def test_repeats_are_limited(self, api, model):
@@ -106,7 +106,7 @@ async def test_stop_reasons_that_end_the_loop(api, model, stop_reason, outcome):
 async def test_a_paused_turn_is_sent_back_and_goes_on(api, model):
     model.script(says("One moment.", stop_reason="pause_turn"), says("Nobody."))
     answer = await ask(api, "Who?")
-    assert [step["text"] for step in answer["chainOfThought"]] == ["One moment.", "Nobody."]
+    assert [step["text"] for step in answer["chainOfThought"][2:]] == ["One moment.", "Nobody."]
     assert model.requests[1]["messages"][-1]["role"] == "assistant"
 
 

@@ -79,7 +79,7 @@ async def test_search_marks_words_at_the_time_that_it_reads(api, call):
     await api.upsert("g", ("Ana", "lives_in", "Rome", {"validAt": "2024", "replaces": True}))
     found = await call("search", query="Oslo", time="all")
     assert found["episodes"][0]["text"].endswith("I live in Oslo [ended 2024].")
-    assert [found["facts"][0].get(key) for key in ("valid_at", "as_of", "invalid_at")] == [None, "2022-05-02", "2024"]
+    assert [found["facts"][0].get(key) for key in ("valid_at", "said_on", "invalid_at")] == [None, "2022-05-02", "2024"]
     for when in (IN_2023, When(known_at=parse_moment(job["edges"][0]["createdAt"]).at)):
         assert (await call("search", when, query="Oslo"))["episodes"][0]["text"].endswith("I live in Oslo.")
 
