@@ -1,8 +1,6 @@
 """The lists of tools that read and that write."""
 
 from memory.loops.run import Tool
-from memory.loops.tools.changes import GetChanges
-from memory.loops.tools.episodes import ListEpisodes, ReadEpisode
 from memory.loops.tools.querying import Query
 from memory.loops.tools.searching import FindSimilarNodes, GetNodeByProperty, Search
 from memory.loops.tools.walking import GetConnectedNodes, GetEdges, Traverse
@@ -16,9 +14,6 @@ READS: tuple[type[Tool], ...] = (
     GetEdges,
     Traverse,
     Query,
-    GetChanges,
-    ListEpisodes,
-    ReadEpisode,
 )
 # In the order in which those of one turn are run: an ending needs its replacement, and a fact its entities' labels.
 WRITES: tuple[type[Tool], ...] = (BatchCreateNodes, CreateNode, UpdateNode, BatchCreateEdges, CreateEdge, EndEdge)

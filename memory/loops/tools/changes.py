@@ -37,7 +37,7 @@ class GetChanges(Tool, frozen=True, kw_only=True):
     NAME = "get_changes"
 
     since: Annotated[str, Meta(description="A year, month, day or instant, which is included.")]
-    until: Annotated[str, Meta(description="The same, included too. Leave it out for up to the default time.")] = ""
+    until: Annotated[str, Meta(description="The same, included too. Empty for up to the default time.")]
     node: Annotated[str, Meta(description="Only this entity's facts: a handle or a name.")] = ""
 
     async def use(self, run: Run) -> Findings:

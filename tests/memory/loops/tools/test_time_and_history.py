@@ -7,9 +7,9 @@ import pytest
 from memory.common.access import OPEN
 from memory.common.times import parse_moment
 from memory.common.when import When
+from memory.engines.llm.ask import ASK_TOOLS
 from memory.loops.ask_run import AskRun, Question
 from memory.loops.steps import StepLog
-from memory.loops.tools.catalog import READS
 from memory.loops.tools.toolbox import Toolbox, ToolCall
 from memory.loops.usage import ModelMeter
 from tests.support.loops import ingest
@@ -23,7 +23,7 @@ def caller(memory):
         run = AskRun(memory, ModelMeter(), OPEN, Question(["g"], "?", when), StepLog(lambda _: None))
 
         async def call(tool, **arguments):
-            (result,) = await Toolbox(READS).run_calls(run, [ToolCall("1", tool, arguments)])
+            (result,) = await Toolbox(ASK_TOOLS).run_calls(run, [ToolCall("1", tool, arguments)])
             return result.content if result.is_error else json.loads(result.content)
 
         return call
@@ -164,7 +164,7 @@ async def test_changes_in_a_period(api, call, caller):
     )
     await correct(api, job, validAt="2019")
     await retract(api, allergy)
-    facts = (await call("get_changes", since="2025-01", node="Ana"))["facts"]
+    facts = (await call("get_changes", since="2025-01", until="", node="Ana"))["facts"]
     assert {fact["target"][1]: [change.split(" on ")[0] for change in fact["change"]] for fact in facts} == {
         "Shellfish": ["retracted"],
         "Acme": ["corrected"],
@@ -178,7 +178,7 @@ async def test_changes_in_a_period(api, call, caller):
     }
     assert objects((await call("get_changes", since="2025-03", until="2025-04"))["facts"]) == ["Boston", "Boat"]
     as_first_known = caller(When(known_at=parse_moment(job["createdAt"]).at))
-    assert objects((await as_first_known("get_changes", since="2025-04"))["facts"]) == ["Boston"]
+    assert objects((await as_first_known("get_changes", since="2025-04", until=""))["facts"]) == ["Boston"]
 
 
 async def test_a_correction_is_dated_by_the_episode_that_made_it(api, call):
@@ -186,12 +186,12 @@ async def test_a_correction_is_dated_by_the_episode_that_made_it(api, call):
     await say(api, "Sorry, 950.", "2023-03-09", ("rents", "Flat", {"attributes": {"rent": 950}}))
     (fact,) = (await call("get_changes", since="2023-03", until="2023-03"))["facts"]
     assert (fact["change"], fact["was"]) == (["corrected on 2023-03-09"], {"attributes": {"rent": 900}})
-    assert await call("get_changes", since="2023-04") == {"found": "nothing"}
+    assert await call("get_changes", since="2023-04", until="") == {"found": "nothing"}
 
 
 async def test_a_long_list_of_changes_says_that_it_is_partial(api, call):
     await api.upsert("g", *(("Ana", "owns", f"Boat {number}", {"validAt": "2025"}) for number in range(60)))
-    found = await call("get_changes", since="2025")
+    found = await call("get_changes", since="2025", until="")
     assert (len(found["facts"]), found["more"]) == (50, True)
 
 
