@@ -57,7 +57,7 @@ def _history(run: AskRun) -> list[Message]:
 
 def _opening_as_json(run: AskRun, opening: Opening) -> str:
     setting = without_empty(
-        now=optional_time(run.now - run.now % SECOND),
+        now=optional_time(run.now // SECOND * SECOND),
         default_time=_default_time(run.when),
         as_known_at=optional_time(run.known_at),
         speaker=run.speaker_name,

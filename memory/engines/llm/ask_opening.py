@@ -36,7 +36,8 @@ async def gather_opening(run: AskRun) -> Opening:
     with_last_turn = None
     if question.history:
         query = " ".join(text[:_TURN_CHARS] for text in (question.text, *question.history[-1]))
-        with_last_turn = await _search(run, query[: run.memory.limits.max_query_chars], _HITS_FOR_LAST_TURN)
+        found = await _search(run, query[: run.memory.limits.max_query_chars], _HITS_FOR_LAST_TURN)
+        with_last_turn = found if found.node_uuids else None
     return Opening(search, with_last_turn, await _profile(run) if run.speakers else None)
 
 
