@@ -9,8 +9,6 @@ from memory.engines.llm.chat_model import AssistantMessage, ChatModel, Message, 
 from memory.engines.llm.tool_loop import BudgetExceeded, ToolLoop
 from memory.loops.ask_run import AskRun, Conclusion, Outcome
 from memory.loops.tools.catalog import READS
-from memory.loops.tools.changes import GetChanges
-from memory.loops.tools.episodes import ListEpisodes, ReadEpisode
 from memory.loops.tools.querying import Cypher
 from memory.loops.tools.rendering import as_json, optional_time, render_findings, without_empty
 from memory.loops.tools.toolbox import Toolbox
@@ -18,10 +16,9 @@ from memory.loops.usage import Budget
 from store.instants import SECOND, end_or_none, start_or_none
 from store.protocol import CypherStore
 
-ASK_TOOLS = (*READS, GetChanges, ListEpisodes, ReadEpisode)
 _NO_TOOLS = Toolbox(())
-_TOOLS = Toolbox(ASK_TOOLS)
-_TOOLS_WITH_CYPHER = Toolbox((*ASK_TOOLS, Cypher))
+_TOOLS = Toolbox(READS)
+_TOOLS_WITH_CYPHER = Toolbox((*READS, Cypher))
 
 
 async def answer(model: ChatModel, run: AskRun) -> Conclusion:

@@ -6,6 +6,7 @@ from msgspec import Raw
 
 from memory.common.errors import BadInput, ModelUnavailable
 from memory.engines.llm import prompts
+from memory.engines.llm.api_errors import PromptTooLong
 from memory.engines.llm.chat_model import ChatModel, UserMessage
 from memory.engines.llm.ingest.reading import SCHEMA, Reading, parse_reading
 from memory.engines.llm.tool_loop import BudgetExceeded, ToolLoop
@@ -50,7 +51,7 @@ class Conversation:
         """Gives other tries at the briefing's `refused` items, or none if the model has nothing usable to say."""
         try:
             return parse_reading(await self.reply(f"{prompts.INGEST}\n\n{prompts.MEND}", briefing, _LOOK_UPS, SCHEMA))
-        except (BadInput, BudgetExceeded):
+        except (BadInput, BudgetExceeded, PromptTooLong):
             return Reading()
 
     async def reply(self, system: str, message: Any, tools: Toolbox, schema: dict[str, Any]) -> str:

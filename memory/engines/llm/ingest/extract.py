@@ -4,6 +4,7 @@ from collections import deque
 
 from memory.common.concurrency import run_in_thread_if_large
 from memory.common.errors import LimitExceeded
+from memory.engines.llm.api_errors import PromptTooLong
 from memory.engines.llm.chat_model import ChatModel
 from memory.engines.llm.ingest import compact
 from memory.engines.llm.ingest.briefing import briefing
@@ -34,6 +35,15 @@ class Extraction:
         )
 
     async def extract(self) -> None:
+        try:
+            await self._extract()
+        except BudgetExceeded as limit:
+            raise LimitExceeded(
+                f"The model did not finish within the limit of {limit}, so nothing was extracted. "
+                "Raise that limit or lower EVERWAS_INGEST_CHUNK_CHARS, then use retryIngest."
+            ) from None
+
+    async def _extract(self) -> None:
         run, content = self._run, await self._run.readable_content()
         parts = deque(
             await run_in_thread_if_large(len(content) // 1000, lambda: parts_of(run.episode, content, self._size))
@@ -50,14 +60,10 @@ class Extraction:
             part = parts.popleft()
             try:
                 await self._extract_part(part, following)
-            except BudgetExceeded as limit:
-                smaller = [] if not isinstance(limit, TooLong) else [part] if following else halves(part)
-                if not smaller:
-                    raise LimitExceeded(
-                        f"The model did not finish within the limit of {limit}, so nothing was extracted. "
-                        "Raise that limit or lower EVERWAS_INGEST_CHUNK_CHARS, then use retryIngest."
-                    ) from None
-                run.think(f"That is too much for {limit}, so the model reads less at a time.")
+            except (TooLong, PromptTooLong):
+                if not (smaller := [part] if following else halves(part)):
+                    raise
+                run.think("That is too much for the model, so it reads less at a time.")
                 parts.extendleft(reversed(smaller))
                 following = following[: len(following) // 2]
 

@@ -1,4 +1,6 @@
+"""What the model is told, a file for each task."""
 
+from importlib.resources import files
 
 
 def _prompt(name: str) -> str:

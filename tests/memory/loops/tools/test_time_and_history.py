@@ -7,9 +7,9 @@ import pytest
 from memory.common.access import OPEN
 from memory.common.times import parse_moment
 from memory.common.when import When
-from memory.engines.llm.ask import ASK_TOOLS
 from memory.loops.ask_run import AskRun, Question
 from memory.loops.steps import StepLog
+from memory.loops.tools.catalog import READS
 from memory.loops.tools.toolbox import Toolbox, ToolCall
 from memory.loops.usage import ModelMeter
 from tests.support.loops import ingest
@@ -23,7 +23,7 @@ def caller(memory):
         run = AskRun(memory, ModelMeter(), OPEN, Question(["g"], "?", when), StepLog(lambda _: None))
 
         async def call(tool, **arguments):
-            (result,) = await Toolbox(ASK_TOOLS).run_calls(run, [ToolCall("1", tool, arguments)])
+            (result,) = await Toolbox(READS).run_calls(run, [ToolCall("1", tool, arguments)])
             return result.content if result.is_error else json.loads(result.content)
 
         return call

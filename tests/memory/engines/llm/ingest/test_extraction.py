@@ -172,20 +172,27 @@ async def test_a_model_that_never_finishes_fails_the_job_and_stores_nothing(api,
     assert await facts(api) == []
 
 
-async def test_a_text_whose_reply_is_too_long_is_read_in_smaller_parts(api, model):
+@pytest.mark.parametrize(
+    ("too_long", "cause"),
+    [
+        (says('{"facts": [', stop_reason="max_tokens"), "the length of one reply"),
+        (Failure(400, "invalid_request_error", "prompt is too long"), "too long for the model"),
+    ],
+)
+async def test_a_text_that_is_too_long_for_the_model_is_read_in_smaller_parts(api, model, too_long, cause):
     def turn(request):
         part = request.opening["episode"]["text"]
         towns = [word.rstrip(".") for word in part.split() if word.startswith("Town")]
         if len(towns) > 25:
-            return says('{"facts": [', stop_reason="max_tokens")
+            return too_long
         return reads(*(edge("Odile", "SAW", town, quote=f"saw {town}.") for town in towns))
 
     model.otherwise = turn
     job = await ingest(api, " ".join(f"Odile saw Town{number}." for number in range(60)))
     assert job["summary"] == "Stored 60 facts."
 
-    model.otherwise = says('{"facts": [', stop_reason="max_tokens")
-    assert "the length of one reply" in (await ingest(api, NOTE))["error"]["message"]
+    model.otherwise = too_long
+    assert cause in (await ingest(api, NOTE))["error"]["message"]
 
 
 async def test_deleting_a_note_erases_what_other_jobs_wrote_from_it(api, model):
