@@ -66,10 +66,10 @@ def with_claims(fact: Version, added: Sequence[FactClaim], default_sentence: str
 def from_claims(fact: Version, claims: Sequence[FactClaim], default_sentence: str) -> Version:
     """Sets the fact's fields from its claims, of which a later one overrides an earlier one.
 
-    Wording and confidence come only from the first source and from direct writes: a restatement does not reword a fact.
+    A restatement does not reword a fact: wording and confidence come from its first source, corrections and callers.
     """
     supporting = [claim for claim in claims if claim.supports]
-    wording_claims = [*supporting[:1], *(claim for claim in claims if claim.episode is None)]
+    wording_claims = [*supporting[:1], *(claim for claim in claims if claim.episode is None or not claim.supports)]
     sentence = _last((claim.sentence for claim in wording_claims), "")
     starts = [(claim.start, claim.start_precision) for claim in claims if claim.start is not None]
     implied = ((claim.implied_start, claim.start_precision) for claim in claims if claim.implied_start is not None)

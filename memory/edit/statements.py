@@ -63,11 +63,15 @@ def set_apart(triple: Triple, met: Fact, twins: Sequence[Fact], said_at: Instant
         return triple, None
     if start and (twin := _starting_at(agreeing, start.at)):
         return _from(triple, start, twin.start), twin
-    # A later word on a tie that goes on shares the tie's start, but what differs is known only as of now.
-    is_later_state = not (triple.invalid_at or triple.is_another) and max(met.start, met.last_said_at) < said_at
-    if not start or is_later_state:
+    # Another word on a tie that goes on shares the tie's start, but what differs is known only as of when it was said.
+    is_other_state = not (triple.invalid_at or triple.is_another) and met.start < said_at != met.last_said_at
+    if not start or is_other_state:
         if twin := holding_at(agreeing, said_at) or _starting_at(agreeing, said_at):
             return replace(triple, valid_at=None), twin
+        if start and said_at < met.last_said_at:
+            # The later word gave its own start, so it cannot be interrupted and resumed.
+            later = (c.said_at for c in met.claims if c.supports and c.said_at is not None and c.said_at > said_at)
+            triple = replace(triple, invalid_at=said(min(later, default=met.last_said_at)))
         start = said(said_at)
     taken = [twin.start for twin in twins if 0 <= twin.start - start.at < _BESIDE]
     return _from(triple, start, max(taken, default=start.at - 1) + 1), None

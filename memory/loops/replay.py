@@ -90,8 +90,8 @@ class Replay:
                     await retract_facts(self.draft, (uuid,), reason, self._episode, quote)
                 self._mention_named_ends(uuid)
                 return [uuid]
-            case Redating(uuid, start, end, quote):
-                patch = Patch(valid_at=start or UNSET, invalid_at=end or UNSET)
+            case Redating(uuid, start, end, quote, sentence):
+                patch = Patch(sentence=sentence, valid_at=start or UNSET, invalid_at=end or UNSET)
                 await update_fact(self.draft, uuid, patch, None, self._episode, quote)
                 self._mention_named_ends(uuid)
                 self.redated[uuid] = None

@@ -79,6 +79,8 @@ class Redating:
     start: Moment | None
     end: Moment | None
     quote: TextSpan
+    # For a fact whose sentence had the wrong date in it.
+    sentence: str | None = None
 
     @property
     def references(self) -> list[EntityReference]:

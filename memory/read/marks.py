@@ -14,7 +14,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from memory.common.date_text import date_text, validity_text
+from memory.common.date_text import date_text, is_event, validity_text
 from memory.common.indexing import Facet, having
 from memory.common.mentions import occurs
 from memory.common.names import default_sentence, fold
@@ -171,7 +171,9 @@ def _verdict(episode: Episode, fact: FactVersion, claims: Sequence[FactClaim]) -
         return _WITHDRAWN
     if fact.invalid_at == FIRST_INSTANT:
         return "ended"
-    if fact.end <= episode.valid_at and any(fact.end in (claim.stated_end, claim.cut) for claim in claims):
+    # An event stays true of its day, and words that gave their own end need no mark.
+    gave_its_end = fact.end <= episode.valid_at and any(fact.end in (c.stated_end, c.cut) for c in claims)
+    if gave_its_end or is_event(fact):
         return ""
     return f"ended {date_text(fact.end, fact.end_precision)}"
 

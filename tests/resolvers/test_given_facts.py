@@ -155,9 +155,10 @@ async def test_an_end_yields_only_to_a_saying_that_came_after_it(api):
 
 async def test_an_older_episode_never_overwrites_a_newer_ones_attributes(api):
     for said, attributes in (("2025-01", {"desk": 7}), ("2024-10", {"desk": 3, "floor": 1})):
-        await ingest(api, home("Oslo", said, validAt="2020", attributes=attributes))
+        await ingest(api, home("Oslo", said, validAt="2020", attributes=attributes, replaces=False))
     stored = await api.one('{ entityEdges(groupIds: ["g"]) { nodes { attributes } } }')
-    assert stored["nodes"] == [{"attributes": {"desk": 7, "floor": 1}}]
+    assert stored["nodes"] == [{"attributes": {"desk": 7}}]
+    assert await timeline(api) == [("Oslo", "2020-01", None), ("Oslo", "2024-10", "2025-01")]
 
 
 async def test_a_batch_that_changes_a_sourced_fact_and_changes_it_back_changes_nothing(api, memory):

@@ -14,7 +14,7 @@ _HANDLE = re.compile(r"\b[NFE]\d+\b")
 _GRAPH = """query($g: [String!]!) {
     entityNodes(groupIds: $g) { nodes { name aliases attributes } }
     entityEdges(groupIds: $g, time: {allTime: true}) { nodes {
-        source { name } name fact attributes pinned
+        source { name } name fact attributes pinned retracted
         validAt validAtPrecision invalidAt invalidAtPrecision } } }"""
 
 
@@ -103,5 +103,5 @@ def _fact_line(fact):
     start, end = (
         f"{fact[end][:10]} ({fact[f'{end}Precision']})" if fact[end] else "" for end in ("validAt", "invalidAt")
     )
-    notes = (fact["attributes"], fact["pinned"] and "pinned", f"{start}..{end}")
+    notes = (fact["attributes"], *(flag for flag in ("pinned", "retracted") if fact[flag]), f"{start}..{end}")
     return " | ".join(str(part) for part in (f"{fact['source']['name']} {fact['name']}", fact["fact"], *notes) if part)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from memory.core import Memory
-from memory.embedding import service
+from memory.embedding import loading, service
 from memory.embedding.files import download, files_on_disk
 from memory.options import EmbeddingOptions, Options
 from tests.support.api import Api
@@ -84,8 +84,8 @@ async def test_a_slow_download_holds_up_no_request(store, files, monkeypatch):
         await arrived.wait()
         return files
 
-    monkeypatch.setattr(service, "files_on_disk", lambda _: None)
-    monkeypatch.setattr(service, "download", slowly)
+    monkeypatch.setattr(loading, "files_on_disk", lambda _: None)
+    monkeypatch.setattr(loading, "download", slowly)
     monkeypatch.setattr(service, "WAIT_SECONDS", 0.2)
     memory = using(store, DEFAULT)
     api = Api(memory)

@@ -9,6 +9,7 @@ from memory.common.times import Moment, moment_of, said
 from memory.common.triple import Triple
 from memory.engines.llm.ingest.dates import span_of, whole_period
 from memory.engines.llm.ingest.reading import ReadChange
+from memory.engines.llm.ingest.references import unforgotten
 from memory.loops.writes import Ending, Redating
 from store.records import DatePrecision, Episode, Fact, TextSpan
 
@@ -30,7 +31,7 @@ def change_of(
     elif read.on and fact.invalid_at is None and fact.valid_at and fact.start_precision is not DatePrecision.SAID:
         # "It was in 2019" moves the start of something that goes on, and does not end it.
         end = None
-    return Redating(fact.uuid, start, end, quote)
+    return Redating(fact.uuid, start, end, quote, unforgotten(read.wording) or None)
 
 
 def _start_of_next(fact: Fact, stated: Sequence[Triple]) -> Moment | None:

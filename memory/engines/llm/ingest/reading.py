@@ -62,6 +62,7 @@ class ReadChange(_Dated, frozen=True, kw_only=True):
     quote: str = ""
     fact: str
     kind: Literal["ended", "never_true", "redated"]
+    wording: str = ""
 
 
 Item: TypeAlias = ReadEntity | ReadFact | ReadChange

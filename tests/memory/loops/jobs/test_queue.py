@@ -71,7 +71,7 @@ async def test_with_nothing_to_extract_a_job_has_succeeded_at_once(api, model):
 
 
 async def test_a_groups_jobs_run_in_order_through_a_back_off_and_past_a_failure(api, model):
-    model.script(Failure(529), DONE, Failure(400), DONE)
+    model.script(Failure(529), DONE, Failure(404), DONE)
     payload = await api.one(INGEST, g="g", episodes=[{"content": letter} for letter in "abc"])
     assert texts_read(model) == list("aabc")
     assert [job["status"] for job in payload["jobs"]] == ["SUCCEEDED", "FAILED", "SUCCEEDED"]

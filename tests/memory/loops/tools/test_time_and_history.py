@@ -182,11 +182,18 @@ async def test_changes_in_a_period(api, call, caller):
 
 
 async def test_a_correction_is_dated_by_the_episode_that_made_it(api, call):
-    await say(api, "I pay 900.", "2023-01-05", ("rents", "Flat", {"attributes": {"rent": 900}}))
-    await say(api, "Sorry, 950.", "2023-03-09", ("rents", "Flat", {"attributes": {"rent": 950}}))
+    await say(
+        api, "I had a flat until 2021.", "2023-01-05", ("rents", "Flat", {"validAt": "2020", "invalidAt": "2021"})
+    )
+    await say(api, "Sorry, until 2022.", "2023-03-09", ("rents", "Flat", {"validAt": "2020", "invalidAt": "2022"}))
     (fact,) = (await call("get_changes", since="2023-03", until="2023-03"))["facts"]
-    assert (fact["change"], fact["was"]) == (["corrected on 2023-03-09"], {"attributes": {"rent": 900}})
+    assert (fact["change"], fact["was"]) == (["corrected on 2023-03-09"], {"on": "2020"})
     assert await call("get_changes", since="2023-04", until="") == {"found": "nothing"}
+
+
+async def test_the_words_of_an_event_that_was_told_on_its_day_are_not_marked_as_ended(api, call):
+    await say(api, "I lent Bo 60.", "2023-01-05T19:00Z", ("lent_to", "Bo", on("2023-01-05")))
+    assert texts(await call("list_episodes", time="all")) == ["I lent Bo 60."]
 
 
 async def test_a_long_list_of_changes_says_that_it_is_partial(api, call):

@@ -98,6 +98,17 @@ async def test_a_correction_moves_the_start_until_its_episode_is_deleted(api, mo
     assert await dates(api) == [("2018-01-01", None)]
 
 
+async def test_a_correction_rewords_a_sentence_with_the_wrong_date_until_its_episode_is_deleted(api, model):
+    wrong, right = (f"Ivo joined Tarn in {year}" for year in (2012, 2013))
+    model.script(*extracts(edge("Ivo", "WORKS_AT", "Tarn", since="2012", fact=wrong)))
+    model.script(changes("redated", of="Tarn", since="2013", wording=right))
+    await ingest(api, wrong)
+    job = await ingest(api, "No, 2013.")
+    assert [fact["fact"] for fact in job["edges"]] == [right]
+    await delete(api, job["episode"]["uuid"])
+    assert {"fact": wrong} in (await api.one('{ entityEdges(groupIds: ["g"]) { nodes { fact } } }'))["nodes"]
+
+
 @pytest.mark.parametrize("given", [{"since": "2021-05"}, {"on": "2021-05"}])
 async def test_a_correction_moves_an_event_whole(api, model, given):
     model.script(*extracts(edge("Ivo", "RAN", "Tarn Marathon", on="2020")), changes("redated", of="Marathon", **given))
