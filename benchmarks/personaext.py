@@ -1,6 +1,6 @@
 """How often a chat line gives a fact with the value that its label names, on PersonaExt (Zhu et al., 2023).
 
-    python -m benchmarks.personaext FILE [--half tuning|held-out|both] [--engine NAME] [--small-talk FILE]
+    python -m benchmarks.personaext FILE [--half tuning|held-out|both] [--engine NAME] [--lines N] [--small-talk FILE]
 
 A file is JSON Lines of `text` and `value`. Each line is one MESSAGE, in a group of its own. It is a hit if a fact about
 the speaker has the value's words, in order, and is short: in a sentence of at most 12 words, or an object of at most 8.
@@ -54,9 +54,12 @@ def main() -> None:
     parser.add_argument("file", type=Path)
     add_half_option(parser)
     add_engine_option(parser)
+    parser.add_argument("--lines", type=int, metavar="N", help="take N evenly spaced lines of the half")
     parser.add_argument("--small-talk", type=Path, metavar="FILE", default=_SMALL_TALK)
     arguments = parser.parse_args()
     rows = [*half(msgspec.json.Decoder(Row).decode_lines(arguments.file.read_bytes()), arguments.half)]
+    if arguments.lines:
+        rows = rows[:: max(len(rows) // arguments.lines, 1)][: arguments.lines]
     small_talk = half(arguments.small_talk.read_text(encoding="utf-8").splitlines(), arguments.half)
     episodes = [
         NewEpisode(content=text, speaker=SPEAKER, source_type=EpisodeSource.MESSAGE)

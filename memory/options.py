@@ -79,6 +79,11 @@ class LoopOptions:
     )
     job_lease_seconds: float = setting(20.0, "Seconds after which the job of a process that died is taken over.")
 
+    @property
+    def chars_a_call(self) -> int:
+        """The most of an episode that the model reads at a time. A small model loses track of more than a paragraph."""
+        return max(min(self.ingest_chunk_chars, 600) if self.model_schema == "compact" else self.ingest_chunk_chars, 1)
+
 
 @dataclass(frozen=True, slots=True)
 class Credentials:

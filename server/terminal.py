@@ -8,7 +8,7 @@ from memory.loops.steps import TextDelta
 from store.jobs import Step, StepKind
 
 _STYLES = {StepKind.THOUGHT: "italic dim", StepKind.TOOL_CALL: "cyan", StepKind.TOOL_RESULT: "dim"}
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def printable(text: str) -> str:

@@ -113,7 +113,12 @@ def _is_retracted(fact: FactVersion, claims: Iterable[FactClaim]) -> bool:
 
 
 def fact_without(fact: Version, episodes: Container[str | None], default_sentence: str) -> Version:
-    return from_claims(fact, [claim for claim in fact_claims(fact) if claim.episode not in episodes], default_sentence)
+    claims = fact_claims(fact)
+    kept = [claim for claim in claims if claim.episode not in episodes]
+    if any(claim.episode in episodes and claim.sentence for claim in claims):
+        # An episode's correction rewords the sentence that it found, so it may hold the erased words.
+        kept = [claim if claim.supports or not claim.episode else replace(claim, sentence=None) for claim in kept]
+    return from_claims(fact, kept, default_sentence)
 
 
 def is_supported_without(fact: FactVersion, episodes: Container[str | None]) -> bool:
@@ -131,6 +136,10 @@ def with_entity_claim(entity: Entity, claim: EntityClaim) -> Entity:
         claim = replace(claim, summary=None)
     if not _says_something(claim) or claim == claims[-1]:
         return entity
+    summarized_at = [old.said_at for old in claims if old.summary and old.said_at is not None]
+    if claim.said_at is not None and claim.said_at < max(summarized_at, default=BEGINNING):
+        # An older episode never overwrites what a newer one wrote.
+        claim = replace(claim, summary=None)
     if claim.summary is not None:
         # A caller's summary stands alone; a model's was written from the ones before it.
         replaced = "" if claim.episode else None

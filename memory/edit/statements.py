@@ -13,8 +13,10 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
+from memory.common.date_text import is_event
 from memory.common.errors import BadInput, quoted
-from memory.common.names import fold
+from memory.common.names import fold, relation_words
+from memory.common.terms import STOP_TERMS, terms
 from memory.common.times import Moment, said
 from memory.common.triple import Triple, holding_at, meant_by_end
 from store.instants import BEGINNING, Instant
@@ -27,15 +29,30 @@ _BESIDE = 10_000
 
 
 def differ(one: Triple | Fact | FactClaim, other: Fact) -> bool:
-    """Whether they give one attribute two values, or each is worded with a number that the other lacks.
+    """Whether they give one attribute two values, or each has a number or a word of its role that the other lacks.
 
-    A `role` has rules of its own, since one may only put another more loosely.
+    For an event, any word counts. A state is often put in other words, and stays the same state.
     """
     ours, theirs = _details(one.attributes), _details(other.attributes)
-    if any(ours[key] != theirs[key] for key in ours.keys() & theirs.keys() - {"role"}):
-        return True
-    own, others = _numbers(one.sentence or ""), _numbers(other.sentence)
-    return bool(own - others and others - own)
+    sentence = one.sentence or ""
+    return (
+        any(ours[key] != theirs[key] for key in ours.keys() & theirs.keys() - {"role"})
+        or _diverge(*(set(details.get("role", "").split()) for details in (ours, theirs)))
+        or _diverge(_numbers(sentence), _numbers(other.sentence))
+        or (is_event(other) and differ_in_words(sentence, other.sentence, other.name))
+    )
+
+
+def differ_in_words(one: str, other: str, relation: str) -> bool:
+    """Whether each of two sentences of one triple says something that the other does not."""
+    common = STOP_TERMS.union(terms(relation_words(relation)))
+    words = (set(terms(_NUMBER.sub(" ", sentence))) - common for sentence in (one, other))
+    return _diverge(*words)
+
+
+def is_another(triple: Triple, met: Fact, episode_uuid: str) -> bool:
+    """Whether it restates no fact at all. An episode that withdraws a fact does not mean that fact by its next one."""
+    return triple.is_another or any(claim.retracts and claim.episode == episode_uuid for claim in met.claims)
 
 
 def has_details(fact: Fact) -> bool:
@@ -64,7 +81,8 @@ def set_apart(triple: Triple, met: Fact, twins: Sequence[Fact], said_at: Instant
     if start and (twin := _starting_at(agreeing, start.at)):
         return _from(triple, start, twin.start), twin
     # Another word on a tie that goes on shares the tie's start, but what differs is known only as of when it was said.
-    is_other_state = not (triple.invalid_at or triple.is_another) and met.start < said_at != met.last_said_at
+    goes_on = met.holds and not (triple.invalid_at or triple.is_another)
+    is_other_state = goes_on and met.start < said_at != met.last_said_at
     if not start or is_other_state:
         if twin := holding_at(agreeing, said_at) or _starting_at(agreeing, said_at):
             return replace(triple, valid_at=None), twin
@@ -85,6 +103,10 @@ def said_later(triple: Triple, twins: Sequence[Fact], said_at: Instant) -> Fact 
     is_undated = following.start_precision is DatePrecision.SAID and all(c.start is None for c in following.claims)
     has_same_role = _details(triple.attributes).get("role") == _details(following.attributes).get("role")
     return following if following.claims and is_undated and has_same_role and not differ(triple, following) else None
+
+
+def _diverge(one: set[str], other: set[str]) -> bool:
+    return bool(one - other and other - one)
 
 
 def _starting_at(facts: Sequence[Fact], start: Instant) -> Fact | None:

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from memory.common.mentions import occurs
 from memory.common.names import fold
 from memory.common.times import DAY, Moment, moment_of, said
 from memory.common.triple import Triple, holding_at
@@ -109,6 +110,8 @@ def _follows(later: Fact, earlier: Fact, new_states: Set[str]) -> bool:
 
 
 def _supersedes(role: str, earlier: Fact, start: Moment) -> bool:
+    if not role_of(earlier) and occurs(fold(role), fold(earlier.sentence)):
+        return False
     is_old = not role_of(earlier) and is_too_old_for_role(moment_of(earlier.start, earlier.start_precision), start.at)
     return is_new_role(role, role_of(earlier), is_dated=is_old or not start.is_said)
 

@@ -1,4 +1,4 @@
-"""What the command line, an MCP client and the settings make of an outage."""
+"""What the command line, an MCP client and the settings make of an outage, and of an item that was dropped."""
 
 import asyncio
 
@@ -6,6 +6,7 @@ import pytest
 
 from server.settings import load_settings
 from tests.support.agent import over_http
+from tests.support.loops import edge, reads
 from tests.support.messages_api import KEY, Failure, MessagesApi
 from tests.support.server import PATIENCE_SECONDS, command, environment
 
@@ -29,6 +30,12 @@ async def test_remember_returns_with_the_cause_and_the_next_attempt(client):
         for text in ("I live in Oslo.", "I have a cat."):
             note = (await agent("remember", text=text))["note"]
             assert all(part in note for part in ("is waiting", "429", "The next attempt is at 20"))
+
+
+async def test_remember_says_what_was_dropped(client, model):
+    model.otherwise = reads(edge("I", "ALLERGIC_TO", "soy", quote="not there", fact="Eve is allergic to soy"))
+    async with over_http(f"{client.url}/mcp/home") as agent:
+        assert 'Skipped "Eve is allergic to soy"' in (await agent("remember", text="No soy for me."))["note"]
 
 
 async def test_the_command_says_that_it_is_waiting_even_when_quiet(store_address, model):

@@ -145,7 +145,7 @@ class JobQueue:
 
     async def _charge(self, grant: Grant, episodes: Iterable[Episode]) -> None:
         """A job counts as one model call for each chunk of its episode."""
-        chunk = max(self._memory.options.loops.ingest_chunk_chars, 1)
+        chunk = self._memory.options.loops.chars_a_call
         await self._engine.charge(grant, sum(math.ceil(len(episode.content) / chunk) for episode in episodes))
 
 

@@ -8,6 +8,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from memory.common.errors import BadInput, NotFound
+from memory.common.names import is_first_person
 from memory.common.when import When
 from memory.edit.sagas import SAGA_ORDER
 from memory.loops.findings import Findings
@@ -59,9 +60,10 @@ class ListEpisodes(Tool, frozen=True, kw_only=True):
 
     async def _names(self, run: Run) -> list[str]:
         """An episode's speaker is text, which may be any name or id of the entity, or belong to no entity."""
-        names = [self.speaker] if self.speaker.strip() else []
+        speaker = run.speaker if run.speaker and is_first_person(self.speaker) else self.speaker
+        names = [speaker] if speaker.strip() else []
         with suppress(NotFound):
-            for entity in await entities_of(run, self.speaker) if names else ():
+            for entity in await entities_of(run, speaker) if names else ():
                 names += filter(None, (entity.name, *entity.aliases, entity.external_id))
         return names
 

@@ -120,6 +120,8 @@ def _note(job: Job, delay: Delay | None, arguments: Remember, stored: Sequence[F
         return f"The text is stored and searchable, and the server is waiting to read it. {cause} Do not send it again."
     if job.status is not JobStatus.SUCCEEDED:
         return "The server is still reading it, and its facts will appear later. Do not send it again."
+    if job.dropped:
+        return f"{job.summary} If that leaves out something true, call remember with it in `facts`."
     if any(fact.retracted for fact in stored):
         return "A retracted fact stays so. If it is true after all, `correct` it with never_true: false."
     if arguments.facts is None and not (stored or job.invalidated_uuids):

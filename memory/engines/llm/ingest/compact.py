@@ -13,7 +13,6 @@ from memory.loops.tools.rendering import as_json, without_empty
 from memory.loops.tools.toolbox import Toolbox
 from store.records import ValueType
 
-MOST_CHARS = 600
 _ENDS = ("subject", "relation", "object")
 _TRIPLE = object_schema({name: {"type": "string", "maxLength": 60} for name in _ENDS}, *_ENDS)
 # A small model that is not stopped repeats itself until its reply is cut off.

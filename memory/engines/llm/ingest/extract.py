@@ -3,7 +3,7 @@
 from collections import deque
 
 from memory.common.concurrency import run_in_thread_if_large
-from memory.common.errors import LimitExceeded
+from memory.common.errors import LimitExceeded, ModelUnavailable, RetryableModelError
 from memory.engines.llm.api_errors import PromptTooLong
 from memory.engines.llm.chat_model import ChatModel
 from memory.engines.llm.ingest import compact
@@ -30,9 +30,7 @@ class Extraction:
         self._read_ahead = read_ahead
         options = run.memory.options.loops
         self._is_compact = options.model_schema == "compact"
-        self._size = (
-            min(options.ingest_chunk_chars, compact.MOST_CHARS) if self._is_compact else options.ingest_chunk_chars
-        )
+        self._size = options.chars_a_call
 
     async def extract(self) -> None:
         try:
@@ -66,6 +64,12 @@ class Extraction:
                 run.think("That is too much for the model, so it reads less at a time.")
                 parts.extendleft(reversed(smaller))
                 following = following[: len(following) // 2]
+            except ModelUnavailable as error:
+                if not following or isinstance(error, RetryableModelError):
+                    raise
+                run.think("The model refused these turns together, so it reads this one alone.")
+                parts.appendleft(part)
+                following = []
 
     async def _extract_part(self, part: Part, following: list[Part]) -> None:
         run, conversation, references = self._run, Conversation(self._model, self._run), References()
@@ -89,8 +93,8 @@ class Extraction:
             mended = await conversation.mend({**await briefing(run, [part]), "refused": refused[:_MOST_TO_MEND]})
             given_up += not_tried_again(refused[:_MOST_TO_MEND], mended.items) + refused[_MOST_TO_MEND:]
             refused = await self._refusals(part, mended, references)
-        for refusal in (*given_up, *refused):
-            run.drop(described(run, refusal.item), refusal.why)
+        for what, why in {described(run, one.item): one.why for one in (*given_up, *refused)}.items():
+            run.drop(what, why)
 
     async def _refusals(self, part: Part, reading: Reading, references: References) -> list[Refusal]:
         recorder = Recorder(self._run, part.passage, references)

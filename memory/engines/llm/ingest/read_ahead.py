@@ -52,7 +52,13 @@ class ReadAhead:
             episodes=list(evidence.episodes.records.values()),
         )
         for item in reading.items:
-            readings[_place_of(item, parts, reading.items)].items.append(item)
+            place = _place_of(item, parts)
+            if isinstance(item, ReadEntity) and (first := _first_use(item, parts, reading.items)) < place:
+                # A fact needs its entities first, but all that is said of them belongs to its own turn.
+                readings[first].items.append(
+                    ReadEntity(name=item.name, type=item.type, ref=item.ref, status=item.status)
+                )
+            readings[place].items.append(item)
         for refusal in reading.malformed:
             turn = refusal.item.get("turn", 1) if isinstance(refusal.item, dict) else 1
             readings[int(turn) - 1 if turn in range(1, len(parts) + 1) else 0].malformed.append(refusal)
@@ -81,17 +87,19 @@ async def queued_turns(run: IngestRun, room: int) -> list[Part]:
     return parts
 
 
-def _place_of(item: Item, parts: Sequence[Part], items: Sequence[Item]) -> int:
+def _first_use(entity: ReadEntity, parts: Sequence[Part], items: Sequence[Item]) -> int:
+    """Gives the first turn with a fact that uses the entity's own `ref`. A handle or a name needs no entry."""
+    is_needed = entity.ref.startswith("#") and entity.status != "renamed"
+    using = (one for one in items if isinstance(one, ReadFact) and entity.ref in (one.subject, one.object))
+    return min((_place_of(fact, parts) for fact in using if is_needed), default=len(parts))
+
+
+def _place_of(item: Item, parts: Sequence[Part]) -> int:
     """Gives the index of the item's turn. Where the model's number does not fit the text, the text decides."""
     stated = [item.turn - 1] if 0 < item.turn <= len(parts) else []
     if isinstance(item, ReadEntity):
-        names = {item.name, item.ref}
-        facts = (one for one in items if isinstance(one, ReadFact) and not names.isdisjoint((one.subject, one.object)))
-        using = [_place_of(fact, parts, ()) for fact in facts]
-        naming = [at for at, part in enumerate(parts) if occurs(fold(item.name), fold(part.text))]
-        # A fact needs its entities first. But a new name, and all else that is said of one, belongs to its own turn.
-        says_more = item.status == "renamed" or ((item.aliases or item.about or item.details) and not item.ref)
-        return (stated or naming or [0])[0] if says_more else min((*stated, *using, *naming[:1]), default=0)
+        naming = (at for at, part in enumerate(parts) if occurs(fold(item.name), fold(part.text)))
+        return stated[0] if stated else next(naming, 0)
     for place in (*stated, *range(len(parts))):
         with suppress(BadInput):
             parts[place].passage.find(item.quote)

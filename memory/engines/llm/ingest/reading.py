@@ -1,7 +1,7 @@
 """What a model reads in an episode: the form of its reply, and how that is parsed."""
 
 import json
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import msgspec
 
@@ -11,9 +11,11 @@ from store.records import ValueType
 
 _DECODER = json.JSONDecoder(strict=False)
 _MOST_LOOK_UPS = 5
+_MOST_OBJECTS = 20
 # The fields that hold no string, and those whose case is fixed.
-_LISTS = ("aliases", "flags", "details")
+_LISTS = ("aliases", "details")
 _CASE = {"value_type": str.upper, "status": str.lower, "kind": str.lower}
+_Flag: TypeAlias = Literal["replaces", "pinned", "another", "uncertain"]
 
 
 class _Part(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -54,7 +56,7 @@ class ReadFact(_Dated, frozen=True, kw_only=True):
     unit: str = ""
     role: str = ""
     details: tuple[Detail, ...] = ()
-    flags: tuple[Literal["replaces", "pinned", "another", "uncertain"], ...] = ()
+    flags: tuple[_Flag, ...] = ()
     ref: str = ""
 
 
@@ -105,47 +107,56 @@ def object_schema(properties: dict[str, Any], *required: str) -> dict[str, Any]:
     return {"type": "object", "properties": properties, "required": list(required), "additionalProperties": False}
 
 
-# A quote comes first, so that a model finds its grounds before it draws its conclusion.
-SCHEMA = object_schema(
-    {
-        "entities": {"type": "array", "items": _schema(ReadEntity, "name", "type")},
-        "facts": {"type": "array", "items": _schema(ReadFact, "quote", "subject", "relation", "object", "fact")},
-        "changes": {"type": "array", "items": _schema(ReadChange, "quote", "fact", "kind")},
-        "look_up": {"type": "array", "items": {"type": "string"}},
-    },
-    "entities",
-    "facts",
-    "changes",
-)
+def _reply_schema(*required: str) -> dict[str, Any]:
+    # A quote comes first, so that a model finds its grounds before it draws its conclusion.
+    items = {
+        "entities": _schema(ReadEntity, *required, "name", "type"),
+        "facts": _schema(ReadFact, *required, "quote", "subject", "relation", "object", "fact"),
+        "changes": _schema(ReadChange, *required, "quote", "fact", "kind"),
+        "look_up": {"type": "string"},
+    }
+    return object_schema({name: {"type": "array", "items": item} for name, item in items.items()}, *_SECTIONS)
+
+
+SCHEMA, SCHEMA_FOR_TURNS = _reply_schema(), _reply_schema("turn")
 
 
 def parse_reading(text: str) -> Reading:
     """Reads a reply item by item, so that one bad item costs no other. Raises BadInput if it is no reading at all."""
-    reply = _json_object(text)
-    if reply and not reply.keys() & SCHEMA["properties"].keys():
-        raise BadInput(f"The reply has none of the keys {', '.join(_SECTIONS)}.")
-    reading = Reading(look_up=[str(query) for query in _listed(reply.get("look_up")) if query][:_MOST_LOOK_UPS])
-    for section, kind in _SECTIONS.items():
-        for given in _listed(reply.get(section)):
-            try:
-                reading.items.append(msgspec.convert(_tidied(given), kind, strict=False))
-            except msgspec.ValidationError as error:
-                reading.malformed.append(Refusal(given, f"It does not have the form of `{section}`: {error}."))
+    reading = Reading()
+    for key, value in (pair for reply in _replies(text) for pair in reply.items()):
+        if key == "look_up":
+            reading.look_up.extend([str(query) for query in _listed(value) if query][:_MOST_LOOK_UPS])
+        elif key in _SECTIONS:
+            for given in _listed(value):
+                try:
+                    reading.items.append(msgspec.convert(_tidied(given), _SECTIONS[key], strict=False))
+                except msgspec.ValidationError as error:
+                    reading.malformed.append(Refusal(given, f"It does not have the form of `{key}`: {error}."))
+        elif isinstance(value, list):
+            reading.malformed.extend(Refusal(given, f"It is under none of {', '.join(_SECTIONS)}.") for given in value)
     return reading
 
 
-def _json_object(text: str) -> dict[str, Any]:
-    """A server that cannot enforce a schema leaves the model free to put a code fence or a remark around it."""
-    start = text.find("{", max(text.find("```"), 0)) if not text.lstrip().startswith("{") else text.find("{")
-    try:
-        reply, _ = _DECODER.raw_decode(text, start if start >= 0 else max(text.find("{"), 0))
-        # Neither half of a surrogate pair nor a NUL can be stored.
-        as_json(reply)
-    except (ValueError, RecursionError) as error:
-        raise BadInput(f"The reply is not valid JSON: {error}.") from None
-    if not isinstance(reply, dict):
-        raise BadInput("The reply is not a JSON object.")
-    return reply
+def _replies(text: str) -> list[dict[str, Any]]:
+    """A server that cannot enforce a schema leaves the model free to add a code fence, remarks or a second object."""
+    found: list[dict[str, Any]] = []
+    faults: list[str] = []
+    start = text.find("{")
+    while start >= 0 and len(found) + len(faults) < _MOST_OBJECTS:
+        try:
+            reply, end = _DECODER.raw_decode(text, start)
+            # Half of a surrogate pair cannot be stored.
+            found.append(json.loads(json.dumps(reply, ensure_ascii=False).encode(errors="replace")))
+        except (ValueError, RecursionError) as error:
+            faults.append(f"The reply is not valid JSON: {error}.")
+            end = start + 1
+        start = text.find("{", end)
+    replies = [reply for reply in found if reply.keys() & SCHEMA["properties"].keys()]
+    if replies or (found == [{}] and not faults):
+        return replies
+    lacking = f"The reply has none of the keys {', '.join(_SECTIONS)}." if found else "The reply is not a JSON object."
+    raise BadInput(faults[0] if faults else lacking)
 
 
 def _listed(value: Any) -> list[Any]:
@@ -161,7 +172,9 @@ def _tidied(item: Any) -> Any:
         given["details"] = [{"key": key, "value": value} for key, value in details.items()]
     tidy: dict[str, Any] = {}
     for key, value in given.items():
-        if key in _LISTS:
+        if key == "flags":
+            tidy[key] = [flag for flag in get_args(_Flag) if flag in str(value).lower()]
+        elif key in _LISTS:
             tidy[key] = list(map(_tidied, _listed(value)))
         elif key == "value" or isinstance(value, int | float):
             tidy[key] = value if isinstance(value, str) else as_json(value)

@@ -9,6 +9,7 @@ from memory.common.names import fold
 from memory.common.ontology import OntologyRules
 from memory.common.triple import Triple
 from memory.edit.entities import EntityUpsert
+from memory.edit.statements import differ_in_words
 from memory.engines.llm.ingest.changes import change_of
 from memory.engines.llm.ingest.dates import span_of
 from memory.engines.llm.ingest.details import attributes_of
@@ -36,6 +37,8 @@ class Recorder:
         self._rules = OntologyRules(run.ontology)
         # A fact that is sent again with the same quote means the next place where those words stand.
         self._quoted_to: dict[tuple[str, ...], int] = {}
+        # The first wording of each triple, with its dates.
+        self._wordings: dict[tuple[object, ...], str] = {}
         self.refusals: list[Refusal] = []
 
     async def record(self, items: Sequence[Item]) -> None:
@@ -104,6 +107,9 @@ class Recorder:
         )
         start, end = span_of(read, run.episode)
         attributes = attributes_of(read.details, declared) | ({"role": read.role} if read.role else {})
+        worded = self._wordings.setdefault(
+            (subject, subject_id, fold(read.relation), target, target_id, start, end), read.fact
+        )
         return Triple(
             subject=subject,
             subject_id=subject_id,
@@ -119,7 +125,7 @@ class Recorder:
             unit=read.unit or None,
             replaces="replaces" in read.flags or None,
             pinned="pinned" in read.flags or None,
-            is_another="another" in read.flags,
+            is_another="another" in read.flags or differ_in_words(read.fact, worded, read.relation),
             attributes=attributes,
             quote=run.episode.content[first:last],
             quote_from=first,

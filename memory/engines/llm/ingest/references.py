@@ -35,12 +35,13 @@ class References:
             if not run.episode.speaker:
                 raise NoSpeaker(f"The episode has no speaker, so {quoted(key)} is nobody. Send it with `speaker`.")
             key = reference = run.episode.speaker
-        is_in_text = key in run.episode.content
-        shown = None if is_in_text else run.evidence.entities.find(key)
+        looks_like_label = HANDLE.fullmatch(key) or _OWN_REF.fullmatch(key)
+        is_label = looks_like_label and not re.search(rf"(?<!\w){key}(?!\w)", run.episode.content)
+        shown = run.evidence.entities.find(key) if is_label else None
         if uuid := self.entities.get(fold(key)) or (shown and shown.uuid):
             for entity in await run.records(Entity, (uuid,)):
                 return entity.name, uuid
-        if not is_in_text and (HANDLE.fullmatch(key) or _OWN_REF.fullmatch(key)):
+        if is_label:
             raise unknown_handle(key, "entity")
         return unforgotten(reference), None
 

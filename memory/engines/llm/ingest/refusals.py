@@ -10,8 +10,8 @@ from memory.loops.ingest_run import IngestRun
 from memory.loops.tools.rendering import as_json
 
 # Two items are tries at one thing if the fields in which they agree weigh this much.
-_SAME = 2
-_WEIGHTS = {"name": 2, "fact": 2, "quote": 2, "subject": 1, "relation": 1, "object": 1}
+_SAME = 3
+_WEIGHTS = {"name": 3, "fact": 3, "quote": 2, "subject": 1, "relation": 1, "object": 2}
 
 
 def not_tried_again(refusals: Sequence[Refusal], items: Sequence[Item]) -> list[Refusal]:

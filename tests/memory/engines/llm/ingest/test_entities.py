@@ -106,3 +106,23 @@ async def test_what_looks_like_a_handle_is_a_name_if_the_text_has_it_and_none_wa
     job = await ingest(api, "Ivo wears an N95.")
     assert await facts(api) == ["Ivo WEARS N95"]
     assert '"N96" is not the handle' in job["dropped"][0]
+
+
+async def test_a_job_that_only_renames_says_so(api, model):
+    await api.upsert("g", ("Falcon", "MADE_BY", "Acme"))
+    model.script(renames("Kite"))
+    assert (await ingest(api, "Falcon is now Kite."))["summary"] == "Renamed 1 entity."
+
+
+async def test_a_handle_that_is_part_of_a_word_in_the_text_is_still_a_handle(api, model):
+    await api.upsert("g", ("Ines", "LIVES_IN", "Porto"))
+    model.script(*extracts(edge("N1", "CAUGHT", "H1N1")))
+    await ingest(api, "Ines caught H1N1.")
+    assert await entity_names(api) == ["H1N1", "Ines", "Porto"]
+
+
+async def test_an_older_record_does_not_overwrite_a_summary(api, model):
+    for said, about in (("2026-01", "Red."), ("2025-10", "Blue.")):
+        model.script(reads(entities=[{"name": "Widget", "about": about}]))
+        await ingest(api, f"Widget: {about}", validAt=said)
+    assert (await api.one(NAMED, n="Widget"))["summary"] == "Red."

@@ -17,9 +17,9 @@ JOINED = edge("Odile", "WORKS_AT", "Brinewick", quote=NOTE)
 @pytest.mark.any_store
 async def test_an_episode_takes_one_call_however_many_facts_and_commits_whole_or_not_at_all(api, model, count):
     edges = [edge("Odile", "VISITED", f"Town {number}") for number in range(count)]
-    model.script(*extracts(*edges, {**JOINED, "quote": "not there"}), Failure(400))
-    assert (await ingest(api, "A note."))["status"] == "FAILED"
-    assert (await facts(api), await entity_names(api)) == ([], [])
+    model.script(*extracts(*edges, {**JOINED, "quote": "not there"}), Failure(429, retry_after=3000))
+    assert (await ingest(api, "A note.", "h"))["status"] == "QUEUED"
+    assert (await facts(api, "h"), await entity_names(api, "h")) == ([], [])
 
     model.script(*extracts(*edges))
     job = await ingest(api, "The note again.")
@@ -137,9 +137,7 @@ async def test_a_reply_that_no_schema_shaped_is_still_read(api, model, reply):
     assert (await facts(api), len(model.requests)) == (["Odile WORKS_AT Brinewick"], 1)
 
 
-@pytest.mark.parametrize(
-    "reply", ["Recorded.", '{"facts": [', "[]", '{"answer": 1}', '{"facts": ["\\ud800"]}', "{" * 5000]
-)
+@pytest.mark.parametrize("reply", ["Recorded.", '{"facts": [', "[]", '{"answer": 1}', "{" * 5000])
 async def test_a_reply_that_is_no_reading_is_asked_for_again_and_then_fails_the_job(api, model, reply):
     model.script(says(reply), reads(JOINED), says(reply), says(reply))
     assert (await ingest(api, NOTE))["summary"] == "Stored 1 fact."
@@ -225,3 +223,48 @@ class TestLongEpisodes:
         assert all(handle_of(model.requests[2], f"Odile SAW {town}") for town in towns[:2])
         assert "Oslo" in model.requests[2].opening["episode"]["text_before"]
         assert (job["summary"], len({fact["createdAt"] for fact in job["edges"]})) == ("Stored 3 facts.", 1)
+
+
+@pytest.mark.any_store
+@pytest.mark.parametrize(
+    "reply",
+    [
+        "With {} for nothing: FACTS",
+        '{"entities": []} FACTS',
+        json.dumps({"facts": [{**JOINED, "flags": ["certain"], "fact": "Odile \ud800"}]}),
+    ],
+)
+async def test_a_fact_is_found_in_an_untidy_reply(api, model, reply):
+    model.script(says(reply.replace("FACTS", json.dumps({"facts": [JOINED]}))))
+    assert (await ingest(api, NOTE))["summary"] == "Stored 1 fact."
+
+
+@pytest.mark.any_store
+@pytest.mark.parametrize(
+    "mend",
+    [
+        [Failure(404)],
+        [reads(edge("Odile", "WORKS_AT", "Brinewick", quote="joined"))],
+        [reads(edge("Odile", "WORKS_AT", "Tarn"))] * 2,
+    ],
+    ids=["fails", "repeats the good item", "repeats the bad item"],
+)
+async def test_a_mend_that_does_not_help_costs_only_its_item(api, model, mend):
+    model.script(reads(JOINED, edge("Odile", "WORKS_AT", "Tarn")), *mend)
+    job = await ingest(api, NOTE)
+    assert await facts(api) == ["Odile WORKS_AT Brinewick"]
+    assert [line.partition(":")[0] for line in job["dropped"]] == ['Skipped "Odile works at Tarn"']
+
+
+@pytest.mark.any_store
+async def test_a_model_that_takes_no_tools_mends_without_them_what_it_put_under_another_key(api, model):
+    model.script(reads(relations=[JOINED]))
+    refusal = Failure(400, "invalid_request_error", "This model does not support tools.")
+    model.otherwise = lambda request: refusal if request.tool_names else reads(JOINED)
+    assert (await ingest(api, NOTE))["summary"] == "Stored 1 fact."
+
+
+@pytest.mark.any_store
+async def test_what_was_listed_beside_a_look_up_is_kept(api, model):
+    model.script(reads(JOINED, look_up=["choir"]), DONE)
+    assert (await ingest(api, NOTE))["summary"] == "Stored 1 fact."

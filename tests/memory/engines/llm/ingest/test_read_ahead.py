@@ -87,3 +87,30 @@ async def test_a_turn_that_is_deleted_while_they_are_read_leaves_nothing_in_the_
     last = await ended(api, jobs[2])
     assert (last["status"], await facts(api)) == ("SUCCEEDED", [])
     assert "quillfern" not in json.dumps([last, await job_of(api, jobs[0])]).lower()
+
+
+@pytest.mark.parametrize("ref", ["#1", "N1"])
+async def test_what_a_later_turn_says_of_an_entity_is_erased_with_that_turn(api, model, ref):
+    await api.upsert("g", ("Bob", "LIVES_IN", "Porto"))
+    bob = {"name": "Bob", "ref": ref, "aliases": ["Quaxly"], "details": {"badge": "b7"}, "turn": 2}
+    model.script(reads(edge("I", "MET", ref, quote="I met Bob", turn=1), entities=[bob]))
+    _, second = await send(api, "I met Bob.", "Bob, or Quaxly, has badge b7.")
+    query = '{ entity(groupId: "g", name: "Bob") { aliases attributes } }'
+    assert await api.one(query) == {"aliases": ["Quaxly"], "attributes": {"badge": "b7"}}
+    await delete(api, second["episode"]["uuid"])
+    assert (await api.one(query), "Eve MET Bob" in await facts(api)) == ({"aliases": [], "attributes": {}}, True)
+
+
+async def test_a_namesake_in_a_later_turn_leaves_the_first_ones_name_clear(api, model):
+    sales = edge("Alex", "WORKS_IN", "Sales", quote="in Sales", turn=1)
+    legal = edge("#2", "WORKS_IN", "Legal", quote="in Legal", turn=2)
+    model.script(reads(sales, legal, entities=[{"name": "Alex", "status": "namesake", "ref": "#2", "turn": 2}]))
+    jobs = await send(api, "Alex is in Sales.", "Another Alex is in Legal.")
+    assert len({job["edges"][0]["source"]["uuid"] for job in jobs}) == 2
+    assert "turn" in model.requests[0].reply_schema["properties"]["facts"]["items"]["required"]
+
+
+async def test_a_turn_that_the_model_refuses_fails_alone(api, model):
+    refusal = says("", stop_reason="refusal")
+    model.otherwise = lambda _: refusal if "c" in texts_read(model)[-1] else DONE
+    assert [job["status"] for job in await send(api, *"abcd")] == ["SUCCEEDED", "SUCCEEDED", "FAILED", "SUCCEEDED"]
