@@ -1,8 +1,10 @@
 """Writes a question's opening as plain lines, which a small model reads better than JSON.
 
 Today is 2024-06-01.
-[F1] Ana works at Acme (from 2021-03)
-[E1] On 2024-05-02 Ana said: "I love my job."
+- Ana works at Acme (from 2021-03)
+- On 2024-05-02 Ana said: "I love my job."
+
+They have no handles, since a small model that is asked to cite copies the notes out. The server finds the citations.
 """
 
 from collections.abc import Iterator
@@ -38,15 +40,15 @@ def _lines(run: AskRun, findings: Findings, at: Instant) -> Iterator[str]:
         if fact.value and fact.value.written not in sentence:
             sentence += f": {clipped(fact.value.text, _LINE_CHARS)}"
         details = clipped(as_json(fact.attributes), _LINE_CHARS) if fact.attributes else ""
-        yield f"[{evidence.facts.handle(fact.fact_uuid)}] {sentence} {details} {_dates(fact, at)}"
+        yield f"- {sentence} {details} {_dates(fact, at)}"
     for entity in findings.entities:
         attributes = as_json(entity.attributes) if entity.attributes and not run.looks_back else ""
         if about := " ".join(clipped(text, _LINE_CHARS) for text in (evidence.summary(entity), attributes) if text):
-            yield f"[{evidence.entities.handle(entity.uuid)}] {short_name(entity.name)}: {about}"
+            yield f"- {short_name(entity.name)}: {about}"
     for episode in findings.episodes:
         words = findings.quote(episode, findings.episode_chars, findings.shown_span(episode))
         day, speaker = said_at_text(episode)[:10], short_name(episode.speaker or "someone")
-        yield f"[{evidence.episodes.handle(episode.uuid)}] On {day} {speaker} said: {as_json(one_line(words))}"
+        yield f"- On {day} {speaker} said: {as_json(one_line(words))}"
 
 
 def _dates(fact: AnyFact, at: Instant) -> str:
