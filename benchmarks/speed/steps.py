@@ -10,6 +10,7 @@ from unittest.mock import patch
 from benchmarks.speed.harness import Bench, Figure
 from memory.core import Memory
 from memory.engines.llm.anthropic import AnthropicModel
+from memory.engines.llm.ask_opening import gather_opening
 from memory.loops.tools.toolbox import Toolbox
 from store.registry import open_store
 from tests.support.api import Api
@@ -45,6 +46,7 @@ async def _overheads(bench: Bench) -> list[float]:
         with (
             patch.object(AnthropicModel, "reply", timed(AnthropicModel.reply)),
             patch.object(Toolbox, "run_calls", timed(Toolbox.run_calls)),
+            patch("memory.engines.llm.ask.gather_opening", timed(gather_opening)),
         ):
             for question in bench.queries[:20]:
                 model.script(*(calls(search={"query": query}) for query in bench.queries[:5]), says("Nothing."))
