@@ -188,7 +188,6 @@ async def test_a_later_format_or_an_unknown_step_is_refused(old, options):
 
 
 async def test_asking_whether_a_store_needs_migration_does_not_migrate_it(old, store_address, options):
-    old.go_back()
     assert [await needs_migration(store_address) for _ in range(2)] == [True, True]
     async with opened(store_address, options):
         assert not await needs_migration(store_address)
