@@ -109,7 +109,8 @@ class _Batch:
         siblings = list(self.facts.siblings(item, said_at if is_about_now else BEGINNING))
         if not (fact := self._fact_with_uuid(triple, siblings)):
             fact = self._fact_meant(item, siblings, said_at)
-            if fact and self.episode and statements.is_another(triple, fact, self.episode.uuid):
+            if fact and self.episode and statements.is_retracted_by(fact, self.episode.uuid):
+                # It is the right fact that comes with a retraction, and must not revive the wrong one.
                 triple = replace(triple, is_another=True)
             if fact and self.episode and (triple.is_another or statements.differ(triple, fact)):
                 triple, fact = statements.set_apart(triple, fact, self.facts.twins(item), said_at)

@@ -29,16 +29,16 @@ _BESIDE = 10_000
 
 
 def differ(one: Triple | Fact | FactClaim, other: Fact) -> bool:
-    """Whether they give one attribute two values, or each has a number or a word of its role that the other lacks.
+    """Whether two statements of one triple conflict in an attribute, a role or a figure, or for an event in any word.
 
-    For an event, any word counts. A state is often put in other words, and stays the same state.
+    One that only says more than the other does not differ. Nor does a state that is put in other words.
     """
     ours, theirs = _details(one.attributes), _details(other.attributes)
     sentence = one.sentence or ""
     return (
         any(ours[key] != theirs[key] for key in ours.keys() & theirs.keys() - {"role"})
-        or _diverge(*(set(details.get("role", "").split()) for details in (ours, theirs)))
-        or _diverge(_numbers(sentence), _numbers(other.sentence))
+        or _each_has_more(*(set(details.get("role", "").split()) for details in (ours, theirs)))
+        or _each_has_more(_numbers(sentence), _numbers(other.sentence))
         or (is_event(other) and differ_in_words(sentence, other.sentence, other.name))
     )
 
@@ -47,12 +47,11 @@ def differ_in_words(one: str, other: str, relation: str) -> bool:
     """Whether each of two sentences of one triple says something that the other does not."""
     common = STOP_TERMS.union(terms(relation_words(relation)))
     words = (set(terms(_NUMBER.sub(" ", sentence))) - common for sentence in (one, other))
-    return _diverge(*words)
+    return _each_has_more(*words)
 
 
-def is_another(triple: Triple, met: Fact, episode_uuid: str) -> bool:
-    """Whether it restates no fact at all. An episode that withdraws a fact does not mean that fact by its next one."""
-    return triple.is_another or any(claim.retracts and claim.episode == episode_uuid for claim in met.claims)
+def is_retracted_by(fact: Fact, episode_uuid: str) -> bool:
+    return any(claim.retracts and claim.episode == episode_uuid for claim in fact.claims)
 
 
 def has_details(fact: Fact) -> bool:
@@ -105,7 +104,7 @@ def said_later(triple: Triple, twins: Sequence[Fact], said_at: Instant) -> Fact 
     return following if following.claims and is_undated and has_same_role and not differ(triple, following) else None
 
 
-def _diverge(one: set[str], other: set[str]) -> bool:
+def _each_has_more(one: set[str], other: set[str]) -> bool:
     return bool(one - other and other - one)
 
 

@@ -88,10 +88,11 @@ async def queued_turns(run: IngestRun, room: int) -> list[Part]:
 
 
 def _first_use(entity: ReadEntity, parts: Sequence[Part], items: Sequence[Item]) -> int:
-    """Gives the first turn with a fact that uses the entity's own `ref`. A handle or a name needs no entry."""
-    is_needed = entity.ref.startswith("#") and entity.status != "renamed"
+    """Gives the index of the first turn whose facts call the entity by a ref such as "#1", or one past the last."""
+    if not entity.ref.startswith("#") or entity.status == "renamed":
+        return len(parts)
     using = (one for one in items if isinstance(one, ReadFact) and entity.ref in (one.subject, one.object))
-    return min((_place_of(fact, parts) for fact in using if is_needed), default=len(parts))
+    return min((_place_of(fact, parts) for fact in using), default=len(parts))
 
 
 def _place_of(item: Item, parts: Sequence[Part]) -> int:

@@ -1,7 +1,8 @@
 """Replays what a language model replied when it saw only the requests, and checks the graph and answer that result.
 
 All of `replays.json` is model-written. One model wrote each case with its `right` and `answer`, without seeing the
-prompts. Another wrote the `replies`. `outcome` is what they led to, and a model judged it against `right` and `answer`.
+prompts. Another wrote the `replies`. `outcome` is what they must lead to, which a model judged against `right` and
+`answer`.
 """
 
 import json
