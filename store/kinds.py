@@ -10,7 +10,10 @@ EDGE_KINDS: tuple[type[Record], ...] = (Fact, Link)
 
 # These share one space of uuids, across groups.
 ADDRESSED_KINDS: tuple[type[Record], ...] = (*NODE_KINDS, *EDGE_KINDS, Job, Merge, Redirect)
-KINDS: tuple[type[Record], ...] = (*ADDRESSED_KINDS, PastFact, ShelvedClaim, Restatement, Commit, Group)
+# Those of format 1. Backends of that format loop over them, so later kinds are listed apart.
+KINDS: tuple[type[Record], ...] = (*ADDRESSED_KINDS, PastFact, Commit, Group)
+SHELF_KINDS: tuple[type[Record], ...] = (ShelvedClaim, Restatement)
+ALL_KINDS: tuple[type[Record], ...] = (*SHELF_KINDS, *KINDS)
 
 # These have tokens, which `HasToken` finds.
 INDEXED_KINDS: tuple[type[Record], ...] = (*NODE_KINDS, Fact, PastFact, Job, Merge)

@@ -1,4 +1,4 @@
-"""Queries as data, which each backend translates. Columns are those in a record's `COLUMNS`."""
+"""Queries as data, which each backend translates. Columns are a record's `all_columns()`."""
 
 from collections.abc import Collection
 from dataclasses import dataclass

@@ -19,10 +19,16 @@ class Value(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class Record(Value, frozen=True, kw_only=True):
     # What a query may filter, order or project by: fields and properties with scalar values.
     COLUMNS: ClassVar[tuple[str, ...]] = ("uuid", "group_id", "created_at")
+    # Format 2's columns. They are listed apart, since backends of format 1 make their statements from `COLUMNS`.
+    FLAGS: ClassVar[tuple[str, ...]] = ()
 
     uuid: str
     group_id: str
     created_at: Instant
+
+    @classmethod
+    def all_columns(cls) -> tuple[str, ...]:
+        return cls.COLUMNS + cls.FLAGS
 
 
 class Named(Record, frozen=True, kw_only=True):
@@ -242,8 +248,8 @@ class FactVersion(Named, frozen=True, kw_only=True):
     COLUMNS = (
         *Named.COLUMNS,
         *("source", "target", "confidence", "start", "end", "holds", "expired_at", "recorded_at"),
-        *("is_value", "replaces", "pinned"),
     )
+    FLAGS = ("is_value", "replaces", "pinned")
 
     source: str
     # With a value, this is the uuid of its stand-in, which no stored entity has.

@@ -4,7 +4,10 @@ from functools import cache
 from importlib import import_module
 from importlib.metadata import EntryPoint, EntryPoints, entry_points
 
+from store.bookkeeping import Group
+from store.format_1 import Format1Store
 from store.protocol import GraphStore, StoreUnavailable
+from store.query import Select
 
 
 @cache
@@ -15,7 +18,15 @@ def _backends() -> EntryPoints:
 
 async def open_store(address: str) -> GraphStore:
     store: GraphStore = await _backend(address).load()(address)
-    return store
+    if getattr(store, "format_version", 1) > 1:
+        return store
+    try:
+        (groups,) = await store.select([Select(Group, None, limit=1)])
+    except BaseException:
+        await store.close()
+        raise
+    # One that only passes calls on to a built-in store may find shelves there already.
+    return store if any(group.has_shelves for group in groups) else Format1Store(store)
 
 
 async def needs_migration(address: str) -> bool:

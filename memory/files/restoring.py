@@ -7,7 +7,7 @@ from itertools import islice
 import msgspec
 from msgspec.structs import replace
 
-from memory.common.errors import Conflict, quoted
+from memory.common.errors import Conflict, Unsupported, quoted
 from memory.common.indexing import tokens_of
 from memory.common.names import check_group_id
 from memory.core import Memory
@@ -18,9 +18,11 @@ from memory.files.remapping import Remapper
 from memory.files.report import Progress, no_progress
 from memory.views import MOST_COMMITS_BEHIND
 from store.bookkeeping import ERASED_GROUPS, Commit, Group
+from store.format_1 import keeps_shelves
 from store.kinds import ADDRESSED_KINDS
 from store.protocol import ChangeSet, Put, StaleVersion, VectorPut
 from store.query import In, Select
+from store.shelves import ShelvedClaim
 
 _BATCH = 5000
 
@@ -44,6 +46,11 @@ class Restore:
 
     async def run(self) -> Restored:
         check_group_id(self.group_id)
+        if not keeps_shelves(self.memory.store) and ShelvedClaim in self.export.kinds.values():
+            raise Unsupported(
+                f"This export has records of format 2, which the {self.memory.store.name} backend does not keep, so "
+                "nothing was stored. Upgrade that backend, or export only the facts with --format csv."
+            )
         group = await self._group()
         checkpoint = Checkpoint.of(group)
         resumes = checkpoint is not None and checkpoint.digest == self.export.digest
@@ -109,7 +116,8 @@ class Restore:
     async def _store_rest(self, checkpoint: Checkpoint) -> None:
         remapper = Remapper(self.group_id, checkpoint.digest if checkpoint.fresh_uuids else None, self.export.stand_ins)
         records = ExportReader(self.export.file, self.export.source).records()
-        remapped = (ExportedRecord(remapper.record(record), vector) for record, vector in upgraded(records))
+        storable = upgraded(records) if keeps_shelves(self.memory.store) else records
+        remapped = (ExportedRecord(remapper.record(record), vector) for record, vector in storable)
         rest = islice(remapped, checkpoint.stored, None)
 
         def next_batch() -> tuple[list[Put], list[VectorPut]]:

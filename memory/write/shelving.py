@@ -17,6 +17,7 @@ from memory.read.history import standing_at
 from memory.write.draft import Draft
 from memory.write.leftovers import MOST_AT_ONCE, leave
 from store.bookkeeping import Merge
+from store.format_1 import keeps_shelves
 from store.query import Compare, In, Select
 from store.records import Entity, Fact, FactVersion, PastFact, Record, RevisionCause, Shelf
 from store.shelves import Restatement, ShelvedClaim
@@ -32,6 +33,8 @@ def needs_shelf(record: Entity | FactVersion) -> bool:
 
 async def close_shelves(draft: Draft) -> None:
     """Call it last, after `close_revisions`."""
+    if not keeps_shelves(draft.store):
+        return
     for entity in filter(needs_shelf, draft.staged(Entity)):
         await _put_back(draft, entity)
     for fact in filter(needs_shelf, draft.staged(Fact)):

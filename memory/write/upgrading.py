@@ -10,6 +10,7 @@ from memory.write.draft import Draft
 from memory.write.old_history import ShelfBuilder, is_unshelved, run_on, shelved_record
 from memory.write.writer import Writer
 from store.bookkeeping import Group
+from store.format_1 import keeps_shelves
 from store.instants import BEGINNING, Instant
 from store.protocol import ChangeSet, GraphStore, StaleVersion
 from store.query import Compare, R, Select
@@ -30,7 +31,7 @@ async def upgrade_history(store: GraphStore, writer: Writer) -> bool:
     async for group in _each(store, Group, None):
         if group.leftovers:
             await writer.finish_erasing(group.group_id)
-        if group.erased or group.has_shelves:
+        if group.erased or group.has_shelves or not keeps_shelves(store):
             continue
         async for entity in _each(store, Entity, (group.group_id,)):
             if is_unshelved(entity):

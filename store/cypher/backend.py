@@ -16,7 +16,7 @@ from store.cypher.layout import FLOAT_COLUMNS, GROUP_SEAL, unstored
 from store.cypher.projection import Before, projection_steps
 from store.cypher.reads import Read, finds_nothing, is_walk, read, result_column
 from store.cypher.writes import side_steps
-from store.kinds import EDGE_KINDS, KINDS, NODE_KINDS
+from store.kinds import ALL_KINDS, EDGE_KINDS, KINDS, NODE_KINDS
 from store.protocol import ChangeSet
 from store.query import In, R, Select
 from store.records import Record
@@ -24,13 +24,15 @@ from store.records import Record
 # A query, narrowed to what one graph holds, with that graph's name.
 Part = tuple[str, Select[Record]]
 
-_DECODERS: dict[type[Record], Callable[[str], Any]] = {kind: msgspec.json.Decoder(kind).decode for kind in KINDS}
+_DECODERS: dict[type[Record], Callable[[str], Any]] = {kind: msgspec.json.Decoder(kind).decode for kind in ALL_KINDS}
 # Below this many records, a hop to another thread costs more than the work.
 _INLINE_RECORDS = 50
 
 
 class CypherBackend(ABC):
     dialect: Dialect
+    # A subclass raises it once it indexes what a later format adds.
+    format_version = 1
     _projects = True
 
     @abstractmethod
@@ -94,7 +96,8 @@ class CypherBackend(ABC):
 
         def prepare() -> list[Step]:
             projected = projection_steps(self.dialect, changes, before) if self._projects else []
-            return [step for step in (*side_steps(self.dialect, changes), *projected) if step.rows]
+            kinds = ALL_KINDS if self.format_version > 1 else KINDS
+            return [step for step in (*side_steps(self.dialect, changes, kinds), *projected) if step.rows]
 
         size = len(changes.deletes) + len(changes.inserts) + len(changes.updates) + len(changes.vectors)
         steps = prepare() if size < _INLINE_RECORDS else await asyncio.to_thread(prepare)

@@ -9,7 +9,7 @@ import msgspec
 
 from store.bookkeeping import Commit, Group, Merge, Redirect
 from store.jobs import Job
-from store.kinds import EMBEDDED_KINDS, KINDS
+from store.kinds import ALL_KINDS, EMBEDDED_KINDS
 from store.records import Episode, Fact, Link, PastFact, Record, Saga
 from store.shelves import Restatement, ShelvedClaim
 
@@ -46,7 +46,7 @@ _OWN_KEYS: dict[type[Record], tuple[Key, ...]] = {
     Merge: (("kept",),),
     Redirect: (("target",),),
 }
-KEYS = {kind: (UUID, *_OWN_KEYS.get(kind, ())) for kind in KINDS}
+KEYS = {kind: (UUID, *_OWN_KEYS.get(kind, ())) for kind in ALL_KINDS}
 
 # The columns by which a group's records can be walked in order, where the database has ordered indexes.
 _OWN_WALKS: dict[type[Record], tuple[str, ...]] = {
@@ -55,10 +55,10 @@ _OWN_WALKS: dict[type[Record], tuple[str, ...]] = {
     Commit: ("version",),
     Group: ("version",),
 }
-WALKS = {kind: _OWN_WALKS.get(kind, ("uuid",)) for kind in KINDS}
+WALKS = {kind: _OWN_WALKS.get(kind, ("uuid",)) for kind in ALL_KINDS}
 
 # These are stored only when true, and so is a key that has one. So the nodes of format 1 need no rewriting.
-FLAGS = frozenset({"is_value", "replaces", "pinned"})
+FLAGS = frozenset(Fact.FLAGS)
 # FalkorDB returns 15 digits of a float, so these are also kept as text.
 FLOAT_COLUMNS = frozenset({"confidence"})
 
@@ -105,7 +105,7 @@ def terms(tokens: Iterable[str]) -> list[str]:
 def side_properties(record: Record, tokens: str) -> dict[str, Any]:
     """All but the vector, which an update leaves alone."""
     kind = type(record)
-    columns = {column: getattr(record, column) for column in kind.COLUMNS}
+    columns = {column: getattr(record, column) for column in kind.all_columns()}
     for flag in FLAGS.intersection(columns):
         columns[flag] = columns[flag] or None
     properties = {column: stored(value) for column, value in columns.items()}

@@ -47,13 +47,13 @@ class _Seek(NamedTuple):
 def column(kind: type[Record], name: str) -> str:
     if kind in EMBEDDED_KINDS and name in ("vector", "embedded"):
         return "n.vector" if name == "vector" else "(n.vector IS NOT NULL)"
-    if name not in kind.COLUMNS:
+    if name not in kind.all_columns():
         raise ValueError(f"{kind.__name__} has no column {name!r}")
     return f"coalesce(n.`{name}`, false)" if name in FLAGS else f"n.`{name}`"
 
 
 def result_column(kind: type[Record], name: str) -> str:
-    return f"n.{name}_text" if name in FLOAT_COLUMNS and name in kind.COLUMNS else column(kind, name)
+    return f"n.{name}_text" if name in FLOAT_COLUMNS and name in kind.all_columns() else column(kind, name)
 
 
 def allowed_values(condition: Condition, name: str) -> Collection[Scalar] | None:

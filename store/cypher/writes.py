@@ -1,7 +1,7 @@
 """Turns a change set into steps over the side nodes, which a backend runs as one transaction."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from store.bookkeeping import Group
@@ -16,14 +16,14 @@ from store.records import Fact, Record
 STAMPING = "g.stamps = [$stamp] + coalesce(g.stamps, [])[0..63]"
 
 
-def side_steps(dialect: Dialect, changes: ChangeSet) -> Iterator[Step]:
+def side_steps(dialect: Dialect, changes: ChangeSet, kinds: Sequence[type[Record]] = KINDS) -> Iterator[Step]:
     """All but the group's own node, which the backend writes as it checks the version."""
 
     def seek(kind: type[Record]) -> str:
         return dialect.seek(kind, key_property(UUID), "row.by_uuid")
 
     if changes.erase_group:
-        for kind in KINDS:
+        for kind in kinds:
             if kind is not Group:
                 yield Step(f"{dialect.walk(kind, WALKS[kind][0], 'row')} DELETE n", [changes.group.group_id])
     for kind, rows in _by_kind((type(record), _keyed(type(record), record.uuid)) for record in changes.deletes):

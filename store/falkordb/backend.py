@@ -41,6 +41,7 @@ _HAS_LANDED = f"MATCH {_GROUP_NODE} WHERE $stamp IN g.stamps RETURN 1"
 
 class FalkorStore(CypherBackend):
     name = "falkordb"
+    format_version = 2
     dialect = FalkorDialect()
 
     def __init__(self, connection: Connection) -> None:

@@ -7,7 +7,7 @@ from redis import ResponseError
 from store.bookkeeping import Commit
 from store.cypher.layout import SIDE_PREFIX, indexed_keys, key_property, side_label
 from store.falkordb.connection import Connection
-from store.kinds import KINDS
+from store.kinds import ALL_KINDS
 
 # No group id has a colon, so no graph takes this name.
 HOMES = "everwas:homes"
@@ -17,7 +17,7 @@ _DEFAULT_GRAPH = "default_db"
 _DEFAULT_GROUPS = ("", "_")
 
 _LINK = ("uuid", "group_id")
-_KEY_PROPERTIES = sorted({key_property(key) for kind in KINDS for key in indexed_keys(kind)})
+_KEY_PROPERTIES = sorted({key_property(key) for kind in ALL_KINDS for key in indexed_keys(kind)})
 _RANGE_INDEXES = {
     f"(n:{SIDE_PREFIX})": _KEY_PROPERTIES,
     f"(n:{side_label(Commit)})": ("version",),

@@ -55,6 +55,7 @@ def batched(clauses: str) -> str:
 
 class Neo4jStore(CypherBackend):
     name = "neo4j"
+    format_version = 2
     dialect = Neo4jDialect()
 
     def __init__(self, connection: Connection) -> None:

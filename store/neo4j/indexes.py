@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from store.cypher.layout import UUID, WALKS, indexed_keys, key_property, side_label
 from store.graphiti import EDGE_ENDS
-from store.kinds import INDEXED_KINDS, KINDS
+from store.kinds import ALL_KINDS, INDEXED_KINDS
 from store.neo4j.connection import Connection
 from store.neo4j.dialect import has_key_indexes, token_index
 
@@ -35,7 +35,7 @@ async def ensure_indexes(connection: Connection) -> None:
 
 
 def _definitions() -> Iterator[tuple[str, tuple[str, str]]]:
-    for kind in KINDS:
+    for kind in ALL_KINDS:
         label = side_label(kind)
         for key in indexed_keys(kind) if has_key_indexes(kind) else ():
             name = key_property(key)

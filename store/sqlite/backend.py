@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from store.kinds import KINDS
+from store.kinds import ALL_KINDS
 from store.protocol import ChangeSet, StoreUnavailable
 from store.query import R, Select
 from store.records import Record
@@ -25,12 +25,13 @@ _READERS = 12
 _READERS_A_GROUP = 4
 _DECODERS: dict[type[Record], Callable[[bytes], Any]] = {
     kind: msgspec.json.Decoder(list[kind]).decode  # type: ignore[valid-type]
-    for kind in KINDS
+    for kind in ALL_KINDS
 }
 
 
 class SqliteStore:
     name = "sqlite"
+    format_version = 2
 
     def __init__(self, path: Path) -> None:
         self.path = path

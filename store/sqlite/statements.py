@@ -23,7 +23,7 @@ def table(kind: type[Record], suffix: str = "") -> str:
 def column(kind: type[Record], name: str) -> str:
     if name == "vector":
         return f"(SELECT vector FROM {table(kind, 'Vector')} AS v WHERE v.id = r.id)"
-    if name not in kind.COLUMNS and name != "embedded":
+    if name not in kind.all_columns() and name != "embedded":
         raise ValueError(f"{kind.__name__} has no column {name!r}")
     return f'r."{name}"'
 

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from store.bookkeeping import Group
-from store.kinds import INDEXED_KINDS, KINDS
+from store.kinds import ALL_KINDS, INDEXED_KINDS
 from store.protocol import ChangeSet, Put, StaleVersion, VectorPut
 from store.records import Record
 from store.sqlite.statements import table
@@ -26,7 +26,7 @@ def commit(connection: sqlite3.Connection, expected_version: int, changes: Chang
         if (stored[0] if stored else 0) != expected_version:
             raise StaleVersion
         if changes.erase_group:
-            for kind in KINDS:
+            for kind in ALL_KINDS:
                 if kind is not Group:
                     _delete(connection, kind, "group_id = ?", group_id)
         for kind, puts in _by_kind(map(Put, changes.deletes)).items():
@@ -53,12 +53,12 @@ def _uuids(puts: list[Put]) -> str:
 
 def _rows(kind: type[Record], puts: list[Put]) -> tuple[str, str, list[tuple[Any, ...]]]:
     """The column list, its placeholders, and a row for each record, with the uuid first."""
-    values = attrgetter(*kind.COLUMNS)
+    values = attrgetter(*kind.all_columns())
     if kind in INDEXED_KINDS:
-        names = (*kind.COLUMNS, "tokens", "body")
+        names = (*kind.all_columns(), "tokens", "body")
         rows = [(*values(record), tokens, _encode(record).decode()) for record, tokens in puts]
     else:
-        names = (*kind.COLUMNS, "body")
+        names = (*kind.all_columns(), "body")
         rows = [(*values(record), _encode(record).decode()) for record, _ in puts]
     return ", ".join(f'"{name}"' for name in names), ", ".join("?" * len(names)), rows
 

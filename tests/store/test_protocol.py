@@ -12,7 +12,7 @@ from memory.write.conditions import matcher
 from store.bookkeeping import Commit, Group, Merge, Redirect
 from store.instants import BEGINNING, FOREVER, LAST_INSTANT
 from store.jobs import Job, JobStatus
-from store.kinds import KINDS
+from store.kinds import ALL_KINDS
 from store.protocol import ChangeSet, Put, StaleVersion, VectorPut
 from store.query import Compare, HasToken, In, RowIn, Select, Touches
 from store.records import Community, Entity, Episode, Fact, FactClaim, Link, LinkType, PastFact, Saga
@@ -88,11 +88,11 @@ async def test_every_kind_of_record_comes_back_as_it_was_stored(store, group_id)
         kind = type(record)
         by_uuid = Select(kind, None, (In("uuid", [record.uuid]),))
         assert await store.select([Select(kind, (group_id,)), by_uuid, Select(kind, None)]) == [[record]] * 3
-        assert await store.project(by_uuid, kind.COLUMNS) == [attrgetter(*kind.COLUMNS)(record)]
+        assert await store.project(by_uuid, kind.all_columns()) == [attrgetter(*kind.all_columns())(record)]
 
 
 async def test_an_empty_store_and_empty_lists_find_nothing(store):
-    assert await store.select([Select(kind, groups) for kind in KINDS for groups in (None, ("g",))]) == [[]] * 28
+    assert await store.select([Select(kind, groups) for kind in ALL_KINDS for groups in (None, ("g",))]) == [[]] * 28
     assert await store.select([]) == []
     await commit(store, inserts=[Put(fact("f"), "word")])
 
@@ -290,9 +290,9 @@ async def test_erasing_a_group_leaves_its_neighbour_and_what_the_same_commit_add
     await commit(store, "_", one_of_each("_", "other-"))
     await commit(store, "", [entity("a", "")], erase_group=True)
 
-    left = [record for records in await store.select([Select(kind, ("",)) for kind in KINDS]) for record in records]
+    left = [record for records in await store.select([Select(kind, ("",)) for kind in ALL_KINDS]) for record in records]
     assert left == [entity("a", ""), group("", 2)]
-    assert await store.count([Select(kind, ("_",)) for kind in KINDS]) == [1] * len(KINDS)
+    assert await store.count([Select(kind, ("_",)) for kind in ALL_KINDS]) == [1] * len(ALL_KINDS)
     await commit(store, "_", [fact("f", group_id="_")])
 
 

@@ -15,7 +15,7 @@ from memory.files.restoring import Restore
 from memory.files.rows import ParsedFiles
 from memory.files.snapshots import write_snapshot
 from memory.files.text import decode
-from store.kinds import KINDS
+from store.kinds import ALL_KINDS
 from store.query import Select
 from store.records import Entity, Fact
 
@@ -70,7 +70,7 @@ class Files:
 
     async def state(self):
         """Every record, the group's own and its change feed included."""
-        return {kind: await self.all(kind) for kind in KINDS}
+        return {kind: await self.all(kind) for kind in ALL_KINDS}
 
     async def facts(self):
         """Each as its sentence and the days on which it starts and ends."""

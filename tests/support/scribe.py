@@ -9,7 +9,7 @@ from memory.edit.facts import upsert_triples
 from memory.edit.links import LinkUpsert, upsert_links
 from memory.edit.timelines import set_ontology
 from memory.read.selectors import find_entity
-from store.kinds import KINDS
+from store.kinds import ALL_KINDS
 from store.ontology import Ontology, RelationType
 from store.query import Select
 from store.records import Fact, LinkType
@@ -63,4 +63,4 @@ class Scribe:
         return await self.memory.reader().one(type(record), record.uuid)
 
     async def stored_text(self):
-        return msgspec.json.encode([await self.all(kind) for kind in KINDS]).decode().casefold()
+        return msgspec.json.encode([await self.all(kind) for kind in ALL_KINDS]).decode().casefold()

@@ -19,7 +19,7 @@ from memory.files.rows import BadFile
 from memory.loops.jobs.queue import add_jobs
 from store.bookkeeping import Commit, Group, Merge
 from store.jobs import Step, StepKind
-from store.kinds import KINDS
+from store.kinds import ALL_KINDS
 from store.protocol import ChangeSet, VectorPut
 from store.records import Community, Entity, Fact
 from store.registry import open_store
@@ -83,7 +83,7 @@ def records(export):
 
 
 def test_the_format_has_every_kind_of_record():
-    assert {*ORDER, Group} == set(KINDS)
+    assert {*ORDER, Group} == set(ALL_KINDS)
 
 
 async def test_another_store_gets_every_record_and_gives_the_same_answers(team, elsewhere):

@@ -1,0 +1,119 @@
+"""The GraphStore over SQLite: one writing thread and a few reading ones, each with its own connection."""
+
+import asyncio
+import sqlite3
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from store.kinds import KINDS
+from store.protocol import ChangeSet, StoreUnavailable
+from store.query import R, Select
+from store.records import Record
+from tests.released.backend import writes
+from tests.released.backend.database import connect, migrate
+from tests.released.backend.statements import column, statement
+
+T = TypeVar("T")
+_READERS = 4
+_DECODERS: dict[type[Record], Callable[[bytes], Any]] = {
+    kind: msgspec.json.Decoder(list[kind]).decode  # type: ignore[valid-type]
+    for kind in KINDS
+}
+
+
+class SqliteStore:
+    name = "sqlite"
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._readers = ThreadPoolExecutor(_READERS, "sqlite-read")
+        self._writer = ThreadPoolExecutor(1, "sqlite-write")
+        self._connections: dict[int, sqlite3.Connection] = {}
+
+    async def select(self, queries: Sequence[Select[R]]) -> list[list[R]]:
+        def read(connection: sqlite3.Connection) -> list[list[R]]:
+            return [_DECODERS[query.kind](_json_array(connection, query, "body")) for query in queries]
+
+        return await self._run(self._readers, read)
+
+    async def count(self, queries: Sequence[Select[Record]]) -> list[int]:
+        def read(connection: sqlite3.Connection) -> list[int]:
+            statements = (statement(query, "1") for query in queries)
+            return [connection.execute(f"SELECT count(*) FROM ({sql})", args).fetchone()[0] for sql, args in statements]
+
+        return await self._run(self._readers, read)
+
+    async def project(self, query: Select[Record], columns: Sequence[str]) -> list[tuple[Any, ...]]:
+        sql, parameters = statement(query, ", ".join(column(query.kind, name) for name in columns))
+        return await self._run(self._readers, lambda connection: connection.execute(sql, parameters).fetchall())
+
+    async def tally(self, query: Select[Record], column_name: str, /) -> dict[Any, int]:
+        rows, parameters = statement(query, f"{column(query.kind, column_name)} AS value")
+        sql = f"SELECT value, count(*) FROM ({rows}) GROUP BY value"
+        return await self._run(self._readers, lambda connection: dict(connection.execute(sql, parameters)))
+
+    async def commit(self, expected_version: int, changes: ChangeSet) -> None:
+        await self._run(self._writer, lambda connection: writes.commit(connection, expected_version, changes))
+
+    async def migrate(self) -> None:
+        await self._run(self._writer, lambda connection: migrate(connection, self.path))
+
+    async def close(self) -> None:
+        def drain() -> None:
+            self._readers.shutdown()
+            self._writer.shutdown()
+            while self._connections:
+                self._connections.popitem()[1].close()
+
+        await asyncio.to_thread(drain)
+
+    async def _run(self, threads: ThreadPoolExecutor, work: Callable[[sqlite3.Connection], T]) -> T:
+        try:
+            return await asyncio.get_running_loop().run_in_executor(threads, lambda: work(self._connection()))
+        except (sqlite3.IntegrityError, sqlite3.ProgrammingError):
+            raise
+        except sqlite3.DatabaseError as error:
+            # The low byte is the code's family.
+            may_be_full = getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
+            fix = " Check that its disk has free space." if may_be_full else ""
+            raise StoreUnavailable(f"The SQLite store {self.path.name} cannot be used: {error}.{fix}") from error
+
+    def _connection(self) -> sqlite3.Connection:
+        thread = threading.get_ident()
+        if thread not in self._connections:
+            self._connections[thread] = connect(self.path)
+        return self._connections[thread]
+
+
+def _json_array(connection: sqlite3.Connection, query: Select[Any], element: str) -> bytes:
+    """All rows in one, since Python's sqlite3 waits for the GIL again after each row, and others may be busy."""
+    rows, parameters = statement(query, f"{element} AS element")
+    (elements,) = connection.execute(f"SELECT CAST(group_concat(element) AS BLOB) FROM ({rows})", parameters).fetchone()
+    return b"[%b]" % (elements or b"")
+
+
+def file_path(address: str) -> Path:
+    path = Path(address.removeprefix("sqlite://")).expanduser().absolute()
+    if not path.parent.is_dir():
+        raise StoreUnavailable(f"The folder {path.parent} does not exist. Create it, or choose another --store.")
+    return path
+
+
+def is_missing_file(address: str) -> bool:
+    """Whether the address, of any store, names a SQLite file that opening would create."""
+    return "://" not in address.removeprefix("sqlite://") and not file_path(address).exists()
+
+
+async def open_store(address: str) -> SqliteStore:
+    store = SqliteStore(file_path(address))
+    try:
+        await store.migrate()
+    except BaseException:
+        await store.close()
+        raise
+    return store
