@@ -5,12 +5,10 @@ from collections.abc import AsyncGenerator, Callable, Iterator, Mapping
 from contextlib import aclosing
 from typing import Any
 
-import msgspec
 from graphql import GraphQLResolveInfo, GraphQLSchema
 from strawberry.utils.await_maybe import await_maybe
 
 from memory.common.access import Role
-from memory.common.errors import BadInput
 from schema.context import Context
 from store.instants import SECOND
 from store.threads import working_for
@@ -36,7 +34,6 @@ def _guarded(resolve: Resolver, role: Role) -> Resolver:
         for group_ids in _named_groups(arguments):
             context.memory.limits.batch("groupIds", group_ids)
             working_for.set(min(context.reader.groups(group_ids)))
-        _check_variables(info.variable_values, role)  # type: ignore[arg-type]
         return resolve(root, info, **arguments)
 
     return guarded
@@ -48,20 +45,6 @@ def _named_groups(arguments: Mapping[str, Any]) -> Iterator[list[str]]:
             yield [holder["groupId"]]
         if "groupIds" in holder:
             yield holder["groupIds"]
-
-
-def _check_variables(variables: Mapping[str, Any], role: Role) -> None:
-    """JSON can carry half of a surrogate pair, which no store takes. The parser keeps them out of literals."""
-    for name, value in variables.items():
-        # The items of a write are checked one by one, so that the error can name each.
-        if role is Role.WRITE and isinstance(value, list) and value and isinstance(value[0], dict):
-            continue
-        try:
-            msgspec.json.encode(value)
-        except UnicodeEncodeError:
-            raise BadInput(
-                f"${name} holds half of a surrogate pair, which is not text. Send whole characters."
-            ) from None
 
 
 def _while_granted(subscribe: Resolver) -> Resolver:

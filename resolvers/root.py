@@ -10,6 +10,7 @@ from strawberry.schema.config import StrawberryConfig
 from strawberry.schema.schema_converter import GraphQLCoreConverter
 
 import resolvers
+from resolvers.batches import convert_batches_in_threads
 from resolvers.cursor_order import read_groups_first
 from resolvers.guard import guard_root_fields
 from schema.facts import EntityEdge
@@ -39,6 +40,7 @@ def build_schema(executor: type[OmittingExecutor] = PacedExecutor) -> strawberry
         execution_context_class=executor,
     )
     _mark_one_of(schema._schema)
+    convert_batches_in_threads(schema)
     read_groups_first(schema._schema)
     guard_root_fields(schema._schema)
     return schema

@@ -60,6 +60,9 @@ class Context:
             self._reader = self._memory.reader(granted)
         return self._reader
 
+    def is_reading(self) -> bool:
+        return self._reader is not None and self._reader.is_busy
+
     @property
     def actor(self) -> str | None:
         return self.require(Role.READ).actor

@@ -1,6 +1,7 @@
 """The executor: graphql-core's, with shortcuts that change no result. It leans on that library's internals."""
 
 import logging
+import weakref
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from functools import lru_cache, partial
 from typing import Any
@@ -31,6 +32,11 @@ _LEFT_TO_STOCK = (Irregular, GraphQLError, EverwasError, StoreUnavailable)
 class Executor(OmittingExecutor):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        # The stock helpers refer back to the executor, which would keep the request in memory until a collection.
+        weak, helpers = weakref.proxy(self), self.async_helpers
+        self.async_helpers = type(helpers)(
+            gather=partial(Executor.gather_async_work, weak), track=partial(Executor.track_async_work, weak)
+        )
         self._takes_shortcuts = True
         # The selection is kept beside its plan, so that its id is not reused.
         self._plans: dict[int, tuple[FieldDetailsList, Sequence[Column] | None]] = {}

@@ -9,17 +9,21 @@ from typing import Any
 from strawberry.utils.await_maybe import await_maybe
 
 from schema.executor import Executor
+from store.pieces.containers import joined
 
 _ITEMS_A_TURN = 2000
 # An item whose fields need their resolvers counts as this many plain ones.
 _RESOLVED_WEIGHT = 8
+# The same for a field that takes arguments, such as a page inside each item of a page.
+_ARGUED_WEIGHT = 30
 _SHORT_LIST = 50
 # Long enough for the loop to go round several times, which a small request needs.
 _PAUSE_SECONDS = 0.003
 
 
 class _Turns:
-    def __init__(self) -> None:
+    def __init__(self, is_reading: Callable[[], bool]) -> None:
+        self._is_reading = is_reading
         self._items = 0
         self._coming: deque[asyncio.Event] = deque()
 
@@ -37,6 +41,10 @@ class _Turns:
         asyncio.get_running_loop().call_later(_PAUSE_SECONDS, self._begin)
 
     def _begin(self) -> None:
+        # Otherwise each turn's reads would take a thread of their own, and their results could all come at once.
+        if self._is_reading():
+            self._pause()
+            return
         self._coming.popleft().set()
         if self._coming:
             # The pause starts after the turn's work.
@@ -46,7 +54,12 @@ class _Turns:
 class PacedExecutor(Executor):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self._turns = _Turns()
+        self._turns = _Turns(self.context_value.is_reading)
+
+    def execute_field(self, parent_type: Any, source: Any, field_details_list: Any, path: Any, position: Any) -> Any:
+        if path.prev and field_details_list[0].node.arguments and (turn := self._turns.take(_ARGUED_WEIGHT)):
+            return _in_turn(turn, partial(super().execute_field, parent_type, source, field_details_list, path, position))
+        return super().execute_field(parent_type, source, field_details_list, path, position)
 
     def complete_iterable_value(
         self, item_type: Any, field_details_list: Any, info: Any, path: Any, items: Any, position_context: Any
@@ -61,9 +74,14 @@ class PacedExecutor(Executor):
         is_plain = self._takes_shortcuts and self._plans.get(id(field_details_list), (None, ()))[1] is not None
         weight = _ITEMS_A_TURN if info.parent_type.name == "__Schema" else 1 if is_plain else _RESOLVED_WEIGHT
         turn = self._turns.take(count * weight)
-        return _in_turn(turn, complete) if turn else complete()
+        return _list_in_turn(turn, complete) if turn else complete()
 
 
 async def _in_turn(turn: asyncio.Event, complete: Callable[[], Any]) -> Any:
     await turn.wait()
     return await await_maybe(complete())
+
+
+async def _list_in_turn(turn: asyncio.Event, complete: Callable[[], Any]) -> Any:
+    """The result is large, so it is freed a piece at a time too."""
+    return joined([], await _in_turn(turn, complete))

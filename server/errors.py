@@ -34,9 +34,11 @@ def failure(error: Exception) -> Reply:
     """The reply to an operation that gave no result. It has no `data`."""
     trace = _trace()
     if not isinstance(error, Rejected):
-        return {"errors": [_coded(_cause(error), trace)]}
+        return {"errors": [_reported(error, trace)]}
+    _drop_frames(error)
     errors = []
     for item in error.errors:
+        _drop_frames(item)
         cause = _cause(item)
         extensions = cause.extensions if isinstance(cause, EverwasError) else {"code": error.code}
         trace.codes.add(extensions["code"])
@@ -46,7 +48,26 @@ def failure(error: Exception) -> Reply:
 
 def field_errors(errors: Iterable[GraphQLError]) -> list[Reply]:
     trace = _trace()
-    return [{**error.formatted, **_coded(_cause(error), trace)} for error in errors]
+    return [{**error.formatted, **_reported(error, trace)} for error in errors]
+
+
+def _reported(error: BaseException, trace: Trace) -> Reply:
+    reply = _coded(_cause(error), trace)
+    # Another request may share a fault, and has yet to log its stack.
+    if reply["extensions"]["code"] != "INTERNAL":
+        _drop_frames(error)
+    return reply
+
+
+def _drop_frames(error: BaseException | None) -> None:
+    """They hold the request and, as a rule, the error: a cycle, which would keep both until a full collection."""
+    while error is not None:
+        error.__traceback__ = None
+        if isinstance(error, GraphQLError):
+            _drop_frames(error.original_error)
+        for member in error.exceptions if isinstance(error, BaseExceptionGroup) else ():
+            _drop_frames(member)
+        error = error.__context__
 
 
 def _trace() -> Trace:

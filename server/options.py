@@ -142,10 +142,6 @@ class AccessOptions:
 @dataclass(frozen=True, slots=True)
 class RequestLimits:
     max_body_bytes: PositiveInt = setting(32 * 2**20, "Bytes in a request body or a socket message.")
-    max_json_parts: PositiveInt | None = setting(
-        None,
-        "Strings, keys, lists and objects in a body or a socket message. Where tenants share a server, set 1000000.",
-    )
     max_json_depth: PositiveInt = setting(64, "Levels of nesting in a request's variables, or an MCP call's arguments.")
     max_document_chars: PositiveInt = setting(2_000_000, "Characters in a GraphQL document.")
     max_tokens: PositiveInt = setting(50_000, "Tokens in a GraphQL document. Variables do not count.")

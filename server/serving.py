@@ -18,7 +18,7 @@ from uvicorn.loops.auto import auto_loop_factory
 from memory.files.profiles import load_profiles
 from memory.graphiti import warn_if_unadopted
 from server.demo import load_demo
-from server.garbage import collect_less_often
+from server.garbage import keep_pauses_short
 from server.listening import bind, listen, url_of
 from server.logs import configure_logging
 from server.opening import open_loops, open_memory
@@ -70,9 +70,7 @@ async def _work(settings: Settings, listener: socket.socket, on_ready: Callable[
         # uvicorn raises the signal again after its shutdown, which would end the process with the store still open.
         for stop in (signal.SIGINT, signal.SIGTERM):
             signal.signal(stop, worker.handle_exit)
-        # The modules and the schema last as long as the process, and need not be walked by every full collection.
-        gc.freeze()
-        collect_less_often()
+        keep_pauses_short()
         sys.setswitchinterval(_GIL_TURN_SECONDS)
         listen(listener, settings)
         await worker.work(listener)

@@ -65,11 +65,11 @@ class _Work(Future[Any]):
         return cancelled
 
     def _stop(self) -> None:
-        """Tries until the work has ended, since the thread may be inside a library or between two statements."""
+        """Tries until the work has ended, since the thread may be inside a library, or swallow the exception."""
         with self._leaving:
             if (thread := self._thread) is not None:
                 self._interrupt(thread)
-                if not self._is_stopped and _may_be_stopped(thread):
+                if _may_be_stopped(thread) and not (self._is_stopped and _is_cleaning_up(thread)):
                     self._is_stopped = True
                     _raise_in(thread)
         if not self.done():
@@ -83,6 +83,16 @@ def _may_be_stopped(thread: int) -> bool:
     # A module that is left half imported may never import again.
     is_importing = any(module.startswith("importlib") for module in modules)
     return modules[0] != __name__ and modules[0].partition(".")[0] in _STOPPABLE_PACKAGES and not is_importing
+
+
+def _is_cleaning_up(thread: int) -> bool:
+    """Whether it is on its way out, in a `finally` or the like, which a second exception would cut short."""
+    handled: Any = sys._current_exceptions().get(thread)
+    # Python 3.11 gives a triple.
+    error = handled[1] if isinstance(handled, tuple) else handled
+    while error is not None and not isinstance(error, _Stopped | GeneratorExit):
+        error = error.__context__
+    return error is not None
 
 
 def _raise_in(thread: int) -> None:

@@ -12,9 +12,8 @@ Request = tuple[str, dict[str, Any]]
 _LIMITS, _REQUESTS = Limits(), RequestLimits()
 _ITEMS, _CHARS = _LIMITS.max_batch_items, _LIMITS.max_text_chars
 # What is left of a body beside its query.
-# The limit that a shared server is advised to set.
-JSON_PARTS = 1_000_000
 _BYTES = _REQUESTS.max_body_bytes - 2**16
+FIRST_WRITE = "10,000 triples around one entity"
 
 
 def _names() -> Iterator[str]:
@@ -69,7 +68,7 @@ def _pages(aliases: int, first: int, selection: str) -> Request:
 
 # In the order in which to send them, since the reads need what the writes stored.
 HEAVY_REQUESTS: dict[str, Callable[[], Request]] = {
-    "10,000 triples around one entity": lambda: upsert(
+    FIRST_WRITE: lambda: upsert(
         [{"subject": "Dana", "relation": "knows", "object": name} for name in islice(_names(), _ITEMS)]
     ),
     "200 pages of 1,000 facts in one query": lambda: _pages(_REQUESTS.max_aliases, 1000, "uuid fact target { name }"),
@@ -94,7 +93,10 @@ HEAVY_REQUESTS: dict[str, Callable[[], Request]] = {
     "an upload of 24 MB": lambda: upload("page.html", f"<p>A line.</p><script>{'x' * (_BYTES * 3 // 4)}</script>"),
     "32 MB of attributes, as text": lambda: _attributes(["a" * _CHARS] * (_BYTES // _CHARS)),
     "32 MB of attributes, as empty lists": lambda: _attributes([[]] * (_BYTES // 3)),
-    "a million lists as attributes": lambda: _attributes([[]] * (JSON_PARTS - 100)),
+    "a million lists as attributes": lambda: _attributes([[]] * 1_000_000),
     "32 MB of attributes, as numbers": lambda: _attributes([0] * (_BYTES // 2)),
+    "32 MB of attributes, as fractions": lambda: _attributes([n / 7 for n in range(_BYTES // 19)]),
+    "reading those attributes back": lambda: ('{ entity(groupId: "heavy", name: "Holder") { attributes } }', {}),
+    "32 MB of attributes, as keys": lambda: _attributes({f"{n:x}": 0 for n in range(_BYTES // 11)}),
     "deleting the group": lambda: ('mutation { deleteGroup(groupId: "heavy") { __typename } }', {}),
 }

@@ -1,8 +1,12 @@
-"""One group's small query, while the heaviest requests run in another. Run it alone, or as a part of the whole."""
+"""One group's small query, while the heaviest requests run in another.
+
+Run it alone, or as a part of the whole. Alone, it takes words that choose kinds of request, such as "32 MB".
+"""
 
 import http.client
+import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from functools import partial
@@ -14,7 +18,7 @@ from urllib.parse import urlsplit
 import msgspec
 
 from benchmarks.speed.harness import UPSERT, Bench, Client, Figure, percentile, serving
-from benchmarks.speed.heavy_requests import HEAVY_REQUESTS, JSON_PARTS
+from benchmarks.speed.heavy_requests import FIRST_WRITE, HEAVY_REQUESTS
 from benchmarks.speed.report import tables
 
 _SMALL = '{ neighbors(groupId: "bench", of: {name: "Ana"}, first: 10) { nodes { fact } } }'
@@ -60,21 +64,28 @@ def _spread(times: list[float]) -> str:
     return f"p50 {percentile(times, 0.5):,.0f} ms, p99 {percentile(times, 0.99):,.0f} ms, of {len(times):,}"
 
 
-def _figures(folder: Path) -> Iterator[Figure]:
+def _figures(folder: Path, chosen: Sequence[str] = ()) -> Iterator[Figure]:
     every: list[float] = []
     limits = {"request_seconds": _LONGEST_SECONDS, "ingest_wait_seconds": _LONGEST_SECONDS}
-    with serving(folder / "neighbours.db", embedder="none", max_json_parts=JSON_PARTS, **limits) as everwas:
+    with serving(folder / "neighbours.db", embedder="none", **limits) as everwas:
         everwas(UPSERT, triples=[{"subject": "Ana", "relation": "knows", "object": f"Bo {n}"} for n in range(100)])
         everwas(_SMALL)
         rounds = [(name, 1) for name in HEAVY_REQUESTS]
         rounds.insert(-1, ("a document of 50,000 tokens", _AT_ONCE))
         for name, copies in rounds:
+            label = name + f", {copies} at once" * (copies > 1)
+            is_chosen = not chosen or any(words in label for words in chosen)
+            if not is_chosen and name != FIRST_WRITE:
+                continue
             query, variables = HEAVY_REQUESTS[name]()
             body = msgspec.json.encode({"query": query, "variables": variables})
             del variables
             times, ending = _beside(everwas, partial(_send, everwas.url, body), copies)
-            every += times
-            yield Figure(f"Beside {name}{f', {copies} at once' * (copies > 1)} ({ending})", _spread(times))
+            if is_chosen:
+                every += times
+                yield Figure(f"Beside {label} ({ending})", _spread(times))
+    if not every:
+        sys.exit(f"No kind of request has those words. The kinds are: {'; '.join(HEAVY_REQUESTS)}.")
     yield Figure("Beside all of them", _spread(every))
 
 
@@ -84,4 +95,4 @@ def measure(bench: Bench) -> Iterator[Figure]:
 
 if __name__ == "__main__":
     with TemporaryDirectory() as scratch:
-        print(tables(list(_figures(Path(scratch)))))
+        print(tables(list(_figures(Path(scratch), sys.argv[1:]))))

@@ -19,6 +19,7 @@ from store.query import HasToken
 from store.records import Community, Entity, Episode, EpisodeSource, FactVersion, Record, Saga
 
 _CHARS_A_RECORD = 200
+_JOINED_CHARS = 5000
 
 
 class Facet(StrEnum):
@@ -122,9 +123,21 @@ def attribute_texts(value: Any) -> Iterator[str]:
         yield str(value)
 
 
+def _attribute_terms(attributes: Any) -> Iterator[str]:
+    """Joins a few texts at a time, since no other thread runs while millions are joined."""
+    joined: list[str] = []
+    chars = 0
+    for text in attribute_texts(attributes):
+        joined.append(text)
+        if (chars := chars + len(text) + 1) > _JOINED_CHARS:
+            yield from terms("\n".join(joined))
+            joined, chars = [], 0
+    yield from terms("\n".join(joined))
+
+
 def _facets(record: Record) -> Iterator[tuple[Facet, Iterable[str]]]:
     if isinstance(record, Entity | Episode) and record.attributes:
-        yield Facet.ATTRIBUTE_WORD, terms("\n".join(attribute_texts(record.attributes)))
+        yield Facet.ATTRIBUTE_WORD, _attribute_terms(record.attributes)
     match record:
         case FactVersion():
             yield Facet.SOURCE, _claimants(record)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sized
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from memory.common.errors import BadInput, LimitExceeded, quoted
@@ -71,7 +72,7 @@ class Limits:
         elif isinstance(value, dict | list):
             if depth > self.max_attribute_depth:
                 raise LimitExceeded(f"attributes nests deeper than {self.max_attribute_depth} levels. Flatten it.")
-            for part in (*value, *value.values()) if isinstance(value, dict) else value:
+            for part in chain(value, value.values()) if isinstance(value, dict) else value:
                 self._check_json(part, depth + 1)
 
 

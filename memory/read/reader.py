@@ -22,6 +22,10 @@ class _Batcher(Generic[Question, Reply]):
         self._waiting: list[tuple[Question, asyncio.Future[Reply]]] = []
         self._running: set[asyncio.Task[None]] = set()
 
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._running)
+
     def ask(self, question: Question) -> asyncio.Future[Reply]:
         if not self._waiting:
             task = asyncio.create_task(self._dispatch())
@@ -60,6 +64,10 @@ class Reader:
         self._selects: _Batcher[Select[Any], list[Any]] = _Batcher(store.select)
         self._counts: _Batcher[Select[Record], int] = _Batcher(store.count)
         self._lookups: _Batcher[tuple[type[Record], Collection[str]], dict[str, Any]] = _Batcher(self._look_up)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._selects.is_busy or self._counts.is_busy
 
     def groups(self, group_ids: Iterable[str]) -> tuple[str, ...]:
         """Checks the group ids for form and against the grant, and gives each once."""

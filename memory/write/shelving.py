@@ -10,6 +10,7 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from memory.common import shelves
+from memory.common.concurrency import paced
 from memory.common.attributes import same_json
 from memory.common.concurrency import run_in_thread_if_large
 from memory.common.shelves import Claim, places_of, shelved, trimmed, with_claim
@@ -127,7 +128,7 @@ async def _clear_abandoned(draft: Draft) -> None:
     """Empties the shelves whose fact or entity is neither stored any more, nor kept for the undoing of a merge."""
     had: set[str] = set()
     have: set[str] = set()
-    for before, after in draft.changes():
+    async for before, after in paced(draft.changes()):
         had.update(_shelves_of(before))
         have.update(_shelves_of(after))
     await clear_shelves(draft, had - have)

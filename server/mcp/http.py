@@ -12,10 +12,12 @@ from memory.loops.service import Loops
 from server.auth import Authenticator
 from server.errors import BadRequest, failure
 from server.mcp.access import Access
+from server.mcp.bodies import check_values
 from server.operations.deadlines import Deadlines
 from server.options import Settings
 from server.transports.bodies import read_json_body
 from server.transports.replies import refusal_response, status_of
+from store.threads import working_for
 
 _INVALID_REQUEST, _INTERNAL_ERROR = -32600, -32603
 
@@ -48,6 +50,8 @@ class McpEndpoint:
         if request.method != "POST":
             raise BadRequest(405, BadInput("This address is for an MCP client. Send JSON-RPC as a POST."))
         body = await read_json_body(request, self._settings.requests)
+        working_for.set(group_id)
+        await check_values(body)
         # The SDK takes most of a second to import, which a server that has no MCP client should not spend.
         await asyncio.to_thread(import_module, "server.mcp.exchange")
         from server.mcp.exchange import Exchange

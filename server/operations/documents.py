@@ -5,11 +5,11 @@ import hashlib
 from collections import OrderedDict
 from typing import Generic, TypeVar
 
-from graphql import DocumentNode, GraphQLSchema, GraphQLSyntaxError, parse, specified_rules
-from strawberry.schema.schema import validate_document
+from graphql import DocumentNode, GraphQLSchema
 
-from memory.common.errors import BadInput, EverwasError, LimitExceeded
-from server.errors import BadRequest, Rejected
+from memory.common.errors import BadInput, EverwasError
+from server.errors import BadRequest
+from server.operations.compiling import compile_document
 from server.operations.request import GraphQLRequest
 from server.options import RequestLimits
 
@@ -17,8 +17,6 @@ T = TypeVar("T")
 # A parsed document takes about a hundred times the memory of its text.
 _CACHED_CHARS = 500_000
 _LONGEST_KEPT = 50_000
-# How the parser's message ends when the syntax is not at fault.
-_AT_A_LIMIT = "Parsing aborted."
 
 
 class PersistedQueryNotFound(EverwasError):
@@ -62,7 +60,7 @@ class Documents:
         query = self._text(request)
         if (document := self._valid.get(query)) is None:
             # Even a short document can take a long time to validate.
-            document = await asyncio.to_thread(self._compile, query)
+            document = await asyncio.to_thread(compile_document, query, self._schema, self._limits)
             if len(query) <= _LONGEST_KEPT:
                 self._valid.put(query, document, len(query))
         return document
@@ -87,17 +85,3 @@ class Documents:
         if len(request.query) <= _LONGEST_KEPT:
             self._persisted.put(digest, request.query)
         return request.query
-
-    def _compile(self, query: str) -> DocumentNode:
-        try:
-            document = parse(
-                query, max_tokens=self._limits.max_tokens, max_source_length=self._limits.max_document_chars
-            )
-        except GraphQLSyntaxError as error:
-            if error.description.endswith(_AT_A_LIMIT):
-                cause = error.description.removesuffix(_AT_A_LIMIT)
-                raise LimitExceeded(f"{cause}Send data as variables, or split the operation.") from None
-            raise Rejected("GRAPHQL_PARSE_FAILED", [error]) from None
-        if errors := validate_document(self._schema, document, specified_rules):
-            raise Rejected("GRAPHQL_VALIDATION_FAILED", errors)
-        return document

@@ -7,8 +7,10 @@ import msgspec
 
 from memory.common.errors import BadInput, LimitExceeded, quoted
 from memory.common.limits import Limits
+from store.pieces import decoding
 
 T = TypeVar("T")
+_CONTAINERS = (dict, list)
 
 
 class PersistedQuery(msgspec.Struct, rename="camel"):
@@ -26,9 +28,9 @@ class GraphQLRequest(msgspec.Struct, rename="camel"):
     extensions: Extensions | None = None
 
 
-def decode(text: bytes | str, kind: type[T], what: str) -> T:
+def decode(text: bytes, kind: type[T], what: str) -> T:
     try:
-        return msgspec.json.decode(text, type=kind)
+        return decoding.decode(text, kind)
     except RecursionError:
         raise LimitExceeded(f"{what} nests too deeply to be read. Flatten it.") from None
     except (msgspec.DecodeError, UnicodeError) as error:
@@ -36,8 +38,8 @@ def decode(text: bytes | str, kind: type[T], what: str) -> T:
 
 
 def from_url(parameters: Mapping[str, str]) -> GraphQLRequest:
-    variables = decode(parameters.get("variables") or "{}", dict[str, Any], "The parameter `variables`")
-    extensions = decode(parameters.get("extensions") or "{}", Extensions, "The parameter `extensions`")
+    variables = decode((parameters.get("variables") or "{}").encode(), dict[str, Any], "The parameter `variables`")
+    extensions = decode((parameters.get("extensions") or "{}").encode(), Extensions, "The parameter `extensions`")
     return GraphQLRequest(parameters.get("query"), parameters.get("operationName"), variables, extensions)
 
 
@@ -49,9 +51,12 @@ def check_batches(variables: dict[str, Any], limits: Limits) -> None:
 
 
 def check_nesting(variables: dict[str, Any], limit: int, what: str = "variables") -> None:
-    level: list[Any] = [variables]
-    for _ in range(limit):
-        values = (value for part in level for value in (part.values() if isinstance(part, dict) else part))
-        if not (level := [value for value in values if isinstance(value, dict | list)]):
-            return
-    raise LimitExceeded(f"The {what} nest deeper than {limit} levels. Flatten them.")
+    if _nests_deeper(variables, limit):
+        raise LimitExceeded(f"The {what} nest deeper than {limit} levels. Flatten them.")
+
+
+def _nests_deeper(container: dict[str, Any] | list[Any], levels: int) -> bool:
+    for part in container.values() if isinstance(container, dict) else container:
+        if isinstance(part, _CONTAINERS) and (levels == 1 or (part and _nests_deeper(part, levels - 1))):
+            return True
+    return False

@@ -2,9 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Hashable
-from contextlib import aclosing, nullcontext
+from contextlib import AbstractAsyncContextManager, aclosing, nullcontext
 from functools import partial
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeVar, cast
 from weakref import WeakValueDictionary
 
 import strawberry
@@ -25,8 +25,10 @@ from server.operations.documents import Documents
 from server.operations.request import GraphQLRequest, check_batches, check_nesting
 from server.options import Settings
 from server.stopping import StopTimes
+from store.pieces.decoding import WHOLE_BYTES
 from store.threads import working_for
 
+T = TypeVar("T")
 Emit = Callable[[Reply], Awaitable[None]]
 # The variables of a larger request take long enough to check that others would wait for it.
 _INLINE_BYTES = 16_384
@@ -58,23 +60,32 @@ class Runner:
             "retryIngest": options.ingest_wait_seconds,
         }
 
+    async def decode(self, read: Callable[[], T], grant: Grant | None, size: int) -> T:
+        """Runs the decoding of that many bytes, in the sender's turn if they are many."""
+        if size <= WHOLE_BYTES:
+            return read()
+        async with self._turn(grant, is_small=False):
+            return await asyncio.to_thread(read)
+
     async def prepare(self, request: GraphQLRequest, grant: Grant, size: int) -> Operation:
         """Raises if the request cannot be run. `size` is the bytes that it came in."""
         is_small = size <= _INLINE_BYTES
-        # No group is known yet, and many may share a credential, so small requests do not queue behind its large ones.
-        working_for.set(sender := (grant and (grant.groups, grant.actor), is_small))
+        working_for.set(_sender(grant, is_small))
         if is_small and (document := self._documents.known(request)):
             return self._build(request, document, grant)
         seconds = self._limits.request_seconds
-        # Checking is pure Python, so several large requests at once would end no sooner, and slow everyone else.
-        turn = nullcontext() if is_small else self._large_requests.setdefault(sender, asyncio.Lock())
         try:
-            async with self.deadlines.within(seconds, self._grace), turn:
+            async with self.deadlines.within(seconds, self._grace), self._turn(grant, is_small):
                 document = await self._documents.get(request)
                 build = partial(self._build, request, document, grant)
                 return build() if is_small else await asyncio.to_thread(build)
         except TimeoutError:
             raise LimitExceeded(f"The request could not be checked within {seconds:g} s. Send less at once.") from None
+
+    def _turn(self, grant: Grant | None, is_small: bool) -> AbstractAsyncContextManager[None]:
+        """The work holds the GIL, so several large requests at once would end no sooner, and slow everyone else."""
+        working_for.set(sender := _sender(grant, is_small))
+        return nullcontext() if is_small else self._large_requests.setdefault(sender, asyncio.Lock())
 
     def _build(self, request: GraphQLRequest, document: DocumentNode, grant: Grant) -> Operation:
         if request.variables:
@@ -118,6 +129,11 @@ class Runner:
             async with aclosing(map_source_to_response_event(operation.executor, events)) as results:
                 async for result in results:
                     await emit(_reply(result))
+
+
+def _sender(grant: Grant | None, is_small: bool) -> Hashable:
+    """No group is known yet, and many may share a credential, so small requests do not queue behind its large ones."""
+    return grant and (grant.groups, grant.actor), is_small
 
 
 def _reply(result: ExecutionResult) -> Reply:

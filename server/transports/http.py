@@ -15,7 +15,7 @@ from server.operations.request import GraphQLRequest, decode, from_url
 from server.operations.runner import Emit, Operation, Runner
 from server.options import RequestLimits
 from server.transports.bodies import read_json_body
-from server.transports.replies import GRAPHQL_JSON, JSON, error_response, has_own_status, json_response
+from server.transports.replies import GRAPHQL_JSON, JSON, encoded, encoded_response, error_response, has_own_status
 from server.transports.streams import MULTIPART, SSE, Framing, Stream, disconnected
 
 # Most queries end sooner, and are spared the task that watches their connection.
@@ -74,7 +74,8 @@ class HttpEndpoint:
         grant = await self._authenticator.grant(request.headers.get("authorization"))
         try:
             body = await read_json_body(request, self._limits) if is_post else b""
-            sent = decode(body, GraphQLRequest, "The body") if is_post else from_url(request.query_params)
+            read = partial(decode, body, GraphQLRequest, "The body")
+            sent = await self._runner.decode(read, grant, len(body)) if is_post else from_url(request.query_params)
         except BadRequest:
             raise
         except EverwasError as error:
@@ -91,7 +92,7 @@ class HttpEndpoint:
         # A write goes on when its client leaves, since some clients send one and do not wait.
         is_write = operation.type is OperationType.MUTATION
         reply = await (self._runner.execute(operation) if is_write else self._while_connected(operation, request))
-        return json_response(reply, media_type=accepted.json or JSON)
+        return encoded_response(await encoded(reply), media_type=accepted.json or JSON)
 
     async def _while_connected(self, operation: Operation, request: Request) -> Reply:
         watchers: list[asyncio.Task[None]] = []

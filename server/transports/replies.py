@@ -1,19 +1,30 @@
 """JSON responses, with the statuses of GraphQL over HTTP."""
 
+import asyncio
+
 import msgspec
 from starlette.responses import Response
 
 from memory.common.errors import Forbidden, Unauthenticated
 from server.errors import BadRequest, Reply, failure
+from store.pieces.encoding import encode, is_small
 
 JSON = "application/json"
 GRAPHQL_JSON = "application/graphql-response+json"
 _SERVER_STATUSES = {"INTERNAL": 500, "STORE_UNAVAILABLE": 503}
 
 
+async def encoded(reply: Reply) -> bytes:
+    return msgspec.json.encode(reply) if is_small(reply) else await asyncio.to_thread(encode, reply)
+
+
 def json_response(reply: Reply, status: int = 200, media_type: str = JSON) -> Response:
+    return encoded_response(msgspec.json.encode(reply), status, media_type)
+
+
+def encoded_response(body: bytes, status: int = 200, media_type: str = JSON) -> Response:
     headers = {"content-type": f"{media_type}; charset=utf-8", "cache-control": "no-store"}
-    return Response(msgspec.json.encode(reply), status, headers)
+    return Response(body, status, headers)
 
 
 def has_own_status(error: Exception) -> bool:

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -18,8 +19,9 @@ from server.observing import Observer
 from server.operations.request import GraphQLRequest
 from server.operations.runner import Runner
 from server.options import RequestLimits
-from server.transports.bodies import has_too_many_parts, too_many_parts
+from server.transports.replies import encoded
 from store.instants import SECOND
+from store.pieces.decoding import decode
 
 PROTOCOL = "graphql-transport-ws"
 INIT_SECONDS = 10.0
@@ -47,7 +49,11 @@ class _Complete(msgspec.Struct, tag="complete"):
     id: str
 
 
-_decode = msgspec.json.Decoder(_Init | _Ping | _Pong | _Subscribe | _Complete).decode
+_MESSAGE: Any = _Init | _Ping | _Pong | _Subscribe | _Complete
+
+
+def _decode(text: str | bytes) -> Any:
+    return decode(text.encode() if isinstance(text, str) else text, _MESSAGE)
 
 
 class _Close(Exception):
@@ -106,10 +112,8 @@ class _Connection:
         return None
 
     async def _handle(self, text: str | bytes, operations: asyncio.TaskGroup) -> None:
-        if await has_too_many_parts(text.encode() if isinstance(text, str) else text, self._endpoint.limits):
-            raise _Close(4400, f"LIMIT_EXCEEDED: {too_many_parts(self._endpoint.limits).message}")
         try:
-            message = _decode(text)
+            message = await self._endpoint.runner.decode(partial(_decode, text), self._grant, len(text))
         except RecursionError:
             raise _Close(4400, "LIMIT_EXCEEDED: The message nests too deeply to be read.") from None
         except (msgspec.DecodeError, UnicodeError) as error:
@@ -162,9 +166,10 @@ class _Connection:
 
     async def _send(self, message: Reply) -> None:
         """What is sent to a client that has left is dropped, and `_listen` then ends its operations."""
+        text = (await encoded(message)).decode()
         if self._is_connected:
             with suppress(WebSocketDisconnect):
-                await self._socket.send_text(msgspec.json.encode(message).decode())
+                await self._socket.send_text(text)
 
     @property
     def _is_connected(self) -> bool:

@@ -4,11 +4,11 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
-import msgspec
 from starlette.types import Receive, Scope, Send
 
 from server.errors import Reply, failure
 from server.operations.runner import Emit
+from server.transports.replies import encoded
 
 # Proxies close a response that stays silent for long.
 HEARTBEAT_SECONDS = 10.0
@@ -53,7 +53,7 @@ class Stream:
             await send({"type": "http.response.body", "body": chunk, "more_body": more})
 
         async def emit(reply: Reply) -> None:
-            await write(self._framing.event % msgspec.json.encode(reply))
+            await write(self._framing.event % await encoded(reply))
 
         async def produce() -> None:
             try:

@@ -8,9 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
-import msgspec
-
-from store.kinds import KINDS
+from store.pieces.decoding import ROW_SEPARATOR, decode_rows
 from store.protocol import ChangeSet, StoreUnavailable
 from store.query import R, Select
 from store.records import Record
@@ -23,10 +21,6 @@ from store.threads import SharedThreads
 T = TypeVar("T")
 _READERS = 12
 _READERS_A_GROUP = 4
-_DECODERS: dict[type[Record], Callable[[bytes], Any]] = {
-    kind: msgspec.json.Decoder(list[kind]).decode  # type: ignore[valid-type]
-    for kind in KINDS
-}
 
 
 class SqliteStore:
@@ -40,7 +34,7 @@ class SqliteStore:
 
     async def select(self, queries: Sequence[Select[R]]) -> list[list[R]]:
         def read(connection: sqlite3.Connection) -> list[list[R]]:
-            return [_DECODERS[query.kind](_json_array(connection, query, "body")) for query in queries]
+            return [decode_rows(_bodies(connection, query), query.kind) for query in queries]
 
         return await self._run(self._readers, read)
 
@@ -61,11 +55,16 @@ class SqliteStore:
         return await self._run(self._readers, lambda connection: dict(connection.execute(sql, parameters)))
 
     async def commit(self, expected_version: int, changes: ChangeSet) -> None:
+        abandoned = threading.Event()
+
         def write(connection: sqlite3.Connection) -> None:
-            with writing_turn(self.path):
+            with writing_turn(self.path, abandoned.is_set):
                 writes.commit(connection, expected_version, changes)
 
-        await self._run(self._writer, write)
+        try:
+            await self._run(self._writer, write)
+        finally:
+            abandoned.set()
 
     async def migrate(self) -> None:
         await self._run(self._writer, lambda connection: migrate(connection, self.path))
@@ -101,11 +100,11 @@ class SqliteStore:
         return self._connections[thread]
 
 
-def _json_array(connection: sqlite3.Connection, query: Select[Any], element: str) -> bytes:
+def _bodies(connection: sqlite3.Connection, query: Select[Any]) -> bytes:
     """All rows in one, since Python's sqlite3 waits for the GIL again after each row, and others may be busy."""
-    rows, parameters = statement(query, f"{element} AS element")
-    (elements,) = connection.execute(f"SELECT CAST(group_concat(element) AS BLOB) FROM ({rows})", parameters).fetchone()
-    return b"[%b]" % (elements or b"")
+    rows, parameters = statement(query, "body")
+    sql = f"SELECT CAST(group_concat(body, ?) AS BLOB) FROM ({rows})"
+    return connection.execute(sql, (ROW_SEPARATOR, *parameters)).fetchone()[0] or b""
 
 
 def file_path(address: str) -> Path:

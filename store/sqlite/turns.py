@@ -5,7 +5,9 @@ see "The WAL-Reset Bug" at https://sqlite.org/wal.html. A commit may run a check
 """
 
 import sqlite3
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -22,24 +24,38 @@ def has_reset_bug(version: tuple[int, int, int]) -> bool:
 
 
 @contextmanager
-def writing_turn(path: Path) -> Iterator[None]:
-    """Whatever writes to the file or checkpoints it does so inside this block. Blocks cannot be nested."""
+def writing_turn(path: Path, is_abandoned: Callable[[], bool] = lambda: False) -> Iterator[None]:
+    """Whatever writes to the file or checkpoints it does so inside this block. Blocks cannot be nested.
+
+    The wait for a turn ends when its thread's work is cancelled, or once `is_abandoned` says so.
+    """
     if not has_reset_bug(sqlite3.sqlite_version_info):
         yield
         return
     # It is slow to import, and a command that only reads needs no lock.
     from filelock import FileLock, Timeout
 
-    lock = FileLock(f"{path.resolve()}-lock", LOCK_WAIT_SECONDS, _ANY_USER, poll_interval=_POLL_SECONDS)
+    lock = FileLock(f"{path.resolve()}-lock", mode=_ANY_USER, blocking=False)
+
+    def is_taken() -> bool:
+        try:
+            lock.acquire()
+        except Timeout:
+            return False
+        except OSError as error:
+            fix = "Check its permissions, and its disk's free space."
+            raise StoreUnavailable(f"{path.name}-lock cannot be written: {error.strerror}. {fix}") from error
+        return True
+
+    deadline = time.monotonic() + LOCK_WAIT_SECONDS
     try:
-        lock.acquire()
-    except Timeout:
-        raise StoreUnavailable(f"Another process keeps the SQLite store {path.name} locked. Try again.") from None
-    except OSError as error:
-        raise StoreUnavailable(
-            f"{path.name}-lock cannot be written: {error.strerror}. Check its permissions, and its disk's free space."
-        ) from error
-    try:
+        # The waiting is done here, since a thread is never stopped inside a library.
+        while not is_taken():
+            if is_abandoned():
+                raise CancelledError
+            if time.monotonic() > deadline:
+                raise StoreUnavailable(f"Another process keeps the SQLite store {path.name} locked. Try again.")
+            time.sleep(_POLL_SECONDS)
         yield
     finally:
         lock.release()

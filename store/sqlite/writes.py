@@ -10,6 +10,7 @@ import msgspec
 
 from store.bookkeeping import Group
 from store.kinds import INDEXED_KINDS, KINDS
+from store.pieces.encoding import encode_record
 from store.protocol import ChangeSet, Put, StaleVersion, VectorPut
 from store.records import Record
 from store.sqlite.statements import table
@@ -56,11 +57,11 @@ def _rows(kind: type[Record], puts: list[Put]) -> tuple[str, str, list[tuple[Any
     values = attrgetter(*kind.COLUMNS)
     if kind in INDEXED_KINDS:
         names = (*kind.COLUMNS, "tokens", "body")
-        rows = [(*values(record), tokens, _encode(record).decode()) for record, tokens in puts]
+        rows = [(*values(record), tokens, encode_record(record)) for record, tokens in puts]
     else:
         names = (*kind.COLUMNS, "body")
-        rows = [(*values(record), _encode(record).decode()) for record, _ in puts]
-    return ", ".join(f'"{name}"' for name in names), ", ".join("?" * len(names)), rows
+        rows = [(*values(record), encode_record(record)) for record, _ in puts]
+    return ", ".join(f'"{name}"' for name in names), "?, " * (len(names) - 1) + "CAST(? AS TEXT)", rows
 
 
 def insert(connection: sqlite3.Connection, kind: type[Record], puts: list[Put]) -> None:
