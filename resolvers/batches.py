@@ -4,7 +4,14 @@ import asyncio
 from typing import Any
 
 import strawberry
-from graphql import GraphQLField, GraphQLResolveInfo, get_named_type, get_nullable_type, is_input_object_type, is_list_type
+from graphql import (
+    GraphQLField,
+    GraphQLResolveInfo,
+    get_named_type,
+    get_nullable_type,
+    is_input_object_type,
+    is_list_type,
+)
 from strawberry.schema.schema_converter import GraphQLCoreConverter, get_arguments
 from strawberry.utils.await_maybe import await_maybe
 

@@ -4,6 +4,8 @@ import gc
 import sys
 import time
 
+from store.pieces.containers import long_items
+
 # More than a request makes, so that its objects are mostly gone before a collection looks at them.
 _OBJECTS_PER_COLLECTION = 20_000
 # Python's default is 10, and a collection of that many young objects takes over 100 ms.
@@ -13,6 +15,7 @@ _NEVER = 2**30
 # These count blocks of memory, of which an object takes one or two. The most is beyond what any one body makes.
 _SURGE_BLOCKS = 200_000
 _MOST_BLOCKS = 40_000_000
+_ITEMS_A_BLOCK = 8
 _LONGEST_SURGE_SECONDS = 180
 
 
@@ -50,7 +53,8 @@ def keep_pauses_short() -> None:
 
     def plan_next(phase: str, details: dict[str, int]) -> None:
         if phase == "stop":
-            blocks = sys.getallocatedblocks()
+            # Small numbers take no blocks, but a collection still looks at each.
+            blocks = sys.getallocatedblocks() + long_items() // _ITEMS_A_BLOCK
             if details["generation"] == 2:
                 surges.collected(blocks)
             is_allowed = surges.allow_collection(blocks, time.monotonic())

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
+from operator import length_hint
 from typing import Any, Generic, TypeVar
 
 from memory.common.errors import BadInput, Forbidden, quoted
@@ -14,6 +15,8 @@ from store.records import Entity, Fact, Record
 
 Question = TypeVar("Question")
 Reply = TypeVar("Reply")
+# Those who wait go through their records on the event loop, so they are not all woken at once.
+_RECORDS_A_TURN = 5000
 
 
 class _Batcher(Generic[Question, Reply]):
@@ -47,9 +50,14 @@ class _Batcher(Generic[Question, Reply]):
                 if not reply.done():
                     reply.set_exception(error)
         else:
+            given = 0
             for (_, reply), answer in zip(batch, answers, strict=True):
+                if given > _RECORDS_A_TURN:
+                    given = 0
+                    await asyncio.sleep(0)
                 if not reply.done():
                     reply.set_result(answer)
+                    given += length_hint(answer)
 
 
 class Reader:

@@ -10,9 +10,8 @@ from operator import attrgetter
 from msgspec.structs import replace
 
 from memory.common import shelves
-from memory.common.concurrency import paced
 from memory.common.attributes import same_json
-from memory.common.concurrency import run_in_thread_if_large
+from memory.common.concurrency import paced, run_in_thread_if_large
 from memory.common.shelves import Claim, places_of, shelved, trimmed, with_claim
 from memory.read.history import standing_at
 from memory.write.draft import Draft

@@ -7,7 +7,16 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from graphql import DocumentNode, GraphQLSchema, GraphQLSyntaxError, Lexer, Source, Token, specified_rules
+from graphql import (
+    DocumentNode,
+    ExecutableDefinitionNode,
+    GraphQLSchema,
+    GraphQLSyntaxError,
+    Lexer,
+    Source,
+    Token,
+    specified_rules,
+)
 from graphql.language.parser import Parser, nested_too_deeply_error
 from strawberry.schema.schema import validate_document
 
@@ -63,4 +72,14 @@ def _validate(document: DocumentNode, schema: GraphQLSchema) -> None:
             vars(part).clear()
         free_in_pieces(caches)
     if errors:
+        _hollow_out(document)
         raise Rejected("GRAPHQL_VALIDATION_FAILED", errors)
+
+
+def _hollow_out(document: DocumentNode) -> None:
+    """A validation that was cut short keeps the nodes that it was inside. Errors need only their own nodes' places."""
+    parts = [getattr(definition, "selection_set", None) for definition in document.definitions]
+    for definition in document.definitions:
+        if isinstance(definition, ExecutableDefinitionNode):
+            object.__setattr__(definition, "selection_set", None)
+    free_in_pieces(parts)

@@ -17,6 +17,7 @@ from memory.common.access import Grant
 from memory.common.errors import LimitExceeded
 from memory.loops.service import Loops
 from schema.context import Context
+from schema.newcomers import under_way
 from server.errors import Rejected, Reply, field_errors
 from server.logs import current_trace
 from server.operations.cost import Measure
@@ -111,7 +112,8 @@ class Runner:
         """Runs a query or a mutation."""
         try:
             async with self.deadlines.within(operation.seconds, self._grace):
-                result = await await_maybe(operation.executor.execute_operation())
+                with under_way(operation.executor.context_value):
+                    result = await await_maybe(operation.executor.execute_operation())
         except TimeoutError:
             raise _too_slow(operation) from None
         return _reply(cast(ExecutionResult, result))

@@ -101,8 +101,10 @@ def _container(text: bytes, start: int) -> tuple[Any, int]:
             raise _malformed(text, end, "invalid character")
         if end - start > _PIECE_BYTES:
             whole = joined(whole, part)
+        elif opening == b"[":
+            whole += part
         else:
-            whole = whole + part if opening == b"[" else whole | part
+            whole |= part
         if text.startswith(closing, end):
             return whole, end + 1
         if not text.startswith(b",", end):
@@ -158,4 +160,6 @@ def _piece(piece: bytes, offset: int) -> Any:
 
 def _malformed(text: bytes, place: int, cause: str) -> msgspec.DecodeError:
     is_cut_off = place >= len(text)
-    return msgspec.DecodeError("Input data was truncated" if is_cut_off else f"JSON is malformed: {cause} (byte {place})")
+    return msgspec.DecodeError(
+        "Input data was truncated" if is_cut_off else f"JSON is malformed: {cause} (byte {place})"
+    )

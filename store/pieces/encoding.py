@@ -28,6 +28,7 @@ def is_small(value: Any) -> bool:
         values -= sum(map(len, containers))
         if chars < 0 or values < 0:
             return False
+        # Keys are left out, and so is the time that adding up their lengths would cost every reply.
         level = gc.get_referents(*containers)
     return True
 
@@ -92,6 +93,5 @@ def _runs(container: dict[str, Any] | list[Any] | tuple[Any, ...]) -> Iterator[I
 
 
 def _member(key: str, value: Any) -> Iterator[bytes]:
-    yield from _pieces(key)
-    yield b":"
+    yield _encode(key) + b":"
     yield from _pieces(value)

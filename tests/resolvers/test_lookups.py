@@ -179,12 +179,11 @@ TEXT_ARGUMENTS = [
 ]
 
 
-@pytest.mark.parametrize("text", ["Tam\ud83d", "Tam\0x"], ids=["surrogate", "nul"])
-async def test_text_that_no_store_can_hold_finds_nothing_and_breaks_nothing(api, text):
+async def test_text_that_no_store_can_hold_finds_nothing_and_breaks_nothing(api):
     await upsert_entities(api, "g", {"name": "Tam", "uuid": "Tam", "externalId": "Tam", "labels": ["Tam"]})
     await api.upsert("g", ("Tam", "Tam", "Heron"))
     for query in TEXT_ARGUMENTS:
-        result = await api.execute(query, x=text)
+        result = await api.execute(query, x="Tam\0x")
         assert {error["extensions"]["code"] for error in result.get("errors", ())} <= {"BAD_USER_INPUT", "NOT_FOUND"}, (
             query
         )

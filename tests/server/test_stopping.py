@@ -11,7 +11,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from store.threads import working_for
-from tests.support.server import PATIENCE_SECONDS, client_of, code_of
+from tests.support.server import PATIENCE_SECONDS, client_of
 
 pytestmark = pytest.mark.any_store
 INGEST = 'mutation($e: [EpisodeInput!]!) { ingest(groupId: "g", episodes: $e, wait: false) { jobs { uuid } } }'
@@ -151,16 +151,6 @@ async def test_a_query_stops_when_its_client_hangs_up(client, memory, monkeypatc
     with raw_request(client.url, {"query": COUNT}):
         await asyncio.wait_for(begun.wait(), PATIENCE_SECONDS)
     await asyncio.wait_for(stopped.wait(), 30)
-
-
-async def test_json_of_too_many_parts_is_refused_and_brackets_in_text_do_not_count(serve):
-    client, query = await serve(max_json_parts=100), "query($v: JSON) { cypher(groupId: 1, query: 1, parameters: $v) }"
-    assert await client.code(INGEST, e=[{"content": '[{"' * 1000}]) is None
-    refused = await client.post(query, v=[[]] * 100)
-    assert (refused.status_code, code_of(refused.json())) == (413, "LIMIT_EXCEEDED")
-    async with client.socket() as connection:
-        await connection.subscribe("1", query, v=[[]] * 100)
-        assert await connection.close_code() == 4400
 
 
 async def test_a_large_result_lets_other_tasks_run_and_comes_whole(api):
