@@ -94,6 +94,8 @@ class ItemErrors:
         self.errors: dict[int, EverwasError] = {}
 
     def add(self, index: int, error: EverwasError) -> None:
+        # Its frames would refer back to this object, and keep the whole batch in memory until a collection.
+        error.__traceback__ = error.__context__ = error.__cause__ = None
         self.errors.setdefault(index, error)
 
     @contextmanager

@@ -1,8 +1,8 @@
 """Checks an operation against the limits, and runs it. Every transport goes through here."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Hashable
-from contextlib import AbstractAsyncContextManager, aclosing, nullcontext
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
+from contextlib import aclosing, asynccontextmanager, nullcontext
 from functools import partial
 from typing import Any, NamedTuple, TypeVar, cast
 from weakref import WeakValueDictionary
@@ -74,19 +74,22 @@ class Runner:
         working_for.set(_sender(grant, is_small))
         if is_small and (document := self._documents.known(request)):
             return self._build(request, document, grant)
+        async with self._turn(grant, is_small):
+            document = await self._documents.get(request)
+            build = partial(self._build, request, document, grant)
+            return build() if is_small else await asyncio.to_thread(build)
+
+    @asynccontextmanager
+    async def _turn(self, grant: Grant | None, is_small: bool) -> AsyncIterator[None]:
+        working_for.set(sender := _sender(grant, is_small))
         seconds = self._limits.request_seconds
+        # The work holds the GIL, so several large requests at once would end no sooner, and slow everyone else.
+        turn = nullcontext() if is_small else self._large_requests.setdefault(sender, asyncio.Lock())
         try:
-            async with self.deadlines.within(seconds, self._grace), self._turn(grant, is_small):
-                document = await self._documents.get(request)
-                build = partial(self._build, request, document, grant)
-                return build() if is_small else await asyncio.to_thread(build)
+            async with self.deadlines.within(seconds, self._grace), turn:
+                yield
         except TimeoutError:
             raise LimitExceeded(f"The request could not be checked within {seconds:g} s. Send less at once.") from None
-
-    def _turn(self, grant: Grant | None, is_small: bool) -> AbstractAsyncContextManager[None]:
-        """The work holds the GIL, so several large requests at once would end no sooner, and slow everyone else."""
-        working_for.set(sender := _sender(grant, is_small))
-        return nullcontext() if is_small else self._large_requests.setdefault(sender, asyncio.Lock())
 
     def _build(self, request: GraphQLRequest, document: DocumentNode, grant: Grant) -> Operation:
         if request.variables:

@@ -11,6 +11,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from memory.common.errors import BadInput, EverwasError
 from server.auth import Authenticator
 from server.errors import BadRequest, Reply
+from server.operations.deadlines import ShuttingDown
 from server.operations.request import GraphQLRequest, decode, from_url
 from server.operations.runner import Emit, Operation, Runner
 from server.options import RequestLimits
@@ -76,7 +77,7 @@ class HttpEndpoint:
             body = await read_json_body(request, self._limits) if is_post else b""
             read = partial(decode, body, GraphQLRequest, "The body")
             sent = await self._runner.decode(read, grant, len(body)) if is_post else from_url(request.query_params)
-        except BadRequest:
+        except (BadRequest, ShuttingDown):
             raise
         except EverwasError as error:
             raise BadRequest(400, error) from None

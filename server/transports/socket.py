@@ -16,6 +16,7 @@ from server.auth import Authenticator
 from server.errors import Reply, failure
 from server.logs import current_trace
 from server.observing import Observer
+from server.operations.deadlines import ShuttingDown
 from server.operations.request import GraphQLRequest
 from server.operations.runner import Runner
 from server.options import RequestLimits
@@ -116,6 +117,10 @@ class _Connection:
             message = await self._endpoint.runner.decode(partial(_decode, text), self._grant, len(text))
         except RecursionError:
             raise _Close(4400, "LIMIT_EXCEEDED: The message nests too deeply to be read.") from None
+        except LimitExceeded as error:
+            raise _Close(4400, f"{error.code}: {error.message}") from None
+        except ShuttingDown as error:
+            raise _Close(1012, error.message) from None
         except (msgspec.DecodeError, UnicodeError) as error:
             raise _Close(4400, f"BAD_USER_INPUT: {error}") from None
         match message:

@@ -8,6 +8,7 @@ from contextlib import contextmanager
 import pytest
 from strawberry.schema import schema_converter
 
+from memory.common.limits import Limits
 from schema.newcomers import under_way
 from server.garbage import Surges
 from server.mcp.bodies import MOST_VALUES
@@ -123,6 +124,22 @@ async def test_a_large_request_leaves_little_garbage(client, query, variables):
             gc.set_debug(0)
             gc.garbage.clear()
     assert garbage < 10_000
+
+
+async def test_a_request_that_runs_out_of_time_is_freed_with_no_collection(serve, monkeypatch):
+    def endless(*_):
+        while True:
+            Limits().attributes(LISTS)
+
+    async def nothing_long_is_kept():
+        return long_items() < earlier + 1000
+
+    client = await serve(request_seconds=2)
+    monkeypatch.setattr("memory.edit.entities._checked", endless)
+    with without_collections():
+        earlier = long_items()
+        assert await client.code(STORE, e=[{"name": "Ana", "attributes": LISTS}]) == "LIMIT_EXCEEDED"
+        await until(nothing_long_is_kept)
 
 
 def test_a_full_collection_waits_out_a_surge_but_not_growth_that_lasts():
