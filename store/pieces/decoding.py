@@ -10,6 +10,7 @@ import msgspec
 from store.pieces.containers import joined
 
 T = TypeVar("T")
+_Match = Callable[[bytes, int, int], re.Match[bytes] | None]
 # Whatever it holds, this much is decoded within a few milliseconds.
 WHOLE_BYTES = 2**18
 _PIECE_BYTES = 2**14
@@ -71,26 +72,26 @@ def _list_decoder(kind: type[Any]) -> Callable[[bytes], list[Any]]:
 
 def _value(text: bytes, start: int) -> tuple[Any, int]:
     """Gives the value that starts there, and the place after it and any blanks."""
-    start = _past(_BLANKS, text, start)
+    start = _past(_BLANKS.match, text, start)
     if text.startswith((b"[", b"{"), start):
         value, end = _container(text, start)
     elif text.startswith(b'"', start):
         value, end = _string(text, start)
-    elif (end := _past(_SCALAR, text, start)) > start:
+    elif (end := _past(_SCALAR.match, text, start)) > start:
         value = _piece(text[start:end], start)
     else:
         raise _malformed(text, start, "invalid character")
-    return value, _past(_BLANKS, text, end)
+    return value, _past(_BLANKS.match, text, end)
 
 
 def _container(text: bytes, start: int) -> tuple[Any, int]:
     opening, closing = (b"[", b"]") if text.startswith(b"[", start) else (b"{", b"}")
-    at = _past(_BLANKS, text, start + 1)
+    at = _past(_BLANKS.match, text, start + 1)
     whole: Any = [] if opening == b"[" else {}
     if text.startswith(closing, at):
         return whole, at + 1
     while True:
-        if (end := _within_piece(_ITEMS, text, at) - 1) >= at:
+        if (end := _within_piece(_ITEMS.match, text, at) - 1) >= at:
             part = _piece(opening + text[at:end] + closing, at - 1)
         elif opening == b"[":
             item, end = _value(text, at)
@@ -113,7 +114,7 @@ def _container(text: bytes, start: int) -> tuple[Any, int]:
 
 
 def _member(text: bytes, start: int) -> tuple[dict[str, Any], int]:
-    start = _past(_BLANKS, text, start)
+    start = _past(_BLANKS.match, text, start)
     if not text.startswith(b'"', start):
         raise _malformed(text, start, "object keys must be strings")
     key, end = _value(text, start)
@@ -126,7 +127,7 @@ def _member(text: bytes, start: int) -> tuple[dict[str, Any], int]:
 def _string(text: bytes, start: int) -> tuple[str, int]:
     parts, at = [], start + 1
     while not text.startswith(b'"', at):
-        end = _within_piece(_CHARACTERS, text, at)
+        end = _within_piece(_CHARACTERS.match, text, at)
         # A character's further bytes in UTF-8 stay with its first.
         while at < end < len(text) and text[end] & 0xC0 == 0x80:
             end -= 1
@@ -137,13 +138,13 @@ def _string(text: bytes, start: int) -> tuple[str, int]:
     return "".join(parts), at + 1
 
 
-def _within_piece(pattern: re.Pattern[bytes], text: bytes, start: int) -> int:
-    found = pattern.match(text, start, start + _PIECE_BYTES)
+def _within_piece(match: _Match, text: bytes, start: int) -> int:
+    found = match(text, start, start + _PIECE_BYTES)
     return found.end() if found else start
 
 
-def _past(pattern: re.Pattern[bytes], text: bytes, start: int) -> int:
-    while (end := _within_piece(pattern, text, start)) - start == _PIECE_BYTES:
+def _past(match: _Match, text: bytes, start: int) -> int:
+    while (end := _within_piece(match, text, start)) - start == _PIECE_BYTES:
         start = end
     return end
 
