@@ -2,6 +2,7 @@
 
 import asyncio
 import ctypes
+import gc
 import sys
 import threading
 from collections import deque
@@ -10,6 +11,7 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from contextvars import ContextVar
 from traceback import walk_stack
+from types import FrameType
 from typing import Any, ParamSpec, TypeVar
 
 P = ParamSpec("P")
@@ -82,7 +84,14 @@ def _may_be_stopped(thread: int) -> bool:
     modules = [caller.f_globals.get("__name__") or "" for caller, _ in walk_stack(frame)]
     # A module that is left half imported may never import again.
     is_importing = any(module.startswith("importlib") for module in modules)
-    return modules[0] != __name__ and modules[0].partition(".")[0] in _STOPPABLE_PACKAGES and not is_importing
+    is_own = modules[0] != __name__ and modules[0].partition(".")[0] in _STOPPABLE_PACKAGES
+    return is_own and not is_importing and not _is_collecting(frame)
+
+
+def _is_collecting(frame: FrameType) -> bool:
+    """The garbage collector would log an exception in its callback, and go on."""
+    callbacks = [getattr(callback, "__code__", None) for callback in gc.callbacks]
+    return any(caller.f_code in callbacks for caller, _ in walk_stack(frame))
 
 
 def _is_cleaning_up(thread: int) -> bool:

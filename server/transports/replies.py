@@ -7,7 +7,7 @@ from starlette.responses import Response
 
 from memory.common.errors import Forbidden, Unauthenticated
 from server.errors import BadRequest, Reply, failure
-from store.pieces.encoding import encode, is_small
+from store.pieces.encoding import encode, encoded_if_small
 
 JSON = "application/json"
 GRAPHQL_JSON = "application/graphql-response+json"
@@ -15,7 +15,7 @@ _SERVER_STATUSES = {"INTERNAL": 500, "STORE_UNAVAILABLE": 503}
 
 
 async def encoded(reply: Reply) -> bytes:
-    return msgspec.json.encode(reply) if is_small(reply) else await asyncio.to_thread(encode, reply)
+    return encoded_if_small(reply) or await asyncio.to_thread(encode, reply)
 
 
 def json_response(reply: Reply, status: int = 200, media_type: str = JSON) -> Response:

@@ -13,7 +13,7 @@ T = TypeVar("T")
 _Match = Callable[[bytes, int, int], re.Match[bytes] | None]
 # Whatever it holds, this much is decoded within a few milliseconds.
 WHOLE_BYTES = 2**18
-_PIECE_BYTES = 2**14
+_PIECE_BYTES = 2**13
 _ROWS_PIECE_BYTES = 2**16
 # Compact JSON has no line breaks.
 ROW_SEPARATOR = "\n,"

@@ -1,36 +1,31 @@
 """Has msgspec encode a large value a piece at a time. The bytes are those that it would give for the whole."""
 
-import gc
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
-from operator import length_hint
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from store.pieces.containers import LongDict, LongList
-
-_encode = msgspec.json.Encoder().encode
-_PIECE_VALUES = 2**14
-_PIECE_CHARS = 2**19
-_CONTAINERS = frozenset((dict, list, tuple, LongDict, LongList))
+_ENCODER = msgspec.json.Encoder()
+_encode = _ENCODER.encode
+# The first spares most values the making of a large buffer. Filling the last takes a millisecond or two.
+_BUFFER_BYTES = (2**14, 2**19)
+_PIECE_BYTES = 2**16
 # Holds the place of a record's attributes. Encoded JSON has this byte nowhere else.
 _GAP = b"\0"
 
 
-def is_small(value: Any) -> bool:
-    """Whether it is encoded within a millisecond or two. Finding out takes no longer, however large it is."""
-    level, values, chars = [value], _PIECE_VALUES, _PIECE_CHARS
-    while level:
-        chars -= sum(map(length_hint, level))
-        containers = [part for part in level if type(part) in _CONTAINERS]
-        values -= sum(map(len, containers))
-        if chars < 0 or values < 0:
-            return False
-        # Keys are left out, and so is the time that adding up their lengths would cost every reply.
-        level = gc.get_referents(*containers)
-    return True
+def encoded_if_small(value: Any) -> bytes | None:
+    """Gives up as soon as it proves large."""
+    for size in _BUFFER_BYTES:
+        buffer = bytearray(size)
+        # A buffer cannot grow while there is a view of it.
+        with memoryview(buffer), suppress(BufferError):
+            _ENCODER.encode_into(value, buffer)
+            return bytes(buffer)
+    return None
 
 
 def encode(value: Any) -> bytes:
@@ -50,7 +45,7 @@ def encode_record(record: msgspec.Struct) -> bytes:
 
 
 def _without_large(holder: Any, large: list[Any]) -> Any:
-    if (attributes := getattr(holder, "attributes", None)) and not is_small(attributes):
+    if (attributes := getattr(holder, "attributes", None)) and encoded_if_small(attributes) is None:
         holder = replace(holder, attributes=msgspec.Raw(b"%b%d%b" % (_GAP, len(large), _GAP)))
         large.append(attributes)
     if (claims := getattr(holder, "claims", None)) and any(claim.attributes for claim in claims):
@@ -59,39 +54,34 @@ def _without_large(holder: Any, large: list[Any]) -> Any:
 
 
 def _pieces(value: Any) -> Iterator[bytes]:
-    if not isinstance(value, str | dict | list | tuple) or is_small(value):
-        yield _encode(value)
+    if small := encoded_if_small(value):
+        yield small
     elif isinstance(value, str):
         yield b'"'
-        for start in range(0, len(value), _PIECE_CHARS):
-            yield _encode(value[start : start + _PIECE_CHARS])[1:-1]
+        for start in range(0, len(value), _PIECE_BYTES):
+            yield _encode(value[start : start + _PIECE_BYTES])[1:-1]
         yield b'"'
+    elif isinstance(value, dict):
+        yield from (b"{", *_items(iter(value.items()), is_object=True), b"}")
+    elif isinstance(value, list | tuple):
+        yield from (b"[", *_items(iter(value), is_object=False), b"]")
     else:
-        is_object = isinstance(value, dict)
-        yield b"{" if is_object else b"["
-        for place, run in enumerate(_runs(value)):
-            yield b"," if place else b""
-            yield from run
-        yield b"}" if is_object else b"]"
+        yield _encode(value)
 
 
-def _runs(container: dict[str, Any] | list[Any] | tuple[Any, ...]) -> Iterator[Iterator[bytes]]:
-    """Takes more items at a time while they prove small, and fewer when they do not."""
-    is_object = isinstance(container, dict)
-    items = iter(container.items() if isinstance(container, dict) else container)
-    count = 1
+def _items(items: Iterator[Any], is_object: bool) -> Iterator[bytes]:
+    """Takes as many items at a time as filled a piece last time, and halves a run that proves large."""
+    count, comma = 1, b""
     waiting: list[list[Any]] = []
     while run := waiting.pop() if waiting else list(islice(items, count)):
-        if is_small(run):
-            count = min(len(run) + len(run) // 8 + 1, _PIECE_VALUES // 4)
-            yield iter((_encode(dict(run) if is_object else run)[1:-1],))
+        if small := encoded_if_small(dict(run) if is_object else run):
+            count = 1 + len(run) * _PIECE_BYTES // len(small)
+            yield from (comma, small[1:-1])
         elif half := len(run) // 2:
             waiting += run[half:], run[:half]
+            continue
+        elif is_object:
+            yield from (comma, _encode(run[0][0]), b":", *_pieces(run[0][1]))
         else:
-            count = 1
-            yield _member(*run[0]) if is_object else _pieces(run[0])
-
-
-def _member(key: str, value: Any) -> Iterator[bytes]:
-    yield _encode(key) + b":"
-    yield from _pieces(value)
+            yield from (comma, *_pieces(run[0]))
+        comma = b","

@@ -46,7 +46,7 @@ def without_collections():
 async def test_large_json_goes_in_and_comes_back_off_the_event_loop(client, monkeypatch):
     decoders, encoders = (
         threads_calling(monkeypatch, decoding, "_piece"),
-        threads_calling(monkeypatch, encoding, "_runs"),
+        threads_calling(monkeypatch, encoding, "_items"),
     )
     sent, stored = [{"name": "Ana", "attributes": LISTS}], {"entities": [{"attributes": LISTS}]}
     assert await client.one(STORE, e=sent) == stored

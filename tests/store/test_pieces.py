@@ -55,7 +55,7 @@ def outcome(decode, text):
 def tiny_pieces(monkeypatch):
     for name, size in (("WHOLE_BYTES", 0), ("_PIECE_BYTES", 32)):
         monkeypatch.setattr(decoding, name, size)
-    for name, size in (("_PIECE_VALUES", 8), ("_PIECE_CHARS", 20)):
+    for name, size in (("_BUFFER_BYTES", (16, 64)), ("_PIECE_BYTES", 20)):
         monkeypatch.setattr(encoding, name, size)
 
 
@@ -86,6 +86,12 @@ def test_an_error_names_its_place_in_the_whole_text(ending):
         decoding.decode(text, object)
 
 
+def test_a_value_is_encoded_at_once_only_if_it_is_small():
+    assert encoding.encoded_if_small({"a": [1]}) == b'{"a":[1]}'
+    assert encoding.encoded_if_small([0] * 200_000) == msgspec.json.encode([0] * 200_000)
+    assert encoding.encoded_if_small([0] * 300_000) is None
+
+
 def test_a_repeated_key_keeps_its_last_value():
     text = b'{"a": 1, "b": "%b", "a": 2}' % (b"x" * 300_000)
     assert decoding.decode(text, dict)["a"] == 2
@@ -97,10 +103,11 @@ def test_no_call_decodes_or_encodes_much(shape, monkeypatch):
     whole, decoded, encoded = msgspec.json.encode(record), [], []
     decode, encode = msgspec.json.decode, msgspec.json.encode
     monkeypatch.setattr(msgspec.json, "decode", lambda text: decoded.append(len(text)) or decode(text))
+    monkeypatch.setattr(encoding, "_BUFFER_BYTES", (2**16,))
     monkeypatch.setattr(encoding, "_encode", lambda value: encoded.append(len(text := encode(value))) or text)
     assert encoding.encode_record(record) == whole
     assert decoding.decode_rows(whole, Entity) == [record]
-    assert max(decoded) < 17_000
+    assert max(decoded) < 9000
     assert sum(decoded) < 2 * len(whole)
     assert max(encoded) < len(whole) / 4
 
