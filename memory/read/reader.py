@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
+from operator import length_hint
 from typing import Any, Generic, TypeVar
 
 from memory.common.errors import BadInput, Forbidden, quoted
@@ -14,6 +15,8 @@ from store.records import Entity, Fact, Record
 
 Question = TypeVar("Question")
 Reply = TypeVar("Reply")
+# Those who wait go through their records on the event loop, so they are not all woken at once.
+_RECORDS_A_TURN = 5000
 
 
 class _Batcher(Generic[Question, Reply]):
@@ -21,6 +24,10 @@ class _Batcher(Generic[Question, Reply]):
         self._answer = answer
         self._waiting: list[tuple[Question, asyncio.Future[Reply]]] = []
         self._running: set[asyncio.Task[None]] = set()
+
+    @property
+    def is_busy(self) -> bool:
+        return bool(self._running)
 
     def ask(self, question: Question) -> asyncio.Future[Reply]:
         if not self._waiting:
@@ -43,9 +50,14 @@ class _Batcher(Generic[Question, Reply]):
                 if not reply.done():
                     reply.set_exception(error)
         else:
+            given = 0
             for (_, reply), answer in zip(batch, answers, strict=True):
+                if given > _RECORDS_A_TURN:
+                    given = 0
+                    await asyncio.sleep(0)
                 if not reply.done():
                     reply.set_result(answer)
+                    given += length_hint(answer)
 
 
 class Reader:
@@ -60,6 +72,10 @@ class Reader:
         self._selects: _Batcher[Select[Any], list[Any]] = _Batcher(store.select)
         self._counts: _Batcher[Select[Record], int] = _Batcher(store.count)
         self._lookups: _Batcher[tuple[type[Record], Collection[str]], dict[str, Any]] = _Batcher(self._look_up)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._selects.is_busy or self._counts.is_busy
 
     def groups(self, group_ids: Iterable[str]) -> tuple[str, ...]:
         """Checks the group ids for form and against the grant, and gives each once."""

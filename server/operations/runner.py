@@ -1,10 +1,10 @@
 """Checks an operation against the limits, and runs it. Every transport goes through here."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Hashable
-from contextlib import aclosing, nullcontext
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
+from contextlib import aclosing, asynccontextmanager, nullcontext
 from functools import partial
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeVar, cast
 from weakref import WeakValueDictionary
 
 import strawberry
@@ -17,6 +17,7 @@ from memory.common.access import Grant
 from memory.common.errors import LimitExceeded
 from memory.loops.service import Loops
 from schema.context import Context
+from schema.newcomers import under_way
 from server.errors import Rejected, Reply, field_errors
 from server.logs import current_trace
 from server.operations.cost import Measure
@@ -25,8 +26,10 @@ from server.operations.documents import Documents
 from server.operations.request import GraphQLRequest, check_batches, check_nesting
 from server.options import Settings
 from server.stopping import StopTimes
+from store.pieces.decoding import WHOLE_BYTES
 from store.threads import working_for
 
+T = TypeVar("T")
 Emit = Callable[[Reply], Awaitable[None]]
 # The variables of a larger request take long enough to check that others would wait for it.
 _INLINE_BYTES = 16_384
@@ -58,21 +61,33 @@ class Runner:
             "retryIngest": options.ingest_wait_seconds,
         }
 
+    async def decode(self, read: Callable[[], T], grant: Grant | None, size: int) -> T:
+        """Runs the decoding of that many bytes, in the sender's turn if they are many."""
+        if size <= WHOLE_BYTES:
+            return read()
+        async with self._turn(grant, is_small=False):
+            return await asyncio.to_thread(read)
+
     async def prepare(self, request: GraphQLRequest, grant: Grant, size: int) -> Operation:
         """Raises if the request cannot be run. `size` is the bytes that it came in."""
         is_small = size <= _INLINE_BYTES
-        # No group is known yet, and many may share a credential, so small requests do not queue behind its large ones.
-        working_for.set(sender := (grant and (grant.groups, grant.actor), is_small))
+        working_for.set(_sender(grant, is_small))
         if is_small and (document := self._documents.known(request)):
             return self._build(request, document, grant)
+        async with self._turn(grant, is_small):
+            document = await self._documents.get(request)
+            build = partial(self._build, request, document, grant)
+            return build() if is_small else await asyncio.to_thread(build)
+
+    @asynccontextmanager
+    async def _turn(self, grant: Grant | None, is_small: bool) -> AsyncIterator[None]:
+        working_for.set(sender := _sender(grant, is_small))
         seconds = self._limits.request_seconds
-        # Checking is pure Python, so several large requests at once would end no sooner, and slow everyone else.
+        # The work holds the GIL, so several large requests at once would end no sooner, and slow everyone else.
         turn = nullcontext() if is_small else self._large_requests.setdefault(sender, asyncio.Lock())
         try:
             async with self.deadlines.within(seconds, self._grace), turn:
-                document = await self._documents.get(request)
-                build = partial(self._build, request, document, grant)
-                return build() if is_small else await asyncio.to_thread(build)
+                yield
         except TimeoutError:
             raise LimitExceeded(f"The request could not be checked within {seconds:g} s. Send less at once.") from None
 
@@ -100,7 +115,8 @@ class Runner:
         """Runs a query or a mutation."""
         try:
             async with self.deadlines.within(operation.seconds, self._grace):
-                result = await await_maybe(operation.executor.execute_operation())
+                with under_way(operation.executor.context_value):
+                    result = await await_maybe(operation.executor.execute_operation())
         except TimeoutError:
             raise _too_slow(operation) from None
         return _reply(cast(ExecutionResult, result))
@@ -118,6 +134,11 @@ class Runner:
             async with aclosing(map_source_to_response_event(operation.executor, events)) as results:
                 async for result in results:
                     await emit(_reply(result))
+
+
+def _sender(grant: Grant | None, is_small: bool) -> Hashable:
+    """No group is known yet, and many may share a credential, so small requests do not queue behind its large ones."""
+    return grant and (grant.groups, grant.actor), is_small
 
 
 def _reply(result: ExecutionResult) -> Reply:
