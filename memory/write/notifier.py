@@ -5,13 +5,16 @@ from collections.abc import Awaitable, Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from memory.common.concurrency import shielded_result
+from memory.common.concurrency import in_background, shielded_result
+from store.announcing import AnnouncingStore, group_hash
 from store.bookkeeping import Group
 from store.protocol import GraphStore, StoreUnavailable
 from store.query import In, Select
 
 T = TypeVar("T")
 _POLL_SECONDS = 0.2
+# Announcements that come within this time share one read.
+_GATHERING_SECONDS = 0.01
 
 
 class ChangeNotifier:
@@ -52,11 +55,33 @@ class ChangeNotifier:
         return result
 
     async def run(self) -> None:
-        """Polls for the commits of other processes, until it is cancelled."""
-        while True:
-            await asyncio.sleep(_POLL_SECONDS)
-            if self._watchers:
-                with suppress(StoreUnavailable):
-                    watched = Select(Group, None, (In("uuid", list(self._watchers)),))
-                    for group_id, version in await self._store.project(watched, ("uuid", "version")):
-                        self.announce(group_id, version)
+        """Looks for the commits of other processes, until it is cancelled."""
+        async with in_background(self._listen()):
+            while True:
+                await asyncio.sleep(_POLL_SECONDS)
+                await self._check(list(self._watchers))
+
+    async def _listen(self) -> None:
+        """An announcement only brings the next look forward, so a false or a lost one does no harm."""
+        if not isinstance(self._store, AnnouncingStore):
+            return
+        heard, has_news = set[str](), asyncio.Event()
+
+        def hear(hashed: str) -> None:
+            heard.add(hashed)
+            has_news.set()
+
+        async with in_background(self._store.listen(hear)):
+            while await has_news.wait():
+                changed = [group_id for group_id in self._watchers if group_hash(group_id) in heard]
+                heard.clear()
+                has_news.clear()
+                await self._check(changed)
+                await asyncio.sleep(_GATHERING_SECONDS)
+
+    async def _check(self, group_ids: list[str]) -> None:
+        if group_ids:
+            with suppress(StoreUnavailable):
+                watched = Select(Group, None, (In("uuid", group_ids),))
+                for group_id, version in await self._store.project(watched, ("uuid", "version")):
+                    self.announce(group_id, version)

@@ -26,7 +26,8 @@ from tests.support.api import Api
 from tests.support.files import Files
 from tests.support.stores import neo4j_driver
 
-pytestmark = pytest.mark.changes_indexes
+# Format 1 had no other stores.
+pytestmark = [pytest.mark.changes_indexes, pytest.mark.stores("sqlite", "neo4j", "falkordb")]
 
 FORMAT_1 = Path(__file__).with_name("format-1")
 UNSEAL = f"MATCH (g:EverwasGroup) SET g.body = replace(g.body, '{GROUP_SEAL}', '')"

@@ -19,7 +19,7 @@ async def graph(api):
     return api
 
 
-@pytest.mark.stores("sqlite")
+@pytest.mark.stores("sqlite", "postgresql")
 async def test_sqlite_has_none(api):
     assert (await api.error(CYPHER, text="RETURN 1")).code == "UNSUPPORTED"
 

@@ -8,7 +8,7 @@ from tests.support.loops import DONE, Gate, edge, extracts
 from tests.support.messages_api import KEY
 from tests.support.server import PATIENCE_SECONDS, client_of
 
-pytestmark = pytest.mark.stores("neo4j", "falkordb")
+pytestmark = pytest.mark.stores("postgresql", "neo4j", "falkordb")
 
 SINGLE_VALUED = """mutation {
     setOntology(groupId: "g", ontology: {relationTypes: [{name: "LIVES_IN", singleValued: true}]}) { groupId }

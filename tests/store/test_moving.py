@@ -24,7 +24,7 @@ EVERYTHING = f"""query($then: DateTime) {{
 }}"""
 
 
-@pytest.mark.stores("neo4j", "falkordb")
+@pytest.mark.stores("postgresql", "neo4j", "falkordb")
 async def test_a_group_goes_to_sqlite_and_back_with_its_history(memory, scribe, api, options, tmp_path):
     await scribe.single_valued("LIVES_IN")
     await scribe.note("Odile lives in Tarn", "2020-01-01", triple("Odile|LIVES_IN|Tarn", "2019"), saga="Diary")

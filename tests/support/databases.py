@@ -1,9 +1,10 @@
-"""Real Neo4j and FalkorDB servers on loopback, for tests and benchmarks. Neither is ever shipped."""
+"""Real database servers on loopback, for tests and benchmarks. None is ever shipped."""
 
 import fcntl
 import os
 import secrets
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -13,6 +14,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import neo4j
+import psycopg
 
 ROOT = Path(__file__).parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "everwas" / "stores"
@@ -58,6 +60,9 @@ def free_port():
 class Server:
     """Keeps its port and its data from one start to the next."""
 
+    # The account that runs it, if not the caller's.
+    user = None
+
     def __init__(self, home):
         self.home = Path(home)
         self.log = self.home / "logs" / f"{self.name}.log"
@@ -80,7 +85,9 @@ class Server:
         self.log.parent.mkdir(exist_ok=True)
         self.log.write_text("")
         with self.log.open("a") as output:
-            self.process = subprocess.Popen(self.command(), cwd=self.home, stdout=output, stderr=subprocess.STDOUT)
+            self.process = subprocess.Popen(
+                self.command(), cwd=self.home, stdout=output, stderr=subprocess.STDOUT, user=self.user
+            )
         deadline = time.monotonic() + START_SECONDS
         while not self.answers():
             if self.process.poll() is not None or time.monotonic() > deadline:
@@ -190,4 +197,73 @@ class FalkorServer(Server):
         return "Ready to accept connections" in self.log.read_text()
 
 
-SERVERS = {server.name: server for server in (Neo4jServer, FalkorServer)}
+class PostgresServer(Server):
+    """A cluster of its own. Its database sorts as English does, and belongs to a role with no other rights."""
+
+    name = "postgresql"
+    # PostgreSQL refuses to run as root.
+    user = "nobody" if os.geteuid() == 0 else None
+
+    def __init__(self, home, **settings):
+        super().__init__(home)
+        self.address = f"postgresql://app:{self.password}@127.0.0.1:{self.port}/app"
+        self.certificate = self.home / "server.crt"
+        self.settings = {
+            "listen_addresses": "127.0.0.1",
+            "port": self.port,
+            "unix_socket_directories": self.home,
+            "ssl": "on",
+            "ssl_cert_file": self.certificate,
+            "ssl_key_file": self.home / "server.key",
+            # A store that left this alone would lose writes whenever a test kills the server.
+            "synchronous_commit": "off",
+            **settings,
+        }
+        if self.user:
+            shutil.chown(self.home, self.user)
+        self_signed = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout server.key -out server.crt"
+        self._run("openssl", *self_signed.split())
+        logins = ("--username=postgres", "--auth-local=trust", "--auth-host=scram-sha-256")
+        self._run(self.install() / "initdb", "--pgdata=data", "--no-sync", "--encoding=UTF8", "--locale=C", *logins)
+
+    @staticmethod
+    def install():
+        """Gives the folder of the system's programs, which Debian keeps off the PATH."""
+        debian = ":".join(map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)))
+        if not (initdb := shutil.which("initdb") or shutil.which("initdb", path=debian)):
+            raise RuntimeError("PostgreSQL is not installed. On Debian, run: apt-get install postgresql")
+        return Path(initdb).parent
+
+    def command(self):
+        settings = (f"--{name}={value}" for name, value in self.settings.items())
+        return [self.install() / "postgres", "-D", "data", *settings]
+
+    def as_superuser(self, *statements, database="postgres"):
+        """Gives the rows of the last statement."""
+        login = {"host": str(self.home), "port": self.port, "user": "postgres", "dbname": database}
+        with psycopg.connect(**login, autocommit=True, client_encoding="UTF8") as connection:
+            last = [connection.execute(statement) for statement in statements][-1]
+            return last.fetchall() if last.description else None
+
+    def answers(self):
+        if "ready to accept connections" not in self.log.read_text():
+            return False
+        if not self.as_superuser("SELECT 1 FROM pg_database WHERE datname = 'app'"):
+            self.as_superuser(
+                f"CREATE ROLE app LOGIN PASSWORD '{self.password}'",
+                "CREATE DATABASE app OWNER app TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-US'",
+                "CHECKPOINT",
+            )
+        return True
+
+    def kill(self):
+        """SIGQUIT ends all of its processes at once and writes nothing, where SIGKILL would end only the first."""
+        if self.process:
+            self.process.send_signal(signal.SIGQUIT)
+            self.process.wait()
+
+    def _run(self, *command):
+        subprocess.run(command, cwd=self.home, user=self.user, check=True, capture_output=True)
+
+
+SERVERS = {server.name: server for server in (PostgresServer, Neo4jServer, FalkorServer)}

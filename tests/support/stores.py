@@ -10,6 +10,7 @@ import os
 from contextlib import ExitStack, closing
 
 import neo4j
+import psycopg
 import pytest
 import redis
 
@@ -94,7 +95,7 @@ def database_server():
 
 @pytest.fixture(scope="session")
 def server_address(database_server):
-    """TEST_NEO4J or TEST_FALKORDB may name a server that is running already, and may be emptied."""
+    """TEST_POSTGRESQL, TEST_NEO4J or TEST_FALKORDB may name a server that is running already, and may be emptied."""
     return lambda name: os.environ.get(f"TEST_{name.upper()}") or database_server(name).address
 
 
@@ -114,7 +115,12 @@ def neo4j_driver(address):
 
 
 def emptied(backend, address):
-    if backend == "neo4j":
+    if backend == "postgresql":
+        with psycopg.connect(address, autocommit=True) as connection:
+            # The record of the format stays here too. TRUNCATE would take far longer, making new files.
+            tables = "SELECT tablename FROM pg_tables WHERE schemaname = 'everwas' AND tablename <> 'everwas_format'"
+            connection.execute(";".join(f"DELETE FROM everwas.{name}" for (name,) in connection.execute(tables)))
+    elif backend == "neo4j":
         with neo4j_driver(address) as driver, driver.session() as session:
             # The record of the format stays, which spares each test a migration.
             records = f"MATCH (n:!{FORMAT_LABEL})"
