@@ -21,6 +21,7 @@ PARTS = (
     "files",
     "steps",
     "growth",
+    "postgres",
     "years",
     "load",
     "neighbours",

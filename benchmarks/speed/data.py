@@ -10,15 +10,17 @@ import msgspec
 
 RELATIONS = ("knows", "cites", "supplies", "funds", "mentors", "owns", "visits", "follows")
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+_TWO_WORD_NAMES = 686_000
 
 
 def name_of(number: int) -> str:
-    """Two words, of which the first is shared by many entities."""
+    """Two words, of which the first is shared by many entities, and a third once the pairs run out."""
 
     def word(value: int) -> str:
         return "".join(_SYLLABLES[value // len(_SYLLABLES) ** place % len(_SYLLABLES)] for place in range(3)).title()
 
-    return f"{word(number * 7919 % 2000)} {word(number + 2000)}"
+    name = f"{word(number * 7919 % 2000)} {word(number + 2000)}"
+    return name if number < _TWO_WORD_NAMES else f"{name} {word(number // _TWO_WORD_NAMES)}"
 
 
 def skewed_triples(count: int, seed: int = 1) -> Iterator[dict[str, Any]]:

@@ -62,7 +62,7 @@ class Client:
 
     def __init__(self, url: str) -> None:
         self.url = url
-        self._connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=600)
+        self._connection = http.client.HTTPConnection(urlsplit(url).netloc, timeout=3600)
 
     def timed(self, query: str, /, **variables: Any) -> tuple[float, Any]:
         """The milliseconds until the reply's last byte, and the value of its only root field."""

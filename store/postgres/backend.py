@@ -57,7 +57,7 @@ class PostgresStore:
 
     async def commit(self, expected_version: int, changes: ChangeSet) -> None:
         group_id, mark = changes.group.group_id, token_bytes(writes.MARK_BYTES)
-        size = sum(map(len, (changes.deletes, changes.inserts, changes.updates, changes.vectors)))
+        size = len(changes.deletes) + len(changes.inserts) + len(changes.updates) + len(changes.vectors)
         statements = await _off_the_loop_if_large(
             size, lambda: writes.commit(self.schema, expected_version, changes, mark)
         )

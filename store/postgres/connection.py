@@ -28,6 +28,7 @@ _OPENING = (
 )
 _COMMIT, _ROLLBACK = Statement(b"COMMIT"), Statement(b"ROLLBACK")
 _CANCEL_EVERY_SECONDS = 0.1
+_RECHECK_SECONDS = 0.1
 _STOP_SECONDS = 5
 
 
@@ -111,9 +112,12 @@ async def _ready(socket: int, or_writable: bool) -> None:
     loop.add_reader(socket, ready.set)
     if or_writable:
         loop.add_writer(socket, ready.set)
+    # With TLS, libpq may hold the end of a reply where the socket does not show it.
+    recheck = loop.call_later(_RECHECK_SECONDS, ready.set)
     try:
         await ready.wait()
     finally:
+        recheck.cancel()
         loop.remove_reader(socket)
         if or_writable:
             loop.remove_writer(socket)

@@ -20,6 +20,7 @@ _ADVICE: dict[type[psycopg.Error], str] = {
     errors.UntranslatableCharacter: "Name a schema that the database's encoding can spell.",
     errors.RaiseException: "Upgrade Everwas.",
 }
+_OUTAGES = (psycopg.OperationalError, psycopg.InternalError, psycopg.InterfaceError, *_ADVICE)
 
 
 @contextmanager
@@ -31,7 +32,7 @@ def failures(address: Address) -> Iterator[None]:
         raise StaleVersion from error
     except errors.ProgramLimitExceeded as error:
         raise StoreFull(f"PostgreSQL cannot hold this: {_cause(error)}. Use shorter uuids, or send less.") from error
-    except (psycopg.OperationalError, psycopg.InternalError, psycopg.InterfaceError, *_ADVICE) as error:
+    except _OUTAGES as error:
         raise StoreUnavailable(_explained(address, error)) from error
 
 

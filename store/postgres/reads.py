@@ -56,25 +56,27 @@ class _Read:
         query = self._query
         groups = () if query.groups is None else (In("group_id", query.groups),)
         where = [_normalized(condition) for condition in (*groups, *query.where)]
-        order = self._order_by(list(map(self.column, query.order)))
-        return f"SELECT {result} FROM ({self._found(where)}) AS r{order}{self._limit}"
+        found, is_in_order = self._found(where)
+        order = "" if is_in_order else self._order_by(list(map(self.column, query.order)))
+        return f"SELECT {result} FROM ({found}) AS r{order}{self._limit}"
 
-    def _found(self, where: list[Condition]) -> str:
-        """Gives at least the rows that the query wants, in any order."""
+    def _found(self, where: list[Condition]) -> tuple[str, bool]:
+        """Gives a statement for at least the rows that the query wants, and whether it puts them in order."""
         if self._is_about_vectors:
             tests = ["r.vector IS NULL", *map(self._test, where[:-1]), *self._after()]
-            return f"SELECT * FROM {self._schema.vectors(self._query.kind)} AS r WHERE {' AND '.join(tests)}"
+            return f"SELECT * FROM {self._schema.vectors(self._query.kind)} AS r WHERE {' AND '.join(tests)}", False
         seek = best_seek(self._query, where)
         if not (seek and seek.is_narrow):
             for condition in where:
                 if isinstance(condition, Touches):
-                    return self._touching(condition.uuids, _without(where, condition))
+                    return self._touching(condition.uuids, _without(where, condition)), False
             for condition in where:
                 if isinstance(condition, HasToken):
-                    return self._having(condition.tokens, _without(where, condition))
+                    return self._having(condition.tokens, _without(where, condition)), False
         if seek:
-            return self._seeking(seek, where)
-        return f"SELECT * FROM {self._table} AS r WHERE {' AND '.join(('true', *self._tests(where)))}"
+            is_one_descent = all(len(equality.rows) == 1 for equality in seek.driving)
+            return self._seeking(seek, where), is_one_descent and bool(self._index_order(seek))
+        return f"SELECT * FROM {self._table} AS r WHERE {' AND '.join(('true', *self._tests(where)))}", False
 
     def _touching(self, uuids: Collection[str], where: list[Condition]) -> str:
         is_source, is_target = (_normalized(In(end, uuids)) for end in ("source", "target"))
@@ -97,7 +99,7 @@ class _Read:
 
     def _seeking(self, seek: Seek, where: Sequence[Condition], *more_tests: str) -> str:
         """Descends the index once for each combination of the values that are sought."""
-        lists, values, tests = [], {}, list(more_tests)
+        lists, values, tests = [], dict[str, str](), list(more_tests)
         for number, (columns, rows) in enumerate(seek.driving):
             if len(rows) == 1:
                 cells = list(map(self.parameters.one, columns, *rows))

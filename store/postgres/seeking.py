@@ -1,9 +1,9 @@
 """Chooses the index for a query."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from itertools import takewhile
 from math import prod
-from typing import NamedTuple
 
 from store.postgres.indexes import INDEXES, NAME_START, Index, Key
 from store.query import Compare, Condition, RowIn, Select
@@ -15,7 +15,8 @@ _BROAD = frozenset(("group_id", "status"))
 _MOST_COMBINATIONS = 10_000
 
 
-class Seek(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Seek:
     index: Index
     # The conditions that give values for the index's first keys.
     driving: tuple[RowIn, ...]

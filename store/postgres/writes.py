@@ -81,7 +81,7 @@ def _deletion(schema: Schema, kind: type[Record], which: str) -> str:
     delete = f"DELETE FROM {schema.table(kind)} AS r {which}"
     if kind not in EMBEDDED_KINDS:
         return delete
-    vectors = f"DELETE FROM {schema.vectors(kind)} AS v USING gone WHERE v.uuid = gone.uuid"
+    vectors = f"DELETE FROM {schema.vectors(kind)} AS v USING gone WHERE {_looked_up('v.uuid', 'gone.uuid')}"
     return f"WITH gone AS ({delete} RETURNING r.uuid) {vectors}"
 
 
@@ -136,4 +136,9 @@ def _given(parameters: Parameters, puts: Sequence[Put], columns: Sequence[str]) 
 
 
 def _is_given(kind: type[Record]) -> str:
-    return " AND ".join(f"r.{key.column} = given.{key.column}" for key in INDEXES[kind][0].keys)
+    return " AND ".join(_looked_up(f"r.{key.column}", f"given.{key.column}") for key in INDEXES[kind][0].keys)
+
+
+def _looked_up(column: str, value: str) -> str:
+    """With a plain equality, a table that was empty when it was last analysed would be read whole."""
+    return f"{column} = ANY(ARRAY[{value}])"

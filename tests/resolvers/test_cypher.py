@@ -20,7 +20,7 @@ async def graph(api):
 
 
 @pytest.mark.stores("sqlite", "postgresql")
-async def test_sqlite_has_none(api):
+async def test_a_sql_store_has_none(api):
     assert (await api.error(CYPHER, text="RETURN 1")).code == "UNSUPPORTED"
 
 

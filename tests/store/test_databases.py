@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from contextlib import asynccontextmanager, closing, suppress
+from contextlib import closing, suppress
 
 import pytest
 import redis
@@ -19,26 +19,13 @@ from store.protocol import ChangeSet, Put, StaleVersion, StoreUnavailable
 from store.query import Compare, HasToken, In, RowIn, Select, Touches
 from store.records import Entity, Fact
 from store.registry import open_store
+from tests.support.direct import adding, opened
 from tests.support.stores import neo4j_driver
 
-pytestmark = pytest.mark.stores("neo4j", "falkordb")
+pytestmark = pytest.mark.stores("postgresql", "neo4j", "falkordb")
 
 # What each client sends last for a commit.
-COMMIT_MARKS = {"neo4j": b"\x00\x02\xb0\x12\x00\x00", "falkordb": b"RETURN passed"}
-
-
-def adding(uuid, version, group_id="g"):
-    entity = Entity(uuid=uuid, group_id=group_id, created_at=1, name=uuid, name_key=uuid)
-    return ChangeSet(Group(uuid=group_id, group_id=group_id, created_at=1, version=version), inserts=[Put(entity)])
-
-
-@asynccontextmanager
-async def opened(address):
-    store = await open_store(address)
-    try:
-        yield store
-    finally:
-        await store.close()
+COMMIT_MARKS = {"postgresql": b"pg_notify", "neo4j": b"\x00\x02\xb0\x12\x00\x00", "falkordb": b"RETURN passed"}
 
 
 @pytest.fixture
@@ -76,7 +63,9 @@ class Relay:
                 await self.meanwhile()
 
 
-async def test_a_commit_whose_reply_was_lost_is_not_refused_as_stale(backend, store_address, store):
+async def test_a_commit_whose_reply_was_lost_is_not_refused_as_stale(backend, store_address, store, monkeypatch):
+    # The relay must be able to read what it passes on.
+    monkeypatch.setenv("PGSSLMODE", "disable")
     relay = Relay(Address.parse(store_address, 0).port)
     async with await asyncio.start_server(relay.serve, "127.0.0.1", 0) as listener:
         # Routing would lead the driver past the relay.
@@ -135,6 +124,7 @@ async def test_pages_and_look_ups_are_planned_on_indexes(store, driver):
         assert not any(slow in used for slow in ("Scan", "Sort", "Top")), used
 
 
+@pytest.mark.stores("neo4j", "falkordb")
 async def test_a_subjects_replacing_facts_have_an_index_of_their_own(store):
     query = Select(Fact, ("g",), (RowIn(("source", "name_key", "replaces"), [("hub", "knows", True)]),))
     assert "{by_source_name_key_replaces: sought}" in read(store.dialect, query, "").clauses
