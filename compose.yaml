@@ -1,34 +1,34 @@
-# Everwas on Neo4j, at http://localhost:8000. Put two secrets of letters and digits in a .env file beside this one:
-#   NEO4J_PASSWORD=...   at least 8 characters
+# Everwas on PostgreSQL, at http://localhost:8000. Put two secrets of letters and digits in a .env file beside this one:
+#   POSTGRES_PASSWORD=...
 #   EVERWAS_KEY=...      what clients send as Authorization: Bearer
 # and then run: docker compose up
+# For Neo4j, which this file ran in release 0.1, use compose.neo4j.yaml. It finds the same volume.
 services:
   everwas:
     build: .
     ports:
       - 127.0.0.1:8000:8000
     environment:
-      EVERWAS_STORE: neo4j://neo4j:${NEO4J_PASSWORD:?set it in .env}@neo4j:7687
+      EVERWAS_STORE: postgresql://everwas:${POSTGRES_PASSWORD:?set it in .env, or use compose.neo4j.yaml}@postgres/everwas
       EVERWAS_API_KEYS: '[{"key": "${EVERWAS_KEY:?set it in .env}", "groups": ["*"], "role": "admin"}]'
     depends_on:
-      neo4j:
+      postgres:
         condition: service_healthy
     restart: unless-stopped
 
-  neo4j:
-    image: neo4j:5.26-community
+  postgres:
+    image: postgres:18
     environment:
-      NEO4J_AUTH: neo4j/${NEO4J_PASSWORD:?set it in .env}
-      NEO4J_server_default__advertised__address: neo4j
-      NEO4J_dbms_usage__report_enabled: "false"
+      POSTGRES_USER: everwas
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env, or use compose.neo4j.yaml}
     volumes:
-      - graph:/data
+      - tables:/var/lib/postgresql
     healthcheck:
-      test: [CMD-SHELL, 'cypher-shell -u neo4j -p "$${NEO4J_AUTH#neo4j/}" "RETURN 1"']
-      interval: 10s
-      timeout: 20s
-      retries: 18
+      # Over TCP, since the server that sets the database up answers on its socket alone.
+      test: [CMD, pg_isready, --host=127.0.0.1, --username=everwas]
+      interval: 2s
+      retries: 60
     restart: unless-stopped
 
 volumes:
-  graph:
+  tables:

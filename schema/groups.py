@@ -78,7 +78,7 @@ class Group(Node):
 @strawberry.type(description="What this server runs on.")
 class ServerInfo:
     version: str = described("The version of Everwas.")
-    store: str = described("The kind of store: sqlite, neo4j or falkordb.")
+    store: str = described("The kind of store: sqlite, postgresql, neo4j or falkordb.")
     engine: Engine = described("What drives `ingest` and `ask`.")
     model: str | None = described("The language model; null on the local engine.")
     embedding_model: str | None = described("The embedding model; null while vectors are off or it cannot be had.")

@@ -9,7 +9,7 @@ StoreFlag = Annotated[
     typer.Option(
         "--store",
         metavar="PATH|URL",
-        help="A SQLite file, or a neo4j://, bolt:// or falkordb:// URL.  [default: everwas.db]",
+        help="A SQLite file, or a postgresql://, neo4j://, bolt:// or falkordb:// URL.  [default: everwas.db]",
     ),
 ]
 EngineFlag = Annotated[

@@ -162,7 +162,9 @@ class RequestLimits:
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    store: str = setting("everwas.db", "A SQLite file, or a `neo4j://`, `bolt://` or `falkordb://` URL.")
+    store: str = setting(
+        "everwas.db", "A SQLite file, or a `postgresql://`, `neo4j://`, `bolt://` or `falkordb://` URL."
+    )
     serve: ServeOptions = field(default_factory=ServeOptions)
     access: AccessOptions = field(default_factory=AccessOptions)
     requests: RequestLimits = field(default_factory=RequestLimits)

@@ -34,8 +34,8 @@ def adopt(
     from server.settings import load_settings
 
     settings = load_settings(store=store, engine="local")
-    # Opening a file store would create it.
-    if "://" not in settings.store.removeprefix("sqlite://"):
+    # Opening one of these would set up a store there.
+    if "://" not in settings.store or settings.store.lower().startswith(("sqlite://", "postgres://", "postgresql://")):
         raise Unsupported("Graphiti keeps its graph in Neo4j or FalkorDB. Give that database's URL with --store.")
 
     async def run() -> None:

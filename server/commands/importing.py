@@ -16,7 +16,7 @@ _EXAMPLES = """Examples:
   everwas import facts.jsonl --skip-invalid --dry-run
   everwas import prices.csv --column subject=Product --column valueType=Type --column unit=Currency
   everwas import graph.json --ontology ontology.json --group notes
-  everwas export --group team | everwas import - --store neo4j://localhost
+  everwas export --group team | everwas import - --store postgresql://localhost/app
 """
 
 

@@ -11,7 +11,7 @@ _EXAMPLES = """Examples:
 
 \b
   everwas serve --demo
-  everwas serve --store neo4j://localhost:7687 --workers 4
+  everwas serve --store postgresql://localhost/app --workers 4
   EVERWAS_API_KEYS='[{"key": "...", "groups": ["*"], "role": "admin"}]' everwas serve --host 0.0.0.0
 
 Each flag is also a variable, such as EVERWAS_PORT. docs/settings.md lists these and the rest.

@@ -64,7 +64,7 @@ class PostgresStore:
         notice = self._notices.of_commit(group_id)
         with suppress(ConnectionLost), failures(self._address):
             async with self._pool.connection() as connection:
-                await connection.transact(statements, [notice])
+                await connection.transact(statements, notice)
             return
         try:
             await self._transact(statements, notice)
@@ -99,11 +99,11 @@ class PostgresStore:
             )
             return await self._transact(statements)
 
-    async def _transact(self, statements: Sequence[Statement], *afterwards: Statement) -> Results:
+    async def _transact(self, statements: Sequence[Statement], notice: Statement | None = None) -> Results:
         for _ in range(2):
             with suppress(ConnectionLost), failures(self._address):
                 async with self._pool.connection() as connection:
-                    return await connection.transact(statements, afterwards)
+                    return await connection.transact(statements, notice)
         raise StoreUnavailable(f"{self._address} keeps dropping the connection. Check that it is running.")
 
 

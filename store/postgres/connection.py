@@ -38,6 +38,7 @@ class Connection:
         self._libpq = opened.pgconn
         self._libpq.enter_pipeline_mode()
         self._is_reusable = True
+        self._is_writing = False
         self.is_waiting = False
 
     @property
@@ -48,10 +49,11 @@ class Connection:
     def is_ready(self) -> bool:
         return self._is_reusable and not self.is_waiting and self._libpq.transaction_status == TransactionStatus.IDLE
 
-    async def transact(self, statements: Sequence[Statement], afterwards: Sequence[Statement] = ()) -> Results:
-        """Gives a result for each of `statements`. Those `afterwards` follow the commit, and may fail unnoticed."""
+    async def transact(self, statements: Sequence[Statement], notice: Statement | None = None) -> Results:
+        """Gives a result for each statement. A write has a `notice`, which follows its commit and may fail unseen."""
+        self._is_writing = notice is not None
         transaction = (*_OPENING, *statements, _COMMIT)
-        results = await self._exchange((*transaction, *afterwards))
+        results = await self._exchange((*transaction, notice) if notice else transaction)
         if error := _first_error(results[: len(transaction)]):
             # After a failover, a new connection may reach a server that can write.
             self._is_reusable = not isinstance(error, psycopg.errors.ReadOnlySqlTransaction)
@@ -60,22 +62,23 @@ class Connection:
             raise error
         return results[len(_OPENING) : len(transaction) - 1]
 
-    async def stop(self) -> None:
-        """Ends what was sent and is no longer awaited. Closing the connection alone would leave it running."""
+    async def wind_up(self) -> None:
+        """Finishes a write, or stops a read, that is no longer awaited. Closing would leave either one running."""
         with suppress(TimeoutError, psycopg.Error):
-            async with asyncio.timeout(_STOP_SECONDS):
-                while self.is_waiting:
-                    try:
-                        async with asyncio.timeout(_CANCEL_EVERY_SECONDS):
-                            await self._receive()
-                    except TimeoutError:
-                        # It is repeated, since one that comes between two statements is ignored. One that comes late
-                        # would hit the connection's next user.
-                        self._is_reusable = False
-                        await self._opened.cancel_safe()
+            await (self._receive() if self._is_writing else asyncio.wait_for(self._stop(), _STOP_SECONDS))
 
     def close(self) -> None:
         self._libpq.finish()
+
+    async def _stop(self) -> None:
+        # A request to cancel is ignored between two statements, so it is repeated.
+        while self.is_waiting:
+            try:
+                await asyncio.wait_for(self._receive(), _CANCEL_EVERY_SECONDS)
+            except TimeoutError:
+                # One that comes late would hit the connection's next user.
+                self._is_reusable = False
+                await self._opened.cancel_safe()
 
     async def _exchange(self, statements: Sequence[Statement]) -> Results:
         self.is_waiting = True

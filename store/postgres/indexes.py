@@ -17,9 +17,7 @@ class Key(NamedTuple):
     column: str
     # Gives the indexed expression, of the column or of a value to compare it with.
     spell: Callable[[str], str]
-    # Whether a query finds it by equality.
-    is_sought: bool = True
-    is_ordered: bool = False
+    is_ordered: bool = True
 
 
 class Index(NamedTuple):
@@ -29,22 +27,24 @@ class Index(NamedTuple):
     only: str | None = None
 
 
-def _plain(column: str, is_sought: bool = True) -> Key:
-    return Key(column, str, is_sought, is_ordered=not is_sought)
+def _plain(column: str) -> Key:
+    return Key(column, str)
 
 
 def _hashed(seed: int, *columns: str) -> list[Key]:
     """Eight bytes, however long the text is."""
-    return [Key(column, f"hashtextextended(encode({{}}, 'hex'), {seed})".format) for column in columns]
+    return [
+        Key(column, f"hashtextextended(encode({{}}, 'hex'), {seed})".format, is_ordered=False) for column in columns
+    ]
 
 
 def _numbers(offset: int, *columns: str) -> list[Key]:
-    return [Key(column, f"({{}} + {offset})".format, is_sought=False, is_ordered=True) for column in columns]
+    return [Key(column, f"({{}} + {offset})".format) for column in columns]
 
 
 def _id(column: str, length: int = 4096) -> Key:
-    """No index entry is as long as `length`, so all of the id is kept."""
-    return Key(column, f"substr({{}}, 1, {length})".format, is_sought=False, is_ordered=True)
+    """No index entry is as long as `length`, so all of the id is kept. A second index of it takes another length."""
+    return Key(column, f"substr({{}}, 1, {length})".format)
 
 
 def _index(name: str, *keys: Key, only: str | None = None) -> Index:
@@ -52,7 +52,7 @@ def _index(name: str, *keys: Key, only: str | None = None) -> Index:
 
 
 # A name may be longer than an index entry, so its start stands for it.
-NAME_START = Key("name_key", "substr({}, 1, 200)".format, is_ordered=True)
+NAME_START = Key("name_key", "substr({}, 1, 200)".format)
 _BY_UUID = _index("pkey", _plain("uuid"))
 _PAGE = _index("page", _plain("group_id"), _id("uuid"))
 _BY_NAME = _index("name", *_hashed(1, "group_id"), NAME_START)
@@ -60,7 +60,7 @@ _BY_NAME = _index("name", *_hashed(1, "group_id"), NAME_START)
 # The first of each is the primary key. Of two that serve a query equally well, the earlier is used.
 INDEXES: dict[type[Record], tuple[Index, ...]] = {
     Group: (_BY_UUID, _PAGE),
-    Commit: (_index("pkey", _plain("group_id"), _plain("version", is_sought=False)),),
+    Commit: (_index("pkey", _plain("group_id"), _plain("version")),),
     Entity: (_BY_UUID, _PAGE, _BY_NAME, _index("created", *_hashed(2, "group_id"), *_numbers(2, "created_at"))),
     Episode: (
         _BY_UUID,
@@ -93,8 +93,8 @@ INDEXES: dict[type[Record], tuple[Index, ...]] = {
     Link: (
         _BY_UUID,
         _index("page", _plain("group_id"), *_hashed(1, "type"), _id("uuid")),
-        _index("source", *_hashed(2, "source", "type", "target")),
-        _index("target", *_hashed(3, "target", "type")),
+        _index("source", *_hashed(2, "source", "type"), _id("target")),
+        _index("target", *_hashed(3, "target", "type"), _id("source")),
     ),
     Job: (
         _BY_UUID,
@@ -107,7 +107,7 @@ INDEXES: dict[type[Record], tuple[Index, ...]] = {
     ShelvedClaim: (
         _BY_UUID,
         _PAGE,
-        _index("episode", *_hashed(1, "episode_uuid", "shelf_uuid")),
+        _index("episode", *_hashed(1, "episode_uuid")),
         _index("place", *_hashed(2, "shelf_uuid"), *_numbers(2, "place")),
         _index("sources", *_hashed(3, "shelf_uuid"), _id("episode_uuid")),
         _index("shape", *_hashed(4, "shelf_uuid", "shape"), *_numbers(4, "place")),

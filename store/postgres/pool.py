@@ -31,7 +31,7 @@ class Pool:
         self._shares: WeakValueDictionary[Hashable, asyncio.Semaphore] = WeakValueDictionary()
         # Each with the time of its last use, the latest last.
         self._idle: deque[tuple[Connection, float]] = deque()
-        self._stopping: set[asyncio.Task[None]] = set()
+        self._winding_up: set[asyncio.Task[None]] = set()
         self._is_closed = False
 
     def share(self) -> asyncio.Semaphore:
@@ -59,18 +59,18 @@ class Pool:
             raise ConnectionLost from error
         finally:
             if connection.is_waiting and not connection.is_lost:
-                stopping = asyncio.create_task(connection.stop())
-                self._stopping.add(stopping)
-                stopping.add_done_callback(self._stopping.discard)
-                stopping.add_done_callback(lambda _: self._take_back(connection))
+                ending = asyncio.create_task(connection.wind_up())
+                self._winding_up.add(ending)
+                ending.add_done_callback(self._winding_up.discard)
+                ending.add_done_callback(lambda _: self._take_back(connection))
             else:
                 self._take_back(connection)
 
     async def close(self) -> None:
         self._is_closed = True
         self._close_idle(before=time.monotonic())
-        if self._stopping:
-            await asyncio.wait(self._stopping)
+        if self._winding_up:
+            await asyncio.wait(self._winding_up)
 
     def _take_back(self, connection: Connection) -> None:
         now = time.monotonic()

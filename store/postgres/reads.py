@@ -118,10 +118,11 @@ class _Read:
     def _bounds(self, seek: Seek, where: Sequence[Condition]) -> Iterator[str]:
         if seek.index.only:
             yield self.column(seek.index.only)
-        for key in seek.ranged:
-            for operator, value in _comparisons(where, key.column):
-                bound = key.spell(self.parameters.one(key.column, value))
-                yield f"{key.spell(self.column(key.column))} {operator} {bound}"
+        ranged = {key.column: key.spell for key in seek.ranged}
+        for condition in where:
+            match condition:
+                case Compare(name, "<" | "<=" | ">" | ">=" as operator, value) if spell := ranged.get(name):
+                    yield f"{spell(self.column(name))} {operator} {spell(self.parameters.one(name, value))}"
         if seek.ordering and (after := self._query.after):
             own = ", ".join(key.spell(self.column(key.column)) for key in seek.ordering)
             pairs = zip(seek.ordering, after, strict=False)
@@ -195,12 +196,3 @@ def _normalized(condition: Condition) -> Condition:
 
 def _without(where: Sequence[Condition], *taken: Condition) -> list[Condition]:
     return [condition for condition in where if not any(condition is one for one in taken)]
-
-
-def _comparisons(where: Sequence[Condition], column: str) -> Iterator[tuple[str, object]]:
-    for condition in where:
-        match condition:
-            case Compare(name, "<" | "<=" | ">" | ">=" as operator, value) if name == column:
-                yield operator, value
-            case RowIn(names, [row]) if column in names:
-                yield "=", row[names.index(column)]

@@ -40,13 +40,16 @@ class Seek:
 
 def best_seek(query: Select[Record], where: Sequence[Condition]) -> Seek | None:
     """In `where`, every equality is a `RowIn`, that of the groups too."""
-    compared = {condition.column for condition in where if isinstance(condition, Compare)}
+    comparisons = [condition for condition in where if isinstance(condition, Compare)]
 
     def merit(seek: Seek) -> tuple[int, ...]:
         is_unique = seek.sought[0].column == "uuid"
-        is_bounded = any(key.column in compared for key in seek.ranged[:1])
+        bounds = {one.operator[0] for key in seek.ranged[:1] for one in comparisons if one.column == key.column}
+        # A stretch with two ends may be a tiny part of a group, which reading in order would be slow to find.
+        is_enclosed = bounds >= {"<", ">"}
         keys = len(seek.sought) + bool(seek.index.only)
-        return is_unique, seek.is_narrow, keys, len(seek.ordering), is_bounded, -_combinations(seek.driving)
+        descents = _combinations(seek.driving)
+        return is_unique, seek.is_narrow, keys, is_enclosed, len(seek.ordering), len(bounds), -descents
 
     return max(_seeks(query, [one for one in where if isinstance(one, RowIn)]), key=merit, default=None)
 
@@ -59,7 +62,7 @@ def _seeks(query: Select[Record], equalities: Sequence[RowIn]) -> Iterator[Seek]
             continue
         driving: list[RowIn] = []
         sought: list[Key] = []
-        for key in takewhile(lambda key: key.is_sought and key.column in giving, index.keys):
+        for key in takewhile(lambda key: key.column in giving, index.keys):
             equality = giving[key.column]
             if not any(equality is taken for taken in driving):
                 so_far, more = _combinations(driving), len(equality.rows)

@@ -22,7 +22,7 @@ def warn_if_on_network(path: Path) -> None:
     for fields in map(str.split, MOUNTS.read_text(errors="replace").splitlines()):
         if fields[2:3] == [wanted] and (kind := fields[fields.index("-") + 1]) in _NETWORK_TYPES:
             log.warning(
-                "%s is on a network volume (%s), where SQLite can lose commits. Move it to a local disk, or use Neo4j.",
+                "%s is on a network volume (%s), where SQLite can lose commits. Use a local disk, or PostgreSQL.",
                 path,
                 kind,
             )

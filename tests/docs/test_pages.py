@@ -21,7 +21,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 # Shell examples that install, serve, or need another program or a data set. Any other must show its output.
 CANNOT_RUN_HERE = re.compile(
-    r"^(uv |claude |docker |curl |everwas serve|python -m benchmarks)|scripts/|neo4j://", re.MULTILINE
+    r"^(uv |claude |docker |curl |everwas serve|python -m benchmarks)|scripts/|(neo4j|postgresql)://", re.MULTILINE
 )
 
 

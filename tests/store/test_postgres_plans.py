@@ -26,6 +26,8 @@ QUERIES = [
     Select(Fact, ("small3",), (), ("uuid",), limit=10),
     Select(Fact, GROUPS, (), ("created_at", "uuid"), descending=True, after=(2000, "g"), limit=10),
     Select(Fact, GROUPS, (In("name_key", ["r0", "rare"]),), ("uuid",), after=("g-2000",), limit=10),
+    Select(Fact, GROUPS, (Compare("created_at", ">=", 50), Compare("created_at", "<", 55)), ("uuid",), limit=10),
+    Select(Fact, GROUPS, (TIMELINE, In("end", [8, 3000]))),
     Select(Fact, GROUPS, (Compare("name_key", "=", "rare"),), limit=1),
     Select(Fact, GROUPS, (In("uuid", ["g-0007", "g-3000"]), HOLDS), ("uuid",), limit=10),
     Select(Fact, GROUPS, (Touches(["s7", "t9"]), HOLDS), ("uuid",), limit=10),
@@ -100,13 +102,14 @@ async def test_every_index_is_as_the_statements_spell_it(store):
     used = set()
     for kind, indexes in INDEXES.items():
         for index in indexes:
-            where = [Compare(key.column, "=", "x") for key in index.keys if key.is_sought]
+            sought = [key for place, key in enumerate(index.keys) if not (place and key.is_ordered)]
+            where = [Compare(key.column, "=", "x") for key in sought]
             where += [Compare(index.only, "=", True)] if index.only else []
-            order = tuple(key.column for key in index.keys if not key.is_sought)
+            order = tuple(key.column for key in index.keys[len(sought) :])
             plan = await steps(store, reads.bodies(store.schema, Select(kind, None, tuple(where), order, limit=1)))
 
             (scan,) = (step for step in plan if "Index Name" in step)
-            assert scan["Index Cond"].count(" = ") == sum(key.is_sought for key in index.keys), index
+            assert scan["Index Cond"].count(" = ") == len(sought), index
             assert not any(step["Node Type"] == "Sort" for step in plan), index
             used.add(scan["Index Name"])
     assert {name.rpartition("_")[2] for name in made - used} == {"tokens", "pending", "pkey"}

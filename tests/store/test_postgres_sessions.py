@@ -7,7 +7,7 @@ import psycopg
 import pytest
 
 from memory.core import Memory
-from store.protocol import StaleVersion, StoreUnavailable
+from store.protocol import ChangeSet, StaleVersion, StoreUnavailable
 from store.query import Select
 from store.records import Fact
 from store.threads import working_for
@@ -69,6 +69,19 @@ async def test_a_cancelled_read_stops_on_the_server(postgres, address):
             reading.cancel()
             await until_blocked(postgres, 0)
             assert await entity_uuids(store) == []
+
+
+async def test_a_cancelled_commit_that_has_begun_is_finished(postgres):
+    erasing = ChangeSet(adding("", 2).group, erase_group=True)
+    async with opened(postgres.address) as store:
+        await store.commit(0, adding("a", 1))
+        with facts_locked(postgres):
+            writing = asyncio.create_task(store.commit(1, erasing))
+            await until_blocked(postgres, 1)
+            writing.cancel()
+            # Long enough for a read to be stopped.
+            await asyncio.sleep(0.3)
+    assert run_sql(postgres.address, "SELECT version FROM everwas.everwas_group") == [(2,)]
 
 
 async def test_one_groups_slow_reads_leave_connections_for_others(postgres):

@@ -117,11 +117,10 @@ CREATE INDEX everwas_link_page ON everwas_link (
     group_id, hashtextextended(encode(type, 'hex'), 1), substr(uuid, 1, 4096)
 );
 CREATE INDEX everwas_link_source ON everwas_link (
-    hashtextextended(encode(source, 'hex'), 2), hashtextextended(encode(type, 'hex'), 2),
-    hashtextextended(encode(target, 'hex'), 2)
+    hashtextextended(encode(source, 'hex'), 2), hashtextextended(encode(type, 'hex'), 2), substr(target, 1, 4096)
 );
 CREATE INDEX everwas_link_target ON everwas_link (
-    hashtextextended(encode(target, 'hex'), 3), hashtextextended(encode(type, 'hex'), 3)
+    hashtextextended(encode(target, 'hex'), 3), hashtextextended(encode(type, 'hex'), 3), substr(source, 1, 4096)
 );
 
 CREATE TABLE everwas_job (
@@ -155,9 +154,7 @@ CREATE TABLE everwas_shelved_claim (
     owner_uuid bytea NOT NULL, episode_uuid bytea, shape bytea NOT NULL, body bytea NOT NULL, PRIMARY KEY (uuid)
 );
 CREATE INDEX everwas_shelved_claim_page ON everwas_shelved_claim (group_id, substr(uuid, 1, 4096));
-CREATE INDEX everwas_shelved_claim_episode ON everwas_shelved_claim (
-    hashtextextended(encode(episode_uuid, 'hex'), 1), hashtextextended(encode(shelf_uuid, 'hex'), 1)
-);
+CREATE INDEX everwas_shelved_claim_episode ON everwas_shelved_claim (hashtextextended(encode(episode_uuid, 'hex'), 1));
 CREATE INDEX everwas_shelved_claim_place ON everwas_shelved_claim (
     hashtextextended(encode(shelf_uuid, 'hex'), 2), (place + 2)
 );

@@ -83,7 +83,7 @@ async def test_cypher_is_offered_only_to_an_admin_of_all_on_a_store_that_has_it(
     await ask(api.acting_as(Role.ADMIN, ["g"]), WHERE)
     await ask(api, WHERE, time={"knownAt": "2020"})
     offered = ["cypher" in {definition["name"] for definition in request["tools"]} for request in model.requests]
-    assert offered == [store.name != "sqlite", False, False]
+    assert offered == [store.name in ("neo4j", "falkordb"), False, False]
 
 
 @pytest.mark.any_store
