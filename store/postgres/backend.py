@@ -24,6 +24,7 @@ T = TypeVar("T")
 # Work on more rows or values than this leaves the event loop.
 _INLINE_SIZE = 500
 _STATEMENT_SIZE = 10
+_BYTES_A_ROW = 400
 _DECODERS: dict[type[Record], Callable[[bytes], Any]] = {kind: msgspec.json.Decoder(kind).decode for kind in KINDS}
 
 
@@ -37,12 +38,9 @@ class PostgresStore:
         self._notices = Notices(address)
 
     async def select(self, queries: Sequence[Select[R]]) -> list[list[R]]:
-        def decoded() -> list[list[R]]:
-            decoders = (_DECODERS[query.kind] for query in queries)
-            return [[decode(body) for (body,) in rows_of(rows)] for decode, rows in zip(decoders, results, strict=True)]
-
-        results = await self._read(queries, reads.bodies)
-        return await _off_the_loop_if_large(sum(result.ntuples for result in results), decoded)
+        found = [[body for (body,) in rows_of(result)] for result in await self._read(queries, reads.bodies)]
+        size = sum(sum(map(len, bodies)) for bodies in found) // _BYTES_A_ROW
+        return await _off_the_loop_if_large(size, lambda: list(map(_decoded, queries, found)))
 
     async def count(self, queries: Sequence[Select[Record]]) -> list[int]:
         return [rows_of(result)[0][0] for result in await self._read(queries, reads.count)]
@@ -62,9 +60,8 @@ class PostgresStore:
             size, lambda: writes.commit(self.schema, expected_version, changes, mark)
         )
         notice = self._notices.of_commit(group_id)
-        with suppress(ConnectionLost), failures(self._address):
-            async with self._pool.connection() as connection:
-                await connection.transact(statements, notice)
+        with suppress(ConnectionLost):
+            await self._try(statements, notice)
             return
         try:
             await self._transact(statements, notice)
@@ -100,11 +97,21 @@ class PostgresStore:
             return await self._transact(statements)
 
     async def _transact(self, statements: Sequence[Statement], notice: Statement | None = None) -> Results:
-        for _ in range(2):
-            with suppress(ConnectionLost), failures(self._address):
-                async with self._pool.connection() as connection:
-                    return await connection.transact(statements, notice)
-        raise StoreUnavailable(f"{self._address} keeps dropping the connection. Check that it is running.")
+        with suppress(ConnectionLost):
+            return await self._try(statements, notice)
+        try:
+            return await self._try(statements, notice)
+        except ConnectionLost as lost:
+            raise StoreUnavailable(f"{self._address} keeps dropping the connection: {lost}. See its log.") from lost
+
+    async def _try(self, statements: Sequence[Statement], notice: Statement | None) -> Results:
+        with failures(self._address):
+            async with self._pool.connection() as connection:
+                return await connection.transact(statements, notice)
+
+
+def _decoded(query: Select[R], bodies: list[bytes]) -> list[R]:
+    return list(map(_DECODERS[query.kind], bodies))
 
 
 def _size(query: Select[Record]) -> int:

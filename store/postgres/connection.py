@@ -93,7 +93,7 @@ class Connection:
             while not libpq.is_busy():
                 result = libpq.get_result()
                 if self.is_lost:
-                    raise psycopg.OperationalError("the connection was lost")
+                    raise psycopg.OperationalError(libpq.get_error_message() or "the connection was lost")
                 if result and result.status == ExecStatus.PIPELINE_SYNC:
                     self.is_waiting = False
                     return results

@@ -31,13 +31,13 @@ def failures(address: Address) -> Iterator[None]:
     except (errors.SerializationFailure, errors.DeadlockDetected, errors.UniqueViolation) as error:
         raise StaleVersion from error
     except errors.ProgramLimitExceeded as error:
-        raise StoreFull(f"PostgreSQL cannot hold this: {_cause(error)}. Use shorter uuids, or send less.") from error
+        raise StoreFull(f"PostgreSQL cannot hold this: {cause_of(error)}. Use shorter uuids, or send less.") from error
     except _OUTAGES as error:
         raise StoreUnavailable(_explained(address, error)) from error
 
 
 def _explained(address: Address, error: psycopg.Error) -> str:
-    cause = _cause(error)
+    cause = cause_of(error)
     if error.sqlstate:
         return f"{address} answered: {cause}. {_ADVICE.get(type(error), 'See its log.')}"
     # An error in connecting comes with no code.
@@ -46,6 +46,6 @@ def _explained(address: Address, error: psycopg.Error) -> str:
     return f"{address} cannot be reached: {cause}. Check that it is running, and the URL."
 
 
-def _cause(error: psycopg.Error) -> str:
+def cause_of(error: psycopg.Error) -> str:
     """Further lines may quote stored data."""
     return (error.diag.message_primary or str(error)).partition("\n")[0].rstrip(".")

@@ -11,8 +11,11 @@ from collections.abc import AsyncIterator, Hashable
 from contextlib import asynccontextmanager
 from weakref import WeakValueDictionary
 
+import psycopg
+
 from store.postgres.address import Address
 from store.postgres.connection import Connection
+from store.postgres.failures import cause_of
 from store.protocol import StoreUnavailable
 from store.threads import working_for
 
@@ -51,12 +54,12 @@ class Pool:
             raise
         try:
             yield connection
-        except Exception as error:
+        except psycopg.Error as error:
             if not connection.is_lost:
                 raise
             # Whatever ended it has most likely ended the others.
             self._close_idle(before=time.monotonic())
-            raise ConnectionLost from error
+            raise ConnectionLost(cause_of(error)) from error
         finally:
             if connection.is_waiting and not connection.is_lost:
                 ending = asyncio.create_task(connection.wind_up())

@@ -5,11 +5,12 @@ from contextlib import contextmanager
 
 import psycopg
 import pytest
+from msgspec.structs import replace
 
 from memory.core import Memory
-from store.protocol import ChangeSet, StaleVersion, StoreUnavailable
-from store.query import Select
-from store.records import Fact
+from store.protocol import ChangeSet, Put, StaleVersion, StoreUnavailable
+from store.query import In, Select
+from store.records import Entity, Fact
 from store.threads import working_for
 from tests.support.direct import adding, entity_uuids, opened
 from tests.support.postgres import run_sql, until
@@ -117,6 +118,28 @@ async def test_connections_that_the_server_drops_are_replaced_unnoticed(postgres
             await until_blocked(postgres, 1)
             postgres.as_superuser(drop)
         assert (await reading, await entity_uuids(store)) == ([[]], ["a", "b"])
+
+
+async def test_a_connection_that_is_dropped_again_is_an_outage(postgres):
+    async with opened(postgres.address) as store:
+        with facts_locked(postgres):
+            reading = asyncio.create_task(store.select(FACTS))
+            for _ in range(2):
+                await until_blocked(postgres, 1)
+                postgres.as_superuser(f"SELECT pg_terminate_backend(pid, 10000) {OURS}")
+            with pytest.raises(StoreUnavailable, match="keeps dropping the connection"):
+                await reading
+        assert await store.select(FACTS) == [[]]
+
+
+async def test_what_is_larger_than_any_buffer_goes_both_ways(address):
+    large = adding("a", 1)
+    entity = replace(large.inserts[0].record, summary="海\0" * 1_000_000)
+    large.inserts = [Put(entity)]
+    many = In("uuid", ["a", *(f"{number:0500}" for number in range(5000))])
+    async with opened(address) as store:
+        await store.commit(0, large)
+        assert await store.select([Select(Entity, None, (many,))] * 3) == [[entity]] * 3
 
 
 async def test_a_roles_limits_are_explained_and_lifted_with_no_restart(postgres):

@@ -232,7 +232,7 @@ class PostgresServer(Server):
         debian = ":".join(map(str, sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)))
         if not (initdb := shutil.which("initdb") or shutil.which("initdb", path=debian)):
             raise RuntimeError("PostgreSQL is not installed. On Debian, run: apt-get install postgresql")
-        return Path(initdb).parent
+        return Path(initdb).resolve().parent
 
     def command(self):
         settings = (f"--{name}={value}" for name, value in self.settings.items())
