@@ -1,4 +1,7 @@
-"""Loads generated facts into one group on PostgreSQL in steps, and prints a row of figures after each."""
+"""Loads generated facts into one group on PostgreSQL in steps, and prints a row of figures after each.
+
+The entities are drawn from those of the whole run, so early steps have more of them, and more bytes, to a fact.
+"""
 
 import argparse
 import asyncio

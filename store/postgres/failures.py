@@ -20,7 +20,7 @@ _ADVICE: dict[type[psycopg.Error], str] = {
     errors.UntranslatableCharacter: "Name a schema that the database's encoding can spell.",
     errors.RaiseException: "Upgrade Everwas.",
 }
-_OUTAGES = (psycopg.OperationalError, psycopg.InternalError, psycopg.InterfaceError, *_ADVICE)
+_OUTAGES = (psycopg.OperationalError, psycopg.InternalError, psycopg.InterfaceError)
 
 
 @contextmanager
@@ -32,7 +32,9 @@ def failures(address: Address) -> Iterator[None]:
         raise StaleVersion from error
     except errors.ProgramLimitExceeded as error:
         raise StoreFull(f"PostgreSQL cannot hold this: {cause_of(error)}. Use shorter uuids, or send less.") from error
-    except _OUTAGES as error:
+    except psycopg.Error as error:
+        if not isinstance(error, (*_OUTAGES, *_ADVICE)):
+            raise
         raise StoreUnavailable(_explained(address, error)) from error
 
 

@@ -44,7 +44,11 @@ QUERIES = [
 def facts_of(group_id, count):
     def put(n):
         relation = "rare" if n == count - 1 else f"r{n % 2}"
-        ids = {"uuid": f"{group_id}-{n:04}", "group_id": group_id, "source": f"s{n}" if n % 2 else "hub"}
+        ids = {
+            "uuid": f"{group_id}-{n:04}",
+            "group_id": group_id,
+            "source": f"s{n}" if n % 2 or group_id != "g" else "hub",
+        }
         times = {"created_at": n, "recorded_at": n, "end": n}
         fact = Fact(**ids, **times, target=f"t{n}", name=relation, name_key=relation, sentence="s", replaces=n == 8)
         return Put(fact, f"w{n}" * (group_id == "g"))
