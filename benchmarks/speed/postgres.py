@@ -1,7 +1,6 @@
 """A page, an upsert and a search on PostgreSQL, against the same on SQLite. The facts and vectors are generated."""
 
 import asyncio
-import random
 from collections.abc import Iterator
 from contextlib import ExitStack
 from functools import partial
@@ -25,6 +24,7 @@ FACTS, ROUNDS, REQUESTS = 100_000, 10, 20
 # Debian's own settings, where the tests' server has others.
 SETTINGS = {"synchronous_commit": "on"}
 _VECTORS_A_COMMIT = 10_000
+_A_FACT_OF = 'query($name: String!) { entity(groupId: "bench", name: $name) { edges(first: 1) { nodes { uuid } } } }'
 
 
 async def fill_vectors(address: str) -> None:
@@ -40,12 +40,9 @@ async def fill_vectors(address: str) -> None:
         await store.close()
 
 
-def cursors(everwas: Client, count: int) -> list[dict[str, str]]:
-    """At uuids anywhere, but so near the end that the page would be short."""
-    chance = random.Random(count)
-    places = [{"after": f"{chance.randrange(2**30, 2**32):08x}-0000-4000-8000-{0:012}"} for _ in range(count)]
-    assert len(everwas(page_query("uuid"), **min(places, key=lambda place: place["after"]))["nodes"]) == 100
-    return places
+def cursors(everwas: Client, rows: list[dict[str, Any]]) -> list[dict[str, str]]:
+    """At a fact of each row's object. Uuids come in clusters, so random ones would keep leading to a few pages."""
+    return [{"after": everwas(_A_FACT_OF, name=row["object"])["edges"]["nodes"][0]["uuid"]} for row in rows]
 
 
 def again(rows: list[dict[str, Any]], word: str) -> list[dict[str, Any]]:
@@ -69,18 +66,17 @@ def _measure(scratch: Path) -> Iterator[Figure]:
         searches = [{"query": query_about(row)} for row in rows]
         best = [everwas(SEARCH, **searches[0])["edges"] for everwas in servers]
         assert all(rows[0]["subject"] in hit["node"]["fact"] for hits in best for hit in hits[:1])
-        places = cursors(servers[0], len(rows))
         cases = {
-            "A page of 100 facts": (page_query(PAGE_FIELDS), places),
-            "Hybrid search": (SEARCH, searches),
-            "One durable upsert, with its vectors": (UPSERT, again(rows, "again")),
+            "A page of 100 facts": (page_query(PAGE_FIELDS), [cursors(everwas, rows) for everwas in servers]),
+            "Hybrid search": (SEARCH, [searches] * 2),
+            "One durable upsert, with its vectors": (UPSERT, [again(rows, "again")] * 2),
         }
         for what, (document, variables) in cases.items():
             times: list[list[float]] = [[], []]
             # In turns, so that a slow spell of the machine falls on both.
             for turn in range(ROUNDS):
-                for everwas, own in zip(servers, times, strict=True):
-                    own += everwas.times(document, variables[turn::ROUNDS])
+                for everwas, sent, taken in zip(servers, variables, times, strict=True):
+                    taken += everwas.times(document, sent[turn::ROUNDS])
             yield _compared(what, *map(median, times))
 
 

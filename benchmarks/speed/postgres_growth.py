@@ -37,9 +37,9 @@ def _steps(facts: int) -> list[int]:
 
 
 def _requests(address: str, file: Path, size: int, embedder: str) -> Iterator[str]:
-    rows = sample_triples(file, _REQUESTS)
+    rows, others = sample_triples(file, _REQUESTS), sample_triples(file, _REQUESTS, seed=2)
     with serving(address, embedder, request_seconds=_PATIENCE_SECONDS) as everwas:
-        yield f"{everwas.median(page_query(PAGE_FIELDS), cursors(everwas, _REQUESTS)):.1f}"
+        yield f"{everwas.median(page_query(PAGE_FIELDS), cursors(everwas, others)):.1f}"
         yield f"{everwas.median(BY_NAME, ({'name': row['object']} for row in rows)):.1f}"
         yield f"{everwas.median(UPSERT, again(rows, f'at {size}')):.1f}"
         paths, searches = [{"start": row["subject"]} for row in rows], [{"query": query_about(row)} for row in rows]
