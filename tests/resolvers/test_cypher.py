@@ -19,8 +19,8 @@ async def graph(api):
     return api
 
 
-@pytest.mark.stores("sqlite")
-async def test_sqlite_has_none(api):
+@pytest.mark.stores("sqlite", "postgresql")
+async def test_a_sql_store_has_none(api):
     assert (await api.error(CYPHER, text="RETURN 1")).code == "UNSUPPORTED"
 
 
