@@ -6,9 +6,7 @@ from contextlib import suppress
 from secrets import token_bytes
 from typing import Any, TypeVar
 
-import msgspec
-
-from store.kinds import KINDS
+from store.pieces.decoding import ROW_SEPARATOR, decode_rows
 from store.postgres import migrating, reads, writes
 from store.postgres.address import Address
 from store.postgres.columns import Schema, Statement, rows_of
@@ -25,11 +23,11 @@ T = TypeVar("T")
 _INLINE_SIZE = 500
 _STATEMENT_SIZE = 10
 _BYTES_A_ROW = 400
-_DECODERS: dict[type[Record], Callable[[bytes], Any]] = {kind: msgspec.json.Decoder(kind).decode for kind in KINDS}
 
 
 class PostgresStore:
     name = "postgresql"
+    format_version = 2
 
     def __init__(self, address: Address, schema: Schema) -> None:
         self.schema = schema
@@ -111,7 +109,7 @@ class PostgresStore:
 
 
 def _decoded(query: Select[R], bodies: list[bytes]) -> list[R]:
-    return list(map(_DECODERS[query.kind], bodies))
+    return decode_rows(ROW_SEPARATOR.encode().join(bodies), query.kind)
 
 
 def _size(query: Select[Record]) -> int:

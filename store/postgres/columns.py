@@ -14,7 +14,7 @@ from psycopg.adapt import PyFormat, Transformer
 from psycopg.postgres import types
 from psycopg.sql import Identifier
 
-from store.kinds import KINDS
+from store.kinds import ALL_KINDS
 from store.records import Record
 
 _INSTANTS = "created_at valid_at start end expired_at recorded_at replaced_at due_at turn removed_at"
@@ -24,7 +24,7 @@ _TYPES = {
     "confidence": "float8",
     "tokens": "text",
 }
-_NAMES = {kind: "everwas" + re.sub("[A-Z]", r"_\g<0>", kind.__name__).lower() for kind in KINDS}
+_NAMES = {kind: "everwas" + re.sub("[A-Z]", r"_\g<0>", kind.__name__).lower() for kind in ALL_KINDS}
 
 
 class Schema:

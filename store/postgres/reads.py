@@ -48,7 +48,7 @@ class _Read:
         if name in ("vector", "embedded") and kind in EMBEDDED_KINDS:
             value = "v.vector" if name == "vector" else "v.vector IS NOT NULL"
             return f"(SELECT {value} FROM {self._schema.vectors(kind)} AS v WHERE v.uuid = r.uuid)"
-        if name not in kind.COLUMNS:
+        if name not in kind.all_columns():
             raise ValueError(f"{kind.__name__} has no column {name!r}")
         return f'r."{name}"'
 

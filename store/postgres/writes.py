@@ -4,10 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from operator import attrgetter
 
-import msgspec
-
 from store.bookkeeping import Group
-from store.kinds import EMBEDDED_KINDS, INDEXED_KINDS, KINDS
+from store.kinds import ALL_KINDS, EMBEDDED_KINDS, INDEXED_KINDS
+from store.pieces.encoding import encode_record
 from store.postgres.columns import Parameters, Schema, Statement
 from store.postgres.indexes import INDEXES
 from store.postgres.migrating import STEPS
@@ -17,7 +16,6 @@ from store.records import Record
 # A group's row keeps a random mark of each of its latest commits, by which a writer that lost the reply finds its own.
 MARK_BYTES = 8
 MARKS_KEPT = 32
-_encode = msgspec.json.Encoder().encode
 
 
 def commit(schema: Schema, expected_version: int, changes: ChangeSet, mark: bytes) -> list[Statement]:
@@ -48,7 +46,7 @@ def _new_version(schema: Schema, expected_version: int, group: Group, mark: byte
     """Its lock on the group's row makes the group's writers take turns."""
     parameters, table = Parameters(), schema.table(Group)
     row = {name: parameters.one(name, getattr(group, name)) for name in Group.COLUMNS}
-    row |= {"body": parameters.one("body", _encode(group)), "marks": parameters.one("marks", mark)}
+    row |= {"body": parameters.one("body", encode_record(group)), "marks": parameters.one("marks", mark)}
     changed = row | {"marks": f"substr({row['marks']} || r.marks, 1, {MARK_BYTES * MARKS_KEPT})"}
     change = f"SET {', '.join(map(' = '.join, changed.items()))}"
     change += f" WHERE r.uuid = {row['uuid']} AND r.version = {parameters.one('version', expected_version)}"
@@ -64,7 +62,7 @@ def _new_version(schema: Schema, expected_version: int, group: Group, mark: byte
 
 
 def _erasures(schema: Schema, group_id: str) -> Iterator[Statement]:
-    for kind in KINDS:
+    for kind in ALL_KINDS:
         if kind is not Group:
             parameters = Parameters()
             where = f"WHERE r.group_id = {parameters.one('group_id', group_id)}"
@@ -117,7 +115,7 @@ def _by_kind(puts: Iterable[Put]) -> Iterable[tuple[type[Record], list[Put]]]:
 
 
 def _columns(kind: type[Record]) -> tuple[str, ...]:
-    return (*kind.COLUMNS, "tokens", "body") if kind in INDEXED_KINDS else (*kind.COLUMNS, "body")
+    return (*kind.all_columns(), "tokens", "body") if kind in INDEXED_KINDS else (*kind.all_columns(), "body")
 
 
 def _listed(columns: Sequence[str]) -> str:
@@ -130,7 +128,7 @@ def _given(parameters: Parameters, puts: Sequence[Put], columns: Sequence[str]) 
     def values(column: str) -> Iterable[object]:
         if column == "tokens":
             return (put.tokens for put in puts)
-        return map(_encode if column == "body" else attrgetter(column), records)
+        return map(encode_record if column == "body" else attrgetter(column), records)
 
     return f"unnest({', '.join(parameters.many(name, values(name)) for name in columns)}) AS given ({_listed(columns)})"
 
