@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from memory.common.access import Grant
-from memory.common.when import When
+from memory.common.when import Span, When
 from memory.core import Memory
 from memory.embedding.passages import EpisodePassage
 from memory.loops.findings import Findings
@@ -67,6 +67,8 @@ class Conclusion:
     only_quotes: bool = False
     # The parts of `episodes` that it quotes, if the engine knows them.
     passages: Sequence[EpisodePassage] = ()
+    # The time that the question itself names, if the engine knows it.
+    period: Span | None = None
 
 
 class AskRun(Run):

@@ -9,7 +9,7 @@ from memory.common.errors import BadInput, LimitExceeded
 from memory.core import Memory
 from memory.embedding.passages import EpisodePassage
 from memory.loops.ask_run import AskRun, Basis, Conclusion, Outcome, Question
-from memory.loops.cited_passages import cited_passages, sources_in_force
+from memory.loops.cited_passages import cited_passages, cited_sources
 from memory.loops.service import Loops
 from memory.loops.steps import StepLog, TextDelta
 from memory.search.speaker import find_speakers
@@ -80,9 +80,10 @@ async def _with_checked_citations(run: AskRun, conclusion: Conclusion, engine: E
         outcome = Outcome.NO_EVIDENCE
     entities, facts = evidence.entities.among(conclusion.entities), evidence.facts.among(conclusion.facts)
     cited = [episode.uuid for episode in evidence.episodes.among(conclusion.episodes)]
-    found = (*await run.records(Episode, cited), *await sources_in_force(run, facts))
+    quoting, sources = await cited_sources(run, conclusion, facts)
+    found = (*await run.records(Episode, cited), *sources)
     episodes = list({episode.uuid: episode for episode in found}.values())
-    passages = await cited_passages(run, conclusion, facts, episodes)
+    passages = await cited_passages(run, conclusion, quoting, episodes)
     nodes = [*(entity.uuid for entity in entities), *(episode.uuid for episode in episodes)]
     run.log.add(StepKind.FINISH, conclusion.text, nodes=nodes, edges=(fact.fact_uuid for fact in facts))
     if outcome is not Outcome.ANSWERED or not (facts or cited or entities or evidence.has_figures):

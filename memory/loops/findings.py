@@ -15,7 +15,7 @@ from store.records import AnyFact, Entity, Episode, TextSpan
 
 _LISTED = 5
 _LINE_CHARS = 160
-_SOURCES_A_FACT = 3
+SOURCES_A_FACT = 3
 _EPISODE_CHARS = 1500
 
 
@@ -138,7 +138,7 @@ def sources_of(facts: Sequence[AnyFact]) -> list[str]:
 def _cited_sources(fact: AnyFact) -> Sequence[str]:
     """Of many, the first and the latest, among which is a document's version in force."""
     uuids = fact.episode_uuids
-    return (*uuids[:1], *uuids[1:][1 - _SOURCES_A_FACT :]) if fact.shelf else uuids[:_SOURCES_A_FACT]
+    return (*uuids[:1], *uuids[1:][1 - SOURCES_A_FACT :]) if fact.shelf else uuids[:SOURCES_A_FACT]
 
 
 def counted(count: int, one: str, many: str) -> str:

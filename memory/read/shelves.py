@@ -4,10 +4,11 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 from memory.common.indexing import Facet, having
 from memory.common.limits import check_first
-from memory.common.shelves import with_only, with_shelved
+from memory.common.shelves import shape_of, with_only, with_shelved
 from memory.read.history import standing_at, versions
 from memory.read.paging import Listing, Page
 from memory.read.reader import Reader
@@ -31,6 +32,18 @@ async def with_all_sources(reader: Reader, fact: AnyFact) -> AnyFact:
         return fact
     rows = await reader.select(Select(ShelvedClaim, (fact.group_id,), _on_shelf(fact), ("place",)))
     return with_only(fact, [row.claim for row in rows])
+
+
+async def with_sources_before(reader: Reader, fact: AnyFact, moment: Instant, most: int) -> AnyFact:
+    """Gives the fact with at least the last `most` claims at hand that supported it before the moment."""
+    if not fact.shelf:
+        return fact
+    where, groups = (*_on_shelf(fact), Compare("turn", "<", moment)), (fact.group_id,)
+    queries = [
+        Select(ShelvedClaim, groups, (*where, Compare("shape", "=", shape)), ("turn", "place"), True, limit=most)
+        for shape in {shape_of(claim) for claim in fact.claims if claim.supports and claim.episode}
+    ]
+    return with_shelved(fact, chain.from_iterable(await asyncio.gather(*map(reader.select, queries))))
 
 
 async def entity_with_claims_of(reader: Reader, entity: Entity, episodes: Collection[str]) -> Entity:

@@ -112,7 +112,7 @@ async def _answer_from_graph(run: AskRun, attempt: _Attempt) -> Conclusion | Non
     for question in attempt.parses:
         await _look_up(run, question)
         if conclusion := await answer_directly(run, question):
-            return conclusion
+            return replace(conclusion, period=question.timing.window)
     if settled and settled[0][1].doubt >= 1:
         run.think(f"No chain of relations accounts for “{settled[0][1].most_doubted}”.")
     return None
@@ -175,6 +175,7 @@ async def _answer_from_path(run: AskRun, reading: Reading, attempt: _Attempt) ->
             f"{short_answer(reading, answers, result.is_partial, now)} {fact_sentences(run, list(facts.values()))}",
             entities=[paths[0].entity.uuid for paths in answers[:MOST_ENTITIES]],
             facts=list(facts),
+            period=question.timing.window,
         )
     if not attempt.refusal and (nearest := fact_sentences(run, await _nearest_facts(run, reading, result.paths))):
         attempt.refusal = f"Nothing that is recorded fits the question. The nearest: {nearest}"

@@ -17,7 +17,7 @@ from store.instants import BEGINNING, FOREVER, Instant
 from store.query import Compare
 from store.records import Entity, Fact
 
-# Of a triple's facts that were over by a statement's dates, it is compared with the first and this many of the last.
+# Of the facts that were over by a statement's dates, it is compared with the first and this many of the last.
 _LAST_SPELLS = 3
 # A job's steps are erased with any fact that they list, so they list few.
 _MOST_SHOWN = 10
@@ -28,7 +28,7 @@ async def stored_facts(
 ) -> list[Fact]:
     draft, new = run.staging.trial.draft, run.staging.new_uuids
     since: dict[Series, Instant] = {}
-    own: set[Series] = set()
+    with_past: set[Series] = set()
     for statement in statements:
         subject, (effect, *dates) = entities[statement.subject].uuid, statement.timing
         if subject in new:
@@ -36,16 +36,18 @@ async def stored_facts(
         touched = relations_touched(statement, phrases)
         wanted = [series for relation in touched for series in _between(statement, relation, entities)]
         wanted = [series for series in wanted if new.isdisjoint(series.values)]
-        own.update(wanted)
+        with_past.update(wanted)
         if statement.sole or effect in (Effect.REPLACES, Effect.RECALLS):
-            wanted.append(
-                (incoming if statement.relation.flipped else outgoing)(subject, fold(statement.relation.name))
-            )
+            timeline = (incoming if statement.relation.flipped else outgoing)(subject, fold(statement.relation.name))
+            wanted.append(timeline)
+            if effect is Effect.REPLACES:
+                # A job that is over by now still shows that a move back is one.
+                with_past.add(timeline)
         times = (run.episode.valid_at, *(date.at for date in dates if date))
         for series in wanted:
             since[series] = min(BEGINNING if effect is Effect.RETRACTS else min(times), since.get(series, FOREVER))
     queries = queries_since(draft, since)
-    for series in own:
+    for series in with_past:
         is_over = Compare("end", "<", since[series]), Compare("holds", "=", True)
         queries += series.first(draft, 1, *is_over), series.last(draft, _LAST_SPELLS, *is_over)
     facts = sorted(await facts_found(draft, queries), key=attrgetter("arrival"))
