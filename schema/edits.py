@@ -1,15 +1,16 @@
 """What corrections, merges and deletes take and give."""
 
+from collections.abc import Collection
+
 import strawberry
 from msgspec import UNSET
 from strawberry import ID, Maybe
 
 from memory.edit.corrections import Patch
-from memory.edit.erase.erase import Erased
 from schema.connections import Connection, Paged
+from schema.context import Info
 from schema.facts import EntityEdge
 from schema.fields import described
-from schema.ids import global_id
 from schema.nodes import CommunityNode, EntityNode, EpisodicNode
 from schema.scalars import JSON, Moment
 from store.records import Entity, Episode, Fact
@@ -53,22 +54,15 @@ class DeletePayload:
         "The `id` of each record that is gone, for a client to drop from its cache.", graphql_type=list[ID]
     )
     reopened: list[Fact] = described("Facts that a deleted record had cut short.", graphql_type=list[EntityEdge])
-    erased: strawberry.Private[Erased]
+    sources: strawberry.Private[Collection[str]]
 
     @strawberry.field(
         graphql_type=list[EpisodicNode],
         description="Sources of the deleted records that search can still find. Delete them too to erase their words.",
     )
-    async def remaining_episodes(self) -> list[Episode]:
-        return await self.erased.remaining_episodes()
-
-
-def delete_payload(erased: Erased) -> DeletePayload:
-    return DeletePayload(
-        deleted_ids=list(map(global_id, erased.deleted)),
-        reopened=erased.reopened,
-        erased=erased,
-    )
+    async def remaining_episodes(self, info: Info) -> list[Episode]:
+        found = await info.context.reader.get(Episode, self.sources)
+        return sorted(found.values(), key=lambda episode: episode.arrival)
 
 
 @strawberry.type(description="What `deleteGroup` erased.")

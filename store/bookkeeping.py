@@ -19,6 +19,21 @@ class Leftovers(Value, frozen=True, kw_only=True):
     read_by_jobs: tuple[str, ...] = ()
     # The shelves of erased records.
     shelves: tuple[str, ...] = ()
+    # Forgotten words that episodes may still repeat, and the uuid of the last episode that was searched for them.
+    echoed: tuple[str, ...] = ()
+    echoed_after: str = ""
+
+
+class Erasing(Value, frozen=True, kw_only=True):
+    """A request to erase the records with these uuids."""
+
+    forgotten: tuple[str, ...] = ()
+    edges: tuple[str, ...] = ()
+    with_episodes: bool = False
+    nodes: tuple[str, ...] = ()
+    began_at: Instant = 0
+    # Until then it is left to the caller who asked for it, who is told what it erased.
+    held_until: Instant = 0
 
 
 class Group(Record, frozen=True, kw_only=True):
@@ -44,6 +59,8 @@ class Group(Record, frozen=True, kw_only=True):
     # False for a group of format 1 whose history is not yet shrunk.
     has_shelves: bool = False
     leftovers: Leftovers | None = None
+    # The request that is being carried out in several writes.
+    erasing: Erasing | None = None
 
 
 class ChangeKind(StrEnum):

@@ -16,7 +16,7 @@ from memory.common.terms import terms
 from store.bookkeeping import Merge
 from store.jobs import Job
 from store.query import HasToken
-from store.records import Community, Entity, Episode, EpisodeSource, FactVersion, Record, Saga
+from store.records import Community, Entity, Episode, EpisodeSource, FactClaim, FactVersion, PastFact, Record, Saga
 
 _CHARS_A_RECORD = 200
 
@@ -129,6 +129,9 @@ def _facets(record: Record) -> Iterator[tuple[Facet, Iterable[str]]]:
         case FactVersion():
             yield Facet.SOURCE, _claimants(record)
             yield Facet.SUPPORT, record.episode_uuids
+            # A caller's or a correction's sentence may repeat any source of the fact, and a shelf hides those.
+            if isinstance(record, PastFact) and record.shelf and any(map(_rewords, record.claims)):
+                yield Facet.SOURCE, (record.fact_uuid,)
         case Entity():
             yield Facet.SOURCE, _claimants(record)
             yield Facet.NAME, (record.name_key, *map(fold, record.aliases))
@@ -145,6 +148,10 @@ def _facets(record: Record) -> Iterator[tuple[Facet, Iterable[str]]]:
             yield Facet.SOURCE, [item.uuid for item in held]
             yield Facet.SOURCE, [end for fact in facts for end in (fact.source, fact.target)]
             yield Facet.SOURCE, [source for item in held for source in _claimants(item)]
+
+
+def _rewords(claim: FactClaim) -> bool:
+    return bool(claim.sentence) and not (claim.episode and claim.supports)
 
 
 def _claimants(record: Entity | FactVersion) -> list[str]:

@@ -96,7 +96,8 @@ class ExportWriter:
         self._out = out
         self._digest = sha256()
         self.records = 0
-        self._write(_encode(_Header(FORMAT, FORMAT_VERSION, group)))
+        # Leftovers may hold words that are being forgotten.
+        self._write(_encode(_Header(FORMAT, FORMAT_VERSION, msgspec.structs.replace(group, leftovers=None))))
 
     def add(self, page: Iterable[ExportedRecord]) -> None:
         for record, vector in page:

@@ -18,6 +18,7 @@ from store.records import AnyFact, Entity, Episode, Fact
 from store.shelves import ShelvedClaim
 
 SUPPORTS = Compare("supports", "=", True)
+BY_EPISODE = Compare("episode_uuid", ">", "")
 
 
 def _on_shelf(fact: AnyFact) -> tuple[Condition, ...]:

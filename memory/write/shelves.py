@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from memory.common.indexing import Facet, having
 from memory.common.shelves import LATEST_HELD, LATEST_OF_A_SHAPE, Claim, Holder, shape_of, turn_of, with_shelved
 from memory.read.history import standing_at
-from memory.read.shelves import SUPPORTS, by_owner
+from memory.read.shelves import BY_EPISODE, SUPPORTS, by_owner
 from memory.write.draft import Draft
 from store.instants import Instant
 from store.query import Compare, Condition, In, Select
@@ -63,10 +63,24 @@ async def owners_of_shelved(draft: Draft, episodes: Collection[str]) -> set[str]
 
 async def sources_of(draft: Draft, facts: Collection[Fact]) -> set[str]:
     """Gives the uuids of all the episodes that support the facts, without reading their claims."""
+    return {*await _shelved_episodes(draft, facts, SUPPORTS), *(uuid for fact in facts for uuid in fact.episode_uuids)}
+
+
+async def claimants_of(draft: Draft, facts: Collection[Fact]) -> set[str]:
+    """Like `sources_of`, with the episodes that only ended or corrected the facts."""
+    held = (claim.episode for fact in facts for claim in fact.claims if claim.episode)
+    return {*await _shelved_episodes(draft, facts, BY_EPISODE), *held}
+
+
+async def _shelved_episodes(draft: Draft, facts: Collection[Fact], which: Condition) -> Iterable[str]:
     shelves = {fact.shelf.uuid for fact in facts if fact.shelf}
-    query = Select(ShelvedClaim, (draft.group_id,), (In("shelf_uuid", shelves), SUPPORTS, *standing_at(None)))
-    shelved = await draft.store.tally(query, "episode_uuid") if shelves else {}
-    return {*shelved, *(uuid for fact in facts for uuid in fact.episode_uuids)}
+    query = Select(ShelvedClaim, (draft.group_id,), (In("shelf_uuid", shelves), which, *standing_at(None)))
+    return await draft.store.tally(query, "episode_uuid") if shelves else ()
+
+
+async def with_stand_ins(draft: Draft, record: Owner, episodes: Collection[str]) -> Owner:
+    """Gives the record with the claims at hand that count once those of the episodes are gone, or say less."""
+    return take_down(draft, record, await standing_in(draft, record, episodes, None))
 
 
 async def standing_in(draft: Draft, record: Holder, leaving: Collection[str], at: Instant | None) -> list[ShelvedClaim]:

@@ -14,8 +14,8 @@ from memory.common.attributes import same_json
 from memory.common.concurrency import run_in_thread_if_large
 from memory.common.shelves import Claim, places_of, shelved, trimmed, with_claim
 from memory.read.history import standing_at
+from memory.write import leftovers
 from memory.write.draft import Draft
-from memory.write.leftovers import MOST_AT_ONCE, leave
 from store.bookkeeping import Merge
 from store.query import Compare, In, Select
 from store.records import Entity, Fact, FactVersion, PastFact, Record, RevisionCause, Shelf
@@ -135,11 +135,13 @@ async def _clear_abandoned(draft: Draft) -> None:
 
 async def clear_shelves(draft: Draft, uuids: Collection[str]) -> None:
     for kind in (ShelvedClaim, Restatement) if uuids else ():
-        rows = await draft.read(Select(kind, (draft.group_id,), (In("shelf_uuid", uuids),), limit=MOST_AT_ONCE))
+        rows = await draft.read(
+            Select(kind, (draft.group_id,), (In("shelf_uuid", uuids),), limit=leftovers.MOST_AT_ONCE)
+        )
         for row in (*rows, *draft.staged_matching(kind, In("shelf_uuid", uuids))):
             draft.remove(row)
-        if len(rows) == MOST_AT_ONCE:
-            leave(draft, shelves=uuids)
+        if len(rows) == leftovers.MOST_AT_ONCE:
+            leftovers.leave(draft, shelves=uuids)
 
 
 def _shelves_of(record: Record | None) -> Iterator[str]:

@@ -7,6 +7,7 @@ from functools import partial
 from msgspec.structs import replace
 
 from memory.write.draft import Draft
+from memory.write.leftovers import release_erasing
 from memory.write.old_history import ShelfBuilder, is_unshelved, run_on, shelved_record
 from memory.write.writer import Writer
 from store.bookkeeping import Group
@@ -28,7 +29,9 @@ async def upgrade_history(store: GraphStore, writer: Writer) -> bool:
     """
     has_shrunk = False
     async for group in _each(store, Group, None):
-        if group.leftovers:
+        if group.erasing:
+            await writer.write(group.group_id, None, release_erasing)
+        if group.leftovers or group.erasing:
             await writer.finish_erasing(group.group_id)
         if group.erased or group.has_shelves:
             continue

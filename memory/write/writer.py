@@ -20,6 +20,7 @@ from memory.common.postponing import fetching_outside
 from memory.common.times import Clock
 from memory.write.changesets import Plan, plan
 from memory.write.draft import Draft
+from memory.write.leftovers import is_left_unfinished
 from memory.write.notifier import ChangeNotifier
 from memory.write.revisions import close_revisions
 from memory.write.shelving import close_shelves
@@ -79,7 +80,7 @@ class Writer:
         the returned draft, which has them as they were stored.
         """
         result, draft = await self._write(group_id, actor, change, ticks)
-        if draft.group.leftovers:
+        if is_left_unfinished(draft):
             # A write that only came upon another's leftovers has not failed if they remain.
             is_own = draft.group.leftovers != draft.found_leftovers
             with nullcontext() if is_own else suppress(StoreUnavailable, Conflict):
@@ -87,7 +88,7 @@ class Writer:
         return result, draft
 
     async def finish_erasing(self, group_id: str) -> None:
-        while (await self._write(group_id, None, self._sweep, 1))[1].group.leftovers:
+        while is_left_unfinished((await self._write(group_id, None, self._sweep, 1))[1]):
             continue
 
     async def _write(

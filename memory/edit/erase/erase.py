@@ -19,7 +19,6 @@ from dataclasses import dataclass
 from msgspec.structs import replace
 
 from memory.common.errors import ItemErrors
-from memory.common.indexing import Facet, having
 from memory.common.values import stand_in
 from memory.edit.claims import entity_without, fact_without, is_supported_without
 from memory.edit.erase.scrub_history import scrub_merges
@@ -28,6 +27,7 @@ from memory.edit.erase.withdrawing import (
     clear_shelves_of,
     entities_to_withdraw_from,
     facts_to_withdraw_from,
+    revisions_with_text_of,
     text_of,
     withdraw_from_history,
 )
@@ -66,15 +66,10 @@ class Erased:
     """What a delete did. Its properties are right only once the draft is committed."""
 
     draft: Draft
-    # The uuids of the sources of what was deleted.
+    # The uuids of the sources of what was deleted, if they were asked for.
     sources: set[str]
     # Those whose last fact was deleted.
     stand_ins: list[StandIn]
-
-    async def remaining_episodes(self) -> list[Episode]:
-        """Gives the sources that are still stored. There may be very many, so they are read only on request."""
-        (found,) = await self.draft.store.select([Select(Episode, (self.draft.group_id,), (In("uuid", self.sources),))])
-        return sorted(found, key=lambda episode: episode.arrival)
 
     @property
     def deleted(self) -> list[Record]:
@@ -84,6 +79,15 @@ class Erased:
     def reopened(self) -> list[Fact]:
         draft = self.draft
         return [fact for fact in revised(draft) if (before := draft.stored(Fact, fact.uuid)) and fact.end > before.end]
+
+    def update_reopened(self, reopened: dict[str, Fact]) -> None:
+        """Adds to what earlier parts of the erasure reopened, by uuid, some of which this one changed or deleted."""
+        for before, after in self.draft.changes():
+            if isinstance(after, Fact) and after.uuid in reopened:
+                reopened[after.uuid] = after
+            elif isinstance(before, Fact):
+                reopened.pop(before.uuid, None)
+        reopened.update((fact.uuid, fact) for fact in self.reopened)
 
 
 def deleted_records(draft: Draft) -> list[Record]:
@@ -97,6 +101,12 @@ async def delete_nodes(draft: Draft, uuids: Sequence[str]) -> Erased:
 
 
 async def delete_edges(draft: Draft, uuids: Sequence[str], with_episodes: bool = False) -> Erased:
+    edges = await load_edges(draft, uuids)
+    return await Erasure(draft).run(await with_sources(draft, edges) if with_episodes else edges)
+
+
+async def load_edges(draft: Draft, uuids: Sequence[str]) -> list[Record]:
+    """Refuses the edges that cannot be deleted."""
     records = await load_records(draft, uuids, EDGE_KINDS, "edge")
     chained = await draft.get(Episode, [link.source for link in records if isinstance(link, Link)])
     errors = ItemErrors("uuids")
@@ -104,11 +114,20 @@ async def delete_edges(draft: Draft, uuids: Sequence[str], with_episodes: bool =
         if isinstance(link, Link) and link.type is LinkType.NEXT_EPISODE and chained[link.source].saga_uuid:
             errors.add(index, saga_chain_conflict())
     errors.raise_any()
-    if with_episodes:
-        sources = sorted(await sources_of(draft, [fact for fact in records if isinstance(fact, Fact)]))
-        sources += (link.source for link in records if isinstance(link, Link) and link.type is LinkType.MENTIONS)
-        records += (await draft.get(Episode, sources)).values()
-    return await Erasure(draft).run(records)
+    return records
+
+
+async def with_sources(draft: Draft, edges: Sequence[Record]) -> list[Record]:
+    sources = sorted(await sources_of(draft, [fact for fact in edges if isinstance(fact, Fact)]))
+    sources += (link.source for link in edges if isinstance(link, Link) and link.type is LinkType.MENTIONS)
+    return [*edges, *(await draft.get(Episode, sources)).values()]
+
+
+async def facts_resting_on(draft: Draft, uuids: Sequence[str]) -> list[Fact]:
+    """Gives the facts that would go with these episodes."""
+    named = await draft.get(Episode, uuids)
+    episodes = {episode.uuid for episode in await with_earlier_versions(draft, named.values())}
+    return [fact for fact in await facts_to_withdraw_from(draft, episodes) if not is_supported_without(fact, episodes)]
 
 
 async def delete_group(draft: Draft) -> int:
@@ -122,11 +141,16 @@ async def delete_group(draft: Draft) -> int:
     return sum(counts)
 
 
-async def load_records(draft: Draft, uuids: Sequence[str], kinds: Sequence[type[Record]], noun: str) -> list[Record]:
-    draft.limits.batch("uuids", uuids)
+async def find_records(draft: Draft, uuids: Sequence[str], kinds: Sequence[type[Record]]) -> dict[str, Record]:
     found: dict[str, Record] = {}
     for kind in kinds:
-        found |= await draft.get(kind, set(uuids) - found.keys())
+        found |= await draft.get(kind, [uuid for uuid in uuids if uuid not in found])
+    return found
+
+
+async def load_records(draft: Draft, uuids: Sequence[str], kinds: Sequence[type[Record]], noun: str) -> list[Record]:
+    draft.limits.batch("uuids", uuids)
+    found = await find_records(draft, uuids, kinds)
     errors = ItemErrors("uuids")
     for index, uuid in enumerate(uuids):
         if uuid not in found:
@@ -138,8 +162,11 @@ async def load_records(draft: Draft, uuids: Sequence[str], kinds: Sequence[type[
 class Erasure:
     """One delete, with all that follows from it."""
 
-    def __init__(self, draft: Draft) -> None:
+    def __init__(self, draft: Draft, lists_sources: bool = False, doomed: Collection[str] = ()) -> None:
         self.draft = draft
+        self._lists_sources = lists_sources
+        # The uuids of the records that a later write erases, and that need not be kept in order until then.
+        self._doomed = doomed
         self.group = (draft.group_id,)
         self.gone: set[str] = set()
         # Records that stay, but lost text that a deleted episode gave them.
@@ -148,25 +175,37 @@ class Erasure:
         self.named: set[str] = set()
         self.sources: set[str] = set()
         self.changed_facts: list[Fact] = []
+        self._stand_ins: list[StandIn] = []
+
+    def erased(self) -> Erased:
+        return Erased(self.draft, self.sources, self._stand_ins)
 
     async def run(self, records: Sequence[Record]) -> Erased:
         draft = self.draft
         await self._erase_facts([record for record in records if isinstance(record, Fact)])
         await self._erase_links([record for record in records if isinstance(record, Link)])
         await self._erase_entities([record for record in records if isinstance(record, Entity)])
-        await self._erase_sagas([record for record in records if isinstance(record, Saga)])
-        await self._erase_nodes([record for record in records if isinstance(record, Community)])
+        await self.unlink(await self._erase_nodes([one for one in records if isinstance(one, Saga | Community)]))
         episodes = await with_earlier_versions(draft, [record for record in records if isinstance(record, Episode)])
         await self._erase_episodes(episodes)
         await self._erase_entities(await self._unreferenced(self.named))
-        await recompute_timelines(draft, self.changed_facts)
+        await recompute_timelines(draft, [fact for fact in self.changed_facts if fact.source not in self._doomed])
         await settle_deleted_versions(draft, episodes)
         await self._reword_after_lost_names()
         self.withdrawn |= await scrub_merges(draft, self.gone, self.named)
         await scrub_derived_text(draft, self.gone, self.withdrawn)
         if episodes:
             await clear_shelves_of(draft, {episode.uuid for episode in episodes})
-        return Erased(draft, self.sources, await self._lost_stand_ins())
+        self._stand_ins = await self._lost_stand_ins()
+        return self.erased()
+
+    async def unlink(self, links: Collection[Link]) -> None:
+        """Removes links of an entity, saga or community that is being erased."""
+        self._remove(links)
+        self.sources.update(link.source for link in links if link.type is LinkType.MENTIONS)
+        members = [link.target for link in links if link.type is LinkType.HAS_EPISODE]
+        for episode in (await self.draft.get(Episode, members)).values():
+            self.draft.put(replace(episode, saga_uuid=None))
 
     async def _reword_after_lost_names(self) -> None:
         """An entity that was renamed by erased words has its former name again, and so must its facts."""
@@ -176,8 +215,9 @@ class Erasure:
 
     async def _lost_stand_ins(self) -> list[StandIn]:
         erased = {fact.target: stand_in(fact) for fact in self.changed_facts if fact.value and fact.uuid in self.gone}
-        staying = {fact.target for fact in await self.draft.select(Fact, In("target", erased))} if erased else set()
-        return [erased[uuid] for uuid in erased if uuid not in staying]
+        queries = [Select(Fact, self.group, (Compare("target", "=", uuid),), limit=1) for uuid in erased]
+        staying = await self.draft.query_all(queries)
+        return [lost for lost, others in zip(erased.values(), staying, strict=True) if not others]
 
     def _remove(self, records: Collection[Record]) -> None:
         for record in records:
@@ -189,7 +229,8 @@ class Erasure:
             self._remove(facts)
             for past in await self.draft.select(PastFact, In("fact_uuid", [fact.uuid for fact in facts])):
                 self.draft.remove(past)
-            self.sources.update(await sources_of(self.draft, facts))
+            if self._lists_sources:
+                self.sources.update(await sources_of(self.draft, facts))
             self.changed_facts += facts
 
     async def _erase_links(self, links: Collection[Link]) -> None:
@@ -205,17 +246,12 @@ class Erasure:
         self._remove([*nodes, *links])
         return links
 
-    async def _erase_sagas(self, sagas: Collection[Saga]) -> None:
-        members = [link.target for link in await self._erase_nodes(sagas)]
-        for episode in (await self.draft.get(Episode, members)).values():
-            self.draft.put(replace(episode, saga_uuid=None))
-
     async def _erase_entities(self, entities: Collection[Entity]) -> None:
         if not entities:
             return
         draft, uuids = self.draft, [entity.uuid for entity in entities]
         await self._erase_facts(await draft.select(Fact, Touches(uuids)))
-        self.sources.update(link.source for link in await self._erase_nodes(entities) if link.type is LinkType.MENTIONS)
+        await self.unlink(await self._erase_nodes(entities))
         redirects = await draft.select(Redirect, In("target", uuids))
         self._remove(redirects)
         self._remove(await draft.select(Merge, In("kept", [*uuids, *(redirect.uuid for redirect in redirects)])))
@@ -237,17 +273,13 @@ class Erasure:
 
     async def _withdraw_from_facts(self, episodes: set[str]) -> None:
         draft = self.draft
-        facts = await facts_to_withdraw_from(draft, episodes)
+        facts = await facts_to_withdraw_from(draft, episodes, self._doomed)
         await load_ends(draft, facts)
         await self._erase_facts([fact for fact in facts if not is_supported_without(fact, episodes)])
         staying = [fact for fact in facts if fact.uuid not in self.gone]
         for fact in staying:
             await self._withdraw_from(fact, episodes)
-        # A fact that was resumed has handed its later sources on, and only its history still has them.
-        history = await draft.select(PastFact, having(self.group, Facet.SOURCE, episodes))
-        history += await draft.select(PastFact, In("fact_uuid", [fact.uuid for fact in staying]))
-        await load_ends(draft, history)
-        await withdraw_from_history(draft, {past.uuid: past for past in history}.values(), episodes)
+        await withdraw_from_history(draft, await revisions_with_text_of(draft, episodes, staying), episodes)
 
     async def _withdraw_from(self, fact: Fact, episodes: set[str]) -> None:
         draft = self.draft

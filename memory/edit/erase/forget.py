@@ -26,13 +26,14 @@ from memory.edit.erase.erase import Erased, Erasure, load_records
 from memory.edit.erase.said_words import SaidWords
 from memory.edit.erase.scrub_history import with_dates_of
 from memory.edit.erase.scrub_text import scrub_derived_text
+from memory.edit.erase.withdrawing import revisions_with_text_of
 from memory.edit.sentences import default_sentence_of, ends_of, load_ends
 from memory.read.shelves import by_owner
 from memory.write.draft import Draft
-from memory.write.shelves import claimed_by, with_all_claims
+from memory.write.shelves import claimants_of, claimed_by, with_all_claims, with_claims_of, with_stand_ins
 from store.bookkeeping import Merge
 from store.query import Compare, In
-from store.records import AnyFact, Attributes, Entity, EntityClaim, Episode, Fact, FactClaim, Link, LinkType, PastFact
+from store.records import AnyFact, Attributes, Entity, EntityClaim, Episode, Fact, FactClaim, Link, LinkType
 from store.shelves import ShelvedClaim
 
 # What each episode loses, by its uuid.
@@ -40,33 +41,46 @@ _Words: TypeAlias = Mapping[str | None, SaidWords]
 
 
 async def forget_edges(draft: Draft, uuids: Sequence[str]) -> Erased:
-    stored = [fact for fact in await load_records(draft, uuids, (Fact,), "fact") if isinstance(fact, Fact)]
+    facts = [fact for fact in await load_records(draft, uuids, (Fact,), "fact") if isinstance(fact, Fact)]
+    return await forget(Erasure(draft), facts)
+
+
+async def forget(erasure: Erasure, facts: Collection[Fact]) -> Erased:
+    # An episode that only ended a fact has usually repeated it.
+    return await forget_words(erasure, facts, await claimants_of(erasure.draft, facts), is_last=True)
+
+
+async def forget_words(
+    erasure: Erasure, stored: Collection[Fact], uuids: Collection[str], is_last: bool = False
+) -> Erased:
+    """Blanks the words of these episodes that said the facts. With the last of their episodes, the facts go too."""
+    draft = erasure.draft
     # A version that ended a fact by leaving it out has no words to lose.
     facts = {
         fact.uuid: replace(fact, claims=tuple(claim for claim in fact.claims if not claim.outdates))
-        for fact in await with_all_claims(draft, stored)
+        for fact in await with_claims_of(draft, stored, uuids)
     }
-    # An episode that only ended a fact has usually repeated it.
-    episodes = await draft.get(Episode, {c.episode for fact in facts.values() for c in fact.claims if c.episode})
+    episodes = await draft.get(
+        Episode, {c.episode for f in facts.values() for c in f.claims if c.episode and c.episode in uuids}
+    )
     from_them = having((draft.group_id,), Facet.SOURCE, episodes)
-    others = await with_all_claims(draft, [f for f in await claimed_by(draft, Fact, episodes) if f.uuid not in facts])
-    entities = await with_all_claims(draft, await claimed_by(draft, Entity, episodes))
-    history = [past for past in await draft.select(PastFact, from_them) if past.fact_uuid not in facts]
+    spoken_of = [fact for fact in await claimed_by(draft, Fact, episodes) if fact.uuid not in facts]
+    others = [await _with_claims_affected(draft, fact, episodes) for fact in spoken_of]
+    entities = [await with_stand_ins(draft, entity, episodes) for entity in await claimed_by(draft, Entity, episodes)]
     shelved = [row for row in await draft.select(ShelvedClaim, In("episode_uuid", episodes)) if row.of_fact]
-    owners = {*(fact.uuid for fact in others), *(row.owner_uuid for row in shelved)} - facts.keys()
-    history += await draft.select(PastFact, In("fact_uuid", owners))
-    versions: list[AnyFact] = [*others, *{past.uuid: past for past in history}.values()]
-    await load_ends(draft, [*facts.values(), *versions])
+    owners = await draft.get(Fact, {*(fact.uuid for fact in others), *(row.owner_uuid for row in shelved)})
+    history = await revisions_with_text_of(draft, episodes, owners.values())
+    versions: list[AnyFact] = [*others, *(past for past in history if past.fact_uuid not in facts)]
+    await load_ends(draft, [*facts.values(), *owners.values(), *versions])
     words = await asyncio.to_thread(_said_words, draft, episodes, facts.values(), others)
 
-    erasure = Erasure(draft)
+    erasure.sources.update(uuid for fact in facts.values() for uuid in fact.episode_uuids)
     for said in words.values():
         erasure.withdrawn.add(draft.put(said.after).uuid)
-    rows, sentences = by_owner(shelved), {}
+    rows, sentences = by_owner(shelved), {uuid: default_sentence_of(draft, fact) for uuid, fact in owners.items()}
     for version in versions:
-        sentence = sentences[version.fact_uuid] = default_sentence_of(draft, version)
         unlisted = {row.episode_uuid for row in rows.get(version.fact_uuid, ())} if version.shelf else set()
-        if draft.put(_fact_without(version, words, sentence, unlisted)) != version:
+        if draft.put(_fact_without(version, words, default_sentence_of(draft, version), unlisted)) != version:
             erasure.withdrawn.add(version.fact_uuid)
     for row in shelved:
         # No fact holds the claims that have left its shelf, nor those of a fact that a merge folded.
@@ -85,11 +99,18 @@ async def forget_edges(draft: Draft, uuids: Sequence[str]) -> Erased:
     erasure.named.update(end for fact in facts.values() for end in fact.entity_ends)
     phrases = {passage for said in words.values() for passage in said.passages}
     phrases.update(text for fact in facts.values() for text in (fact.sentence, default_sentence_of(draft, fact)))
-    erased = await erasure.run([*facts.values(), *lost_mentions])
+    erased = await erasure.run([*(facts.values() if is_last else ()), *lost_mentions])
 
     phrases.update(record.name for record in erased.deleted if type(record) is Entity)
     await scrub_derived_text(draft, set(), await blank_echoes(draft, phrases))
     return erased
+
+
+async def _with_claims_affected(draft: Draft, fact: Fact, episodes: Collection[str]) -> Fact:
+    # Any caller may have copied the episodes' words.
+    if any(claim.sentence and not claim.episode for claim in fact.claims):
+        return (await with_all_claims(draft, (fact,)))[0]
+    return await with_stand_ins(draft, fact, episodes)
 
 
 def _said_words(draft: Draft, episodes: Mapping[str, Episode], facts: Collection[Fact], others: list[Fact]) -> _Words:

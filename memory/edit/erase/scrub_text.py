@@ -7,8 +7,8 @@ from memory.common.indexing import Facet, having
 from memory.common.names import fold
 from memory.edit.claims import without_summary_by
 from memory.edit.erase.scrub_history import scrub_summaries_in_merges
+from memory.write import leftovers
 from memory.write.draft import Draft
-from memory.write.leftovers import MOST_AT_ONCE, leave
 from memory.write.shelves import claimed_by, with_all_claims
 from store.jobs import Job
 from store.query import Compare, Select
@@ -28,11 +28,11 @@ async def scrub_derived_text(draft: Draft, gone: set[str], withdrawn: set[str]) 
 async def _erase_runs_that_saw(draft: Draft, uuids: set[str]) -> set[str]:
     """Erases the steps and summaries of the jobs that read these records. Gives the entities that lost a summary."""
     group = (draft.group_id,)
-    # A write that erases many records is large already, and the group's record is no place for all their uuids.
-    most = MOST_AT_ONCE if len(uuids) < MOST_AT_ONCE else None
+    # A write that erases many records is large already, and each further one would have to list them all.
+    most = max(leftovers.MOST_AT_ONCE, len(uuids))
     jobs = await draft.query(Select(Job, group, (having(group, Facet.SOURCE, uuids),), limit=most))
     if len(jobs) == most:
-        leave(draft, read_by_jobs=uuids)
+        leftovers.leave(draft, read_by_jobs=uuids)
     for job in jobs:
         draft.put(replace(job, steps=(), summary=None, dropped=(), sources=()))
     authors = {job.episode_uuid for job in jobs}

@@ -1,34 +1,41 @@
 """Takes erased episodes' claims off shelves, and has others stand in for those that a record held itself."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable
 from operator import attrgetter
 
 from msgspec.structs import replace
 
+from memory.common.indexing import Facet, having
 from memory.common.shelves import with_shelved
 from memory.edit.claims import has_retracting_claim
 from memory.edit.erase.scrub_history import revision_without
-from memory.edit.sentences import default_sentence_of
+from memory.edit.sentences import default_sentence_of, load_ends
 from memory.read.history import as_restated
 from memory.read.shelves import by_owner
 from memory.write.draft import Draft
-from memory.write.shelves import claimed_by, standing_in, take_down, with_all_claims
+from memory.write.shelves import claimed_by, standing_in, with_all_claims, with_stand_ins
 from store.instants import FOREVER, Instant
 from store.query import Compare, In
 from store.records import Entity, Fact, PastFact
 from store.shelves import Restatement, ShelvedClaim
 
 text_of = attrgetter("sentence", "worded", "confidence", "attributes", "pinned")
+# Past this many, a fact's revisions take their wording from a later source that each holds itself. If they all took the
+# next source's, then deleting sources oldest first would rewrite every revision each time.
+MOST_REWORDED_ALIKE = 32
 
 
-async def facts_to_withdraw_from(draft: Draft, episodes: Collection[str]) -> list[Fact]:
+async def facts_to_withdraw_from(draft: Draft, episodes: Collection[str], but: Collection[str] = ()) -> list[Fact]:
     """Gives the facts that the episodes spoke of, with the claims at hand that decide what is left of each."""
     facts = []
     for fact in await claimed_by(draft, Fact, episodes):
+        if fact.uuid in but:
+            continue
         if _needs_all_claims(fact, episodes):
             facts += await with_all_claims(draft, (fact,))
         else:
-            facts.append(take_down(draft, fact, await standing_in(draft, fact, episodes, None)))
+            facts.append(await with_stand_ins(draft, fact, episodes))
     return facts
 
 
@@ -39,20 +46,42 @@ async def entities_to_withdraw_from(draft: Draft, episodes: Collection[str]) -> 
         if any(claim.summary is not None and claim.episode in episodes for claim in entity.claims):
             entities += await with_all_claims(draft, (entity,))
         else:
-            entities.append(take_down(draft, entity, await standing_in(draft, entity, episodes, None)))
+            entities.append(await with_stand_ins(draft, entity, episodes))
     return entities
+
+
+async def revisions_with_text_of(draft: Draft, episodes: Collection[str], facts: Collection[Fact]) -> list[PastFact]:
+    """Gives the revisions that may have the episodes' words. `facts` are those that the episodes spoke of."""
+    # A fact that was resumed has handed its later sources on, and only its history still has them.
+    sources = {*episodes, *(fact.uuid for fact in facts if fact.shelf)}
+    history = await draft.select(PastFact, having((draft.group_id,), Facet.SOURCE, sources))
+    history += await draft.select(PastFact, In("fact_uuid", [fact.uuid for fact in facts if not fact.shelf]))
+    return list({past.uuid: past for past in history}.values())
 
 
 async def withdraw_from_history(draft: Draft, history: Collection[PastFact], episodes: Collection[str]) -> None:
     """Removes the episodes' text from revisions."""
+    await load_ends(draft, history)
     has_shelf = any(past.shelf for past in history)
+    affected = Counter(past.fact_uuid for past in history)
     leaving = by_owner(await draft.select(ShelvedClaim, In("episode_uuid", episodes)) if has_shelf else ())
     for past in history:
         # The revision that this write replaces has the fact's own claims at hand, and is compared with it by them.
-        if past.shelf and past.replaced_at != draft.now:
-            await _withdraw_from_run(draft, past, episodes, leaving.get(past.fact_uuid, ()))
+        is_exact = not past.shelf or past.replaced_at == draft.now
+        cleaned = revision_without(past, episodes, default_sentence_of(draft, past))
+        if is_exact or (affected[past.fact_uuid] > MOST_REWORDED_ALIKE and _lost_only_its_wording(past, cleaned)):
+            draft.put(cleaned)
         else:
-            draft.put(revision_without(past, episodes, default_sentence_of(draft, past)))
+            await _withdraw_from_run(draft, past, episodes, leaving.get(past.fact_uuid, ()))
+
+
+def _lost_only_its_wording(past: PastFact, cleaned: PastFact) -> bool:
+    is_same = (cleaned.attributes, cleaned.pinned) == (past.attributes, past.pinned)
+    return is_same and bool(cleaned.episode_uuids) and not _is_corrected(past)
+
+
+def _is_corrected(past: PastFact) -> bool:
+    return any(claim.episode and claim.sentence and not claim.supports for claim in past.claims)
 
 
 async def _withdraw_from_run(
@@ -61,7 +90,7 @@ async def _withdraw_from_run(
     """Cleans a revision that may stand for restatements, and parts it from those that now read otherwise."""
     assert past.shelf
     # An episode's correction loses its sentence along with any source's, be that at hand or not.
-    is_corrected = any(claim.episode and claim.sentence and not claim.supports for claim in past.claims)
+    is_corrected = _is_corrected(past)
     if not (is_corrected or past.cause_episode in episodes or any(claim.episode in episodes for claim in past.claims)):
         return
     rows = [*(leaving if is_corrected else ()), *await standing_in(draft, past, episodes, past.recorded_at)]

@@ -30,6 +30,7 @@ from memory.edit.sentences import default_sentence_of, load_ends, reword_default
 from memory.edit.timelines import recompute_timelines
 from memory.read.ownership import not_found
 from memory.write.draft import Draft
+from memory.write.leftovers import refuse_if_being_erased
 from memory.write.revisions import RevisionNote, revise
 from memory.write.shelves import with_all_claims
 from store.bookkeeping import Merge, Redirect
@@ -41,6 +42,7 @@ async def merge_entities(draft: Draft, keep: str, merge: Sequence[str], episode:
     """Merges the `merge` entities into `keep`. With `episode`, erasing that episode also erases the merged names."""
     kept, merged = await _load_entities(draft, keep, merge)
     gone = {entity.uuid for entity in merged}
+    refuse_if_being_erased(draft, (keep, *gone))
     facts, links = await draft.select(Fact, Touches(gone)), await draft.select(Link, In("target", gone))
     redirects = await draft.select(Redirect, In("target", gone))
 
@@ -98,6 +100,7 @@ async def undo_merge(draft: Draft, merge_id: str) -> list[Entity]:
     if merge is None:
         raise NotFound(f"No merge has the id {quoted(merge_id)}. It may have been undone already.")
     await _require_undoable(draft, merge)
+    refuse_if_being_erased(draft, (merge.kept, *(fold[0].uuid for fold in merge.folds)))
     draft.remove(merge)
     back = {entity.uuid for entity in merge.merged}
     others = [
@@ -172,6 +175,7 @@ async def _fold(draft: Draft, keep: str) -> tuple[tuple[tuple[Fact, ...], ...], 
             if len(facts) > 1
         ]
     )
+    refuse_if_being_erased(draft, (fact.uuid for fold in folds for fact in fold))
     await load_ends(draft, [fold[0] for fold in folds])
     for survivor, *folded in folds:
         combined = with_claims(survivor, claims_to_combine(survivor, folded), default_sentence_of(draft, survivor))

@@ -1,12 +1,13 @@
-"""`forget`: erases facts with the words that said them, and whole episodes, in one write."""
+"""`forget`: erases facts with the words that said them, and whole episodes."""
 
 import asyncio
 from collections.abc import Sequence
+from functools import partial
 
 from memory.common.errors import BadInput, Conflict, NotFound, quoted
 from memory.common.names import distinct
-from memory.edit.erase.erase import Erased, delete_nodes, deleted_records
-from memory.edit.erase.forget import forget_edges
+from memory.edit.erase.erase import facts_resting_on
+from memory.edit.erase.parts import erase_in_parts
 from memory.search.excerpts import has_words
 from memory.search.keyword_lookup import retrieve
 from memory.write.draft import Draft
@@ -14,6 +15,7 @@ from server.mcp.arguments import Forget
 from server.mcp.results import Forgotten, ShownFact, Source
 from server.mcp.tools.call import Call, unknown_ids
 from server.mcp.tools.showing import bare_source, marks_at, outline, quoted_spans, shown_facts, source
+from store.bookkeeping import Erasing
 from store.query import RowIn, Select
 from store.records import Episode, Fact
 
@@ -31,14 +33,17 @@ async def forget(call: Call, arguments: Forget) -> Forgotten:
     facts, episodes = await _named(call, arguments.ids)
 
     shown = await shown_facts(call, facts)
-    erased, _ = await call.write(lambda draft: _erase(draft, [f.uuid for f in facts], [e.uuid for e in episodes]))
+    request = Erasing(forgotten=tuple(f.uuid for f in facts), nodes=tuple(e.uuid for e in episodes))
+    reopened: dict[str, Fact] = {}
+    async for part in erase_in_parts(call.write, request, check=partial(_refuse_further_losses, request)):
+        part.update_reopened(reopened)
     other_periods = await _other_periods(call, facts)
     mentions = await _still_naming(call, shown, {uuid for fact in other_periods for uuid in fact.episode_uuids})
     rests = await _rest_of_sources(call, facts)
     return Forgotten(
         erased_facts=list(map(outline, shown)),
         erased_episodes=list(map(bare_source, episodes)),
-        reopened=await shown_facts(call, erased.reopened),
+        reopened=await shown_facts(call, list(reopened.values())),
         remaining_facts=list(map(outline, await shown_facts(call, other_periods))),
         remaining_episodes=mentions,
         blanked_episodes=rests,
@@ -46,21 +51,15 @@ async def forget(call: Call, arguments: Forget) -> Forgotten:
     )
 
 
-async def _erase(draft: Draft, facts: Sequence[str], episodes: Sequence[str]) -> Erased:
-    if not episodes:
-        return await forget_edges(draft, facts)
-    if facts:
-        await forget_edges(draft, facts)
-    erased = await delete_nodes(draft, episodes)
-    # A model that passes every id that it sees would otherwise erase an allergy along with an aside.
-    named = set(facts)
-    if others := [record for record in deleted_records(draft) if isinstance(record, Fact) and record.uuid not in named]:
+async def _refuse_further_losses(request: Erasing, draft: Draft) -> None:
+    """A model that passes every id that it sees would otherwise erase an allergy along with an aside."""
+    named = set(request.forgotten)
+    if others := [fact for fact in await facts_resting_on(draft, request.nodes) if fact.uuid not in named]:
         listed = ", ".join(f"{fact.uuid} ({quoted(fact.sentence)})" for fact in others[:_MOST_REMAINING])
         raise Conflict(
             f"These facts came from that text alone, and would go with it: {listed}. To keep them, leave out the "
             "episode's id: a fact's own words are erased with it. To erase them too, add their ids. Nothing was erased."
         )
-    return erased
 
 
 async def _named(call: Call, ids: Sequence[str]) -> tuple[list[Fact], list[Episode]]:

@@ -117,8 +117,7 @@ async def test_pages_of_sources_and_revisions_list_each_once(scribe, size):
 
 @pytest.fixture
 def small_parts(monkeypatch):
-    for module in ("memory.write.shelving", "memory.edit.erase.scrub_text"):
-        monkeypatch.setattr(f"{module}.MOST_AT_ONCE", 10)
+    monkeypatch.setattr("memory.write.leftovers.MOST_AT_ONCE", 10)
 
 
 async def repeated(api, times):
@@ -142,9 +141,9 @@ async def test_a_much_repeated_fact_is_erased_in_parts_of_one_size(api, scribe, 
         await commit(version, changes)
 
     monkeypatch.setattr(store, "commit", measured)
-    erased = await scribe.write(delete_edges, [uuid])
+    erased = await api.one("mutation($u: ID!) { deleteEdges(uuids: [$u]) { remainingEpisodes { uuid } } }", u=uuid)
     assert max(sizes) < 50 < sum(sizes) / 3
-    assert len(await erased.remaining_episodes()) == 80
+    assert len(erased["remainingEpisodes"]) == 80
     assert await left_of_the_fact(scribe) == []
     assert (await scribe.memory.reader().group("notes")).leftovers is None
 

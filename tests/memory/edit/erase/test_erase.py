@@ -152,7 +152,7 @@ async def test_deleting_an_entity_names_the_episodes_that_still_speak_of_it(scri
 
     erased = await scribe.write(delete_nodes, [(await scribe.entity("Ivo")).uuid])
 
-    assert await erased.remaining_episodes() == [note]
+    assert erased.sources == {note.uuid}
     assert sorted(type(record).__name__ for record in erased.deleted) == ["Entity", "Fact", "Link"]
     assert (await scribe.all(Fact), await scribe.all(PastFact)) == ([], [])
 
@@ -160,9 +160,8 @@ async def test_deleting_an_entity_names_the_episodes_that_still_speak_of_it(scri
 async def test_a_fact_can_take_its_episodes_with_it(scribe):
     await scribe.note("note", "2024-01-01", triple("Ivo|knows|Odile"), triple("Ivo|likes|Tea"))
 
-    erased = await scribe.write(delete_edges, [(await scribe.all(Fact))[0].uuid], with_episodes=True)
+    await scribe.write(delete_edges, [(await scribe.all(Fact))[0].uuid], with_episodes=True)
 
-    assert await erased.remaining_episodes() == []
     assert [await scribe.all(kind) for kind in (Episode, Fact, Entity, Link)] == [[], [], [], []]
 
 

@@ -33,9 +33,8 @@ async def test_the_worked_example(scribe):
     allergy = triple("Eve|allergic_to|peanuts", quote="I'm allergic to peanuts", **TEXT)
     home = triple("Eve|lives_in|Rome", quote="I live in Rome", sentence="Eve's home is Rome")
     note = await scribe.note("I live in Rome, and I'm allergic to peanuts.", "2024", allergy, home, speaker="Eve")
-    erased = await forget(scribe, "allergic_to")
-    (left,) = await erased.remaining_episodes()
-    assert left == await scribe.fresh(note)
+    assert (await forget(scribe, "allergic_to")).sources == {note.uuid}
+    left = await scribe.fresh(note)
     assert left.content == left.name == "I live in Rome, and ███████████████████████."
     assert [fact.sentence for fact in await scribe.all(Fact)] == ["Eve's home is Rome"]
     assert "peanut" not in await scribe.stored_text()
