@@ -2,13 +2,13 @@
 
 from bisect import bisect_left, insort
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import chain
 from typing import TypeAlias
 
 from memory.edit.batch_reach import reach_of
 from memory.edit.resolved_triples import ResolvedTriple
-from memory.edit.timelines import TimelineKey, recompute_ends
+from memory.edit.timelines import TimelineKey, bearing_of, end_like, recompute_ends
 from memory.edit.twins import Twins
 from memory.write.draft import Draft
 from store.instants import BEGINNING, FOREVER, Instant
@@ -30,15 +30,22 @@ class BatchFacts:
         # The ends and uuids of their facts, in order, and where each fact stands among them.
         self._shelves: defaultdict[_Shelf, list[tuple[Instant, str]]] = defaultdict(list)
         self._shelved: dict[str, tuple[Instant, bool]] = {}
+        self._horizons: dict[TimelineKey, Instant] = {}
         # For each timeline with changes, the facts that changed.
         self._stale: defaultdict[TimelineKey, set[str]] = defaultdict(set)
+        # Those of the timelines on which the changes may have moved an end.
+        self._shifted: set[TimelineKey] = set()
+        # A fact that the batch wrote, for each timeline and bearing.
+        self._peers: dict[tuple[TimelineKey, Hashable], str] = {}
         # The earliest start among those that can end others. No fact that ended before it is affected.
         self._affected_since: dict[TimelineKey, Instant] = {}
         # The timelines on which a new fact with no start would be ended, or contested.
         self._taken: set[TimelineKey] = set()
 
     async def load(self, items: Sequence[ResolvedTriple], said_at: Instant) -> list[Fact]:
-        self._timelines, facts = await reach_of(self._draft, items, self._single_valued, said_at, self._importing)
+        self._timelines, facts, self._horizons = await reach_of(
+            self._draft, items, self._single_valued, said_at, self._importing, self._episode is not None
+        )
         for fact in sorted(facts, key=lambda fact: fact.end):
             self.add(fact)
         return facts
@@ -47,20 +54,27 @@ class BatchFacts:
     def on_timelines(self) -> Iterator[str]:
         return iter(self._shelved)
 
+    def before_horizons(self, uuids: Iterable[str]) -> list[Fact]:
+        """Gives those of the facts whose timelines were not read to their ends."""
+        facts = (self._draft.loaded(Fact, uuid) for uuid in (uuids if self._horizons else ()))
+        return [fact for fact in facts if (fact.source, fact.name_key) in self._horizons]
+
     def siblings(self, item: ResolvedTriple, said_at: Instant) -> list[Fact]:
         """Gives the facts that the item could mean, or whose start it could take."""
         twins, triple = self._twins.get(item.key), item.triple
         if twins is None:
             return []
         # Recomputing a timeline for every item would be quadratic, so it waits until an item depends on the result.
-        if item.timeline in self._stale and self._depends_on_ends(item):
+        if item.timeline in self._shifted and self._depends_on_ends(item):
             self._recompute(item.timeline)
         if triple.uuid and (named := self._draft.peek(Fact, triple.uuid)):
             return twins.starting_at(*{named.start, triple.valid_at.at if triple.valid_at else said_at})
         if triple.valid_at:
             return twins.starting_at(*{triple.valid_at.at, BEGINNING})
-        if triple.invalid_at or self._importing:
-            return list(twins)
+        if triple.invalid_at:
+            return [*twins.given_end(triple.invalid_at.at), *twins.last_before(triple.invalid_at.at)]
+        if self._importing:
+            return twins.last_before(FOREVER)
         if item.timeline in self._timelines:
             return list(self._ending_from(item.key, said_at))
         return twins.around(said_at)
@@ -86,21 +100,35 @@ class BatchFacts:
         if (fact.source, fact.name_key) in self._timelines:
             self._shelve(fact)
 
-    def changed(self, fact: Fact, old_start: Instant) -> None:
+    def changed(self, fact: Fact, before: Fact) -> None:
         """Notes that the batch wrote the fact, so that the ends that depend on it are recomputed."""
-        if fact.start != old_start:
-            self._twins[fact.triple_key].move(fact, old_start)
+        self._twins[fact.triple_key].update(fact, before.start)
         if (key := (fact.source, fact.name_key)) in self._timelines:
             self._stale[key].add(fact.uuid)
             if self._shelved[fact.uuid][1] or fact.replaces:
-                self._affected_since[key] = min(self._affected_since.get(key, FOREVER), fact.start, old_start)
-            self._shelve(fact)
+                self._affected_since[key] = min(self._affected_since.get(key, FOREVER), fact.start, before.start)
+            if peer := self._settled_peer(key, fact, before):
+                end_like(self._draft, fact, peer, self._episode)
+            else:
+                self._shifted.add(key)
+            self._shelve(self._draft.loaded(Fact, fact.uuid))
         elif fact.end != fact.own_end or fact.end_precision is not fact.stated_end_precision:
             recompute_ends(self._draft, (fact,), single_valued=False)
 
     def recompute_stale(self) -> None:
         for key in list(self._stale):
             self._recompute(key)
+
+    def _settled_peer(self, key: TimelineKey, fact: Fact, before: Fact) -> Fact | None:
+        """Gives another fact that has already had every effect that this change has: "now reports to A, B and C"."""
+        if key[1] in self._single_valued:
+            return None
+        bearing = bearing_of(fact)
+        peer = self._draft.loaded(Fact, self._peers.get((key, bearing), fact.uuid))
+        self._peers[key, bearing] = fact.uuid
+        only_adds = (before.start, before.own_end) == (fact.start, fact.own_end) and before.replaces <= fact.replaces
+        is_settled = key not in self._shifted and peer.uuid != fact.uuid and bearing_of(peer) == bearing
+        return peer if only_adds and is_settled else None
 
     def _depends_on_ends(self, item: ResolvedTriple) -> bool:
         """A dated item depends only on the end of a fact with no dates, and an undated row of an import on none."""
@@ -131,11 +159,14 @@ class BatchFacts:
         self._shelved[fact.uuid] = now
 
     def _recompute(self, key: TimelineKey) -> None:
+        self._shifted.discard(key)
         changed = [self._draft.loaded(Fact, uuid) for uuid in self._stale.pop(key)]
         since = self._affected_since.pop(key, FOREVER)
         ending = self._ending_from((*key, True), min(since, *(fact.start for fact in changed)))
         plain = self._ending_from((*key, False), since) if since < FOREVER else ()
         facts = {fact.uuid: fact for fact in chain(ending, plain, changed)}
-        recompute_ends(self._draft, facts.values(), key[1] in self._single_valued, self._episode)
+        recompute_ends(
+            self._draft, facts.values(), key[1] in self._single_valued, self._episode, self._horizons.get(key, FOREVER)
+        )
         for uuid in facts:
             self._shelve(self._draft.loaded(Fact, uuid))

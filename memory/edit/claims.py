@@ -64,6 +64,11 @@ def with_claims(fact: Version, added: Sequence[FactClaim], default_sentence: str
     return changed if is_news or changed.worded != fact.worded or not same_state(changed, fact) else fact
 
 
+def only_repeats(claim: FactClaim, last: FactClaim) -> bool:
+    """Tells whether an episode's claim can change no field of a fact that has `last` as its last claim."""
+    return replace(claim, quote=last.quote, sentence=last.sentence, place=last.place) == last
+
+
 def from_claims(fact: Version, claims: Sequence[FactClaim], default_sentence: str) -> Version:
     """Sets the fact's fields from its claims, of which a later one overrides an earlier one.
 

@@ -1,7 +1,7 @@
 """Upserts entities."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -68,31 +68,30 @@ async def upsert_entities(draft: Draft, items: Sequence[EntityUpsert], episode: 
     touched: dict[int, str] = {}
     renamed: set[str] = set()
 
-    # Rewriting an entity costs as much as it has, so the items that only add to one are joined first.
-    additions: defaultdict[str, list[EntityUpsert]] = defaultdict(list)
+    # Rewriting an entity costs as much as it has, so the items that do not rename one are joined first.
+    waiting: defaultdict[str, list[EntityUpsert]] = defaultdict(list)
 
-    def with_additions(uuid: str) -> Entity:
-        entity, items = draft.loaded(Entity, uuid), additions.pop(uuid, None)
-        return known.put(_updated(entity, _joined(items), vocabulary, episode, said_at)) if items else entity
+    def up_to_date(uuid: str) -> Entity:
+        entity = draft.loaded(Entity, uuid)
+        for item in _joined(waiting.pop(uuid, ())):
+            entity = known.put(_updated(entity, item, vocabulary, episode, said_at))
+        return entity
 
     def apply_all() -> None:
         for index, item in valid.items():
             with errors.at(index):
                 entity, by_id = _identify(known, item, taken)
-                renames = by_id and item.name != entity.name and (item.renames or not episode)
-                if not ((renames and item.name) or item.remove_aliases or item.remove_labels):
-                    additions[entity.uuid].append(item)
-                    known.expect_aliases(entity.uuid, item.aliases)
-                    touched[index] = entity.uuid
-                    continue
-                entity = with_additions(entity.uuid)
-                if renames and item.name:
+                if by_id and item.name and item.name != entity.name and (item.renames or not episode):
+                    entity = up_to_date(entity.uuid)
                     _require_free_name(known, entity, item.name)
                     entity = with_name(entity, EntityClaim(episode=episode, said_at=said_at, name=item.name))
-                    renamed.add(entity.uuid)
-                touched[index] = known.put(_updated(entity, item, vocabulary, episode, said_at)).uuid
-        for uuid in list(additions):
-            with_additions(uuid)
+                    renamed.add(known.put(_updated(entity, item, vocabulary, episode, said_at)).uuid)
+                else:
+                    waiting[entity.uuid].append(item)
+                    known.expect_aliases(entity, item.aliases, item.remove_aliases)
+                touched[index] = entity.uuid
+        for uuid in list(waiting):
+            up_to_date(uuid)
 
     await run_in_thread_if_large(len(valid), apply_all)
     await _check_rules(draft, touched, valid, errors)
@@ -150,13 +149,30 @@ def _require_free_name(known: Identities, entity: Entity, name: str) -> None:
                 )
 
 
-def _joined(items: Sequence[EntityUpsert]) -> EntityUpsert:
-    return EntityUpsert(
-        labels=[label for item in items for label in item.labels],
-        aliases=[alias for item in items for alias in item.aliases],
+def _joined(items: Sequence[EntityUpsert]) -> Iterator[EntityUpsert]:
+    """Yields one item that removes all that these remove, and one that adds what is left of all that they add."""
+    if not items:
+        return
+    labels = [label for item in items for label in item.remove_labels]
+    aliases = [alias for item in items for alias in item.remove_aliases]
+    if labels or aliases:
+        yield EntityUpsert(remove_labels=labels, remove_aliases=aliases, attributes={})
+    yield EntityUpsert(
+        labels=_left_of((item.labels, item.remove_labels) for item in items),
+        aliases=_left_of((item.aliases, item.remove_aliases) for item in items),
         summary=next((item.summary for item in reversed(items) if item.summary is not None), None),
         attributes={key: value for item in items for key, value in item.attributes.items()},
     )
+
+
+def _left_of(changes: Iterable[tuple[Sequence[str], Sequence[str]]]) -> list[str]:
+    names: dict[str, str] = {}
+    for added, removed in changes:
+        for name in added:
+            names.setdefault(fold(name), name)
+        for name in removed:
+            names.pop(fold(name), None)
+    return list(names.values())
 
 
 def _updated(

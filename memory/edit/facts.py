@@ -1,5 +1,6 @@
 """Upserts triples as facts."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -16,18 +17,18 @@ from memory.common.times import moment_of, require_order
 from memory.common.triple import Triple
 from memory.edit import statements
 from memory.edit.batch_facts import BatchFacts
-from memory.edit.claims import claim_by, from_claims, with_claims
+from memory.edit.claims import claim_by, from_claims, only_repeats, with_claims
 from memory.edit.entities import uuid_in_use
 from memory.edit.resolved_triples import ResolvedTriple, resolve_triples
 from memory.edit.sentences import default_sentence_of, ends_of
-from memory.edit.timelines import resume_on_timelines
+from memory.edit.timelines import recompute_timelines, resume_on_timelines
 from memory.edit.versions.chain import earlier_versions
 from memory.english.timeless import is_timeless
 from memory.write.draft import Draft
 from memory.write.revisions import RevisionNote, revise
 from memory.write.shelves import with_all_claims, with_claims_of
 from store.instants import BEGINNING, FOREVER, Instant
-from store.records import DatePrecision, Entity, Episode, Fact, FactClaim, RevisionCause
+from store.records import DatePrecision, Entity, Episode, Fact, FactClaim, RevisionCause, TextSpan
 
 
 async def upsert_triples(
@@ -43,6 +44,9 @@ async def upsert_triples(
     await run_in_thread_if_large(len(triples), batch.apply)
     batch.errors.raise_any()
     await resume_on_timelines(draft, dict.fromkeys(chain(batch.uuids, batch.facts.on_timelines)), batch.episode_uuid)
+    if backdated := batch.facts.before_horizons(batch.uuids):
+        # A fact that has come to overrule others may reach past what the batch had read.
+        await recompute_timelines(draft, backdated, batch.episode_uuid)
     return batch.uuids
 
 
@@ -82,6 +86,8 @@ class _Batch:
         self._items: Sequence[ResolvedTriple] = ()
         self._taken: set[str] = set()
         self._earlier_versions: set[str] = set()
+        # Claims that add only a quote to a fact. Adding one costs as much as the fact has, so they are added together.
+        self._repeats: defaultdict[str, dict[TextSpan | None, FactClaim]] = defaultdict(dict)
 
     async def load(self, items: Sequence[ResolvedTriple]) -> None:
         self._items = items
@@ -117,6 +123,8 @@ class _Batch:
             except EverwasError as error:
                 self.uuids.append("")
                 self.errors.add(item.place, error)
+        for uuid in list(self._repeats):
+            self._with_repeats(self.draft.loaded(Fact, uuid))
         self.facts.recompute_stale()
         if not self.rules.is_empty:
             # Checked last, since a later item may give an entity its type.
@@ -163,7 +171,8 @@ class _Batch:
     def _said_by_earlier_version(self, item: ResolvedTriple) -> tuple[Triple, Fact] | None:
         if not (self.episode and self._earlier_versions):
             return None
-        known = [fact for fact in self.facts.twins(item) if not self._earlier_versions.isdisjoint(fact.episode_uuids)]
+        twins = self.facts.twins(item).like(item.triple, self.episode.valid_at)
+        known = [fact for fact in twins if not self._earlier_versions.isdisjoint(fact.episode_uuids)]
         return statements.repeated(item.triple, known, self.episode)
 
     def _fact_meant(self, item: ResolvedTriple, siblings: list[Fact], said_at: Instant) -> Fact | None:
@@ -178,7 +187,7 @@ class _Batch:
             return triple_rules.meant_by_import(siblings)
         holding = triple_rules.holding_at(siblings, said_at)
         if holding and triple.replaces:
-            others = (fact for fact in self.facts.timeline(item.timeline, said_at) if fact.target != item.target)
+            others = (fact for fact in self.facts.timeline(item.timeline, said_at + 1) if fact.target != item.target)
             # Only a fact that starts now can end the others that hold.
             holding = None if any(triple_rules.holding_at((other,), said_at) for other in others) else holding
         if meant := holding or next((fact for fact in siblings if fact.start == said_at), None):
@@ -235,7 +244,7 @@ class _Batch:
         if self.episode or triple.episode_uuids:
             fact = from_claims(fact, self._claims(item, implied_start, implied_precision), sentence)
         self.facts.add(draft.put(fact))
-        self.facts.changed(fact, fact.start)
+        self.facts.changed(fact, fact)
         return fact
 
     def _restate(self, fact: Fact, item: ResolvedTriple, siblings: list[Fact], said_at: Instant) -> Fact:
@@ -249,6 +258,10 @@ class _Batch:
             claims = self._claims(item, said_at, DatePrecision.SAID)
         else:
             claims = self._claims(item, fact.start, fact.start_precision)
+        if self.episode and len(claims) == 1 and fact.claims and only_repeats(claims[0], fact.claims[-1]):
+            self._repeats[fact.uuid].setdefault(claims[0].quote, claims[0])
+            return fact
+        fact = self._with_repeats(fact)
         changed = with_claims(fact, claims, default_sentence_of(draft, fact))
         if changed is fact:
             return fact
@@ -259,8 +272,17 @@ class _Batch:
                     raise start_in_use(other)
             require_order(changed.start, changed.cut)
         changed = revise(draft, changed, RevisionNote(RevisionCause.UPDATED, episode=self.episode_uuid))
-        self.facts.changed(changed, fact.start)
+        self.facts.changed(changed, fact)
         return changed
+
+    def _with_repeats(self, fact: Fact) -> Fact:
+        if not (waiting := self._repeats.pop(fact.uuid, None)):
+            return fact
+        known = {None, *(span for uuid, span in fact.quotes if uuid == self.episode_uuid)}
+        if not (claims := [claim for quote, claim in waiting.items() if quote not in known]):
+            return fact
+        changed = with_claims(fact, claims, default_sentence_of(self.draft, fact))
+        return revise(self.draft, changed, RevisionNote(RevisionCause.UPDATED, episode=self.episode_uuid))
 
     def _claims(
         self, item: ResolvedTriple, implied_start: Instant, implied_precision: DatePrecision | None

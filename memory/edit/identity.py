@@ -96,17 +96,22 @@ class Identities:
 
     def put(self, entity: Entity) -> Entity:
         before = self._draft.loaded(Entity, entity.uuid)
-        for name in (before.name, *before.aliases):
-            self._by_name[fold(name)].discard(entity.uuid)
         if before.external_id is not None:
             self._by_external_id.pop(before.external_id, None)
-        self._index(entity)
+        if before.name == entity.name and before.aliases is entity.aliases:
+            self._index_ids(entity)
+        else:
+            for name in (before.name, *before.aliases):
+                self._by_name[fold(name)].discard(entity.uuid)
+            self._index(entity)
         return self._draft.put(entity)
 
-    def expect_aliases(self, uuid: str, aliases: Collection[str]) -> None:
-        """Lets aliases lead to an entity that will be `put` with them later."""
-        for alias in aliases:
-            self._by_name[fold(alias)].add(uuid)
+    def expect_aliases(self, entity: Entity, added: Collection[str], removed: Collection[str]) -> None:
+        """Lets aliases lead to an entity, or no longer, that will be `put` with that change later."""
+        for alias in added:
+            self._by_name[fold(alias)].add(entity.uuid)
+        for key in set(map(fold, removed)) - {entity.name_key}:
+            self._by_name[key].discard(entity.uuid)
 
     def _uuids_named(self, name: str) -> Collection[str]:
         return next(filter(None, map(self._by_name.get, spellings(fold(name)))), ())
@@ -115,6 +120,9 @@ class Identities:
         self._by_name[entity.name_key].add(entity.uuid)
         for alias in entity.aliases:
             self._by_name[fold(alias)].add(entity.uuid)
+        self._index_ids(entity)
+
+    def _index_ids(self, entity: Entity) -> None:
         for external_id in (entity.external_id, *entity.other_ids):
             if external_id is not None:
                 self._by_external_id[external_id] = entity.uuid

@@ -23,11 +23,12 @@ from memory.common.shelves import unplaced
 from memory.common.triple import holding_at
 from memory.edit.claims import from_claims, with_claims
 from memory.edit.sentences import default_sentence_of, load_ends
+from memory.edit.stretches import facts_since, outgoing, spells
 from memory.write.draft import Draft
 from memory.write.revisions import RevisionNote, revise
 from memory.write.shelves import with_all_claims, with_claims_of
 from store.instants import BEGINNING, FOREVER, Instant
-from store.query import RowIn
+from store.query import Compare
 from store.records import DatePrecision, Fact, FactClaim, RevisionCause
 
 # When something was said, and the arrival that orders what was said at the same time.
@@ -66,6 +67,11 @@ def overruled_facts(timeline: Sequence[Fact], single_valued: bool) -> dict[str, 
             ruling = replacing[-1] if single_valued else max(replacing, key=_last_said_to_replace)
             ruling_turn = _last_said_to_replace(ruling)
     return overruled
+
+
+def last_words(fact: Fact) -> tuple[_Turn, _Turn]:
+    """Gives all that its claims add to its dates in deciding whether it overrules a fact, or is overruled."""
+    return _last_said(fact), _last_said_to_replace(fact)
 
 
 async def resume_facts(draft: Draft, uuids: Iterable[str]) -> list[Resumption]:
@@ -162,8 +168,7 @@ async def resume(draft: Draft, fact: Fact, sayings: Sequence[FactClaim]) -> str:
     sayings = [_handed_on(claim) for claim in sayings]
     first, sentence = sayings[0], default_sentence_of(draft, fact)
     at = _turn(first)[0]
-    timeline = await draft.select(Fact, RowIn(("source", "name_key"), [(fact.source, fact.name_key)]))
-    twins = [other for other in timeline if other.target == fact.target]
+    twins = await facts_since(draft, {spells(*fact.triple_key): at})
     if twin := holding_at(twins, at) or next((twin for twin in twins if twin.start == at), None):
         note = RevisionNote(RevisionCause.UPDATED, episode=first.episode, caused_by=fact.uuid)
         (twin,) = await with_claims_of(draft, (twin,), {claim.episode for claim in sayings if claim.episode})
@@ -172,7 +177,7 @@ async def resume(draft: Draft, fact: Fact, sayings: Sequence[FactClaim]) -> str:
         first,
         implied_start=at,
         start_precision=DatePrecision.SAID,
-        replaces=fact.replaces or _was_sole_object(draft, fact, timeline) or None,
+        replaces=fact.replaces or await _was_sole_object(draft, fact) or None,
         pinned=fact.pinned or None,
     )
     endings = [_ending_of(claim) for claim in fact.claims if (claim.cut, claim.stated_end) != (None, None)]
@@ -198,11 +203,12 @@ def _handed_on(saying: FactClaim) -> FactClaim:
     return replace(unplaced(moved), implied_start=at)
 
 
-def _was_sole_object(draft: Draft, fact: Fact, timeline: Sequence[Fact]) -> bool:
+async def _was_sole_object(draft: Draft, fact: Fact) -> bool:
     """Tells whether a replacing fact ended it, and no plain one stood beside it: then it replaces that one in turn."""
-    plain = (other for other in timeline if other.target != fact.target and not (other.replaces or other.retracted))
-    is_replaced = fact.superseded_by is not None and draft.loaded(Fact, fact.superseded_by).replaces
-    return is_replaced and all(other.end <= fact.start for other in plain)
+    if not any(one.replaces for one in (await draft.get(Fact, filter(None, (fact.superseded_by,)))).values()):
+        return False
+    plain = Compare("end", ">=", fact.start + 1), Compare("replaces", "=", False), Compare("target", "<>", fact.target)
+    return all(one.retracted for one in await draft.query(outgoing(fact.source, fact.name_key).query(draft, *plain)))
 
 
 def _ending_of(claim: FactClaim) -> FactClaim:

@@ -28,13 +28,17 @@ def default_sentence_of(draft: Draft, fact: FactVersion) -> str:
 
 
 async def reword_default_sentences(draft: Draft, entity_uuids: Collection[str], formerly: Collection[str] = ()) -> None:
-    """Rewords default sentences after a rename. Names have no history, so past revisions change too.
-
-    An episode's wording of a value fact follows too, if it opens with its subject's alias or a name in `formerly`.
-    """
+    """Rewords default sentences after a rename. Names have no history, so past revisions change too."""
     touching = Touches(entity_uuids)
-    await with_all_claims(draft, [fact for fact in await draft.select(Fact, touching) if fact.value and fact.shelf])
-    versions: list[AnyFact] = [*await draft.select(Fact, touching), *await draft.select(PastFact, touching)]
+    await reword(draft, await draft.select(Fact, touching), await draft.select(PastFact, touching), formerly)
+
+
+async def reword(
+    draft: Draft, facts: Collection[Fact], history: Collection[PastFact], formerly: Collection[str] = ()
+) -> None:
+    """An episode's wording of a value fact follows too, if it opens with an alias or a name in `formerly`."""
+    await with_all_claims(draft, [fact for fact in facts if fact.value and fact.shelf])
+    versions: list[AnyFact] = [*(draft.loaded(Fact, fact.uuid) for fact in facts), *history]
     following = [version for version in versions if not version.worded or (version.value and version.claims)]
     await load_ends(draft, following)
     for version in following:

@@ -17,7 +17,7 @@ which facts were said.
 """
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple, TypeAlias
@@ -27,8 +27,8 @@ from msgspec.structs import replace
 from memory.common.concurrency import run_in_thread_if_large
 from memory.common.ontology import OntologyRules, check_ontology
 from memory.edit.claims import is_outdated_before_start
-from memory.edit.sayings import Resumption, overruled_facts, resume_facts
-from memory.edit.stretches import facts_found, outgoing, replacing
+from memory.edit.sayings import Resumption, last_words, overruled_facts, resume_facts
+from memory.edit.stretches import Series, facts_found, outgoing, replacing
 from memory.write.draft import Draft
 from memory.write.revisions import RevisionNote, revise
 from store.instants import FOREVER, Instant
@@ -46,7 +46,7 @@ FEW_QUERIES = 100
 _NEIGHBOURS = 6
 
 
-class _Stretch(NamedTuple):
+class Stretch(NamedTuple):
     """The part of a timeline that `recompute_ends` needs."""
 
     facts: list[Fact]
@@ -78,6 +78,16 @@ def recompute_ends(
             nearest = fact
 
 
+def bearing_of(fact: Fact) -> Hashable:
+    """Unless their relation is single-valued, two facts that are equal in this end, and are ended by, the same ones."""
+    return fact.start, fact.start_precision, fact.own_end, fact.replaces, _takes_part(fact), last_words(fact)
+
+
+def end_like(draft: Draft, fact: Fact, peer: Fact, episode: str | None) -> None:
+    """Gives the fact the end of one with the same bearing, whose successor must be in the draft."""
+    _set_end(draft, fact, draft.loaded(Fact, peer.superseded_by) if peer.superseded_by else None, episode)
+
+
 async def with_replacing_facts(draft: Draft, keys: Collection[TimelineKey]) -> set[TimelineKey]:
     """Gives those of the timelines that have a replacing fact. On any other, no fact's end depends on another fact."""
     if len(keys) <= FEW_QUERIES:
@@ -106,24 +116,35 @@ async def recompute_timelines(draft: Draft, facts: Collection[Fact], episode: st
         if (key := (fact.source, fact.name_key)) in times:
             times[key].add(fact.end)
             ending.add(key)
-    stretches = {key: _Stretch(own) for key, own in changed.items()}
-    unread, count = ending | await with_replacing_facts(draft, times.keys() - ending), _NEIGHBOURS
+    keys = ending | await with_replacing_facts(draft, times.keys() - ending)
+    series = {key: (outgoing if key in ending else replacing)(*key) for key in keys}
+    stretches = {key: Stretch(own) for key, own in changed.items()}
+    stretches |= await stretches_around(draft, series, times, changed, single_valued)
+    return await _recompute_all(draft, stretches, single_valued, episode)
+
+
+async def stretches_around(
+    draft: Draft,
+    series: Mapping[TimelineKey, Series],
+    times: Mapping[TimelineKey, Collection[Instant]],
+    changed: Mapping[TimelineKey, list[Fact]],
+    single_valued: set[str],
+) -> dict[TimelineKey, Stretch]:
+    """Reads each series from the first of its times to where a change at the last of them has no more effect."""
+    stretches, unread, count = {}, set(series), _NEIGHBOURS
     while keys := sorted(unread):
         queries = [
-            (outgoing if key in ending else replacing)(*key).first(
-                draft, count + len(times[key]), Compare("end", ">=", min(times[key]))
-            )
-            for key in keys
+            series[key].first(draft, count + len(times[key]), Compare("end", ">=", min(times[key]))) for key in keys
         ]
         for key, query, found in zip(keys, queries, await draft.query_all(queries), strict=True):
             around = list({fact.uuid: fact for fact in (*found, *changed.get(key, ()))}.values())
             is_all = len(found) != query.limit
             before = FOREVER if is_all else _first_unaffected(around, max(times[key]), key[1] in single_valued)
             if before is not None:
-                stretches[key] = _Stretch([fact for fact in around if fact.start <= before], before)
+                stretches[key] = Stretch([fact for fact in around if fact.start <= before], before)
                 unread.remove(key)
         count *= 4
-    return await _recompute_all(draft, stretches, single_valued, episode)
+    return stretches
 
 
 async def resume_on_timelines(draft: Draft, uuids: Iterable[str], episode: str | None) -> list[Resumption]:
@@ -144,7 +165,7 @@ async def set_ontology(draft: Draft, ontology: Ontology) -> None:
     draft.group = replace(draft.group, ontology=ontology)
     if before != after:
         timelines = _by_timeline(await draft.select(Fact, In("name_key", before ^ after)))
-        await _recompute_all(draft, {key: _Stretch(facts) for key, facts in timelines.items()}, after, None)
+        await _recompute_all(draft, {key: Stretch(facts) for key, facts in timelines.items()}, after, None)
 
 
 def _by_timeline(facts: Iterable[Fact]) -> dict[TimelineKey, list[Fact]]:
@@ -178,7 +199,7 @@ def _first_unaffected(facts: Iterable[Fact], last_change: Instant, single_valued
 
 
 async def _recompute_all(
-    draft: Draft, stretches: dict[TimelineKey, _Stretch], single_valued: set[str], episode: str | None
+    draft: Draft, stretches: dict[TimelineKey, Stretch], single_valued: set[str], episode: str | None
 ) -> list[Resumption]:
     def work() -> None:
         for (_, relation), (facts, before) in stretches.items():

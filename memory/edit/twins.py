@@ -1,7 +1,9 @@
 """The facts of one triple, in order of start, so that a batch finds those near a time without a look at the rest."""
 
 from bisect import bisect_left, bisect_right, insort
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from memory.common.triple import Triple
 from memory.edit.statements import BESIDE
@@ -14,11 +16,13 @@ _MOST_COMPARED = 20
 
 
 class Twins:
-    __slots__ = ("_by_start", "_by_words", "_draft")
+    __slots__ = ("_by_end", "_by_start", "_by_words", "_draft")
 
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
         self._by_start: list[tuple[Instant, str]] = []
+        # Under each end that they have had. Filled only once one is asked for.
+        self._by_end: defaultdict[Instant, set[str]] | None = None
         # Filled only once there are too many to compare a statement with each.
         self._by_words: dict[tuple[str, str], str] = {}
 
@@ -29,10 +33,28 @@ class Twins:
         insort(self._by_start, (fact.start, fact.uuid))
         if self._by_words:
             self._by_words[_words(fact)] = fact.uuid
+        self._file_ends(fact)
 
-    def move(self, fact: Fact, old_start: Instant) -> None:
-        del self._by_start[bisect_left(self._by_start, (old_start, fact.uuid))]
-        self.add(fact)
+    def update(self, fact: Fact, old_start: Instant) -> None:
+        if fact.start == old_start:
+            self._file_ends(fact)
+        else:
+            del self._by_start[bisect_left(self._by_start, (old_start, fact.uuid))]
+            self.add(fact)
+
+    def last_before(self, time: Instant) -> list[Fact]:
+        """Gives the last to start before the time, and the last of those that are not retracted."""
+        places = range(self._count_by(time - 1))
+        standing = (fact for fact in self._at(reversed(places)) if not fact.retracted)
+        return self.starting_at(*{fact.start for fact in (*self._at(places[-1:]), *islice(standing, 1))})
+
+    def given_end(self, end: Instant) -> list[Fact]:
+        """Gives at least those that were stated or cut to end then."""
+        if self._by_end is None:
+            self._by_end = defaultdict(set)
+            for fact in self:
+                self._file_ends(fact)
+        return [self._draft.loaded(Fact, uuid) for uuid in self._by_end.get(end, ())]
 
     def starting_at(self, *times: Instant) -> list[Fact]:
         return [fact for time in times for fact in self._at(range(self._count_by(time - 1), self._count_by(time)))]
@@ -55,6 +77,11 @@ class Twins:
         for started in {self._count_by(time + margin) for time in times for margin in (0, BESIDE - 1)}:
             found += self._at(range(started)[-_MOST_COMPARED:])
         return sorted({fact.uuid: fact for fact in found}.values(), key=lambda fact: fact.start)
+
+    def _file_ends(self, fact: Fact) -> None:
+        if self._by_end is not None:
+            for end in (fact.stated_end, fact.cut):
+                self._by_end[end].add(fact.uuid)
 
     def _count_by(self, time: Instant) -> int:
         return bisect_right(self._by_start, time, key=lambda entry: entry[0])

@@ -5,6 +5,8 @@ import math
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from heapq import nsmallest
+from itertools import chain, islice, zip_longest
 from typing import NamedTuple, Self
 
 from memory.common.concurrency import run_in_thread_if_large
@@ -55,19 +57,33 @@ class Entry(NamedTuple):
 class _Hub:
     def __init__(self, entries: list[Entry]) -> None:
         self._by_uuid = {entry.uuid: entry for entry in entries}
+        # The uuids of each relation's facts that hold at some time, best first.
+        self._by_relation = _by_relation(entries)
         self._set(entries, range(len(entries)))
+
+    def best_by_relation(self, most: int) -> list[str]:
+        leading = nsmallest(most, filter(None, self._by_relation.values()), key=lambda uuids: self._rank(uuids[0]))
+        return _in_turn(leading, most)
 
     def replace(self, changed: set[str], added: Sequence[Entry]) -> None:
         gone = self._by_uuid.keys() & changed
         if gone or added:
             entries = self.entries.copy()
             for uuid in gone:
+                if (entry := self._by_uuid[uuid]).start < entry.end:
+                    alike = self._by_relation[entry.relation_hash]
+                    del alike[bisect_left(alike, entry[:4], key=self._rank)]
                 del entries[bisect_left(entries, self._by_uuid.pop(uuid)[:4])]
             for entry in added:
                 insort(entries, entry)
                 self._by_uuid[entry.uuid] = entry
+                if entry.start < entry.end:
+                    insort(self._by_relation[entry.relation_hash], entry.uuid, key=self._rank)
             pushed_down = range(KEPT_WHOLE, min(KEPT_WHOLE + len(added), len(entries)))
             self._set(entries, [*pushed_down, *(bisect_left(entries, entry[:4]) for entry in added)])
+
+    def _rank(self, uuid: str) -> tuple[bool, float, int, str]:
+        return self._by_uuid[uuid][:4]
 
     def _set(self, entries: list[Entry], whole_places: Iterable[int]) -> None:
         for place in whole_places:
@@ -110,6 +126,10 @@ class Hubs:
         hub = self._hubs.get(entity.uuid)
         return hub.entries if hub else None
 
+    def best_by_relation(self, entity: Entity, most: int) -> list[str] | None:
+        hub = self._hubs.get(entity.uuid)
+        return hub.best_by_relation(most) if hub else None
+
     async def take_in(self, store: GraphStore, entity: Entity) -> list[Entry]:
         async with self._loading:
             if entity.uuid not in self._hubs:
@@ -146,6 +166,26 @@ async def ranked_entries(
         return sorted(latest + _entries(earlier, entity.uuid))
 
     return await run_in_thread_if_large(len(earlier) + len(entries) // 100, as_known_then)
+
+
+async def best_by_relation(memory: Memory, reader: Reader, group: Group, entity: Entity, most: int) -> list[str]:
+    """Gives uuids of facts from each relation in turn, so that an entity's many ties cannot hide its allergy."""
+    entries = await ranked_entries(memory, reader, group, entity)
+    async with memory.views.open(Hubs, group) as hubs:
+        best = hubs.best_by_relation(entity, most)
+    return _in_turn(_by_relation(entries).values(), most) if best is None else best
+
+
+def _by_relation(entries: Iterable[Entry]) -> defaultdict[int, list[str]]:
+    uuids: defaultdict[int, list[str]] = defaultdict(list)
+    for entry in entries:
+        if entry.start < entry.end:
+            uuids[entry.relation_hash].append(entry.uuid)
+    return uuids
+
+
+def _in_turn(lists: Iterable[list[str]], most: int) -> list[str]:
+    return list(islice(filter(None, chain.from_iterable(zip_longest(*lists))), most))
 
 
 async def facts_of(reader: Reader, entries: Collection[Entry], known_at: Instant | None = None) -> list[AnyFact]:

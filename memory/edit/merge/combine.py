@@ -1,7 +1,9 @@
 """Adds a merged entity or a folded fact to the one that is kept, and takes it out again for an undo."""
 
+from collections import Counter
 from collections.abc import Sequence
 
+import msgspec
 from msgspec.structs import replace
 
 from memory.common.names import distinct
@@ -62,13 +64,12 @@ def claims_to_combine(survivor: Fact, folded: Sequence[Fact]) -> list[FactClaim]
 
 def separate_fact(fact: Fact, combined: Sequence[FactClaim], default_sentence: str) -> Fact:
     if fact.claims:
-        claims = list(reversed(fact.claims))
-        # A rename since the merge may have reworded them.
-        unworded = [replace(claim, sentence=None, place=None) for claim in claims]
-        for claim in (replace(claim, sentence=None) for claim in combined):
-            if claim in unworded:
-                place = unworded.index(claim)
-                del claims[place], unworded[place]
+        leaving, claims = Counter(map(_unworded, combined)), []
+        for claim in reversed(fact.claims):
+            if leaving[key := _unworded(claim)]:
+                leaving[key] -= 1
+            else:
+                claims.append(claim)
         return from_claims(fact, claims[::-1], default_sentence)
     # With no episode among them the claims were added up at once, so what still has the pooled value goes.
     (own,) = fact_claims(fact)
@@ -82,6 +83,11 @@ def separate_fact(fact: Fact, combined: Sequence[FactClaim], default_sentence: s
         pinned=fact.pinned and not any(claim.pinned for claim in combined),
     )
     return from_claims(fact, (own,), default_sentence)
+
+
+def _unworded(claim: FactClaim) -> bytes:
+    """A rename since the merge may have reworded the claim."""
+    return msgspec.json.encode(replace(claim, sentence=None, place=None), order="sorted")
 
 
 def _ids(*entities: Entity) -> list[str]:

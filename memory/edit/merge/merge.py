@@ -23,18 +23,18 @@ from memory.common.indexing import Facet, having
 from memory.common.names import new_uuid
 from memory.common.ontology import OntologyRules
 from memory.common.values import Edge, with_ends
-from memory.edit.claims import with_claims
+from memory.edit.claims import fact_claims, with_claims
 from memory.edit.merge.combine import claims_to_combine, combine_entities, separate_entity, separate_fact
 from memory.edit.merge.repair_history import repair_tied_history, undo_tied_history_repair
-from memory.edit.sentences import default_sentence_of, load_ends, reword_default_sentences
+from memory.edit.sentences import default_sentence_of, load_ends, reword, reword_default_sentences
 from memory.edit.timelines import recompute_timelines
 from memory.read.ownership import not_found
 from memory.write.draft import Draft
 from memory.write.leftovers import refuse_if_being_erased
 from memory.write.revisions import RevisionNote, revise
-from memory.write.shelves import with_all_claims
+from memory.write.shelves import with_all_claims, with_claims_of
 from store.bookkeeping import Merge, Redirect
-from store.query import Compare, In, Touches
+from store.query import Compare, In, RowIn, Touches
 from store.records import Community, Entity, Episode, Fact, Link, PastFact, RevisionCause
 
 
@@ -57,7 +57,8 @@ async def merge_entities(draft: Draft, keep: str, merge: Sequence[str], episode:
         source, target = (keep if end in gone else end for end in (edge.source, edge.target))
         return draft.put(with_ends(edge, source, target))
 
-    linked = {(link.type, link.source) for link in await draft.select(Link, Compare("target", "=", keep))}
+    alike = RowIn(("source", "type", "target"), {(link.source, link.type, keep) for link in links})
+    linked = {(link.type, link.source) for link in await draft.select(Link, alike)}
     dropped_links = []
     for link in links:
         if (link.type, link.source) in linked:
@@ -66,11 +67,10 @@ async def merge_entities(draft: Draft, keep: str, merge: Sequence[str], episode:
         else:
             linked.add((link.type, link.source))
             moved(link)
-    for past in await draft.select(PastFact, Touches(gone)):
-        moved(past)
+    history = [moved(past) for past in await draft.select(PastFact, Touches(gone))]
     arrived = [moved(fact) for fact in facts]
-    await reword_default_sentences(draft, (keep,))
-    folds, folded_history = await _fold(draft, keep)
+    await reword(draft, arrived, history)
+    folds, folded_history = await _fold(draft, arrived)
     ends = {link.uuid: (link.source, link.target) for link in links}
     # A stand-in's uuid is a hash of its value, and must not outlive the fact. The subject takes its place here.
     ends |= {fact.uuid: (fact.source, fact.entity_ends[-1]) for fact in facts}
@@ -160,21 +160,16 @@ async def _load_entities(draft: Draft, keep: str, merge: Sequence[str]) -> tuple
     return entities.pop(keep), await with_all_claims(draft, entities.values())
 
 
-async def _fold(draft: Draft, keep: str) -> tuple[tuple[tuple[Fact, ...], ...], tuple[PastFact, ...]]:
-    """Folds the kept entity's facts that have the same triple and start. The oldest stays, so its history has no gap.
+async def _fold(draft: Draft, arrived: Sequence[Fact]) -> tuple[tuple[tuple[Fact, ...], ...], tuple[PastFact, ...]]:
+    """Folds the facts that now have the same triple and start. The oldest stays, so its history has no gap.
 
     Gives the facts of each fold, and the revisions that an undo must put back.
     """
     coinciding: defaultdict[tuple[str, str, str, int], list[Fact]] = defaultdict(list)
-    for fact in await draft.select(Fact, Touches((keep,))):
+    identities = {(*fact.triple_key, fact.start) for fact in arrived}
+    for fact in await draft.select(Fact, RowIn(("source", "name_key", "target", "start"), identities)):
         coinciding[fact.source, fact.name_key, fact.target, fact.start].append(fact)
-    folds = tuple(
-        [
-            tuple(sorted(await with_all_claims(draft, facts), key=attrgetter("retracted", "created_at", "arrival")))
-            for facts in coinciding.values()
-            if len(facts) > 1
-        ]
-    )
+    folds = tuple([await _with_claims_to_fold(draft, facts) for facts in coinciding.values() if len(facts) > 1])
     refuse_if_being_erased(draft, (fact.uuid for fold in folds for fact in fold))
     await load_ends(draft, [fold[0] for fold in folds])
     for survivor, *folded in folds:
@@ -186,6 +181,17 @@ async def _fold(draft: Draft, keep: str) -> tuple[tuple[tuple[Fact, ...], ...], 
     for past in history:
         draft.remove(past)
     return folds, (*history, *await repair_tied_history(draft, folds, history))
+
+
+async def _with_claims_to_fold(draft: Draft, facts: Sequence[Fact]) -> tuple[Fact, ...]:
+    """Puts the fact that stays first. Its own shelf can as a rule be left where it is."""
+    survivor, *folded = sorted(facts, key=attrgetter("retracted", "created_at", "arrival"))
+    folded = await with_all_claims(draft, folded)
+    claims = [claim for fact in folded for claim in fact_claims(fact)]
+    # An undo works out again what the survivor overruled, from a copy that may have lost any of its sources by then.
+    if any((claim.pinned and survivor.pinned) or claim.attributes.keys() & survivor.attributes for claim in claims):
+        return *await with_all_claims(draft, (survivor,)), *folded
+    return *await with_claims_of(draft, (survivor,), {claim.episode for claim in claims if claim.episode}), *folded
 
 
 async def _unfold(draft: Draft, merge: Merge) -> list[Fact]:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from memory.read.history import as_past
 from memory.write.draft import Draft
 from store.instants import Instant
-from store.query import In
+from store.query import Compare, In
 from store.records import AnyFact, Fact, PastFact, RevisionCause
 
 Folds = Sequence[Sequence[Fact]]
@@ -28,8 +28,8 @@ async def repair_tied_history(draft: Draft, folds: Folds, folded_history: Sequen
         if version.holds:
             rivals[survivor_of[version.fact_uuid]].append(version)
     rewritten = []
-    for past in await draft.select(PastFact, In("fact_uuid", list(rivals))):
-        if past.superseded_by and not past.holds and (parts := list(_parts(past, rivals[past.fact_uuid]))) != [past]:
+    for past in await draft.select(PastFact, In("fact_uuid", list(rivals)), Compare("holds", "=", False)):
+        if past.superseded_by and (parts := list(_parts(past, rivals[past.fact_uuid]))) != [past]:
             rewritten.append(past)
             for part in parts:
                 draft.put(part)

@@ -1,6 +1,7 @@
 """Makes what a new version says hold: facts whose words are unchanged, and those that an earlier version had ended."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -8,12 +9,12 @@ from memory.common.concurrency import run_in_thread_if_large
 from memory.edit.claims import claim_by, with_claims
 from memory.edit.sayings import resume
 from memory.edit.sentences import default_sentence_of, load_ends
+from memory.edit.stretches import facts_since, outgoing
 from memory.edit.timelines import recompute_timelines
 from memory.edit.versions.unchanged_words import Text, same_words
 from memory.write.draft import Draft
 from memory.write.revisions import RevisionNote, revise
 from memory.write.shelves import with_all_claims
-from store.query import RowIn
 from store.records import DatePrecision, Entity, Episode, Fact, FactClaim, RevisionCause, TextSpan
 
 _CHARS_A_RECORD = 100
@@ -52,10 +53,16 @@ class Restating:
         await recompute_timelines(draft, carried.values(), episode.uuid)
         return list(carried)
 
-    async def resume_stated(self, stated: Iterable[Fact]) -> list[str]:
+    async def resume_stated(self, stated: Sequence[str]) -> list[str]:
         """Resumes the facts that the version gives with no end, and that are over only on an earlier one's word."""
         draft, episode, resumed = self._draft, self._episode, []
-        for fact in stated:
+        by_start = sorted((draft.loaded(Fact, uuid) for uuid in stated), key=attrgetter("start"))
+        # What the version itself has follow a fact shows, with no read, that it is over.
+        latest = {(fact.source, fact.name_key): fact.uuid for fact in by_start if fact.holds}
+        for fact in (draft.loaded(Fact, uuid) for uuid in stated):
+            last = draft.loaded(Fact, latest.get((fact.source, fact.name_key), fact.uuid))
+            if last.holds and last.start >= fact.end and episode.uuid in last.episode_uuids:
+                continue
             own = [claim for claim in fact.claims if claim.episode == episode.uuid]
             is_open = all(claim.stated_end is None and claim.cut is None for claim in own)
             is_over = fact.start < episode.valid_at and fact.end <= episode.valid_at and not fact.retracted
@@ -69,11 +76,12 @@ class Restating:
                 )
                 await load_ends(draft, (fact,))
                 resumed.append(await resume(draft, fact, (saying,)))
+                latest[fact.source, fact.name_key] = resumed[-1]
                 await recompute_timelines(draft, [draft.loaded(Fact, resumed[-1])], episode.uuid)
         return resumed
 
     async def _is_ended_by_earlier_versions(self, fact: Fact) -> bool:
-        timeline = await self._draft.select(Fact, RowIn(("source", "name_key"), [(fact.source, fact.name_key)]))
+        timeline = await facts_since(self._draft, {outgoing(fact.source, fact.name_key): fact.end})
         following = [other for other in timeline if other.start >= fact.end and other.holds]
         fact, *following = await with_all_claims(self._draft, (fact, *following))
         if any(self._episode.uuid in other.episode_uuids for other in following):

@@ -27,7 +27,7 @@ async def settle_read_version(draft: Draft, uuid: str, by_engine: bool) -> Settl
     restating = Restating(draft, episode, {version.uuid for version in versions[:place]})
     restated = await restating.carry_over(await unsaid_facts(draft, versions, versions[place])) if by_engine else []
     stated = [fact.uuid for fact in await claimed_by(draft, Fact, (uuid,)) if uuid in fact.episode_uuids]
-    restated += await restating.resume_stated(draft.loaded(Fact, fact) for fact in stated)
+    restated += await restating.resume_stated(stated)
     ended = await outdate(draft, versions, versions[place])
     for later in await those_read(draft, versions[place + 1 :]):
         ended += await outdate(draft, versions, later)

@@ -1,14 +1,13 @@
 """Picks the stored entities and facts that a text is likeliest to repeat, end or correct."""
 
 import asyncio
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice
 
 import regex
 
-from memory.common.concurrency import run_in_thread_if_large
 from memory.common.errors import EverwasError
 from memory.common.indexing import Facet, having
 from memory.common.names import relation_words
@@ -17,7 +16,7 @@ from memory.common.when import When
 from memory.engines.llm.ingest.entities import OTHER_SCRIPT
 from memory.loops.findings import Findings
 from memory.loops.ingest_run import IngestRun
-from memory.search.entity_facts import Entry, ranked_entries
+from memory.search.entity_facts import best_by_relation
 from memory.search.request import SearchRequest
 from memory.search.searching import Search
 from store.query import In, Select, Touches
@@ -123,18 +122,8 @@ async def _facts_of(run: IngestRun, entities: Sequence[Entity]) -> list[Fact]:
         return []
     draft = run.staging.trial.draft
     stored = [entity for entity in entities if draft.stored(Entity, entity.uuid)]
-    ranked = await asyncio.gather(*(ranked_entries(run.memory, run.reader, draft.group, one) for one in stored))
-    chosen = await run_in_thread_if_large(sum(map(len, ranked)) // 100, lambda: list(chain(*map(_best, ranked))))
+    best = (best_by_relation(run.memory, run.reader, draft.group, one, _FACTS_READ_AN_ENTITY) for one in stored)
+    chosen = list(chain.from_iterable(await asyncio.gather(*best)))
     between = Select(Fact, run.groups, (In("source", uuids), In("target", uuids)), limit=_FACTS_READ_AN_ENTITY)
     staged = (list(draft.staged_matching(Fact, Touches((uuid,))))[-_FACTS_READ_AN_ENTITY:] for uuid in uuids)
     return [*await run.select(between), *await run.records(Fact, chosen), *chain.from_iterable(staged)]
-
-
-def _best(entries: Sequence[Entry]) -> list[str]:
-    """Takes from each relation in turn, so that an entity's many ties cannot hide its allergy or its price."""
-    by_relation: defaultdict[int, list[str]] = defaultdict(list)
-    for entry in entries:
-        if entry.start < entry.end:
-            by_relation[entry.relation_hash].append(entry.uuid)
-    in_turn = filter(None, chain.from_iterable(zip_longest(*by_relation.values())))
-    return list(islice(in_turn, _FACTS_READ_AN_ENTITY))

@@ -153,7 +153,7 @@ async def test_what_is_said_meanwhile_is_forgotten_too_and_other_erasures_wait(s
     with parts_of(3):
         forgetting = asyncio.create_task(chat.erase("forget", PAYLOAD))
         while not (await chat.memory.reader().group("busy")).erasing:
-            await asyncio.sleep(0)
+            assert not forgetting.done()
         await chat.write(chat._turn, False)
         delete = 'mutation { deleteNodes(uuids: ["busy-corvid"]) { __typename } }'
         await asyncio.gather(forgetting, chat.api(delete))
@@ -166,13 +166,18 @@ async def test_a_record_that_is_being_erased_cannot_be_merged(store, options):
     with parts_of(3), commit_sizes(store, failing_at=1), pytest.raises(Exception, match="The store is gone"):
         await chat.erase("subject")
     error = await chat.api.error('mutation { mergeEntities(keep: "half-corvid", merge: ["half-dana"]) { mergeId } }')
-    assert (error.code, error.message) == ("CONFLICT", "half-dana is being erased. Send this again once that has finished.")
+    assert (error.code, error.message) == (
+        "CONFLICT",
+        "half-dana is being erased. Send this again once that has finished.",
+    )
 
 
 async def test_a_long_saga_is_deleted_in_parts_and_leaves_its_chain(store, options):
     chat = await Chat(store, options, "saga").talk(20)
     with parts_of(5), commit_sizes(store) as sizes:
-        await chat.api("mutation($u: ID!) { deleteNodes(uuids: [$u]) { __typename } }", u=(await chat.all(Saga))[0].uuid)
+        await chat.api(
+            "mutation($u: ID!) { deleteNodes(uuids: [$u]) { __typename } }", u=(await chat.all(Saga))[0].uuid
+        )
     assert max(sizes) == 10
     assert {episode.saga_uuid for episode in await chat.all(Episode)} == {None}
     assert (await chat.state())["links"].count(LinkType.NEXT_EPISODE) == 19
