@@ -37,6 +37,8 @@ class Facet(StrEnum):
     SOURCE = "s"
     # The uuid of an episode that supports a fact.
     SUPPORT = "e"
+    # Empty; marks a fact with a claim that gave other dates than it has.
+    REDATED = "r"
     # The path of a document's current version.
     PATH = "p"
 
@@ -129,6 +131,7 @@ def _facets(record: Record) -> Iterator[tuple[Facet, Iterable[str]]]:
         case FactVersion():
             yield Facet.SOURCE, _claimants(record)
             yield Facet.SUPPORT, record.episode_uuids
+            yield Facet.REDATED, ("",) if any(_gave_other_dates(claim, record) for claim in record.claims) else ()
             # A caller's or a correction's sentence may repeat any source of the fact, and a shelf hides those.
             if isinstance(record, PastFact) and record.shelf and any(map(_rewords, record.claims)):
                 yield Facet.SOURCE, (record.fact_uuid,)
@@ -148,6 +151,10 @@ def _facets(record: Record) -> Iterator[tuple[Facet, Iterable[str]]]:
             yield Facet.SOURCE, [item.uuid for item in held]
             yield Facet.SOURCE, [end for fact in facts for end in (fact.source, fact.target)]
             yield Facet.SOURCE, [source for item in held for source in _claimants(item)]
+
+
+def _gave_other_dates(claim: FactClaim, fact: FactVersion) -> bool:
+    return claim.start not in (None, fact.start) or claim.stated_end not in (None, fact.stated_end)
 
 
 def _rewords(claim: FactClaim) -> bool:

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Iterator
 from itertools import groupby
 
 from memory.files.export_format import ExportedRecord
-from memory.write.old_history import ShelfBuilder, is_unshelved, shelved_history, shelved_record
+from memory.write.old_history import ShelfBuilder, is_unshelved, shelved_history, shelved_merge, shelved_record
+from store.bookkeeping import Merge
 from store.records import Entity, Fact, PastFact, Record
 
 
@@ -25,7 +26,10 @@ def upgraded(exported: Iterable[ExportedRecord]) -> Iterator[ExportedRecord]:
             else:
                 if not isinstance(record, Fact | PastFact):
                     yield from _without_history(waiting)
-                yield ExportedRecord(record, vector)
+                if isinstance(record, Merge):
+                    yield from _with_vector(shelved_merge(record), None)
+                else:
+                    yield ExportedRecord(record, vector)
     yield from _without_history(waiting)
 
 

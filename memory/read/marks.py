@@ -12,18 +12,20 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import NamedTuple
 
 from memory.common.date_text import date_text, is_event, validity_text
+from memory.common.indexing import Facet, having
 from memory.common.mentions import occurs
 from memory.common.names import default_sentence, fold
 from memory.common.terms import terms
 from memory.english.tokenizer import sentences
 from memory.read.history import versions
 from memory.read.reader import Reader
-from memory.read.shelves import supported_by
+from memory.read.shelves import with_shelved_support
 from store.instants import BEGINNING, FIRST_INSTANT, FOREVER, Instant
-from store.query import Compare, RowIn, Select
+from store.query import Compare, Condition, RowIn, Select
 from store.records import AnyFact, DatePrecision, Entity, Episode, Fact, FactClaim, FactVersion, TextSpan
 
 _WITHDRAWN = "withdrawn"
@@ -31,6 +33,8 @@ _CORRECTED = "corrected"
 _CLOSING = " \t\r\n.,;!。，！"
 # A mark that comes within this many words of its fact's object needs no explanation.
 _NEARBY_WORDS = 2
+# A shorter episode has so few facts that one read of them all costs less than a search among them.
+_LONG_CHARS = 4000
 
 
 class _Lapsed(NamedTuple):
@@ -103,7 +107,8 @@ async def marks_of(
     if not episodes:
         return {}
     groups = {episode.group_id for episode in episodes}
-    facts = await supported_by(reader, groups, {episode.uuid for episode in episodes}, known_at)
+    listed = _facts_to_weigh(reader, episodes, at, known_at)
+    facts = await with_shelved_support(reader, groups, {episode.uuid for episode in episodes}, known_at, listed)
     facts.sort(key=lambda fact: fact.arrival)
     over = [fact for fact in facts if not fact.holds or fact.end <= at]
     redated = [fact for fact in facts if any(_is_redated(fact, claim) for claim in fact.claims)]
@@ -122,6 +127,28 @@ async def marks_of(
         for uuid in fact.episode_uuids:
             by_episode[uuid].append(fact)
     return {episode.uuid: _marks(episode, by_episode[episode.uuid], lapsed, entities) for episode in episodes}
+
+
+async def _facts_to_weigh(
+    reader: Reader, episodes: Collection[Episode], at: Instant, known_at: Instant | None
+) -> Collection[AnyFact]:
+    """Gives the episodes' facts, but of a long one's only those that may need a mark, and one that needs none."""
+    groups = {episode.group_id for episode in episodes}
+    long = {episode.uuid for episode in episodes if len(episode.content) > _LONG_CHARS}
+
+    async def facts(uuids: Collection[str], *where: Condition, limit: int | None = None) -> Sequence[AnyFact]:
+        query = Select(Fact, groups, (having(groups, Facet.SUPPORT, uuids), *where), limit=limit)
+        return await versions(reader, query, known_at) if uuids else ()
+
+    of_short, redated, *over = await asyncio.gather(
+        facts({episode.uuid for episode in episodes} - long),
+        facts(long, having(groups, Facet.REDATED, ("",))),
+        facts(long, Compare("end", "<=", at)),
+        facts(long, Compare("holds", "=", False)),
+    )
+    standing = Compare("holds", "=", True), Compare("end", ">", at)
+    unmarked = await asyncio.gather(*(facts((uuid,), *standing, limit=len(redated) + 1) for uuid in long))
+    return {fact.fact_uuid: fact for fact in chain(of_short, redated, *over, *unmarked)}.values()
 
 
 def _marks(episode: Episode, facts: list[AnyFact], lapsed: set[str], entities: Mapping[str, Entity]) -> Marks:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Awaitable, Collection, Iterable
 from dataclasses import dataclass
 from itertools import chain
 
@@ -66,10 +66,20 @@ async def supported_by(
     reader: Reader, groups: Collection[str], episodes: Collection[str], known_at: Instant | None, *where: Condition
 ) -> list[AnyFact]:
     """Gives the facts that any of the episodes supports, each with those episodes' claims at hand."""
-    listing, shelved = await asyncio.gather(
-        versions(reader, Select(Fact, groups, (having(groups, Facet.SUPPORT, episodes), *where)), known_at),
-        shelved_support(reader, groups, episodes, known_at),
-    )
+    listing = versions(reader, Select(Fact, groups, (having(groups, Facet.SUPPORT, episodes), *where)), known_at)
+    return await with_shelved_support(reader, groups, episodes, known_at, listing, *where)
+
+
+async def with_shelved_support(
+    reader: Reader,
+    groups: Collection[str],
+    episodes: Collection[str],
+    known_at: Instant | None,
+    listed: Awaitable[Collection[AnyFact]],
+    *where: Condition,
+) -> list[AnyFact]:
+    """Adds to facts that list any of the episodes as a source all those that have one of them on their shelves."""
+    listing, shelved = await asyncio.gather(listed, shelved_support(reader, groups, episodes, known_at))
     rows = by_owner(shelved)
     others = rows.keys() - {fact.fact_uuid for fact in listing}
     rest = await versions(reader, Select(Fact, groups, (In("uuid", others), *where)), known_at) if others else []

@@ -1,15 +1,18 @@
 """Gives shelves to the records of format 1, in which every revision of a fact copied all its claims."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count, takewhile
-from operator import eq
+from itertools import chain, count, takewhile
+from operator import attrgetter, eq
 from typing import TypeVar
 from uuid import NAMESPACE_OID, uuid5
 
 from msgspec.structs import replace
 
-from memory.common.shelves import PLACE_STEP, shelved, trimmed
+from memory.common.shelves import PLACE_STEP, shelved, trimmed, with_shelved
 from memory.write.shelving import needs_shelf, restatement
+from store.bookkeeping import Merge
+from store.instants import FOREVER
 from store.records import Entity, Fact, FactVersion, PastFact, Record, Shelf
 from store.shelves import ShelvedClaim
 
@@ -76,6 +79,30 @@ def shelved_history(fact: Fact, history: Iterable[PastFact]) -> Iterator[Record]
     if running:
         yield running
     yield from shelved_record(fact, builder)
+
+
+def has_unshelved_folds(record: Record) -> bool:
+    return isinstance(record, Merge) and any(is_unshelved(fact) for fold in record.folds for fact in fold[1:])
+
+
+def shelved_merge(merge: Merge) -> Iterator[Record]:
+    """Yields the merge as it is stored once the facts that it folded have shelves, and then what stands on those."""
+    histories: defaultdict[str, list[PastFact]] = defaultdict(list)
+    for past in sorted(merge.folded_history, key=attrgetter("recorded_at")):
+        histories[past.fact_uuid].append(past)
+    rows: list[Record] = []
+
+    def with_shelf(fact: Fact) -> Fact:
+        records = list(shelved_history(fact, histories[fact.uuid]))
+        histories[fact.uuid] = [record for record in records if isinstance(record, PastFact)]
+        rows.extend(record for record in records if not isinstance(record, Fact | PastFact))
+        # An undo needs every claim of the copy at hand.
+        standing = (row for row in records if isinstance(row, ShelvedClaim) and row.removed_at == FOREVER)
+        return with_shelved(next(record for record in records if isinstance(record, Fact)), standing)
+
+    folds = tuple((kept, *(with_shelf(f) if is_unshelved(f) else f for f in folded)) for kept, *folded in merge.folds)
+    yield replace(merge, folds=folds, folded_history=tuple(chain.from_iterable(histories.values())))
+    yield from rows
 
 
 def shelved_record(record: Entity | Fact, builder: ShelfBuilder) -> Iterator[Record]:

@@ -8,9 +8,16 @@ from msgspec.structs import replace
 
 from memory.write.draft import Draft
 from memory.write.leftovers import release_erasing
-from memory.write.old_history import ShelfBuilder, is_unshelved, run_on, shelved_record
+from memory.write.old_history import (
+    ShelfBuilder,
+    has_unshelved_folds,
+    is_unshelved,
+    run_on,
+    shelved_merge,
+    shelved_record,
+)
 from memory.write.writer import Writer
-from store.bookkeeping import Group
+from store.bookkeeping import Group, Merge
 from store.instants import BEGINNING, Instant
 from store.protocol import ChangeSet, GraphStore, StaleVersion
 from store.query import Compare, R, Select
@@ -42,13 +49,18 @@ async def upgrade_history(store: GraphStore, writer: Writer) -> bool:
             if fact.shelf or is_unshelved(fact):
                 await _upgrade_fact(writer, fact)
                 has_shrunk = True
+        # One merge may hold a whole history.
+        async for merge in _each(store, Merge, (group.group_id,), size=1):
+            if has_unshelved_folds(merge):
+                await writer.write(group.group_id, None, partial(_shelve_folds, uuid=merge.uuid))
+                has_shrunk = True
         await _mark_done(store, group.group_id)
     return has_shrunk
 
 
-async def _each(store: GraphStore, kind: type[R], groups: tuple[str] | None) -> AsyncIterator[R]:
+async def _each(store: GraphStore, kind: type[R], groups: tuple[str] | None, size: int = _PAGE) -> AsyncIterator[R]:
     after = None
-    while page := (await store.select([Select(kind, groups, (), ("uuid",), after=after, limit=_PAGE)]))[0]:
+    while page := (await store.select([Select(kind, groups, (), ("uuid",), after=after, limit=size)]))[0]:
         for record in page:
             yield record
         after = (page[-1].uuid,)
@@ -57,6 +69,12 @@ async def _each(store: GraphStore, kind: type[R], groups: tuple[str] | None) -> 
 async def _shelve_entity(draft: Draft, uuid: str) -> None:
     for entity in (await draft.get(Entity, (uuid,))).values():
         draft.put(entity)
+
+
+async def _shelve_folds(draft: Draft, uuid: str) -> None:
+    for merge in (await draft.get(Merge, (uuid,))).values():
+        for record in shelved_merge(merge):
+            draft.put(record)
 
 
 async def _upgrade_fact(writer: Writer, fact: Fact) -> None:

@@ -66,7 +66,7 @@ class Erased:
     """What a delete did. Its properties are right only once the draft is committed."""
 
     draft: Draft
-    # The uuids of the sources of what was deleted, if they were asked for.
+    # The uuids of the sources of what was deleted. A fact's are among them only if they were asked for.
     sources: set[str]
     # Those whose last fact was deleted.
     stand_ins: list[StandIn]
@@ -100,9 +100,8 @@ async def delete_nodes(draft: Draft, uuids: Sequence[str]) -> Erased:
     return await Erasure(draft).run(await load_records(draft, uuids, NODE_KINDS, "node"))
 
 
-async def delete_edges(draft: Draft, uuids: Sequence[str], with_episodes: bool = False) -> Erased:
-    edges = await load_edges(draft, uuids)
-    return await Erasure(draft).run(await with_sources(draft, edges) if with_episodes else edges)
+async def delete_edges(draft: Draft, uuids: Sequence[str]) -> Erased:
+    return await Erasure(draft).run(await load_edges(draft, uuids))
 
 
 async def load_edges(draft: Draft, uuids: Sequence[str]) -> list[Record]:

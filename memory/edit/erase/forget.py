@@ -42,12 +42,8 @@ _Words: TypeAlias = Mapping[str | None, SaidWords]
 
 async def forget_edges(draft: Draft, uuids: Sequence[str]) -> Erased:
     facts = [fact for fact in await load_records(draft, uuids, (Fact,), "fact") if isinstance(fact, Fact)]
-    return await forget(Erasure(draft), facts)
-
-
-async def forget(erasure: Erasure, facts: Collection[Fact]) -> Erased:
     # An episode that only ended a fact has usually repeated it.
-    return await forget_words(erasure, facts, await claimants_of(erasure.draft, facts), is_last=True)
+    return await forget_words(Erasure(draft), facts, await claimants_of(draft, facts), is_last=True)
 
 
 async def forget_words(

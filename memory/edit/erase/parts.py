@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from memory.common.indexing import Facet, having
 from memory.edit.erase.erase import Erased, Erasure, find_records, load_edges, load_records, with_sources
-from memory.edit.erase.forget import forget, forget_words
+from memory.edit.erase.forget import forget_edges, forget_words
 from memory.edit.erase.withdrawing import withdraw_from_history
 from memory.read.history import standing_at
 from memory.read.shelves import BY_EPISODE, SUPPORTS
@@ -80,7 +80,7 @@ async def erase_part(draft: Draft, request: Erasing, lists_sources: bool = False
         return erasure.erased()
     draft.group = replace(draft.group, erasing=None)
     if forgotten:
-        erased = await forget(Erasure(draft, lists_sources), forgotten)
+        erased = await forget_edges(draft, [fact.uuid for fact in forgotten])
         if not (nodes := list((await find_records(draft, request.nodes, NODE_KINDS)).values())):
             return erased
     records = await with_sources(draft, edges) if request.with_episodes else edges

@@ -1,6 +1,5 @@
 """Batches that keep coming back to one entity, triple or start take steps in proportion to their size."""
 
-
 import pytest
 
 from memory.common.times import DAY, Moment

@@ -7,9 +7,10 @@ from memory.common.times import parse_moment
 from memory.communities import build_communities
 from memory.edit.corrections import invalidate_facts
 from memory.edit.entities import EntityUpsert, upsert_entities
-from memory.edit.erase.erase import delete_edges, delete_group, delete_nodes
+from memory.edit.erase.erase import delete_group, delete_nodes
+from memory.edit.erase.parts import erase_part
 from memory.edit.merge.merge import merge_entities, undo_merge
-from store.bookkeeping import Commit, Merge, Redirect
+from store.bookkeeping import Commit, Erasing, Merge, Redirect
 from store.jobs import Job, JobStatus, Step, StepKind
 from store.records import Community, Entity, Episode, Fact, Link, PastFact, RevisionCause
 from tests.support.scribe import Scribe, days, triple
@@ -160,7 +161,7 @@ async def test_deleting_an_entity_names_the_episodes_that_still_speak_of_it(scri
 async def test_a_fact_can_take_its_episodes_with_it(scribe):
     await scribe.note("note", "2024-01-01", triple("Ivo|knows|Odile"), triple("Ivo|likes|Tea"))
 
-    await scribe.write(delete_edges, [(await scribe.all(Fact))[0].uuid], with_episodes=True)
+    await scribe.write(erase_part, Erasing(edges=((await scribe.all(Fact))[0].uuid,), with_episodes=True))
 
     assert [await scribe.all(kind) for kind in (Episode, Fact, Entity, Link)] == [[], [], [], []]
 

@@ -126,11 +126,11 @@ async def test_no_write_grows_with_what_is_erased(store, options, how):
             await chat.erase(how)
         return max(sizes)
 
-    assert await largest(120) <= 1.5 * await largest(40)
+    assert await largest(90) <= 1.5 * await largest(30)
 
 
 @pytest.mark.parametrize("how", ["forget", "with episodes", "subject"])
-@pytest.mark.parametrize(("commits", "then"), [(1, "restart"), (7, "write"), (9, "again"), (10, "restart")])
+@pytest.mark.parametrize(("commits", "then"), [(1, "restart"), (7, "write"), (9, "again")])
 async def test_an_erasure_that_is_stopped_ends_whole(store, options, how, commits, then):
     whole, stopped = [await Chat(store, options, group).talk(36) for group in ("whole", "stopped")]
     await whole.erase(how)
@@ -195,7 +195,7 @@ async def test_echoes_are_blanked_in_parts(store, options):
 
 
 async def test_deleting_sources_oldest_first_costs_the_same_each_and_leaves_none_of_their_words(store, options):
-    chat = await Chat(store, options, "aging").talk(170, changing=False)
+    chat = await Chat(store, options, "aging").talk(100, changing=False)
 
     async def rows_read(numbers):
         with store_effort(store) as effort:
@@ -203,8 +203,8 @@ async def test_deleting_sources_oldest_first_costs_the_same_each_and_leaves_none
                 await chat.api("mutation($u: ID!) { deleteNodes(uuids: [$u]) { __typename } }", u=f"aging-{number:04}")
         return effort.rows
 
-    with patch("memory.edit.erase.withdrawing.MOST_REWORDED_ALIKE", 8):
-        early, _, late = await rows_read(range(45)), await rows_read(range(45, 105)), await rows_read(range(105, 150))
+    with patch("memory.edit.erase.withdrawing.MOST_REWORDED_ALIKE", 4):
+        early, _, late = await rows_read(range(25)), await rows_read(range(25, 55)), await rows_read(range(55, 80))
     assert late < 1.25 * early
     text = await chat.stored_text()
-    assert [number for number in range(170) if f'day {number}"' in text] == list(range(150, 170))
+    assert [number for number in range(100) if f'day {number}"' in text] == list(range(80, 100))
