@@ -4,6 +4,7 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
+from memory.common.times import DAY
 from memory.edit.erase.erase import delete_nodes
 from memory.edit.merge.merge import merge_entities, undo_merge
 from memory.write.upgrading import upgrade_history
@@ -31,7 +32,7 @@ async def merged_without_shelves(store, options, group):
 
 
 async def undone(life):
-    life.clock.time += 1000
+    life.clock.time += DAY
     await life.scribe.write(delete_nodes, [f"{life.group}-001", f"{life.group}-020"])
     await life.scribe.write(undo_merge, (await life.scribe.all(Merge))[0].uuid)
     return await life.facts(), [await life.facts(at) for at in life.moments[3::15]]
