@@ -45,8 +45,10 @@ async def size(life):
 @pytest.mark.any_store
 @pytest.mark.parametrize("through_an_export", [False, True])
 async def test_a_folded_history_shrinks_and_an_undo_restores_it(store, options, through_an_export):
+    plain = await merged_without_shelves(store, options, "plain")
     with shelving(10_000):
-        expected = await undone(await merged_without_shelves(store, options, "plain"))
+        expected = await undone(plain)
+    await plain.api('mutation { deleteGroup(groupId: "plain") { deletedCount } }')
     old = await merged_without_shelves(store, options, "old")
     old_size, files = await size(old), Files(old.memory, "old")
     with shelving(4):
