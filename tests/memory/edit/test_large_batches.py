@@ -83,6 +83,7 @@ async def ends_alone(scribe, size):
         ends_alone,
     ],
 )
+@pytest.mark.any_store
 async def test_steps_grow_no_faster_than_the_batch(memory, batches):
     async def calls(size):
         with python_effort() as effort:
@@ -92,6 +93,7 @@ async def test_steps_grow_no_faster_than_the_batch(memory, batches):
     assert await calls(400) < 6 * await calls(80)
 
 
+@pytest.mark.any_store
 async def test_aliases_come_and_go_in_the_order_of_the_items(scribe):
     await scribe.write(upsert_entities, [EntityUpsert(name="Dana", aliases=["Dee", "Di"])])
     items = [
@@ -132,6 +134,7 @@ async def test_a_backdated_value_and_a_resumed_one_read_only_their_neighbours(me
     assert await rows(60) == await rows(600)
 
 
+@pytest.mark.any_store
 async def test_a_merge_into_a_much_restated_hub_reads_only_what_it_moves(memory):
     async def rows(turns):
         scribe = Scribe(memory, f"g{turns}")
@@ -153,6 +156,7 @@ async def test_a_merge_into_a_much_restated_hub_reads_only_what_it_moves(memory)
     assert await rows(20) == await rows(80)
 
 
+@pytest.mark.any_store
 async def test_the_best_facts_of_each_relation_are_found_without_a_look_at_all_of_a_hub(memory):
     async def calls(size):
         scribe = Scribe(memory, f"g{size}")

@@ -42,8 +42,8 @@ async def size(life):
     return len(msgspec.json.encode(await life.scribe.all(Merge)))
 
 
-@pytest.mark.any_store
 @pytest.mark.parametrize("through_an_export", [False, True])
+@pytest.mark.any_store
 async def test_a_folded_history_shrinks_and_an_undo_restores_it(store, options, through_an_export):
     plain = await merged_without_shelves(store, options, "plain")
     with shelving(10_000):

@@ -102,7 +102,6 @@ def commit_sizes(store, failing_at=None):
         yield sizes
 
 
-@pytest.mark.any_store
 @pytest.mark.parametrize("how", ERASURES)
 async def test_parts_end_as_one_write_does_and_tell_the_same(store, options, how):
     async def outcome(group, size):
@@ -119,6 +118,7 @@ async def test_parts_end_as_one_write_does_and_tell_the_same(store, options, how
 
 
 @pytest.mark.parametrize("how", ERASURES)
+@pytest.mark.any_store
 async def test_no_write_grows_with_what_is_erased(store, options, how):
     async def largest(turns):
         chat = await Chat(store, options, f"of-{turns}").talk(turns)
@@ -131,6 +131,7 @@ async def test_no_write_grows_with_what_is_erased(store, options, how):
 
 @pytest.mark.parametrize("how", ["forget", "with episodes", "subject"])
 @pytest.mark.parametrize(("commits", "then"), [(1, "restart"), (7, "write"), (9, "again")])
+@pytest.mark.any_store
 async def test_an_erasure_that_is_stopped_ends_whole(store, options, how, commits, then):
     whole, stopped = [await Chat(store, options, group).talk(36) for group in ("whole", "stopped")]
     await whole.erase(how)
@@ -148,6 +149,7 @@ async def test_an_erasure_that_is_stopped_ends_whole(store, options, how, commit
     assert await stopped.state() == await whole.state()
 
 
+@pytest.mark.any_store
 async def test_what_is_said_meanwhile_is_forgotten_too_and_other_erasures_wait(store, options):
     chat = await Chat(store, options, "busy").talk(40)
     with parts_of(3):
@@ -161,6 +163,7 @@ async def test_what_is_said_meanwhile_is_forgotten_too_and_other_erasures_wait(s
     assert "corvid" not in (await chat.stored_text()).replace("busy-corvid", "")
 
 
+@pytest.mark.any_store
 async def test_a_record_that_is_being_erased_cannot_be_merged(store, options):
     chat = await Chat(store, options, "half").talk(20)
     with parts_of(3), commit_sizes(store, failing_at=1), pytest.raises(Exception, match="The store is gone"):
@@ -183,7 +186,6 @@ async def test_a_long_saga_is_deleted_in_parts_and_leaves_its_chain(store, optio
     assert (await chat.state())["links"].count(LinkType.NEXT_EPISODE) == 19
 
 
-@pytest.mark.any_store
 async def test_echoes_are_blanked_in_parts(store, options):
     chat = await Chat(store, options, "echoes").talk(1)
     echo = "Facts:\n- Dana works at Corvid (as of 2001-01-01)\n"
@@ -194,6 +196,7 @@ async def test_echoes_are_blanked_in_parts(store, options):
     assert "works at corvid" not in (await chat.stored_text()).replace("bo works at corvid", "")
 
 
+@pytest.mark.any_store
 async def test_deleting_sources_oldest_first_costs_the_same_each_and_leaves_none_of_their_words(store, options):
     chat = await Chat(store, options, "aging").talk(100, changing=False)
 

@@ -18,8 +18,8 @@ async def cited(group, text, at=None):
     return [day(episode.valid_at)[:7] for episode in answer.episodes]
 
 
-@pytest.mark.any_store
 @pytest.mark.parametrize("years", [6, 20])
+@pytest.mark.any_store
 async def test_an_answer_cites_the_sources_of_the_time_asked_about(loops, years):
     group = Group(loops)
     for year in range(2000, 2000 + years):
@@ -41,6 +41,7 @@ async def test_an_answer_cites_only_the_version_that_was_in_force(loops, years):
     assert await cited(group, "Where does Dana work?", at="2006-01") == ["2005-03"]
 
 
+@pytest.mark.any_store
 async def test_a_move_back_ends_the_first_spell_where_a_job_began_that_is_over_by_now(loops):
     group = Group(loops)
     await group.tell("Ana joined Globex in 2019.", "2021-01-01")
