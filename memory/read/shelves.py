@@ -2,12 +2,13 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Awaitable, Collection, Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 from memory.common.indexing import Facet, having
 from memory.common.limits import check_first
-from memory.common.shelves import with_only, with_shelved
+from memory.common.shelves import shape_of, with_only, with_shelved
 from memory.read.history import standing_at, versions
 from memory.read.paging import Listing, Page
 from memory.read.reader import Reader
@@ -17,6 +18,7 @@ from store.records import AnyFact, Entity, Episode, Fact
 from store.shelves import ShelvedClaim
 
 SUPPORTS = Compare("supports", "=", True)
+BY_EPISODE = Compare("episode_uuid", ">", "")
 
 
 def _on_shelf(fact: AnyFact) -> tuple[Condition, ...]:
@@ -31,6 +33,18 @@ async def with_all_sources(reader: Reader, fact: AnyFact) -> AnyFact:
         return fact
     rows = await reader.select(Select(ShelvedClaim, (fact.group_id,), _on_shelf(fact), ("place",)))
     return with_only(fact, [row.claim for row in rows])
+
+
+async def with_sources_before(reader: Reader, fact: AnyFact, moment: Instant, most: int) -> AnyFact:
+    """Gives the fact with at least the last `most` claims at hand that supported it before the moment."""
+    if not fact.shelf:
+        return fact
+    where, groups = (*_on_shelf(fact), Compare("turn", "<", moment)), (fact.group_id,)
+    queries = [
+        Select(ShelvedClaim, groups, (*where, Compare("shape", "=", shape)), ("turn", "place"), True, limit=most)
+        for shape in {shape_of(claim) for claim in fact.claims if claim.supports and claim.episode}
+    ]
+    return with_shelved(fact, chain.from_iterable(await asyncio.gather(*map(reader.select, queries))))
 
 
 async def entity_with_claims_of(reader: Reader, entity: Entity, episodes: Collection[str]) -> Entity:
@@ -52,10 +66,20 @@ async def supported_by(
     reader: Reader, groups: Collection[str], episodes: Collection[str], known_at: Instant | None, *where: Condition
 ) -> list[AnyFact]:
     """Gives the facts that any of the episodes supports, each with those episodes' claims at hand."""
-    listing, shelved = await asyncio.gather(
-        versions(reader, Select(Fact, groups, (having(groups, Facet.SUPPORT, episodes), *where)), known_at),
-        shelved_support(reader, groups, episodes, known_at),
-    )
+    listing = versions(reader, Select(Fact, groups, (having(groups, Facet.SUPPORT, episodes), *where)), known_at)
+    return await with_shelved_support(reader, groups, episodes, known_at, listing, *where)
+
+
+async def with_shelved_support(
+    reader: Reader,
+    groups: Collection[str],
+    episodes: Collection[str],
+    known_at: Instant | None,
+    listed: Awaitable[Collection[AnyFact]],
+    *where: Condition,
+) -> list[AnyFact]:
+    """Adds to facts that list any of the episodes as a source all those that have one of them on their shelves."""
+    listing, shelved = await asyncio.gather(listed, shelved_support(reader, groups, episodes, known_at))
     rows = by_owner(shelved)
     others = rows.keys() - {fact.fact_uuid for fact in listing}
     rest = await versions(reader, Select(Fact, groups, (In("uuid", others), *where)), known_at) if others else []
