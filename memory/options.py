@@ -102,3 +102,9 @@ class Options:
     loops: LoopOptions = field(default_factory=LoopOptions)
     credentials: Credentials = field(default_factory=Credentials)
     cache_mb: int = setting(1024, "Megabytes for the in-process search and path indexes of recently used groups.")
+    index_folder: str | None = setting(
+        None,
+        "Where large indexes are saved for a quick start. Unset, it is beside a SQLite file, or else in the user's "
+        "cache folder. `none` saves nothing.",
+    )
+    index_folder_mb: int = setting(8192, "Megabytes that the saved indexes may take. The least recently used go first.")

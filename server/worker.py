@@ -44,11 +44,14 @@ class Worker(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self._app.runner.deadlines.stop()
-        dropping = asyncio.get_running_loop().call_later(self.stop_times.drop_connections, self._drop_connections)
+        loop = asyncio.get_running_loop()
+        dropping = loop.call_later(self.stop_times.drop_connections, self._drop_connections)
+        saving_ends = loop.time() + self.stop_times.cancel_requests
         try:
             await super().shutdown(sockets)
         finally:
             dropping.cancel()
+        await self._loops.memory.saver.finish(saving_ends - loop.time())
 
     def _drop_connections(self) -> None:
         """A client that has stopped reading or sending would hold its connection open. Its handler sees it leave."""

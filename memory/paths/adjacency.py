@@ -2,14 +2,17 @@
 
 import asyncio
 from collections.abc import Collection, Iterable, Sequence
-from hashlib import blake2b
-from typing import Any, Self, TypeAlias
+from functools import cache, partial
+from itertools import compress
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memory.common.direction import Direction
-from memory.views import Touched
+from memory.views import SavedView, Touched
+from memory.views.parts import Mapped, Parts, as_json, from_json, renumbering, stable_hash, with_room
+from memory.views.texts import Numbering, Texts
 from memory.write.changesets import NODE_TYPES
 from store.bookkeeping import Group
 from store.instants import BEGINNING, FOREVER
@@ -35,7 +38,7 @@ _ROW = np.dtype(
         ("source", "i4"),
         ("target", "i4"),
         ("relation", "i4"),
-        ("uuid_offset", "u4"),
+        ("padding", "u4"),
     ]
 )
 _SHARED_COLUMNS = ("recorded_at", "confidence", "start", "end", "holds", "source", "target", "name_key")
@@ -44,20 +47,22 @@ _PAST_COLUMNS = ("fact_uuid", *_SHARED_COLUMNS, "replaced_at")
 _PAGE_SIZE = 20_000
 # Rows added since the main index was built have a small index of their own, up to this many.
 _MAX_RECENT_ROWS = 20_000
-# The estimated size of an entity's uuid, its number, and their entries in a dict and a list.
-_ENTITY_BYTES = 170
 
 
-class _CsrIndex:
+class _CsrIndex(NamedTuple):
     """The arcs at each node, as compressed sparse rows (CSR).
 
     An arc is a row followed in one direction: 2 * row from its source, and 2 * row + 1 from its target.
     """
 
-    def __init__(self, rows: NDArray[np.void], first_row: int, entities: int) -> None:
+    arcs: Ints
+    offsets: Ints
+
+    @classmethod
+    def of(cls, rows: NDArray[np.void], first_row: int, entities: int) -> Self:
         slots = np.column_stack((2 * rows["source"], 2 * rows["target"] + 1)).ravel()
-        self.arcs = (np.argsort(slots) + 2 * first_row).astype(np.int32)
-        self.offsets = np.concatenate(([0], np.bincount(slots, minlength=2 * entities).cumsum())).astype(np.int32)
+        offsets = np.concatenate(([0], np.bincount(slots, minlength=2 * entities).cumsum()))
+        return cls((np.argsort(slots) + 2 * first_row).astype(np.int32), offsets.astype(np.int32))
 
     def ranges(self, nodes: Ints, direction: Direction) -> tuple[Ints, Ints]:
         """Returns where each node's arcs start in `arcs`, and how many there are."""
@@ -66,19 +71,20 @@ class _CsrIndex:
         return first, self.offsets.take(2 * nodes + 2 - (direction is Direction.OUT), mode="clip") - first
 
 
-class Adjacency:
+class Adjacency(SavedView):
     """Entities and relations are numbered as they first appear. A change tombstones a fact's rows and appends more."""
+
+    KIND = Fact
 
     def __init__(self) -> None:
         self._clear()
 
     def _clear(self) -> None:
         self.rows = np.empty(0, _ROW)
-        self.entity_uuids: list[str] = []
         self.relations: dict[str, int] = {}
-        self._nodes: dict[str, int] = {}
-        # Each uuid ends in NUL, which no id may contain.
-        self._fact_uuids = bytearray()
+        self._nodes = Numbering()
+        # By row.
+        self._fact_uuids = Texts()
         self._count = self._tombstones = self._indexed = 0
         self._indexes: list[_CsrIndex] = []
         self.max_confidence = 0.0
@@ -88,6 +94,35 @@ class Adjacency:
         view = cls()
         await view._read_all(store, group)
         return view
+
+    @classmethod
+    def restore(cls, group: Group, saved: Mapped) -> Self:
+        view = cls()
+        view.rows, view._indexes = saved["rows"].view(_ROW), [_CsrIndex(saved["arcs"], saved["offsets"])]
+        view._nodes, view._fact_uuids = Numbering(saved["nodes"]), Texts(saved["fact_uuids"])
+        view.relations = {key: number for number, key in enumerate(from_json(saved["relations"]))}
+        view._count = view._indexed = len(view._fact_uuids)
+        view.max_confidence = from_json(saved["max_confidence"], float)
+        return view
+
+    def snapshot(self) -> Parts:
+        kept = self.rows["replaced_at"][: self._count] != BEGINNING
+        rows = self.rows[: self._count].take(np.flatnonzero(kept))
+        # An entity or a relation that only tombstones have may have been erased.
+        nodes, relations = np.zeros(len(self._nodes), np.bool_), np.zeros(len(self.relations), np.bool_)
+        nodes[rows["source"]] = nodes[rows["target"]] = relations[rows["relation"]] = True
+        for column, used in (("source", nodes), ("target", nodes), ("relation", relations)):
+            rows[column] = renumbering(used)[rows[column]]
+        index = cache(partial(_CsrIndex.of, rows, 0, int(nodes.sum())))
+        return {
+            "rows": (piece.view(np.uint8) for piece in with_room(rows)),
+            "arcs": lambda: index().arcs,
+            "offsets": lambda: index().offsets,
+            "nodes": self._nodes.snapshot(nodes),
+            "fact_uuids": self._fact_uuids.snapshot(kept),
+            "relations": as_json(list(compress(self.relations, relations))),
+            "max_confidence": as_json(float(rows["confidence"].max(initial=0))),
+        }
 
     async def catch_up(self, store: GraphStore, group: Group, touched: Touched) -> None:
         if self._tombstones > max(self._count // 2, _MAX_RECENT_ROWS):
@@ -99,11 +134,20 @@ class Adjacency:
     @property
     def size_bytes(self) -> int:
         indexes = sum(index.arcs.nbytes + index.offsets.nbytes for index in self._indexes)
-        return self.rows.nbytes + len(self._fact_uuids) + indexes + _ENTITY_BYTES * len(self._nodes)
+        return self.rows.nbytes + self._fact_uuids.size_bytes + indexes + self._nodes.size_bytes
+
+    @property
+    def record_count(self) -> int:
+        return self._count - self._tombstones
+
+    @property
+    def entity_uuids(self) -> Texts:
+        """By node number."""
+        return self._nodes.texts
 
     def nodes(self, uuids: Iterable[str]) -> Ints:
         """Returns the entities' node numbers, skipping the entities that no fact touches."""
-        return np.array([self._nodes[uuid] for uuid in uuids if uuid in self._nodes], np.intp)
+        return self._nodes.find_all(uuids).astype(np.intp)
 
     def mask(self, nodes: Ints) -> Mask:
         chosen = np.zeros(len(self.entity_uuids), np.bool_)
@@ -111,8 +155,7 @@ class Adjacency:
         return chosen
 
     def fact_uuid(self, row: int) -> str:
-        start = int(self.rows[row]["uuid_offset"])
-        return self._fact_uuids[start : self._fact_uuids.index(0, start)].decode()
+        return self._fact_uuids[row]
 
     def degree(self, nodes: Ints, direction: Direction) -> int:
         """Counts the arcs that `arcs` would return."""
@@ -162,7 +205,7 @@ class Adjacency:
 
     def _tombstone(self, uuids: Collection[str]) -> None:
         rows = self.rows[: self._count]
-        stale = np.flatnonzero(np.isin(rows["key"], [_uuid_hash(uuid) for uuid in uuids]))
+        stale = np.flatnonzero(np.isin(rows["key"], [stable_hash(uuid) for uuid in uuids]))
         self._tombstones += int((rows["replaced_at"][stale] != BEGINNING).sum())
         rows["replaced_at"][stale] = BEGINNING
 
@@ -172,8 +215,8 @@ class Adjacency:
             times = start, end if holds else BEGINNING, recorded_at, replaced[0] if replaced else FOREVER
             ends = self._node_number(source), self._node_number(target)
             number = self.relations.setdefault(relation, len(self.relations))
-            rows.append((_uuid_hash(uuid), confidence, *times, *ends, number, len(self._fact_uuids)))
-            self._fact_uuids += f"{uuid}\0".encode()
+            rows.append((stable_hash(uuid), confidence, *times, *ends, number, 0))
+            self._fact_uuids.append(uuid)
         self._reserve(self._count + len(rows))
         added = self.rows[self._count : self._count + len(rows)]
         added[:] = np.array(rows, _ROW)
@@ -181,10 +224,8 @@ class Adjacency:
         self.max_confidence = float(added["confidence"].max(initial=self.max_confidence))
 
     def _node_number(self, uuid: str) -> int:
-        node = self._nodes.setdefault(uuid, len(self.entity_uuids))
-        if node == len(self.entity_uuids):
-            self.entity_uuids.append(uuid)
-        return node
+        node = self._nodes.find(uuid)
+        return self._nodes.add(uuid) if node is None else node
 
     def _reserve(self, count: int) -> None:
         if count > len(self.rows):
@@ -194,10 +235,6 @@ class Adjacency:
     def _update_indexes(self) -> None:
         entities = len(self.entity_uuids)
         if self._indexes and self._count - self._indexed <= min(_MAX_RECENT_ROWS, self._indexed):
-            self._indexes[1:] = [_CsrIndex(self.rows[self._indexed : self._count], self._indexed, entities)]
+            self._indexes[1:] = [_CsrIndex.of(self.rows[self._indexed : self._count], self._indexed, entities)]
         else:
-            self._indexes, self._indexed = [_CsrIndex(self.rows[: self._count], 0, entities)], self._count
-
-
-def _uuid_hash(uuid: str) -> int:
-    return int.from_bytes(blake2b(uuid.encode(), digest_size=8).digest(), signed=True)
+            self._indexes, self._indexed = [_CsrIndex.of(self.rows[: self._count], 0, entities)], self._count

@@ -2,11 +2,13 @@
 
 import operator
 from collections.abc import Callable, Mapping, Sequence
+from itertools import compress
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from memory.views.parts import Mapped, Parts, as_json, from_json, renumbering, with_room
 from store.query import Compare, Condition, In
 
 Mask: TypeAlias = NDArray[np.bool_]
@@ -27,12 +29,17 @@ _COMPARISONS: dict[str, Callable[[Any, Any], Mask]] = {
 class Columns:
     """A column store. Columns of type `str` are dictionary-encoded: `codes` maps each distinct value to an integer."""
 
-    def __init__(self, types: Mapping[str, type]) -> None:
+    def __init__(self, types: Mapping[str, type], saved: Mapped | None = None) -> None:
         self.codes: dict[str, dict[Any, int]] = {name: {} for name, dtype in types.items() if dtype is str}
         self._arrays: dict[str, NDArray[Any]] = {
             name: np.empty(0, np.int32 if dtype is str else dtype) for name, dtype in types.items()
         }
         self._length = 0
+        if saved:
+            self._length = from_json(saved["length"])
+            self._arrays = {name: saved["arrays"][name] for name in types}
+            for name, values in from_json(saved["values"]).items():
+                self.codes[name] = {value: code for code, value in enumerate(values)}
 
     def __len__(self) -> int:
         return self._length
@@ -52,6 +59,24 @@ class Columns:
                 self._arrays[name] = np.concatenate((array[:start], np.empty(count + stop // 4, array.dtype)))
             self._arrays[name][start:stop] = self._encode(name, values[name]) if name in self.codes else values[name]
         self._length = stop
+
+    def snapshot(self, kept: Mask, **replaced: NDArray[Any]) -> Callable[[], Parts]:
+        """`replaced` gives some columns other values, for every row."""
+        arrays = {name: replaced.get(name, self[name])[kept] for name in self._arrays}
+        values = {name: list(codes) for name, codes in self.codes.items()}
+
+        def parts() -> Parts:
+            for name, own in values.items():
+                # A value that only tombstones have may be a name that was erased.
+                is_used = np.bincount(arrays[name] - NO_CODE, minlength=len(own) + 1)[1:] > 0
+                arrays[name], values[name] = renumbering(is_used)[arrays[name]], list(compress(own, is_used))
+            return {
+                "length": as_json(int(np.count_nonzero(kept))),
+                "values": as_json(values),
+                "arrays": {name: with_room(array) for name, array in arrays.items()},
+            }
+
+        return parts
 
     def matching(self, condition: Condition) -> Mask | None:
         """Returns a mask of the rows that meet the condition, or None if these columns cannot evaluate it."""

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from operator import attrgetter
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from memory.search.passage_index import PassageIndex
 from memory.search.titles import TitleIndex, title_of
 from memory.search.versions import VersionTime
 from memory.views import Touched
+from memory.views.parts import Mapped, Part, by_kept_row, from_json, stable_hash
 from memory.write.changesets import NODE_TYPES
 from store.bookkeeping import Group
 from store.instants import FOREVER
@@ -33,6 +34,8 @@ class EpisodeIndex(SearchIndex):
     """Each row also points to the previous and next turn of its saga."""
 
     KIND = Episode
+    IS_SKETCHED = False
+    ROW_COLUMNS = ("previous", "next")
     COPIED_COLUMNS = {
         **dict.fromkeys(("source_type", "speaker", "saga_uuid"), str),
         **dict.fromkeys(("valid_at", "created_at"), np.int64),
@@ -56,6 +59,26 @@ class EpisodeIndex(SearchIndex):
         self._next_versions: dict[int, str] = {}
         # For the row of each document: whether it was split by its structure, and not as release 0.1.0 split it.
         self._follows_structure: dict[int, bool] = {}
+
+    @classmethod
+    def restore(cls, group: Group, saved: Mapped) -> Self:
+        index = super().restore(group, saved)
+        index.titles = TitleIndex.restore(saved["titles"])
+        index.mentions = MentionIndex.restore(group.group_id, saved["mentions"])
+        index.passages = PassageIndex.restore(saved["passages"])
+        index._next_versions = from_json(saved["next_versions"], dict[int, str])
+        index._follows_structure = from_json(saved["follows_structure"], dict[int, bool])
+        return index
+
+    def snapshot(self) -> dict[str, Part]:
+        kept = self.columns["alive"].copy()
+        return super().snapshot() | {
+            "titles": self.titles.snapshot(kept),
+            "mentions": self.mentions.snapshot(),
+            "passages": self.passages.snapshot(kept),
+            "next_versions": by_kept_row(self._next_versions, kept),
+            "follows_structure": by_kept_row(self._follows_structure, kept),
+        }
 
     async def catch_up(self, store: GraphStore, group: Group, touched: Touched) -> None:
         await self.mentions.catch_up(store, touched)
@@ -93,7 +116,15 @@ class EpisodeIndex(SearchIndex):
     @property
     def _is_mostly_unused(self) -> bool:
         alive = int(self.columns["alive"][self.passages.columns["episode"]].sum())
-        return super()._is_mostly_unused or len(self.passages) > 2 * alive + REBUILD_SLACK_ROWS
+        return (
+            super()._is_mostly_unused
+            or len(self.passages) > 2 * alive + REBUILD_SLACK_ROWS
+            or self.mentions.tombstones > len(self.mentions) + REBUILD_SLACK_ROWS
+        )
+
+    @property
+    def record_count(self) -> int:
+        return super().record_count + len(self.passages)
 
     @property
     def size_bytes(self) -> int:
@@ -127,21 +158,22 @@ class EpisodeIndex(SearchIndex):
     def _fits(self, row: int, stored: Floats, dimensions: int) -> bool:
         return is_marked(stored) == self._follows_structure.get(row, False) and super()._fits(row, stored, dimensions)
 
-    def _column_values(self, records: Sequence[Named]) -> dict[str, Any]:
+    def _column_values(self, records: Sequence[Named], texts: Sequence[str]) -> dict[str, Any]:
         hashes = list(map(_words_hash, records))
         asks = [bool(_QUESTION_MARK.search(text[-_ENDING_CHARS:])) for text in map(attrgetter("content"), records)]
         own = {"previous": NO_ROW, "next": NO_ROW, "words_hash": hashes, "asks": asks}
         following = list(map(attrgetter("next_version"), records))
         own["next_valid_at"] = [version.valid_at if version else FOREVER for version in following]
         own["next_created_at"] = [version.created_at if version else FOREVER for version in following]
-        return super()._column_values(records) | own
+        return super()._column_values(records, texts) | own
 
     async def _rows_changed(self, rows: Rows) -> None:
         await run_in_thread_if_large(self.scan_cost, lambda: _link_turns(self.columns, rows))
 
 
 def _words_hash(episode: Named) -> int:
-    return hash(attrgetter("speaker", "content")(episode))
+    speaker, content = attrgetter("speaker", "content")(episode)
+    return stable_hash(f"{speaker!r} {content}")
 
 
 def _link_turns(columns: Columns, changed: Rows) -> None:

@@ -14,7 +14,7 @@ from memory.core import Memory
 from memory.embedding.texts import texts_to_embed
 from memory.read.history import known_queries
 from memory.search.columns import Mask
-from memory.search.index import SearchIndex
+from memory.search.index import SearchIndex, text_hash
 from memory.search.relevance import Relevance
 from store.instants import Instant
 from store.query import Condition, Select
@@ -35,9 +35,9 @@ async def match_as_known_at(
     def apply_revisions() -> dict[int, PastFact]:
         reworded, text_hashes = {}, index.columns["text_hash"]
         for revision in revisions:
-            if (row := index.rows.get(revision.fact_uuid)) is not None:
+            if (row := index.rows.find(revision.fact_uuid)) is not None:
                 allowed[row] = True
-                if hash(text := searched_text(revision)) != text_hashes[row]:
+                if text_hash(text := searched_text(revision)) != text_hashes[row]:
                     reworded[row] = revision
                     relevance.rescore_keywords(row, set(terms(text)))
         return reworded

@@ -2,12 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from heapq import nsmallest
-from sys import intern
-from typing import NamedTuple
+from typing import Self
+
+import numpy as np
 
 from memory.common.concurrency import run_in_thread_if_large
 from memory.search.batch_reads import uuid_batches
+from memory.search.columns import Columns, Rows
 from memory.views import Touched
+from memory.views.inverted import InvertedIndex
+from memory.views.parts import Mapped, Parts
+from memory.views.texts import Numbering, Texts
 from memory.write.changesets import LINK_TYPES
 from store.instants import FOREVER, Instant
 from store.protocol import GraphStore
@@ -20,23 +25,47 @@ _MAX_ENTITIES_FOLLOWED = 50
 _BATCH_LINKS = 20_000
 _COLUMNS = ("uuid", "source", "target", "created_at")
 _IS_MENTION = Compare("type", "=", LinkType.MENTIONS)
-_LINK_BYTES, _NODE_BYTES = 290, 280
-
-
-class _Mention(NamedTuple):
-    uuid: str
-    episode: str
-    entity: str
-    created_at: Instant
+_TYPES = {"alive": np.bool_, "created_at": np.int64}
 
 
 class MentionIndex:
+    """An append-only table with a row for each link. One that is dropped becomes a tombstone."""
+
     def __init__(self, group_id: str) -> None:
         self._groups = (group_id,)
-        self._mentions: dict[str, _Mention] = {}
-        self._by_episode: dict[str, list[_Mention]] = {}
-        # By the link's uuid, so that one leaves a hub without a look at its others.
-        self._by_entity: dict[str, dict[str, _Mention]] = {}
+        self._rows = Numbering()
+        self._columns = Columns(_TYPES)
+        self._episodes, self._entities = Texts(), Texts()
+        self._by_episode, self._by_entity = InvertedIndex(), InvertedIndex()
+
+    @classmethod
+    def restore(cls, group_id: str, saved: Mapped) -> Self:
+        index = cls(group_id)
+        index._rows, index._columns = Numbering(saved["rows"]), Columns(_TYPES, saved["columns"])
+        index._episodes, index._entities = Texts(saved["episodes"]), Texts(saved["entities"])
+        index._by_episode, index._by_entity = InvertedIndex(saved["by_episode"]), InvertedIndex(saved["by_entity"])
+        return index
+
+    def snapshot(self) -> Parts:
+        kept = self._columns["alive"].copy()
+        return {name: part.snapshot(kept) for name, part in self._parts().items()}
+
+    def _parts(self) -> dict[str, Numbering | Columns | Texts | InvertedIndex]:
+        return {
+            "rows": self._rows,
+            "columns": self._columns,
+            "episodes": self._episodes,
+            "entities": self._entities,
+            "by_episode": self._by_episode,
+            "by_entity": self._by_entity,
+        }
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @property
+    def tombstones(self) -> int:
+        return len(self._columns) - len(self)
 
     async def read_all(self, store: GraphStore) -> None:
         after = None
@@ -49,44 +78,41 @@ class MentionIndex:
 
     async def catch_up(self, store: GraphStore, touched: Touched) -> None:
         changed = touched.changed.get(LINK_TYPES[LinkType.MENTIONS], set())
-        await run_in_thread_if_large(len(changed) // 10, lambda: self._drop(changed))
+        dropped = await run_in_thread_if_large(len(changed) // 10, lambda: self._rows.drop(changed))
+        self._columns["alive"][dropped] = False
         for uuids in uuid_batches(Link, changed):
             await self._read(store, Select(Link, self._groups, (In("uuid", uuids),)))
 
     @property
     def size_bytes(self) -> int:
-        return _LINK_BYTES * len(self._mentions) + _NODE_BYTES * (len(self._by_episode) + len(self._by_entity))
+        return sum(part.size_bytes for part in self._parts().values())
 
     def co_mentions(self, episode: str, known_at: Instant | None) -> Iterator[list[str]]:
         """Yields, for each of the episode's rarest entities, all the episodes that mention it."""
-        until = FOREVER if known_at is None else known_at
+        until, created_at = FOREVER if known_at is None else known_at, self._columns["created_at"]
+        own = self._alive(self._by_episode.rows(episode))
         shared = [
-            list(links.values())
-            for own in self._by_episode.get(episode, ())
-            if own.created_at <= until and 1 < len(links := self._by_entity[own.entity]) <= _HUB_EPISODES
+            (len(rows), entity, rows.tolist())
+            for entity in map(self._entities.__getitem__, own[created_at[own] <= until].tolist())
+            if 1 < len(rows := self._alive(self._by_entity.rows(entity))) <= _HUB_EPISODES
         ]
-        for others in nsmallest(_MAX_ENTITIES_FOLLOWED, shared, key=lambda others: (len(others), others[0].entity)):
-            yield [other.episode for other in others if other.created_at <= until]
+        for _, _, others in nsmallest(_MAX_ENTITIES_FOLLOWED, shared):
+            yield [self._episodes[row] for row in others if created_at[row] <= until]
+
+    def _alive(self, rows: Rows) -> Rows:
+        return rows.compress(self._columns["alive"].take(rows))
 
     async def _read(self, store: GraphStore, query: Select[Link]) -> Sequence[tuple[str, ...]]:
         links = await store.project(query, _COLUMNS)
 
         def add() -> None:
-            for uuid, episode, entity, created_at in links:
-                mention = self._mentions[uuid] = _Mention(uuid, intern(episode), intern(entity), created_at)
-                self._by_episode.setdefault(mention.episode, []).append(mention)
-                self._by_entity.setdefault(mention.entity, {})[uuid] = mention
+            self._columns.append(len(links), {"alive": True, "created_at": [link[-1] for link in links]})
+            for uuid, episode, entity, _ in links:
+                row = self._rows.add(uuid)
+                self._episodes.append(episode)
+                self._entities.append(entity)
+                self._by_episode.add(row, (episode,))
+                self._by_entity.add(row, (entity,))
 
         await run_in_thread_if_large(len(links) // 10, add)
         return links
-
-    def _drop(self, uuids: set[str]) -> None:
-        dropped = [self._mentions.pop(uuid) for uuid in uuids if uuid in self._mentions]
-        for one in dropped:
-            del self._by_entity[one.entity][one.uuid]
-            if not self._by_entity[one.entity]:
-                del self._by_entity[one.entity]
-        for episode in {one.episode for one in dropped}:
-            self._by_episode[episode] = [one for one in self._by_episode[episode] if one.uuid not in uuids]
-            if not self._by_episode[episode]:
-                del self._by_episode[episode]

@@ -1,7 +1,8 @@
 """An in-memory index of the names and aliases of a group's entities, for substring and fuzzy matching."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from functools import partial
+from itertools import compress, islice
 from typing import Self
 
 import numpy as np
@@ -11,15 +12,21 @@ from rapidfuzz.distance import LCSseq
 
 from memory.common.concurrency import run_in_thread_if_large
 from memory.common.names import fold
-from memory.search.batch_reads import all_records, records_by_uuid
+from memory.search.batch_reads import all_records, uuid_batches
 from memory.search.columns import Columns, Rows
-from memory.views import Touched
+from memory.search.index import REBUILD_SLACK_ROWS
+from memory.views import SavedView, Touched
+from memory.views.inverted import InvertedIndex
+from memory.views.parts import Mapped, Parts, as_json, from_json
+from memory.views.texts import Texts
 from memory.write.changesets import NODE_TYPES
 from store.bookkeeping import Group
 from store.protocol import GraphStore
+from store.query import In, Select
 from store.records import Entity
 
-_NAME_BYTES = 330
+_KEY_BYTES = 75
+_COLUMNS = {"length": np.float32}
 MIN_SUBSTRING_SCORE = 0.8
 _SUBSTRING_STEP = 0.06
 _MIN_FUZZY_SCORE = 70
@@ -29,40 +36,68 @@ _EXTRA_CANDIDATES = 80
 _LENGTH_PENALTY = 0.15
 
 
-class NameIndex:
-    """Each folded name has a slot, which is its position in `_keys`. A freed slot holds "" until it is reused."""
+class NameIndex(SavedView):
+    """Each folded name has a slot, which is its position in `_keys`. A freed slot holds "", and is infinitely long."""
+
+    KIND = Entity
 
     def __init__(self) -> None:
+        self._clear()
+
+    def _clear(self) -> None:
         self._keys: list[str] = []
-        self._owners: list[str] = []
-        self._columns = Columns({"length": np.float32})
-        self._slots: dict[str, list[int]] = {}
-        self._free_slots: list[int] = []
+        self._owners = Texts()
+        self._columns = Columns(_COLUMNS)
+        # By the entity's uuid.
+        self._slots = InvertedIndex()
+        self._freed = 0
 
     @classmethod
     async def load(cls, store: GraphStore, group: Group) -> Self:
         index = cls()
-        async for entities in all_records(store, Entity, group.group_id):
-            await index._add(entities)
-        # Copies that lie side by side in memory are scanned several times faster. No key has a line break.
-        index._keys = await run_in_thread_if_large(len(index) // 100, lambda: "\n".join(index._keys).splitlines())
+        await index._read_all(store, group)
         return index
 
+    async def _read_all(self, store: GraphStore, group: Group) -> None:
+        async for entities in all_records(store, Entity, group.group_id):
+            await run_in_thread_if_large(len(entities), partial(self._add, _names_of(entities)))
+        # Copies that lie side by side in memory are scanned several times faster. No key has a line break.
+        self._keys = await run_in_thread_if_large(len(self) // 100, lambda: "\n".join(self._keys).splitlines())
+
+    @classmethod
+    def restore(cls, group: Group, saved: Mapped) -> Self:
+        index = cls()
+        index._keys, index._owners = from_json(saved["keys"]), Texts(saved["owners"])
+        index._columns, index._slots = Columns(_COLUMNS, saved["columns"]), InvertedIndex(saved["slots"])
+        return index
+
+    def snapshot(self) -> Parts:
+        keys, kept = self._keys.copy(), np.isfinite(self._columns["length"])
+        return {
+            "keys": lambda: as_json(list(compress(keys, kept.data))),
+            "owners": self._owners.snapshot(kept),
+            "columns": self._columns.snapshot(kept),
+            "slots": self._slots.snapshot(kept),
+        }
+
     async def catch_up(self, store: GraphStore, group: Group, touched: Touched) -> None:
-        changed = touched.changed.get(NODE_TYPES[Entity], set())
-        for uuid in changed:
-            for slot in self._slots.pop(uuid, ()):
-                self._keys[slot] = ""
-                self._free_slots.append(slot)
-        async for entities in records_by_uuid(store, Entity, group.group_id, changed):
-            await self._add(entities)
+        for uuids in uuid_batches(Entity, touched.changed.get(NODE_TYPES[Entity], set())):
+            (entities,) = await store.select([Select(Entity, (group.group_id,), (In("uuid", uuids),))])
+            await run_in_thread_if_large(len(uuids), partial(self._rename, uuids, entities))
+        if self._freed > self.record_count + REBUILD_SLACK_ROWS:
+            self._clear()
+            await self._read_all(store, group)
 
     def __len__(self) -> int:
         return len(self._keys)
 
     @property
+    def record_count(self) -> int:
+        return len(self) - self._freed
+
+    @property
     def size_bytes(self) -> int:
-        return _NAME_BYTES * len(self._keys)
+        return _KEY_BYTES * len(self) + sum(part.size_bytes for part in (self._owners, self._columns, self._slots))
 
     def search(self, key: str, count: int, among: set[str] | None) -> dict[str, float]:
         """Returns the scores of the `count` best entities, by uuid. `key` must be folded.
@@ -73,7 +108,7 @@ class NameIndex:
         lcs, limit = self._lcs_lengths(key), count + _EXTRA_CANDIDATES
         lengths = self._columns["length"]
         if among is not None:
-            allowed = [slot for uuid in among for slot in self._slots.get(uuid, ())]
+            allowed = self._slots.rows_of_any(among)
             lengths = np.full(len(self), np.inf, np.float32)
             lengths[allowed] = self._columns["length"][allowed]
         scored = list(self._substring_matches(key, np.flatnonzero((lcs == len(key)) & np.isfinite(lengths)), limit))
@@ -108,21 +143,27 @@ class NameIndex:
             if (score := _fuzzy_score(key, self._keys[slot])) >= _MIN_FUZZY_SCORE:
                 yield slot, (MIN_SUBSTRING_SCORE - 0.01) * score / 100
 
-    async def _add(self, entities: Sequence[Entity]) -> None:
-        await run_in_thread_if_large(len(entities), lambda: self._add_names(entities))
+    def _rename(self, uuids: Sequence[str], entities: Sequence[Entity]) -> None:
+        """Most changes to an entity leave its names alone, and those keep their slots."""
+        names, lengths = dict.fromkeys(_names_of(entities), True), self._columns["length"]
+        for uuid in uuids:
+            for slot in self._slots.rows(uuid).tolist():
+                if lengths[slot] < np.inf and not names.pop((uuid, self._keys[slot]), False):
+                    self._keys[slot], lengths[slot] = "", np.inf
+                    self._freed += 1
+        self._add(names)
 
-    def _add_names(self, entities: Sequence[Entity]) -> None:
-        names = [(entity.uuid, key) for entity in entities for key in {entity.name_key, *map(fold, entity.aliases)}]
-        more = max(len(names) - len(self._free_slots), 0)
-        self._free_slots += range(len(self), len(self) + more)
-        self._keys += [""] * more
-        self._owners += [""] * more
-        self._columns.append(more, {"length": 0})
-        lengths = self._columns["length"]
+    def _add(self, names: Iterable[tuple[str, str]]) -> None:
+        first = len(self)
         for uuid, key in names:
-            slot = self._free_slots.pop()
-            self._keys[slot], self._owners[slot], lengths[slot] = key, uuid, len(key)
-            self._slots.setdefault(uuid, []).append(slot)
+            self._slots.add(len(self), (uuid,))
+            self._owners.append(uuid)
+            self._keys.append(key)
+        self._columns.append(len(self) - first, {"length": list(map(len, self._keys[first:]))})
+
+
+def _names_of(entities: Iterable[Entity]) -> Iterator[tuple[str, str]]:
+    return ((entity.uuid, key) for entity in entities for key in {entity.name_key, *map(fold, entity.aliases)})
 
 
 def _fuzzy_score(key: str, name: str) -> float:

@@ -14,6 +14,7 @@ from memory.search.conversation import score_alone
 from memory.search.episode_index import EpisodeIndex
 from memory.search.graph_distance import weight_by_distance
 from memory.search.hits import Hit, PassageHit
+from memory.search.index import mean_length
 from memory.search.passage_index import PassageIndex
 from memory.search.relevance import Query, Relevance
 from memory.search.top_k import MAX_PER_READ, Read
@@ -45,7 +46,8 @@ class PassageScores:
             alive = index.columns["alive"][passages.columns["episode"]]
             postings = list(map(passages.words.rows, query.terms))
             cosines = index.passage_cosines(query.vector)
-            relevance = Relevance.from_postings(query, postings, alive, passages.columns["length"], cosines)
+            lengths = passages.columns["length"]
+            relevance = Relevance.from_postings(query, postings, alive, lengths, mean_length(lengths, alive), cosines)
             scores = np.nan_to_num(cosines, nan=-1) if by_meaning_alone else _scores(passages, relevance)
             if factors is not None:
                 scores = weight_by_distance(scores, factors[passages.columns["episode"]])

@@ -1,4 +1,4 @@
-"""An LRU cache of posting lists: for each token, the rows that have it. The store holds the full inverted index."""
+"""An LRU cache of the posting lists that filters need: for each token, the rows that have it."""
 
 from array import array
 from collections import OrderedDict

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Awaitable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from memory.embedding.vectors import Floats
 from memory.read.filters import Test
 from memory.read.history import facts_by_uuid
 from memory.read.reader import Reader
-from memory.search.columns import Mask
+from memory.search.columns import Mask, Rows
 from memory.search.conversation import score_alone, score_episodes, without_repeats
 from memory.search.episode_index import EpisodeIndex
 from memory.search.graph_distance import Neighbourhood, weight_by_distance
@@ -28,8 +28,10 @@ from memory.search.passage_choice import FoundPassages
 from memory.search.passage_ranking import PassageScores, opening_of
 from memory.search.query_hints import TIME_TERMS, QueryHints
 from memory.search.relevance import Query, Relevance
+from memory.search.shortlist import Shortlist
 from memory.search.top_k import RESCORE_EXTRA_CANDIDATES, Read, exact_cosines, top_k_records
 from memory.search.versions import VersionTime
+from memory.views.texts import Texts
 from memory.write.conditions import matcher
 from store.bookkeeping import Group
 from store.instants import Instant
@@ -63,6 +65,16 @@ class Scope:
     versions: VersionTime | None = None
 
 
+class _Best(NamedTuple):
+    """The best records by row. The arrays have an element for each row of the index."""
+
+    records: dict[int, Any]
+    relevance: Relevance
+    scores: Floats
+    factors: Floats | None = None
+    via: Mapping[int, Episode] = {}
+
+
 @dataclass(frozen=True, slots=True)
 class Ranker:
     memory: Memory
@@ -72,7 +84,7 @@ class Ranker:
     hints: QueryHints | None = None
     near: Neighbourhood | None = None
     # A context may rank the episodes again, without repeats. That takes no second scoring while the index stands.
-    _episode_scores: dict[Hashable, tuple[list[str], Relevance, Mask, Floats]] = field(default_factory=dict)
+    _episode_scores: dict[Hashable, tuple[Texts, Relevance, Mask, Floats]] = field(default_factory=dict)
 
     async def rank(self, group: Group, scope: Scope, count: int) -> list[Hit[Any]]:
         return await fetching_outside(lambda: self._rank(group, scope, count))
@@ -81,26 +93,14 @@ class Ranker:
         async with self.memory.views.open(scope.index_type, group) as index:
             if not index.rows:
                 return []
-            if not (scored := await self._scored(index, scope)):
-                return []
-            relevance, allowed, scores = scored
-            if scope.without_repeats:
-                allowed = await run_in_thread_if_large(index.scan_cost, lambda: without_repeats(index, scores, allowed))
-            factors = await self.near.score_factors(self.reader, index) if self.near else None
-            candidates = allowed & ((relevance.keyword_scores > 0) | ~np.isnan(relevance.cosines))
+            size = count if self.hints else count + RESCORE_EXTRA_CANDIDATES
             read = _once_each(lambda uuids: self._read(scope, uuids), {})
-
-            def best(size: int) -> Awaitable[dict[int, Any]]:
-                weighted = scores if factors is None else weight_by_distance(scores, factors)
-                return top_k_records(index, weighted, candidates, size, read)
-
-            via: Mapping[int, Episode] = {}
-            if scope.hops and self.hints and isinstance(index, EpisodeIndex):
-                reachable = candidates if scope.hops.needs_word else allowed
-                hops = Hops(index, relevance, reachable, scope.hops.known_at, scores, candidates)
-                records, via = await hops.top_k(count, best), hops.via
-            else:
-                records = await best(count if self.hints else count + RESCORE_EXTRA_CANDIDATES)
+            # Past revisions and distances change scores in ways that the sketches know nothing of.
+            is_plain = scope.known_at is None and not self.near
+            best = self._best_by_sketches if is_plain and Shortlist.suits(index, self.query) else self._best_of_all
+            if not (found := await best(index, scope, size, read)):
+                return []
+            records, relevance, scores, factors, via = found
             if not self.hints and self.query.vector is not None:
                 rows = [row for row in records if row not in relevance.reworded]
                 for row, cosine in (await exact_cosines(self.memory.store, index, self.query.vector, rows)).items():
@@ -112,6 +112,33 @@ class Ranker:
         final = scores[rows] if factors is None else weight_by_distance(scores[rows], factors[rows])
         measures = (final.tolist(), relevance.coverage[rows].tolist(), relevance.cosines[rows].tolist())
         return best_first(map(self._hit, records.values(), *measures, map(via.get, rows), gains.tolist()))[:count]
+
+    async def _best_of_all(self, index: SearchIndex, scope: Scope, count: int, read: Read[Any]) -> _Best | None:
+        if not (scored := await self._scored(index, scope)):
+            return None
+        relevance, allowed, scores = scored
+        if scope.without_repeats:
+            allowed = await run_in_thread_if_large(index.scan_cost, lambda: without_repeats(index, scores, allowed))
+        factors = await self.near.score_factors(self.reader, index) if self.near else None
+        candidates = allowed & ((relevance.keyword_scores > 0) | ~np.isnan(relevance.cosines))
+
+        def best(size: int) -> Awaitable[dict[int, Any]]:
+            weighted = scores if factors is None else weight_by_distance(scores, factors)
+            return top_k_records(index, weighted, candidates, size, read)
+
+        if scope.hops and self.hints and isinstance(index, EpisodeIndex):
+            reachable = candidates if scope.hops.needs_word else allowed
+            hops = Hops(index, relevance, reachable, scope.hops.known_at, scores, candidates)
+            return _Best(await hops.top_k(count, best), relevance, scores, factors, hops.via)
+        return _Best(await best(count), relevance, scores, factors)
+
+    async def _best_by_sketches(self, index: SearchIndex, scope: Scope, count: int, read: Read[Any]) -> _Best:
+        allowed, named = await self._allowed(index, scope), await self._named(index)
+        shortlist = await run_in_thread_if_large(
+            index.scan_cost, lambda: Shortlist(index, self.query, named, by_meaning_alone=not self.hints)
+        )
+        records = await top_k_records(index, shortlist.scores, allowed, count, read, shortlist.rows)
+        return _Best(records, shortlist.relevance, shortlist.scores)
 
     async def rank_passages(
         self, group: Group, scope: Scope, hits: Sequence[Hit[Episode]], count: int
@@ -131,7 +158,9 @@ class Ranker:
         key = index.group_id, len(index.uuids), len(index.rows), repr(scope.conditions), scope.versions
         if scope.without_repeats and (known := self._episode_scores.get(key)) and known[0] is index.uuids:
             return known[1:]
-        relevance = await Relevance.measure(self.memory.store, index, self.query)
+        relevance = await run_in_thread_if_large(
+            index.scan_cost, lambda: Relevance.measure(index, self.query, index.cosines(self.query.vector))
+        )
         if scope.known_at is None:
             allowed = await self._allowed(index, scope)
         else:
@@ -151,9 +180,7 @@ class Ranker:
 
     async def _scores(self, index: SearchIndex, relevance: Relevance, allowed: Mask) -> Floats:
         store, group_id, hints = self.memory.store, index.group_id, self.hints
-        if isinstance(index, EntityIndex):
-            named = await index.rows_with_token(store, token(group_id, Facet.NAME, fold(self.query.text)))
-            relevance.coverage[named] = relevance.keyword_scores[named] = 1
+        relevance.count_as_whole(await self._named(index))
         if isinstance(index, EpisodeIndex) and hints:
             has_time_word = None
             if hints.asks_when:
@@ -162,6 +189,12 @@ class Ranker:
                 index.scan_cost, lambda: score_episodes(index, relevance, allowed, hints, has_time_word)
             )
         return await run_in_thread_if_large(index.scan_cost, relevance.hybrid_scores)
+
+    async def _named(self, index: SearchIndex) -> Rows:
+        """Gives the entities whose name or alias is the whole query."""
+        if not self.hints or not isinstance(index, EntityIndex):
+            return np.empty(0, np.int32)
+        return await index.rows_with_token(self.memory.store, token(index.group_id, Facet.NAME, fold(self.query.text)))
 
     async def _read(self, scope: Scope, uuids: Sequence[str]) -> Mapping[str, Any]:
         found: Mapping[str, Any] = await (

@@ -5,7 +5,6 @@ Scores run from 0 to 1, so that those of different groups can be compared. For e
 hybrid score of (0.8 + 0.5) / 2 = 0.65.
 """
 
-import asyncio
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,13 +13,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.common.concurrency import run_in_thread_if_large
-from memory.common.indexing import Facet, token
 from memory.embedding.passages import PASSAGE_BYTES
 from memory.embedding.vectors import Floats
 from memory.search.columns import Mask, Rows
 from memory.search.index import SearchIndex
-from store.protocol import GraphStore
 
 _KEYWORD_WEIGHT = 0.5
 # A text of twice the mean length loses roughly this share of its keyword score.
@@ -40,6 +36,12 @@ class Query:
     vector: Floats | None = None
     # The model's cosine for unrelated texts.
     baseline: float = 0
+
+    def blend(self, keyword_scores: Floats, cosines: Floats) -> Floats:
+        """Gives the hybrid scores. A row that has no vector gets its keyword score."""
+        semantic = np.maximum(cosines - self.baseline, 0) / (1 - self.baseline)
+        hybrid = _KEYWORD_WEIGHT * keyword_scores + (1 - _KEYWORD_WEIGHT) * semantic
+        return np.where(np.isnan(hybrid), keyword_scores, hybrid)
 
     def is_match(self, coverage: float, cosine: float | None) -> bool:
         close = self.baseline + _MATCH_SIMILARITY * (1 - self.baseline)
@@ -69,28 +71,26 @@ class Relevance:
     reworded: set[int] = field(default_factory=set)
 
     @classmethod
-    async def measure(cls, store: GraphStore, index: SearchIndex, query: Query) -> Self:
-        tokens = [token(index.group_id, Facet.WORD, term) for term in query.terms]
-        postings = await asyncio.gather(*(index.rows_with_token(store, one) for one in tokens))
-        alive, lengths = index.columns["alive"], index.columns["length"]
-        return await run_in_thread_if_large(
-            index.scan_cost, lambda: cls.from_postings(query, postings, alive, lengths, index.cosines(query.vector))
-        )
+    def measure(cls, index: SearchIndex, query: Query, cosines: Floats) -> Self:
+        postings, columns = list(map(index.words.rows, query.terms)), index.columns
+        return cls.from_postings(query, postings, columns["alive"], columns["length"], index.mean_length, cosines)
 
     @classmethod
     def from_postings(
-        cls, query: Query, postings: Sequence[Rows], alive: Mask, lengths: Floats, cosines: Floats
+        cls, query: Query, postings: Sequence[Rows], alive: Mask, lengths: Floats, mean_length: float, cosines: Floats
     ) -> Self:
         live = [rows[alive[rows]] for rows in postings]
         total = int(np.count_nonzero(alive))
         idfs = [idf(len(rows), total) for rows in live]
         term_weights = [one / sum(idfs) for one in idfs]
         coverage, keyword_scores = np.zeros((2, len(alive)), np.float32)
-        mean_length = np.minimum(lengths, PASSAGE_BYTES).mean(where=alive) if live and total else 1
         for rows, weight, term_idf in zip(live, term_weights, idfs, strict=True):
             coverage[rows] += weight
             keyword_scores[rows] += weight * _length_factor(lengths[rows], mean_length, term_idf)
         return cls(query, live, term_weights, coverage, keyword_scores, cosines)
+
+    def count_as_whole(self, rows: Rows) -> None:
+        self.coverage[rows] = self.keyword_scores[rows] = 1
 
     def rescore_keywords(self, row: int, terms: set[str]) -> None:
         """Scores the row as if its text had these terms."""
@@ -108,13 +108,8 @@ class Relevance:
         return bits
 
     def hybrid_scores(self, keyword_factors: Floats | float = 1) -> Floats:
-        """Blends the keyword and semantic scores. A row that has no vector gets its keyword score."""
         keyword = self.keyword_scores * keyword_factors
-        if self.query.vector is None:
-            return keyword
-        semantic = np.maximum(self.cosines - self.query.baseline, 0) / (1 - self.query.baseline)
-        hybrid = _KEYWORD_WEIGHT * keyword + (1 - _KEYWORD_WEIGHT) * semantic
-        return np.where(np.isnan(hybrid), keyword, hybrid)
+        return keyword if self.query.vector is None else self.query.blend(keyword, self.cosines)
 
 
 def _length_factor(lengths: Floats, mean_length: float, term_idf: float) -> Floats:

@@ -10,11 +10,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import filterfalse, groupby
 from operator import itemgetter
 from statistics import fmean
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 from memory.common.normalizing import normalized
 from memory.common.terms import STOP_TERMS, phrase_terms, stem
 from memory.search.columns import Mask
+from memory.views.parts import Array, Part, by_kept_row, from_json
 from store.records import Episode, EpisodeSource
 
 _Phrase: TypeAlias = tuple[str, ...]
@@ -48,6 +49,13 @@ class Words(NamedTuple):
     runs: Sequence[int]
 
 
+class _Title(NamedTuple):
+    # The forms that name it in whole.
+    phrases: tuple[_Phrase, ...]
+    # Its words, without stop words or a qualifier in brackets.
+    terms: _Phrase
+
+
 def title_of(episode: Episode) -> str | None:
     """Gives the episode's name, unless that is only how its content begins."""
     name, content = episode.name, episode.content.lstrip()
@@ -65,24 +73,37 @@ class TitleIndex:
         # For each term, the lengths of the phrases that begin with it, longest first.
         self._lengths: dict[str, list[int]] = {}
         self._by_term: dict[str, list[int]] = {}
-        # Each row's title, without stop words or a qualifier in brackets.
-        self._terms: dict[int, _Phrase] = {}
+        self._titles: dict[int, _Title] = {}
         self.size_bytes = 0
 
+    @classmethod
+    def restore(cls, saved: Array) -> Self:
+        index = cls()
+        for row, title in from_json(saved, dict[int, _Title]).items():
+            index._add(row, title)
+        return index
+
+    def snapshot(self, kept: Mask) -> Part:
+        return by_kept_row(self._titles, kept)
+
     def __len__(self) -> int:
-        return len(self._terms)
+        return len(self._titles)
 
     def add(self, row: int, title: str) -> None:
         bare = _QUALIFIER.sub("", title).strip() or title
         phrases = {words_of(form).terms for form in {title, bare, bare.partition(", ")[0]}}
-        for phrase in phrases:
-            if 0 < len(phrase) <= _MAX_TITLE_TERMS:
-                self._by_phrase.setdefault(phrase, []).append(row)
-                self._lengths[phrase[0]] = sorted({len(phrase), *self._lengths.get(phrase[0], ())}, reverse=True)
-        self._terms[row] = _telling(words_of(bare).terms[:_MAX_TITLE_TERMS])
-        for term in self._terms[row]:
+        usable = tuple(phrase for phrase in phrases if 0 < len(phrase) <= _MAX_TITLE_TERMS)
+        self._add(row, _Title(usable, _telling(words_of(bare).terms[:_MAX_TITLE_TERMS])))
+
+    def _add(self, row: int, title: _Title) -> None:
+        self._titles[row] = title
+        for phrase in title.phrases:
+            self._by_phrase.setdefault(phrase, []).append(row)
+            if len(phrase) not in (lengths := self._lengths.get(phrase[0], ())):
+                self._lengths[phrase[0]] = sorted((len(phrase), *lengths), reverse=True)
+        for term in title.terms:
             self._by_term.setdefault(term, []).append(row)
-        self.size_bytes += _TERM_BYTES * (2 * len(phrases) + len(self._terms[row]))
+        self.size_bytes += _TERM_BYTES * (2 * len(title.phrases) + len(title.terms))
 
     def whole(self, words: Words, allowed: Mask) -> Iterator[Naming]:
         """Yields the titles that the text has."""
@@ -118,8 +139,8 @@ class TitleIndex:
 
     def _having(self, name: _Phrase, allowed: Mask) -> Naming | None:
         rarest = min((self._by_term.get(term, ()) for term in name), key=len, default=())
-        if rows := [row for row in _few(rarest, allowed) if all(map(self._terms[row].__contains__, name))]:
-            share = len(name) / fmean([len(self._terms[row]) for row in rows])
+        if rows := [row for row in _few(rarest, allowed) if all(map(self._titles[row].terms.__contains__, name))]:
+            share = len(name) / fmean([len(self._titles[row].terms) for row in rows])
             return Naming(name, rows, _OTHER_FORM * math.sqrt(share))
         return None
 

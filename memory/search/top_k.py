@@ -1,7 +1,6 @@
 """Selects the top k rows of an index, and reads their records."""
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
-from functools import partial
 from typing import TypeAlias, TypeVar
 
 import numpy as np
@@ -26,15 +25,21 @@ async def top_k_records(
     candidates: Mask,
     count: int,
     read: Read[T],
+    shortlist: Callable[[Mask, int], Rows] | None = None,
 ) -> dict[int, T]:
     """Returns the `count` best records by row, best first.
 
-    `read` leaves out the records that fail a filter, and the next best take their places.
+    `read` leaves out the records that fail a filter, and the next best take their places. A `shortlist` gives those of
+    the candidates that may be among the best so many, and only their scores are looked at.
     """
+
+    def best_rows() -> Rows:
+        return _top_k_rows(index, scores, shortlist(remaining, size) if shortlist else np.flatnonzero(remaining), size)
+
     found: dict[int, T] = {}
     remaining, size = candidates.copy(), count
     while len(found) < count:
-        rows = await run_in_thread_if_large(index.scan_cost, partial(_top_k_rows, index, scores, remaining, size))
+        rows = await run_in_thread_if_large(index.scan_cost, best_rows)
         uuids = {row: index.uuids[row] for row in rows.tolist()}
         records = await read(list(uuids.values())) if uuids else {}
         found |= {row: records[uuid] for row, uuid in uuids.items() if uuid in records}
@@ -45,8 +50,7 @@ async def top_k_records(
     return dict(list(found.items())[:count])
 
 
-def _top_k_rows(index: SearchIndex, scores: Floats, candidates: Mask, count: int) -> Rows:
-    rows = np.flatnonzero(candidates)
+def _top_k_rows(index: SearchIndex, scores: Floats, rows: Rows, count: int) -> Rows:
     # The k-th best score of a sample is a threshold that few rows pass, which saves sorting the rest.
     for step in (_SAMPLE_STEP, 1):
         if len(rows) > count * step:

@@ -1,0 +1,88 @@
+"""A few hundred bits for each row, which tell roughly how near its vector is to a query, at a fraction of the cost.
+
+Each bit says on which side of a random plane the vector lies. A plane parts two vectors with a chance of their angle
+over pi (Charikar, 2002), whatever the model. So the number of bits that differ gives the angle, with a known error.
+"""
+
+import math
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memory.embedding.vectors import Floats
+from memory.search.columns import Columns, Mask, Rows
+from memory.views.parts import Mapped, Parts
+
+BITS = 384
+_WORDS = [f"word {number}" for number in range(BITS // 64)]
+_TYPES = dict.fromkeys(_WORDS, np.uint64)
+# So many rows are compared at a time that the steps' results stay in the processor's cache.
+_ROWS_A_STEP = 65_536
+# A row is given up only if it would have to be this many standard deviations nearer than its sketch says. One that
+# ties with the last hit is then lost about once in 100 times, and a better one less often.
+_DEVIATIONS = 2.3
+
+
+def _ceilings() -> Floats:
+    shares = np.linspace(0, 1, 16 * BITS)
+    farthest = np.maximum.accumulate(BITS * shares + _DEVIATIONS * np.sqrt(BITS * shares * (1 - shares)))
+    return np.cos(math.pi * np.interp(np.arange(BITS + 1), farthest, shares)).astype(np.float32)
+
+
+# For each distance, the highest cosine that a row is likely to have.
+CEILINGS = _ceilings()
+
+
+class Sketches:
+    def __init__(self, planes: Floats, columns: Columns) -> None:
+        self._planes = planes
+        self._columns = columns
+
+    @classmethod
+    def of_size(cls, dimensions: int, rows: int) -> Self:
+        # Planes at right angles to each other err less than independent ones.
+        normals = np.random.default_rng(0).standard_normal((max(dimensions, BITS), min(dimensions, BITS)))
+        planes = np.linalg.qr(normals).Q.astype(np.float32)
+        sketches = cls(planes if dimensions >= BITS else planes.T, Columns(_TYPES))
+        sketches.add_rows(rows)
+        return sketches
+
+    @classmethod
+    def restore(cls, saved: Mapped) -> Self:
+        return cls(saved["planes"].reshape(-1, BITS), Columns(_TYPES, saved["columns"]))
+
+    def snapshot(self, kept: Mask) -> Parts:
+        return {"planes": self._planes, "columns": self._columns.snapshot(kept)}
+
+    @property
+    def dimensions(self) -> int:
+        return len(self._planes)
+
+    @property
+    def size_bytes(self) -> int:
+        return self._planes.nbytes + self._columns.size_bytes
+
+    def add_rows(self, count: int) -> None:
+        self._columns.append(count, dict.fromkeys(_WORDS, 0))
+
+    def draw(self, rows: Rows, vectors: NDArray[Any]) -> None:
+        for name, words in zip(_WORDS, self._words_of(vectors).T, strict=True):
+            self._columns[name][rows] = words
+
+    def clear(self, rows: Rows) -> None:
+        for name in _WORDS:
+            self._columns[name][rows] = 0
+
+    def distances(self, query: Floats) -> NDArray[np.uint16]:
+        """Counts the bits in which each row differs from the query. It means nothing for a row with no vector."""
+        (own,), columns = self._words_of(query[np.newaxis]), [self._columns[name] for name in _WORDS]
+        distances = np.zeros(len(self._columns), np.uint16)
+        for start in range(0, len(distances), _ROWS_A_STEP):
+            rows = slice(start, start + _ROWS_A_STEP)
+            for column, word in zip(columns, own, strict=True):
+                distances[rows] += np.bitwise_count(column[rows] ^ word)
+        return distances
+
+    def _words_of(self, vectors: NDArray[Any]) -> NDArray[np.uint64]:
+        return np.packbits(vectors.astype(np.float32) @ self._planes > 0, axis=1).view(np.uint64)
