@@ -94,6 +94,7 @@ class Client:
 class Served(Client):
     def __init__(self, url: str, pid: int, ready_ms: float) -> None:
         super().__init__(url)
+        self.pid = pid
         self.ready_ms = ready_ms
         self._status = Path(f"/proc/{pid}/status")
 

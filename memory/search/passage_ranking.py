@@ -16,7 +16,7 @@ from memory.search.graph_distance import weight_by_distance
 from memory.search.hits import Hit, PassageHit
 from memory.search.index import mean_length
 from memory.search.passage_index import PassageIndex
-from memory.search.relevance import Query, Relevance
+from memory.search.relevance import Keywords, Query, Relevance
 from memory.search.top_k import MAX_PER_READ, Read
 from store.records import Episode
 
@@ -44,10 +44,10 @@ class PassageScores:
         def measured() -> tuple[Relevance, Floats]:
             passages = index.passages
             alive = index.columns["alive"][passages.columns["episode"]]
-            postings = list(map(passages.words.rows, query.terms))
+            postings: list[Rows] = list(map(passages.words.rows, query.terms))
             cosines = index.passage_cosines(query.vector)
             lengths = passages.columns["length"]
-            relevance = Relevance.from_postings(query, postings, alive, lengths, mean_length(lengths, alive), cosines)
+            relevance = Relevance.of(query, Keywords.of(postings, alive, lengths, mean_length(lengths, alive)), cosines)
             scores = np.nan_to_num(cosines, nan=-1) if by_meaning_alone else _scores(passages, relevance)
             if factors is not None:
                 scores = weight_by_distance(scores, factors[passages.columns["episode"]])

@@ -27,7 +27,7 @@ from memory.search.known_at import match_as_known_at
 from memory.search.passage_choice import FoundPassages
 from memory.search.passage_ranking import PassageScores, opening_of
 from memory.search.query_hints import TIME_TERMS, QueryHints
-from memory.search.relevance import Query, Relevance
+from memory.search.relevance import Keywords, Query, Relevance
 from memory.search.shortlist import Shortlist
 from memory.search.top_k import RESCORE_EXTRA_CANDIDATES, Read, exact_cosines, top_k_records
 from memory.search.versions import VersionTime
@@ -159,7 +159,8 @@ class Ranker:
         if scope.without_repeats and (known := self._episode_scores.get(key)) and known[0] is index.uuids:
             return known[1:]
         relevance = await run_in_thread_if_large(
-            index.scan_cost, lambda: Relevance.measure(index, self.query, index.cosines(self.query.vector))
+            index.scan_cost,
+            lambda: Relevance.of(self.query, Keywords.in_index(index, self.query), index.cosines(self.query.vector)),
         )
         if scope.known_at is None:
             allowed = await self._allowed(index, scope)
@@ -180,7 +181,8 @@ class Ranker:
 
     async def _scores(self, index: SearchIndex, relevance: Relevance, allowed: Mask) -> Floats:
         store, group_id, hints = self.memory.store, index.group_id, self.hints
-        relevance.count_as_whole(await self._named(index))
+        named = await self._named(index)
+        relevance.coverage[named] = relevance.keyword_scores[named] = 1
         if isinstance(index, EpisodeIndex) and hints:
             has_time_word = None
             if hints.asks_when:

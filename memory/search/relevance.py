@@ -6,7 +6,7 @@ hybrid score of (0.8 + 0.5) / 2 = 0.65.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
@@ -53,6 +53,54 @@ def idf(matching_count: int, total_count: int) -> float:
     return math.log(1 + (total_count - matching_count + 0.5) / (matching_count + 0.5))
 
 
+@dataclass(frozen=True, slots=True)
+class Keywords:
+    """A query's terms in one index. Its two measures, coverage and keyword scores, are those of `Relevance`."""
+
+    # For each term: the live rows that have it, in order, its IDF, and that as a share of all the terms' IDF.
+    postings: list[Rows]
+    idfs: list[float]
+    weights: list[float]
+    lengths: Floats
+    mean_length: float
+
+    @classmethod
+    def in_index(cls, index: SearchIndex, query: Query) -> Self:
+        postings: list[Rows] = list(map(index.words.rows, query.terms))
+        return cls.of(postings, index.columns["alive"], index.columns["length"], index.mean_length)
+
+    @classmethod
+    def of(cls, postings: list[Rows], alive: Mask, lengths: Floats, mean_length: float) -> Self:
+        total = int(np.count_nonzero(alive))
+        live = [rows[alive.take(rows)] for rows in postings] if total < len(alive) else postings
+        idfs = [idf(len(rows), total) for rows in live]
+        return cls(live, idfs, [one / sum(idfs) for one in idfs], lengths, mean_length)
+
+    def measure_all(self) -> Floats:
+        # numpy would convert narrower indices at each use.
+        return self._measure(self.lengths, (rows.astype(np.intp) for rows in self.postings))
+
+    def measure(self, rows: Rows) -> Floats:
+        """Gives the measures of these rows alone, which must be in order."""
+        narrow = rows.astype(np.int32)
+        return self._measure(self.lengths.take(rows), (_places_of(own, narrow) for own in self.postings))
+
+    def _measure(self, lengths: Floats, places: Iterable[Rows]) -> Floats:
+        coverage, keyword_scores = measures = np.zeros((2, len(lengths)), np.float32)
+        for own, weight, term_idf in zip(places, self.weights, self.idfs, strict=True):
+            coverage[own] += weight
+            keyword_scores[own] += weight * _length_factor(lengths[own], self.mean_length, term_idf)
+        return measures
+
+
+def _places_of(wanted: Rows, rows: Rows) -> Rows:
+    """Tells where in `rows` those are that are wanted. Both are in order, and the shorter is sought in the longer."""
+    if len(wanted) > len(rows):
+        return np.flatnonzero(wanted.take(wanted.searchsorted(rows), mode="clip") == rows)
+    places = rows.searchsorted(wanted)
+    return np.asarray(places[rows.take(places, mode="clip") == wanted])
+
+
 @dataclass(slots=True)
 class Relevance:
     """The measures of one query against one index. Each array has an element for each row."""
@@ -71,26 +119,9 @@ class Relevance:
     reworded: set[int] = field(default_factory=set)
 
     @classmethod
-    def measure(cls, index: SearchIndex, query: Query, cosines: Floats) -> Self:
-        postings, columns = list(map(index.words.rows, query.terms)), index.columns
-        return cls.from_postings(query, postings, columns["alive"], columns["length"], index.mean_length, cosines)
-
-    @classmethod
-    def from_postings(
-        cls, query: Query, postings: Sequence[Rows], alive: Mask, lengths: Floats, mean_length: float, cosines: Floats
-    ) -> Self:
-        live = [rows[alive[rows]] for rows in postings]
-        total = int(np.count_nonzero(alive))
-        idfs = [idf(len(rows), total) for rows in live]
-        term_weights = [one / sum(idfs) for one in idfs]
-        coverage, keyword_scores = np.zeros((2, len(alive)), np.float32)
-        for rows, weight, term_idf in zip(live, term_weights, idfs, strict=True):
-            coverage[rows] += weight
-            keyword_scores[rows] += weight * _length_factor(lengths[rows], mean_length, term_idf)
-        return cls(query, live, term_weights, coverage, keyword_scores, cosines)
-
-    def count_as_whole(self, rows: Rows) -> None:
-        self.coverage[rows] = self.keyword_scores[rows] = 1
+    def of(cls, query: Query, keywords: Keywords, cosines: Floats) -> Self:
+        coverage, keyword_scores = keywords.measure_all()
+        return cls(query, keywords.postings, keywords.weights, coverage, keyword_scores, cosines)
 
     def rescore_keywords(self, row: int, terms: set[str]) -> None:
         """Scores the row as if its text had these terms."""
@@ -119,5 +150,7 @@ def _length_factor(lengths: Floats, mean_length: float, term_idf: float) -> Floa
     have the term by chance, so the term's IDF is reduced by log(passages).
     """
     short = (1 - _LENGTH_PENALTY) / (1 + _LENGTH_PENALTY * (np.minimum(lengths, PASSAGE_BYTES) / mean_length - 1))
+    if lengths.max(initial=0) <= PASSAGE_BYTES:
+        return np.asarray(short, np.float32)
     by_chance = np.log(np.maximum(lengths / PASSAGE_BYTES, 1)) / term_idf
     return np.asarray(short * np.maximum(1 - by_chance, _MIN_LONG_TEXT_FACTOR), np.float32)

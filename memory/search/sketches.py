@@ -5,6 +5,7 @@ over pi (Charikar, 2002), whatever the model. So the number of bits that differ 
 """
 
 import math
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -24,14 +25,12 @@ _ROWS_A_STEP = 65_536
 _DEVIATIONS = 2.3
 
 
-def _ceilings() -> Floats:
-    shares = np.linspace(0, 1, 16 * BITS)
-    farthest = np.maximum.accumulate(BITS * shares + _DEVIATIONS * np.sqrt(BITS * shares * (1 - shares)))
-    return np.cos(math.pi * np.interp(np.arange(BITS + 1), farthest, shares)).astype(np.float32)
-
-
-# For each distance, the highest cosine that a row is likely to have.
-CEILINGS = _ceilings()
+@cache
+def ceilings(bits: int) -> Floats:
+    """Gives, for each distance over that many bits, the highest cosine that a row is likely to have."""
+    shares = np.linspace(0, 1, 16 * bits)
+    farthest = np.maximum.accumulate(bits * shares + _DEVIATIONS * np.sqrt(bits * shares * (1 - shares)))
+    return np.cos(math.pi * np.interp(np.arange(bits + 1), farthest, shares)).astype(np.float32)
 
 
 class Sketches:
@@ -74,15 +73,14 @@ class Sketches:
         for name in _WORDS:
             self._columns[name][rows] = 0
 
-    def distances(self, query: Floats) -> NDArray[np.uint16]:
-        """Counts the bits in which each row differs from the query. It means nothing for a row with no vector."""
-        (own,), columns = self._words_of(query[np.newaxis]), [self._columns[name] for name in _WORDS]
-        distances = np.zeros(len(self._columns), np.uint16)
+    def add_distances(self, distances: NDArray[np.uint16], query: Floats, bits: range) -> None:
+        """Adds in how many of these bits, which are whole words, each row differs from the query."""
+        (own,) = self._words_of(query[np.newaxis])
+        words = [(self._columns[_WORDS[bit // 64]], own[bit // 64]) for bit in bits[::64]]
         for start in range(0, len(distances), _ROWS_A_STEP):
             rows = slice(start, start + _ROWS_A_STEP)
-            for column, word in zip(columns, own, strict=True):
+            for column, word in words:
                 distances[rows] += np.bitwise_count(column[rows] ^ word)
-        return distances
 
     def _words_of(self, vectors: NDArray[Any]) -> NDArray[np.uint64]:
         return np.packbits(vectors.astype(np.float32) @ self._planes > 0, axis=1).view(np.uint64)
