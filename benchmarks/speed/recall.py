@@ -98,20 +98,24 @@ def recalls(
 
 
 async def _fact_cases(path: Path) -> tuple[list[Case], list[str]]:
-    """Also gives every tenth entity. A fact with no date starts when it is stored."""
+    """Also gives every tenth entity."""
     store = await open_store(str(path))
     try:
-        times = sorted(await store.project(Select(Fact, (GROUP,)), ("start", "recorded_at")))
+        times = sorted(await store.project(Select(Fact, (GROUP,)), ("created_at",)))
         counts = await store.tally(Select(Fact, (GROUP,)), "name_key")
         entities = await store.project(Select(Entity, (GROUP,), order=("name_key", "uuid")), ("uuid",))
     finally:
         await store.close()
-    early, middle = times[len(times) // 10][0], times[len(times) // 2][1]
+    early, middle = times[len(times) // 10][0], times[len(times) // 2][0]
     relation = sorted(counts, key=counts.__getitem__)[len(counts) // 2]
     return [
         NO_FILTER,
-        Case("valid early on", {"time": {"validAt": format_instant(early)}}, (Compare("start", "<=", early),)),
-        Case("known halfway", {"time": {"knownAt": format_instant(middle)}}, (Compare("recorded_at", "<=", middle),)),
+        Case(
+            "stored early on",
+            {"edges": {"createdAt": {"to": format_instant(early + 1)}}},
+            (Compare("created_at", "<=", early),),
+        ),
+        Case("known halfway", {"time": {"knownAt": format_instant(middle)}}, (Compare("created_at", "<=", middle),)),
         Case("of one relation", {"edges": {"relations": [relation]}}, (In("name_key", (relation,)),)),
     ], [uuid for (uuid,) in entities[::10]]
 

@@ -1,0 +1,3 @@
+from tests.support.restarts import endpoint, machine
+
+__all__ = ["endpoint", "machine"]
