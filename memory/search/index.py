@@ -37,7 +37,7 @@ REBUILD_SLACK_ROWS = 1000
 _ROWS_PER_RECORD = 100
 # Fewer vectors than this are scanned about as quickly as their sketches.
 _FEWEST_SKETCHED = 30_000
-_SKETCHED_AT_ONCE = 4096
+_SKETCHED_AT_ONCE = 1024
 
 
 class SearchIndex(SavedView):

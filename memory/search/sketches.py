@@ -6,13 +6,15 @@ over pi (Charikar, 2002), whatever the model. So the number of bits that differ 
 
 import math
 from functools import cache
-from typing import Any, Self
+from typing import Self
 
+import numkong
 import numpy as np
 from numpy.typing import NDArray
 
 from memory.embedding.vectors import Floats
 from memory.search.columns import Columns, Mask, Rows
+from memory.search.vector_index import quantize
 from memory.views.parts import Mapped, Parts
 
 BITS = 384
@@ -34,8 +36,9 @@ def ceilings(bits: int) -> Floats:
 
 
 class Sketches:
-    def __init__(self, planes: Floats, columns: Columns) -> None:
-        self._planes = planes
+    def __init__(self, planes: NDArray[np.int8], columns: Columns) -> None:
+        # One normal to a row. Whole numbers give the same bits on every processor.
+        self._planes, self._packed_planes = planes, numkong.dots_pack(planes)
         self._columns = columns
 
     @classmethod
@@ -43,29 +46,30 @@ class Sketches:
         # Planes at right angles to each other err less than independent ones.
         normals = np.random.default_rng(0).standard_normal((max(dimensions, BITS), min(dimensions, BITS)))
         planes = np.linalg.qr(normals).Q.astype(np.float32)
-        sketches = cls(planes if dimensions >= BITS else planes.T, Columns(_TYPES))
+        planes = np.ascontiguousarray(planes.T if dimensions >= BITS else planes)
+        sketches = cls(quantize(planes)[0], Columns(_TYPES))
         sketches.add_rows(rows)
         return sketches
 
     @classmethod
     def restore(cls, saved: Mapped) -> Self:
-        return cls(saved["planes"].reshape(-1, BITS), Columns(_TYPES, saved["columns"]))
+        return cls(saved["planes"].reshape(BITS, -1), Columns(_TYPES, saved["columns"]))
 
     def snapshot(self, kept: Mask) -> Parts:
         return {"planes": self._planes, "columns": self._columns.snapshot(kept)}
 
     @property
     def dimensions(self) -> int:
-        return len(self._planes)
+        return int(self._planes.shape[1])
 
     @property
     def size_bytes(self) -> int:
-        return self._planes.nbytes + self._columns.size_bytes
+        return 2 * self._planes.nbytes + self._columns.size_bytes
 
     def add_rows(self, count: int) -> None:
         self._columns.append(count, dict.fromkeys(_WORDS, 0))
 
-    def draw(self, rows: Rows, vectors: NDArray[Any]) -> None:
+    def draw(self, rows: Rows, vectors: NDArray[np.int8]) -> None:
         for name, words in zip(_WORDS, self._words_of(vectors).T, strict=True):
             self._columns[name][rows] = words
 
@@ -75,12 +79,12 @@ class Sketches:
 
     def add_distances(self, distances: NDArray[np.uint16], query: Floats, bits: range) -> None:
         """Adds in how many of these bits, which are whole words, each row differs from the query."""
-        (own,) = self._words_of(query[np.newaxis])
+        (own,) = self._words_of(quantize(query[np.newaxis])[0])
         words = [(self._columns[_WORDS[bit // 64]], own[bit // 64]) for bit in bits[::64]]
         for start in range(0, len(distances), _ROWS_A_STEP):
             rows = slice(start, start + _ROWS_A_STEP)
             for column, word in words:
                 distances[rows] += np.bitwise_count(column[rows] ^ word)
 
-    def _words_of(self, vectors: NDArray[Any]) -> NDArray[np.uint64]:
-        return np.packbits(vectors.astype(np.float32) @ self._planes > 0, axis=1).view(np.uint64)
+    def _words_of(self, vectors: NDArray[np.int8]) -> NDArray[np.uint64]:
+        return np.packbits(np.asarray(numkong.dots_packed(vectors, self._packed_planes)) > 0, axis=1).view(np.uint64)

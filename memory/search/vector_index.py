@@ -61,7 +61,7 @@ class VectorIndex:
     def add(self, stored: Sequence[Floats]) -> range:
         """Adds an entry for each record's stored vectors, and returns the new entries' numbers."""
         counts = np.array([len(numbers) // self.dimensions for numbers in stored])
-        quantized, scales = _quantized(np.concatenate(stored).reshape(-1, self.dimensions))
+        quantized, scales = quantize(np.concatenate(stored).reshape(-1, self.dimensions))
         self._entries.append(len(stored), {"start": len(self._vectors) + np.cumsum(counts) - counts})
         self._store(quantized)
         self._vectors.append(len(scales), {"scale": scales})
@@ -85,7 +85,7 @@ class VectorIndex:
     def cosines_among(self, query: Floats, entries: Rows) -> Floats:
         """Like `cosines`, but reads only these entries, which must have one vector each."""
         cosines = np.empty((1, len(entries)), np.float32)
-        quantized, (scale,) = _quantized(query[np.newaxis])
+        quantized, (scale,) = quantize(query[np.newaxis])
         for start in range(0, len(entries), _GATHERED_VECTORS):
             own = slice(start, start + _GATHERED_VECTORS)
             numkong.cdist(quantized, self.directions(entries[own]), "dot", out=cosines[:, own])
@@ -113,7 +113,7 @@ class VectorIndex:
 
     def _all_cosines(self, query: Floats) -> Floats:
         """Gives a row for each query, with a column for each vector and a last one of NaN."""
-        quantized, scales = _quantized(np.atleast_2d(query))
+        quantized, scales = quantize(np.atleast_2d(query))
         count = len(self._vectors)
         cosines = np.full((len(scales), count + 1), np.nan, np.float32)
         for start, used in self._used_blocks():
@@ -136,6 +136,7 @@ class VectorIndex:
             position += len(part)
 
 
-def _quantized(vectors: Floats) -> tuple[NDArray[np.int8], Floats]:
+def quantize(vectors: Floats) -> tuple[NDArray[np.int8], Floats]:
+    """Also gives the factor that takes each row back to its length."""
     scales = np.abs(vectors).max(axis=1) / 127
     return np.rint(vectors / np.where(scales, scales, 1)[:, np.newaxis]).astype(np.int8), scales

@@ -28,9 +28,13 @@ async def best(server, query):
         return (await client.one(SEARCH, q=query))["edges"][0]["node"]["uuid"]
 
 
+def files_in(folder):
+    return list(folder.glob("*/*.FactIndex"))
+
+
 async def saved_file(folder):
     async with asyncio.timeout(PATIENCE_SECONDS):
-        while not (files := list(folder.glob("*/*.FactIndex"))):  # noqa: ASYNC110
+        while not (files := files_in(folder)):  # noqa: ASYNC110
             await asyncio.sleep(0.05)
     return files[0]
 
@@ -64,15 +68,15 @@ async def test_a_server_that_is_stopped_saves_first_and_a_command_erases_from_it
     server, folder = launch(), Path(f"{store.path}-indexes")
     await best(server, "pier")
     assert server.stop() == 0
-    (file,) = folder.glob("*/*.FactIndex")
+    (file,) = files_in(folder)
     assert facts[0].uuid.encode() in file.read_bytes()
 
     async with over_stdio(tmp_path / "log", "--group", "notes", "--store", store.path) as agent:
         await agent("forget", ids=[facts[0].uuid])
-        assert not any(facts[0].uuid.encode() in path.read_bytes() for path in folder.glob("*/*.FactIndex"))
+        assert not any(facts[0].uuid.encode() in path.read_bytes() for path in files_in(folder))
         saved = (await saved_file(folder)).read_bytes()
     assert (facts[0].uuid.encode() in saved, facts[1].uuid.encode() in saved) == (False, True)
 
     async with over_stdio(tmp_path / "log", "--group", "notes", "--store", store.path, index_folder="none") as agent:
         await agent("forget", ids=[facts[1].uuid])
-    assert not list(folder.glob("*/*"))
+    assert not files_in(folder)

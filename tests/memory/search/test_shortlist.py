@@ -9,7 +9,7 @@ from memory.core import Memory
 from memory.embedding.vectors import unit_rows
 from memory.search import index, shortlist
 from memory.search.sketches import BITS, Sketches, ceilings
-from memory.search.vector_index import VectorIndex
+from memory.search.vector_index import VectorIndex, quantize
 from tests.support.api import Api
 from tests.support.embedder import embedded, serving
 from tests.support.searching import put_entities, searched
@@ -90,8 +90,10 @@ async def test_a_record_with_no_vector_is_found_by_its_words(store, options, mon
 def test_a_ceiling_holds_even_if_the_vectors_share_a_few_large_numbers(dimensions, bits):
     noise = np.random.default_rng(0).normal(size=(2001, dimensions))
     noise[:, :2] += np.linspace(2 * dimensions**0.5, 0, len(noise))[:, np.newaxis]
-    query, *_ = vectors = unit_rows(noise)
-    sketches, distances = Sketches.of_size(dimensions, len(vectors)), np.zeros(len(vectors), np.uint16)
-    sketches.draw(np.arange(len(vectors)), vectors)
-    sketches.add_distances(distances, query, range(bits))
-    assert np.mean(ceilings(bits)[distances] >= vectors @ query) >= 0.97
+    vectors = unit_rows(noise)
+    sketches, held = Sketches.of_size(dimensions, len(vectors)), []
+    sketches.draw(np.arange(len(vectors)), quantize(vectors)[0])
+    for query in vectors[::50]:
+        sketches.add_distances(distances := np.zeros(len(vectors), np.uint16), query, range(bits))
+        held.append(ceilings(bits)[distances] >= vectors @ query)
+    assert np.mean(held) >= 0.97

@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from contextvars import Context
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from memory.common.terms import stem
 from memory.edit.erase.erase import delete_edges, delete_group, delete_nodes
 from memory.edit.erase.forget import forget_edges
 from memory.embedding.vectors import stored_vectors
-from memory.search.vector_index import _quantized
+from memory.search.vector_index import quantize
 from memory.views import saving
 from memory.views.parts import stable_hash
 from memory.write.leftovers import leave
@@ -48,7 +49,7 @@ class Secret:
         ]
         for record in (secret.episode, secret.entity, secret.fact):
             vectors = (await stored_vectors(machine.store, type(record), [record.uuid]))[record.uuid]
-            first = _quantized(vectors.reshape(-1, 64))[0][0].tobytes()
+            first = quantize(vectors.reshape(-1, 64))[0][0].tobytes()
             secret.traces[type(record)] += [record.uuid.encode(), hashed(record.uuid), first]
         # Forgetting blanks the sentence, and the passage is embedded again.
         secret.traces["words"] = [secret.traces[Episode][-1], hashed(stem("owes"))]
@@ -139,7 +140,7 @@ async def test_the_files_are_gone_before_the_commit_and_after_a_save_that_came_b
 
     async def after_a_save(version, changes):
         assert not machine.files()
-        await machine.warmed()
+        await asyncio.create_task(machine.warmed(), context=Context())
         assert secret.found_in(machine)
         await commit(version, changes)
 

@@ -76,7 +76,7 @@ async def test_any_mix_of_writes_saves_and_restarts_answers_as_a_new_index(machi
 
 
 async def test_vectors_that_came_after_the_save_are_found(machine):
-    api = machine.start()
+    await fill(api := machine.start())
     await api.upsert("g", *((f"Pier {number}", "near", "Ines Valk") for number in range(150)))
     assert await api.memory.embedding_backlog.pending_count("g")
     await machine.warmed()
