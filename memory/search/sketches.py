@@ -44,9 +44,9 @@ class Sketches:
     @classmethod
     def of_size(cls, dimensions: int, rows: int) -> Self:
         # Planes at right angles to each other err less than independent ones.
-        normals = np.random.default_rng(0).standard_normal((max(dimensions, BITS), min(dimensions, BITS)))
-        planes = np.linalg.qr(normals).Q.astype(np.float32)
-        planes = np.ascontiguousarray(planes.T if dimensions >= BITS else planes)
+        shape = (math.ceil(BITS / dimensions), dimensions, min(dimensions, BITS))
+        bases = np.linalg.qr(np.random.default_rng(0).standard_normal(shape)).Q
+        planes = np.ascontiguousarray(bases.swapaxes(1, 2).reshape(-1, dimensions)[:BITS], np.float32)
         sketches = cls(quantize(planes)[0], Columns(_TYPES))
         sketches.add_rows(rows)
         return sketches

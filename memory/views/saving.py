@@ -232,7 +232,7 @@ class Saver:
         return True
 
     async def _snapshot(self, key: Key, group: Group) -> tuple[Parts, Position, int] | None:
-        """Gives None if there is no view at hand that is worth a file. None is ever built just to be saved."""
+        """Gives None if there is no view at hand that is worth a file. One that is not in use is never built."""
 
         async def of(loaded: Loaded | None) -> tuple[Parts, Position, int] | None:
             if not loaded or loaded.view.record_count < cache.FEWEST_RECORDS_SAVED:
