@@ -47,7 +47,6 @@ def mapped_kb(server, file):
     return [int(re.search(rf"^{name}: +(\d+)", fields[1], re.MULTILINE)[1]) for name in ("Rss", "Anonymous", "Pss")]
 
 
-@pytest.mark.any_store
 @pytest.mark.skipif(sys.platform != "linux", reason="It reads /proc.")
 async def test_after_a_kill_workers_map_the_same_pages_and_copy_few_to_catch_up(launch, facts, scribe, tmp_path):
     first = launch(index_folder=tmp_path / "indexes")
@@ -64,6 +63,7 @@ async def test_after_a_kill_workers_map_the_same_pages_and_copy_few_to_catch_up(
         assert share - copied < 0.6 * (resident - copied)
 
 
+@pytest.mark.stores("sqlite")
 async def test_a_server_that_is_stopped_saves_first_and_a_command_erases_from_its_file(launch, facts, store, tmp_path):
     server, folder = launch(), Path(f"{store.path}-indexes")
     await best(server, "pier")

@@ -30,6 +30,7 @@ def options():
         yield endpoint.options("words-128")
 
 
+@pytest.mark.any_store
 async def test_sketches_lose_few_of_the_best_and_spare_most_vectors(api, store, options, monkeypatch):
     chance = random.Random(1)
 
@@ -71,6 +72,7 @@ async def test_sketches_lose_few_of_the_best_and_spare_most_vectors(api, store, 
     assert 0 < sum(read) < len(names) / 4
 
 
+@pytest.mark.any_store
 async def test_a_record_with_no_vector_is_found_by_its_words(store, options, monkeypatch):
     api = Api(Memory(store, options))
     await api.memory.embeddings.require_model()

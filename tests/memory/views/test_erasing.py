@@ -72,7 +72,6 @@ async def erase(api, secret, what="episode"):
     await Scribe(api.memory, "g").write(ERASURES[what][0], secret)
 
 
-@pytest.mark.any_store
 @pytest.mark.parametrize("is_loaded", [True, False])
 @pytest.mark.parametrize("what", ERASURES)
 async def test_an_erasure_leaves_no_trace_and_the_warm_start_comes_back(machine, what, is_loaded):
@@ -89,7 +88,6 @@ async def test_an_erasure_leaves_no_trace_and_the_warm_start_comes_back(machine,
     assert not machine.builds
 
 
-@pytest.mark.any_store
 async def test_a_deleted_group_leaves_nothing_and_no_other_group_loses_its_files(machine):
     await fill(machine.start(), "other")
     await machine.warmed("other")
@@ -106,6 +104,7 @@ async def test_a_deleted_group_leaves_nothing_and_no_other_group_loses_its_files
     assert sorted(machine.root.glob("*/")) == [others[0].parent]
 
 
+@pytest.mark.any_store
 @pytest.mark.parametrize("has_written", [False, True])
 async def test_a_save_that_is_under_way_is_withdrawn(machine, monkeypatch, has_written):
     secret, saver = await Secret.told(machine), machine.start()
@@ -133,6 +132,7 @@ async def test_a_save_that_is_under_way_is_withdrawn(machine, monkeypatch, has_w
     assert not secret.found_in(machine)
 
 
+@pytest.mark.any_store
 async def test_the_files_are_gone_before_the_commit_and_after_a_save_that_came_between(machine, monkeypatch):
     secret = await Secret.told(machine)
     await machine.warmed()
@@ -149,6 +149,7 @@ async def test_the_files_are_gone_before_the_commit_and_after_a_save_that_came_b
     assert not machine.files()
 
 
+@pytest.mark.any_store
 async def test_nothing_is_saved_between_the_commits_of_one_erasure(machine):
     await fill(machine.start())
     api = await machine.warmed()
@@ -164,7 +165,6 @@ async def test_nothing_is_saved_between_the_commits_of_one_erasure(machine):
     assert machine.kinds() == KINDS
 
 
-@pytest.mark.any_store
 async def test_another_machine_clears_its_files_at_its_next_review(machine, tmp_path):
     secret = await Secret.told(machine)
     await machine.warmed()
@@ -181,6 +181,7 @@ async def test_another_machine_clears_its_files_at_its_next_review(machine, tmp_
     assert not machine.builds
 
 
+@pytest.mark.any_store
 async def test_a_file_that_cannot_be_removed_is_named_in_the_log(machine, monkeypatch, caplog):
     secret = await Secret.told(machine)
     api = await machine.warmed()

@@ -28,7 +28,6 @@ async def committed(api, versions=1, **changes):
     await api.memory.store.commit(group.version, ChangeSet(replace(group, version=group.version + versions), **changes))
 
 
-@pytest.mark.any_store
 async def test_a_restart_builds_nothing_and_catches_up(machine):
     scribe = await fill(machine.start())
     await machine.warmed()
@@ -44,6 +43,7 @@ async def test_a_restart_builds_nothing_and_catches_up(machine):
     assert machine.saved_bytes() == saved
 
 
+@pytest.mark.any_store
 async def test_any_mix_of_writes_saves_and_restarts_answers_as_a_new_index(machine, monkeypatch):
     monkeypatch.setattr("memory.views.saving._FEWEST_MISSED_CHANGES", 3)
     chance = random.Random(3)
@@ -75,6 +75,7 @@ async def test_any_mix_of_writes_saves_and_restarts_answers_as_a_new_index(machi
     assert not machine.builds
 
 
+@pytest.mark.any_store
 async def test_vectors_that_came_after_the_save_are_found(machine):
     await fill(api := machine.start())
     await api.upsert("g", *((f"Pier {number}", "near", "Ines Valk") for number in range(150)))
@@ -85,6 +86,7 @@ async def test_vectors_that_came_after_the_save_are_found(machine):
     assert not machine.builds
 
 
+@pytest.mark.any_store
 async def test_another_embedding_model_gets_none_of_the_old_vectors(machine, endpoint):
     await fill(machine.start())
     await machine.warmed()
@@ -100,6 +102,7 @@ def flipped(data, share):
     return data[:place] + bytes([data[place] ^ 4]) + data[place + 1 :]
 
 
+@pytest.mark.any_store
 @pytest.mark.parametrize(
     "damage",
     [
@@ -122,6 +125,7 @@ async def test_a_damaged_file_is_built_and_saved_again(machine, damage):
     assert machine.builds == {"FactIndex": 1}
 
 
+@pytest.mark.any_store
 async def test_a_file_in_the_place_of_another_is_not_used(machine):
     await fill(machine.start())
     await machine.warmed()
@@ -138,6 +142,7 @@ async def assert_rebuilt(machine, **more):
     assert not machine.files()
 
 
+@pytest.mark.any_store
 async def test_another_version_of_the_code_or_its_stemmer_builds_again(machine, monkeypatch):
     await fill(machine.start())
     await machine.warmed()
@@ -146,6 +151,7 @@ async def test_another_version_of_the_code_or_its_stemmer_builds_again(machine, 
     await assert_rebuilt(machine)
 
 
+@pytest.mark.any_store
 async def test_another_store_with_the_same_versions_is_told_apart(machine, tmp_path):
     await fill(machine.start())
     await machine.warmed()
@@ -157,6 +163,7 @@ async def test_another_store_with_the_same_versions_is_told_apart(machine, tmp_p
         await other.close()
 
 
+@pytest.mark.stores("sqlite")
 @pytest.mark.parametrize("writes", [0, 2, 3])
 async def test_a_backup_that_was_written_to_up_to_the_same_version_is_told_apart(machine, tmp_path, writes):
     api = machine.start()
@@ -174,7 +181,6 @@ async def test_a_backup_that_was_written_to_up_to_the_same_version_is_told_apart
         await backup.close()
 
 
-@pytest.mark.any_store
 async def test_a_group_that_another_machine_deleted_and_made_again_is_built_again(machine, tmp_path):
     await fill(machine.start())
     await machine.warmed()
@@ -185,7 +191,6 @@ async def test_a_group_that_another_machine_deleted_and_made_again_is_built_agai
     await assert_rebuilt(machine)
 
 
-@pytest.mark.any_store
 async def test_a_feed_that_lost_its_start_is_not_caught_up_from(machine):
     scribe = await fill(api := machine.start())
     running = await machine.warmed()
@@ -196,6 +201,7 @@ async def test_a_feed_that_lost_its_start_is_not_caught_up_from(machine):
     await machine.assert_right(running)
 
 
+@pytest.mark.any_store
 async def test_a_leap_of_the_version_builds_even_a_large_view_again(machine, monkeypatch):
     monkeypatch.setattr(feed, "_RECORDS_A_COMMIT", 1e-6)
     await fill(api := machine.start())
@@ -204,6 +210,7 @@ async def test_a_leap_of_the_version_builds_even_a_large_view_again(machine, mon
     await assert_rebuilt(machine)
 
 
+@pytest.mark.any_store
 async def test_a_file_too_far_behind_is_built_again(machine, monkeypatch):
     monkeypatch.setattr(feed, "_MOST_ENTRIES", 5)
     await fill(api := machine.start())

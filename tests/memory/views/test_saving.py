@@ -15,6 +15,8 @@ from memory.views import cache, file, saving
 from memory.views.placing import folder_for_file, folder_for_server
 from tests.support.restarts import KINDS, answers, fill
 
+pytestmark = pytest.mark.any_store
+
 
 async def test_a_small_group_gets_no_file(machine, monkeypatch):
     monkeypatch.setattr(cache, "FEWEST_RECORDS_SAVED", 100)
