@@ -99,6 +99,8 @@ def write_view(file: BinaryIO, origin: Origin, parts: Part, most_bytes: int) -> 
         padding = bytes(-size % _ALIGNMENT)
         size, checksum = size + file.write(padding), crc32(padding, checksum)
     header = msgspec.json.encode(_Header(origin, extents, size, checksum))
+    if size + len(header) + _TRAILER.size > most_bytes:
+        raise NoRoom
     file.write(header + _TRAILER.pack(len(header), crc32(header)))
     _sync(file)
 
