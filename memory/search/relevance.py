@@ -5,22 +5,18 @@ Scores run from 0 to 1, so that those of different groups can be compared. For e
 hybrid score of (0.8 + 0.5) / 2 = 0.65.
 """
 
-import asyncio
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from memory.common.concurrency import run_in_thread_if_large
-from memory.common.indexing import Facet, token
 from memory.embedding.passages import PASSAGE_BYTES
 from memory.embedding.vectors import Floats
 from memory.search.columns import Mask, Rows
 from memory.search.index import SearchIndex
-from store.protocol import GraphStore
 
 _KEYWORD_WEIGHT = 0.5
 # A text of twice the mean length loses roughly this share of its keyword score.
@@ -41,6 +37,12 @@ class Query:
     # The model's cosine for unrelated texts.
     baseline: float = 0
 
+    def blend(self, keyword_scores: Floats, cosines: Floats) -> Floats:
+        """Gives the hybrid scores. A row that has no vector gets its keyword score."""
+        semantic = np.maximum(cosines - self.baseline, 0) / (1 - self.baseline)
+        hybrid = _KEYWORD_WEIGHT * keyword_scores + (1 - _KEYWORD_WEIGHT) * semantic
+        return np.where(np.isnan(hybrid), keyword_scores, hybrid)
+
     def is_match(self, coverage: float, cosine: float | None) -> bool:
         close = self.baseline + _MATCH_SIMILARITY * (1 - self.baseline)
         return coverage >= _MATCH_COVERAGE or (cosine is not None and cosine >= close)
@@ -49,6 +51,54 @@ class Query:
 def idf(matching_count: int, total_count: int) -> float:
     """BM25's inverse document frequency."""
     return math.log(1 + (total_count - matching_count + 0.5) / (matching_count + 0.5))
+
+
+@dataclass(frozen=True, slots=True)
+class Keywords:
+    """A query's terms in one index. Its two measures, coverage and keyword scores, are those of `Relevance`."""
+
+    # For each term: the live rows that have it, in order, its IDF, and that as a share of all the terms' IDF.
+    postings: list[Rows]
+    idfs: list[float]
+    weights: list[float]
+    lengths: Floats
+    mean_length: float
+
+    @classmethod
+    def in_index(cls, index: SearchIndex, query: Query) -> Self:
+        postings: list[Rows] = list(map(index.words.rows, query.terms))
+        return cls.of(postings, index.columns["alive"], index.columns["length"], index.mean_length)
+
+    @classmethod
+    def of(cls, postings: list[Rows], alive: Mask, lengths: Floats, mean_length: float) -> Self:
+        total = int(np.count_nonzero(alive))
+        live = [rows[alive.take(rows)] for rows in postings] if total < len(alive) else postings
+        idfs = [idf(len(rows), total) for rows in live]
+        return cls(live, idfs, [one / sum(idfs) for one in idfs], lengths, mean_length)
+
+    def measure_all(self) -> Floats:
+        # numpy would convert narrower indices at each use.
+        return self._measure(self.lengths, (rows.astype(np.intp) for rows in self.postings))
+
+    def measure(self, rows: Rows) -> Floats:
+        """Gives the measures of these rows alone, which must be in order."""
+        narrow = rows.astype(np.int32)
+        return self._measure(self.lengths.take(rows), (_places_of(own, narrow) for own in self.postings))
+
+    def _measure(self, lengths: Floats, places: Iterable[Rows]) -> Floats:
+        coverage, keyword_scores = measures = np.zeros((2, len(lengths)), np.float32)
+        for own, weight, term_idf in zip(places, self.weights, self.idfs, strict=True):
+            coverage[own] += weight
+            keyword_scores[own] += weight * _length_factor(lengths[own], self.mean_length, term_idf)
+        return measures
+
+
+def _places_of(wanted: Rows, rows: Rows) -> Rows:
+    """Tells where in `rows` those are that are wanted. Both are in order, and the shorter is sought in the longer."""
+    if len(wanted) > len(rows):
+        return np.flatnonzero(wanted.take(wanted.searchsorted(rows), mode="clip") == rows)
+    places = rows.searchsorted(wanted)
+    return np.asarray(places[rows.take(places, mode="clip") == wanted])
 
 
 @dataclass(slots=True)
@@ -69,28 +119,9 @@ class Relevance:
     reworded: set[int] = field(default_factory=set)
 
     @classmethod
-    async def measure(cls, store: GraphStore, index: SearchIndex, query: Query) -> Self:
-        tokens = [token(index.group_id, Facet.WORD, term) for term in query.terms]
-        postings = await asyncio.gather(*(index.rows_with_token(store, one) for one in tokens))
-        alive, lengths = index.columns["alive"], index.columns["length"]
-        return await run_in_thread_if_large(
-            index.scan_cost, lambda: cls.from_postings(query, postings, alive, lengths, index.cosines(query.vector))
-        )
-
-    @classmethod
-    def from_postings(
-        cls, query: Query, postings: Sequence[Rows], alive: Mask, lengths: Floats, cosines: Floats
-    ) -> Self:
-        live = [rows[alive[rows]] for rows in postings]
-        total = int(np.count_nonzero(alive))
-        idfs = [idf(len(rows), total) for rows in live]
-        term_weights = [one / sum(idfs) for one in idfs]
-        coverage, keyword_scores = np.zeros((2, len(alive)), np.float32)
-        mean_length = np.minimum(lengths, PASSAGE_BYTES).mean(where=alive) if live and total else 1
-        for rows, weight, term_idf in zip(live, term_weights, idfs, strict=True):
-            coverage[rows] += weight
-            keyword_scores[rows] += weight * _length_factor(lengths[rows], mean_length, term_idf)
-        return cls(query, live, term_weights, coverage, keyword_scores, cosines)
+    def of(cls, query: Query, keywords: Keywords, cosines: Floats) -> Self:
+        coverage, keyword_scores = keywords.measure_all()
+        return cls(query, keywords.postings, keywords.weights, coverage, keyword_scores, cosines)
 
     def rescore_keywords(self, row: int, terms: set[str]) -> None:
         """Scores the row as if its text had these terms."""
@@ -108,13 +139,8 @@ class Relevance:
         return bits
 
     def hybrid_scores(self, keyword_factors: Floats | float = 1) -> Floats:
-        """Blends the keyword and semantic scores. A row that has no vector gets its keyword score."""
         keyword = self.keyword_scores * keyword_factors
-        if self.query.vector is None:
-            return keyword
-        semantic = np.maximum(self.cosines - self.query.baseline, 0) / (1 - self.query.baseline)
-        hybrid = _KEYWORD_WEIGHT * keyword + (1 - _KEYWORD_WEIGHT) * semantic
-        return np.where(np.isnan(hybrid), keyword, hybrid)
+        return keyword if self.query.vector is None else self.query.blend(keyword, self.cosines)
 
 
 def _length_factor(lengths: Floats, mean_length: float, term_idf: float) -> Floats:
@@ -124,5 +150,7 @@ def _length_factor(lengths: Floats, mean_length: float, term_idf: float) -> Floa
     have the term by chance, so the term's IDF is reduced by log(passages).
     """
     short = (1 - _LENGTH_PENALTY) / (1 + _LENGTH_PENALTY * (np.minimum(lengths, PASSAGE_BYTES) / mean_length - 1))
+    if lengths.max(initial=0) <= PASSAGE_BYTES:
+        return np.asarray(short, np.float32)
     by_chance = np.log(np.maximum(lengths / PASSAGE_BYTES, 1)) / term_idf
     return np.asarray(short * np.maximum(1 - by_chance, _MIN_LONG_TEXT_FACTOR), np.float32)
