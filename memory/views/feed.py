@@ -53,7 +53,7 @@ class Missed(NamedTuple):
 
 def is_being_erased(group: Group) -> bool:
     """Whether an erasure has commits still to make. Those may change texts without deleting any record."""
-    return group.leftovers is not None
+    return group.leftovers is not None or group.erasing is not None
 
 
 async def position_of(store: GraphStore, group: Group) -> Position:
