@@ -22,6 +22,7 @@ PARTS = (
     "steps",
     "growth",
     "years",
+    "writers",
     "load",
     "neighbours",
 )

@@ -58,6 +58,7 @@ class Embeddings:
         self._retry_at = 0.0
         self._busy_until = 0.0
         writer.before_commit.append(self._before_commit)
+        writer.embed_last.append(self._embed_last)
 
     @property
     def model(self) -> str | None:
@@ -182,11 +183,22 @@ class Embeddings:
             else:
                 records.append(record)
         if self._worker_running and records and self.fits(draft.group) and _is_small(records):
-            vectors = await self.vectors_of(records, WAIT_SECONDS)
-            if vectors:
-                draft.vectors.update(zip(((type(record), record.uuid) for record in records), vectors, strict=True))
+            # These vectors change nothing that the next write reads, so it may draft meanwhile.
+            if draft.group.embedding_model and not self.is_remote:
+                plan.embedded_last = records
+            else:
+                await self._add_vectors([(draft, record) for record in records])
         if any(draft.vectors.values()):
             self._record_model(draft)
+
+    async def _embed_last(self, plans: Sequence[Plan]) -> None:
+        if wanted := [(plan.draft, record) for plan in plans for record in plan.embedded_last]:
+            await self._add_vectors(wanted)
+
+    async def _add_vectors(self, wanted: Sequence[tuple[Draft, Record]]) -> None:
+        if vectors := await self.vectors_of([record for _, record in wanted], WAIT_SECONDS):
+            for (draft, record), vector in zip(wanted, vectors, strict=True):
+                draft.vectors[type(record), record.uuid] = vector
 
     def _record_model(self, draft: Draft) -> None:
         self.require_fit(draft.group)

@@ -1,5 +1,6 @@
 """Turns a finished draft into what a store commits, with its tokens and its row of the change feed."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from msgspec.structs import replace
@@ -49,12 +50,16 @@ class Plan:
     draft: Draft
     # The group's state that the draft was made from.
     base: Group
+    # As how many short records it counts. A large write's is not counted to the end.
+    weight: int
     deletes: list[Record] = field(default_factory=list)
     inserts: list[Put] = field(default_factory=list)
     updates: list[Put] = field(default_factory=list)
     entries: list[Entry] = field(default_factory=list)
     # Records whose text is new, and that came with no vector.
     unembedded: list[Record] = field(default_factory=list)
+    # Those of them that are embedded just before the commit, together with those of the writes that share it.
+    embedded_last: list[Record] = field(default_factory=list)
 
     @property
     def changes_records(self) -> bool:
@@ -65,30 +70,59 @@ class Plan:
         same_group = replace(self.draft.group, arrivals=self.base.arrivals) == self.base
         return same_group and not self.changes_records and not self.draft.vectors
 
-    def change_set(self, version: int) -> ChangeSet:
+    def group_after(self, version: int) -> Group:
+        """Gives the group's state once this is committed on top of that version."""
         draft = self.draft
         # Vectors are no news about the world, so they leave the clock alone.
         clock = draft.now if self.changes_records or not draft.vectors else self.base.clock
-        group = replace(draft.group, version=version, clock=clock, erased=draft.erases_group, reserved_until=0)
+        version = max(version, draft.past_versions) + 1
+        return replace(draft.group, version=version, clock=clock, erased=draft.erases_group, reserved_until=0)
+
+    def feed_row(self, group: Group) -> Commit:
+        draft = self.draft
         changed = {entry.uuid for entry in self.entries} if draft.vectors else set()
-        commit = Commit(
+        return Commit(
             uuid=new_uuid(),
             group_id=draft.group_id,
-            created_at=clock,
-            version=version,
+            created_at=group.clock,
+            version=group.version,
             actor=draft.actor,
             entries=tuple(self.entries),
             embedded=tuple(
                 Entry(ChangeKind.UPDATED, NODE_TYPES[kind], uuid) for kind, uuid in draft.vectors if uuid not in changed
             ),
         )
-        inserts = [*self.inserts, Put(commit)] if commit.entries or commit.embedded else self.inserts
-        vectors = [VectorPut(kind, uuid, vector) for (kind, uuid), vector in draft.vectors.items()]
-        return ChangeSet(group, draft.erases_group, self.deletes, inserts, self.updates, vectors)
 
 
-def plan(draft: Draft, base: Group) -> Plan:
-    made = Plan(draft, base)
+def change_set(plans: Sequence[Plan], version: int) -> tuple[ChangeSet, list[Group]]:
+    """Gives the net change of plans that follow each other, and the group's state after each.
+
+    Each keeps a version and a row of the feed of its own. A plan that deletes must be the only one.
+    """
+    groups, feed, vectors = [], [], {}
+    for one in plans:
+        groups.append(group := one.group_after(version))
+        version = group.version
+        if (row := one.feed_row(group)).entries or row.embedded:
+            feed.append(Put(row))
+        vectors.update(one.draft.vectors)
+    first = plans[0]
+    inserts, updates = _net_puts(plans) if len(plans) > 1 else (first.inserts, first.updates)
+    vector_puts = [VectorPut(kind, uuid, vector) for (kind, uuid), vector in vectors.items()]
+    return ChangeSet(group, first.draft.erases_group, first.deletes, inserts + feed, updates, vector_puts), groups
+
+
+def _net_puts(plans: Sequence[Plan]) -> tuple[list[Put], list[Put]]:
+    inserts = {(type(put.record), put.record.uuid): put for one in plans for put in one.inserts}
+    updates: dict[tuple[type[Record], str], Put] = {}
+    for put in (put for one in plans for put in one.updates):
+        key = type(put.record), put.record.uuid
+        (inserts if key in inserts else updates)[key] = put
+    return list(inserts.values()), list(updates.values())
+
+
+def plan(draft: Draft, base: Group, weight: int) -> Plan:
+    made = Plan(draft, base, weight)
     if draft.erases_group or draft.group.ontology != base.ontology:
         kind = ChangeKind.DELETED if draft.erases_group else ChangeKind.UPDATED
         made.entries.append(Entry(kind, NODE_TYPES[Group], draft.group_id))

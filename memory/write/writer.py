@@ -3,37 +3,52 @@
 import asyncio
 import random
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import nullcontext, suppress
+from dataclasses import dataclass
 from itertools import islice
-from typing import TypeVar
+from typing import Generic, TypeVar
 from weakref import WeakValueDictionary
 
 from msgspec.structs import replace
 
-from memory.common.concurrency import INLINE_RECORDS, run_in_thread_if_large
-from memory.common.errors import Conflict, LimitExceeded
+from memory.common.concurrency import run_in_thread_if_large
+from memory.common.errors import Conflict
 from memory.common.indexing import indexing_cost
 from memory.common.limits import Limits
 from memory.common.names import check_group_id
 from memory.common.postponing import fetching_outside
 from memory.common.times import Clock
 from memory.write.changesets import Plan, plan
+from memory.write.committing import Committer
 from memory.write.draft import Draft
+from memory.write.line import MOST_WEIGHT_A_COMMIT, Line, Place
 from memory.write.notifier import ChangeNotifier
 from memory.write.revisions import close_revisions
 from memory.write.shelving import close_shelves
 from store.bookkeeping import ERASED_GROUPS, Group
-from store.instants import SECOND, Instant
-from store.protocol import ChangeSet, GraphStore, StaleVersion, StoreFull, StoreUnavailable
-from store.query import Compare, Select
+from store.instants import SECOND
+from store.protocol import GraphStore, StoreUnavailable
 
 T = TypeVar("T")
 _GIVE_UP_SECONDS = 60
 _LONG_WRITE_SECONDS = 0.1
 _LONGEST_RESERVATION_SECONDS = 15
 _RESERVATION_POLL_SECONDS = 0.02
-_RESERVING_TRIES = 20
+_KEPT_CHANGING = "Other writers kept changing this group, and nothing was stored. Send it again, or in parts."
+
+
+@dataclass(slots=True)
+class _Write(Generic[T]):
+    group_id: str
+    actor: str | None
+    change: Callable[[Draft], Awaitable[T]]
+    ticks: int = 1
+    reads_store: bool = False
+    is_alone: bool = False
+    # How long its last attempt took, and all of them. Waiting for its turn does not count.
+    last_seconds: float = 0
+    all_seconds: float = 0
 
 
 class Writer:
@@ -49,10 +64,12 @@ class Writer:
         self._store = store
         self._limits = limits
         self._clock = clock
-        self._notifier = notifier
-        self._queues: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+        self._committer = Committer(store, clock, notifier)
+        self._lines: WeakValueDictionary[str, Line] = WeakValueDictionary()
         # Each may add vectors to a plan's draft before it is committed.
         self.before_commit: list[Callable[[Plan], Awaitable[None]]] = []
+        # Each may add those of `embedded_last` to the plans of one commit, and change nothing else.
+        self.embed_last: list[Callable[[Sequence[Plan]], Awaitable[None]]] = []
 
     async def draft(self, group_id: str, actor: str | None = None, ticks: int = 1) -> Draft:
         """Opens a draft. Only `write` commits one, so any other caller can use it to try changes out.
@@ -60,25 +77,39 @@ class Writer:
         `ticks` is how many distinct instants the write needs, one for each item that may take its start from the clock.
         They end at the draft's time, and are all later than the group's last commit.
         """
-        group = await self._group(check_group_id(group_id))
-        last = group or await self._group(ERASED_GROUPS)
+        group = await self._committer.group(check_group_id(group_id))
+        return self._draft_on(
+            self._store, group_id, group, group or await self._committer.group(ERASED_GROUPS), actor, ticks
+        )
+
+    def _draft_on(
+        self, store: GraphStore, group_id: str, group: Group | None, last: Group | None, actor: str | None, ticks: int
+    ) -> Draft:
         now = self._clock.now(at_least=(last.clock if last else 0) + max(ticks, 1))
         if group is None or group.erased:
             fresh = Group(uuid=group_id, group_id=group_id, created_at=now, has_shelves=True)
             group = replace(fresh, version=group.version, clock=group.clock) if group else fresh
-        draft = Draft(self._store, self._limits, group, now, actor)
+        draft = Draft(store, self._limits, group, now, actor)
         draft.past_versions = last.version if last else 0
         return draft
 
     async def write(
-        self, group_id: str, actor: str | None, change: Callable[[Draft], Awaitable[T]], ticks: int = 1
+        self,
+        group_id: str,
+        actor: str | None,
+        change: Callable[[Draft], Awaitable[T]],
+        ticks: int = 1,
+        reads_store: bool = False,
     ) -> tuple[T, Draft]:
         """Runs `change` on a draft and commits it. If another process commits first, it starts again on a new draft.
 
         So `change` must do nothing but read and fill the draft. Revisions are closed after it returns: take facts from
         the returned draft, which has them as they were stored.
+
+        Only the draft shows the writes that are ahead and not yet committed. A `change` that also reads through a
+        `Reader` or a view must say so with `reads_store`, and then waits for them.
         """
-        result, draft = await self._write(group_id, actor, change, ticks)
+        result, draft = await self._write(_Write(group_id, actor, change, ticks, reads_store))
         if draft.group.leftovers:
             # A write that only came upon another's leftovers has not failed if they remain.
             is_own = draft.group.leftovers != draft.found_leftovers
@@ -87,107 +118,87 @@ class Writer:
         return result, draft
 
     async def finish_erasing(self, group_id: str) -> None:
-        while (await self._write(group_id, None, self._sweep, 1))[1].group.leftovers:
+        while (await self._write(_Write(group_id, None, self._sweep)))[1].group.leftovers:
             continue
 
-    async def _write(
-        self, group_id: str, actor: str | None, change: Callable[[Draft], Awaitable[T]], ticks: int
-    ) -> tuple[T, Draft]:
-        return await fetching_outside(lambda: self._write_in_turn(group_id, actor, change, ticks))
+    async def _write(self, write: _Write[T]) -> tuple[T, Draft]:
+        return await fetching_outside(lambda: self._write_in_line(write))
 
-    async def _write_in_turn(
-        self, group_id: str, actor: str | None, change: Callable[[Draft], Awaitable[T]], ticks: int
-    ) -> tuple[T, Draft]:
-        async with self._queues.setdefault(group_id, asyncio.Lock()):
-            started, reserved_until = time.monotonic(), 0
-            try:
-                while (began := time.monotonic()) - started < _GIVE_UP_SECONDS:
-                    draft = await self.draft(group_id, actor, ticks)
-                    left = draft.group.reserved_until - self._clock.wall()
-                    if (
-                        draft.group.reserved_until != reserved_until
-                        and 0 < left <= _LONGEST_RESERVATION_SECONDS * SECOND
-                    ):
-                        await asyncio.sleep(_RESERVATION_POLL_SECONDS)
-                    elif done := await self._attempt(draft, change):
-                        return done
-                    elif (lost := time.monotonic() - began) > _LONG_WRITE_SECONDS:
-                        reserved_until = await self._reserve(group_id, min(3 * lost + 1, _LONGEST_RESERVATION_SECONDS))
-                    else:
-                        await asyncio.sleep(random.uniform(0, min(began - started + lost, _LONG_WRITE_SECONDS)))
-            finally:
-                if reserved_until:
-                    await self._release(group_id, reserved_until)
-        raise Conflict("Other writers kept changing this group, and nothing was stored. Send it again, or in parts.")
-
-    async def _reserve(self, group_id: str, seconds: float) -> Instant:
-        """Has other processes hold their writes back, since a long write would lose every race against short ones.
-
-        Gives the time at which the reservation ends, or 0 if it could not be made.
-        """
-        for _ in range(_RESERVING_TRIES):
-            group, now = await self._group(group_id), self._clock.wall()
-            if not group or group.erased or group.reserved_until > now:
-                break
-            if await self._set_reservation(group, until := now + int(seconds * SECOND)):
-                return until
-        return 0
-
-    async def _release(self, group_id: str, reserved_until: Instant) -> None:
-        """Ends the reservation of a write that committed nothing. If this fails, the reservation soon runs out."""
-        with suppress(StoreUnavailable):
-            if (group := await self._group(group_id)) and group.reserved_until == reserved_until:
-                await self._set_reservation(group, 0)
-
-    async def _set_reservation(self, group: Group, reserved_until: Instant) -> bool:
-        marked = replace(group, version=group.version + 1, reserved_until=reserved_until)
+    async def _write_in_line(self, write: _Write[T]) -> tuple[T, Draft]:
+        group_id, reserved_until = write.group_id, 0
+        line = self._lines.get(group_id) or self._lines.setdefault(
+            group_id, Line(self._store, self._committer, self._embed)
+        )
         try:
-            await self._store.commit(group.version, ChangeSet(marked))
-        except StaleVersion:
-            return False
-        return True
+            while write.all_seconds < _GIVE_UP_SECONDS:
+                async with line.turn():
+                    if write.reads_store:
+                        await line.emptied()
+                    ahead = await line.ahead()
+                    began = time.monotonic()
+                    if not ahead and write.all_seconds > _LONG_WRITE_SECONDS:
+                        seconds = min(3 * write.last_seconds + 1, _LONGEST_RESERVATION_SECONDS)
+                        if until := await self._committer.reserve(group_id, seconds):
+                            reserved_until = line.reserved_until = until
+                    drafted = await self._attempt(write, line, ahead)
+                    is_change = drafted and not drafted[1].is_empty
+                    place = line.join(drafted[1], ahead, write.is_alone) if drafted and is_change else None
+                # A write that changes nothing still tells of what is ahead of it, which must be on disk by then.
+                if drafted and (await line.outcome(place) if place else not ahead or await ahead.has_landed()):
+                    result, planned = drafted
+                    planned.draft.store = self._store
+                    return result, planned.draft
+                write.is_alone = write.is_alone or bool(place and place.must_go_alone)
+                write.last_seconds = time.monotonic() - began
+                write.all_seconds += write.last_seconds
+                if write.all_seconds <= _LONG_WRITE_SECONDS:
+                    await asyncio.sleep(random.uniform(0, write.all_seconds))
+        finally:
+            if reserved_until:
+                await self._committer.release(group_id, reserved_until)
+        raise Conflict(_KEPT_CHANGING)
 
-    async def _attempt(self, draft: Draft, change: Callable[[Draft], Awaitable[T]]) -> tuple[T, Draft] | None:
+    async def _attempt(self, write: _Write[T], line: Line, ahead: Place | None) -> tuple[T, Plan] | None:
+        """Drafts the write. Gives None if it must be drafted again."""
+        if ahead:
+            draft = self._draft_on(
+                line.pending_store(), write.group_id, ahead.group, ahead.group, write.actor, write.ticks
+            )
+        else:
+            draft = await self._unreserved_draft(write, line)
         base = draft.group
         try:
-            result = await change(draft)
+            result = await write.change(draft)
         except Exception:
-            # What it read may have been torn by another process's commit.
-            if (current := await self._group(draft.group_id)) and current.clock != base.clock:
+            # What it read may not get stored, or may have been torn by another process's commit.
+            await line.emptied()
+            if ahead and not ahead.is_stored:
+                return None
+            if (current := await self._committer.group(draft.group_id)) and current.clock != base.clock:
                 return None
             raise
 
-        size = sum(indexing_cost(after) for _, after in islice(draft.changes(), INLINE_RECORDS))
-        await run_in_thread_if_large(size, lambda: close_revisions(draft))
+        weight = sum(indexing_cost(after) for _, after in islice(draft.changes(), MOST_WEIGHT_A_COMMIT))
+        await run_in_thread_if_large(weight, lambda: close_revisions(draft))
         await close_shelves(draft)
-        planned = await run_in_thread_if_large(size, lambda: plan(draft, base))
+        planned = await run_in_thread_if_large(weight, lambda: plan(draft, base, weight + len(draft.vectors)))
         for prepare in self.before_commit:
             await prepare(planned)
-        return (result, draft) if planned.is_empty or await self._commit(planned) else None
+        return result, planned
 
-    async def _commit(self, planned: Plan) -> bool:
-        version = planned.base.version
-        while True:
-            changes = planned.change_set(max(version, planned.draft.past_versions) + 1)
-            try:
-                await self._store.commit(version, changes)
-            except StaleVersion:
-                # Vectors that arrived meanwhile change nothing that the draft read, so it need not be made again.
-                current = await self._group(planned.draft.group_id)
-                if (
-                    not current
-                    or current.version == version
-                    or current != replace(planned.base, version=current.version)
-                ):
-                    return False
-                version = current.version
-            except StoreFull as error:
-                raise LimitExceeded(str(error)) from None
-            else:
-                planned.draft.group = changes.group
-                self._notifier.announce(changes.group.group_id, changes.group.version)
-                return True
+    async def _unreserved_draft(self, write: _Write[T], line: Line) -> Draft:
+        deadline = time.monotonic() + _GIVE_UP_SECONDS - write.all_seconds
+        while time.monotonic() < deadline:
+            draft = await self.draft(write.group_id, write.actor, write.ticks)
+            until = draft.group.reserved_until
+            if (
+                until == line.reserved_until
+                or not 0 < until - self._clock.wall() <= _LONGEST_RESERVATION_SECONDS * SECOND
+            ):
+                return draft
+            await asyncio.sleep(_RESERVATION_POLL_SECONDS)
+        raise Conflict(_KEPT_CHANGING)
 
-    async def _group(self, group_id: str) -> Group | None:
-        (found,) = await self._store.select([Select(Group, None, (Compare("uuid", "=", group_id),))])
-        return found[0] if found else None
+    async def _embed(self, plans: Sequence[Plan]) -> None:
+        for embed in self.embed_last:
+            await embed(plans)

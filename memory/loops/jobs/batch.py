@@ -63,5 +63,5 @@ async def run_batch(memory: Memory, engine: ChosenEngine, jobs: Sequence[Job]) -
         return len(jobs)
 
     with suppress(EverwasError):
-        return (await memory.writer.write(jobs[0].group_id, jobs[0].actor, run_all))[0]
+        return (await memory.writer.write(jobs[0].group_id, jobs[0].actor, run_all, reads_store=True))[0]
     return 0

@@ -60,7 +60,7 @@ class Lease:
             draft.group = replace(draft.group, leased_until=draft.now + length)
 
         if self._due_at and not self.has_steps_to_save(run):
-            await self._memory.writer.write(self._found.group_id, self._found.actor, extend)
+            await self._memory.writer.write(self._found.group_id, self._found.actor, extend, reads_store=True)
         else:
             await self._write(None if self._found.outage else run, extended)
 
@@ -119,7 +119,7 @@ class Lease:
             draft.group = replace(draft.group, leased_until=0)
             return saved, draft.put(await update(draft, job)).due_at
 
-        written, _ = await self._memory.writer.write(self._found.group_id, self._found.actor, change)
+        written, _ = await self._memory.writer.write(self._found.group_id, self._found.actor, change, reads_store=True)
         self._saved_steps, self._due_at = written
 
     async def _as_running(self, draft: Draft) -> Job:
