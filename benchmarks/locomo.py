@@ -41,6 +41,13 @@ class Question(msgspec.Struct):
     evidence: set[str]
 
 
+def read_conversations(folder: Path) -> tuple[list[Turn], list[Question]]:
+    """Gives the turns, and the questions that have evidence."""
+    turns = msgspec.json.Decoder(Turn).decode_lines((folder / "turns.jsonl").read_bytes())
+    questions = msgspec.json.Decoder(Question).decode_lines((folder / "questions.jsonl").read_bytes())
+    return turns, [one for one in questions if one.evidence]
+
+
 async def remember(loops: Loops, turns: list[Turn], extract: bool) -> None:
     conversations = defaultdict(list)
     for turn in turns:
@@ -82,9 +89,7 @@ def main() -> None:
     parser.add_argument("--embedder", default=EmbeddingOptions().embedder)
     add_ingest_options(parser)
     arguments = parser.parse_args()
-    turns = msgspec.json.Decoder(Turn).decode_lines((arguments.folder / "turns.jsonl").read_bytes())
-    questions = msgspec.json.Decoder(Question).decode_lines((arguments.folder / "questions.jsonl").read_bytes())
-    asyncio.run(measure(turns, [one for one in questions if one.evidence], arguments))
+    asyncio.run(measure(*read_conversations(arguments.folder), arguments))
 
 
 if __name__ == "__main__":

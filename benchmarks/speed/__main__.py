@@ -15,6 +15,7 @@ PARTS = (
     "pages",
     "datamind",
     "graphiti",
+    "mem0",
     "recall",
     "profiles",
     "hops",
@@ -41,6 +42,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     parser.add_argument("triples", type=Path)
     parser.add_argument("--embedded", type=Path, help="keep the embedded store here, to spare later runs that wait")
+    parser.add_argument("--conversations", type=Path, help="the folder of LoCoMo, for the comparison with Mem0")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--chart", type=Path, help="write the comparisons to this SVG file")
     arguments = parser.parse_args()
@@ -52,7 +54,7 @@ def main() -> None:
         queries = list(map(query_about, sample_triples(arguments.triples, 100)))
         for part in arguments.only:
             with TemporaryDirectory() as scratch:
-                bench = Bench(arguments.triples, Path(scratch), embedded, queries)
+                bench = Bench(arguments.triples, Path(scratch), embedded, queries, arguments.conversations)
                 results = list(import_module(f"benchmarks.speed.{part}").measure(bench))
             print(f"## {part}\n\n{tables(results)}\n", flush=True)
             rows += (result for result in results if isinstance(result, Row))

@@ -1,22 +1,15 @@
 """Import, upsert, entity search and paths, beside DataMind's NetworkX store."""
 
-import json
 import random
 import shutil
-import subprocess
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from math import isclose
-from pathlib import Path
 from statistics import fmean, median
-from typing import Any, TypeAlias
 
 from benchmarks.speed.data import name_of, sample_triples, skewed_triples, write_lines
 from benchmarks.speed.harness import UPSERT, Bench, Figure, Row, run_import, serving
-from tests.support.databases import ROOT, installed, uv
+from benchmarks.speed.peers import Call, peer
 
-Call: TypeAlias = Callable[..., tuple[float, Any]]
 FIND = 'query($query: String!) { searchEntities(groupIds: ["bench"], query: $query) { node { name } } }'
 BEST_PATHS = """query($start: String!) {
   traverse(groupId: "bench", start: {name: $start}, path: {maxHops: 3}) { truncated paths { score nodes { name } } }
@@ -24,28 +17,8 @@ BEST_PATHS = """query($start: String!) {
 PEER = "DataMind"
 
 
-@contextmanager
-def datamind() -> Iterator[Call]:
-    def install(folder: Path) -> None:
-        uv("venv", "--python", sys.executable, folder / "venv")
-        uv("pip", "install", "--python", folder / "venv", "--group", f"{ROOT / 'pyproject.toml'}:datamind")
-
-    program = [
-        installed("datamind", install) / "venv/bin/python",
-        "-I",
-        Path(__file__).with_name("datamind_program.py"),
-    ]
-    with subprocess.Popen(program, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, env={}) as process:
-
-        def call(*call_and_arguments: Any) -> tuple[float, Any]:
-            print(json.dumps(call_and_arguments, default=str), file=process.stdin, flush=True)
-            return json.loads(process.stdout.readline())
-
-        yield call
-
-
 def measure(bench: Bench) -> Iterator[Row | Figure]:
-    with datamind() as call:
+    with peer("datamind") as call:
         yield _bulk_import(bench, call)
         yield from _entity_search(bench, call)
         yield _upsert(bench, call)
@@ -110,6 +83,6 @@ def _paths(bench: Bench, call: Call) -> Iterator[Row]:
             assert not found["truncated"]
             assert all(isclose(path["score"], score) for path, score in zip(found["paths"], scores, strict=True))
         ours = everwas.times(BEST_PATHS, ({"start": start} for start in starts))
-    peer = f"{PEER}, uncapped"
-    yield Row("The best 20 three-hop paths: mean, hubs included", fmean(ours), peer, fmean(theirs))
-    yield Row("The same: the median start", median(ours), peer, median(theirs))
+    uncapped = f"{PEER}, uncapped"
+    yield Row("The best 20 three-hop paths: mean, hubs included", fmean(ours), uncapped, fmean(theirs))
+    yield Row("The same: the median start", median(ours), uncapped, median(theirs))

@@ -55,6 +55,8 @@ class Bench:
     embedded: Path
     # Seeded questions about the triples.
     queries: list[str]
+    # LoCoMo's folder.
+    conversations: Path | None = None
 
 
 class Client:
