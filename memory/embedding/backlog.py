@@ -55,6 +55,8 @@ class Backlog:
         self._warned_groups: set[str] = set()
         # The records whose text the model refused. They stay pending.
         self._refused: dict[str, _Pause] = {}
+        # Pending records that a request of this process is embedding.
+        self.taken: set[str] = set()
 
     async def pending_count(self, group_id: str) -> int:
         if self._embeddings.is_off:
@@ -118,6 +120,7 @@ class Backlog:
             return []
         pool = Select(kind, (group_id,), _PENDING, limit=_SAMPLE_POOL + len(self._refused))
         pending, now = [uuid for (uuid,) in await reader.store.project(pool, ("uuid",))], time.monotonic()
+        pending = [uuid for uuid in pending if uuid not in self.taken]
         # A text that was refused goes last, and alone.
         uuids = [uuid for uuid in pending if uuid not in self._refused]
         uuids = uuids or [uuid for uuid in pending if self._refused[uuid].until <= now][:1]

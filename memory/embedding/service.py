@@ -33,6 +33,7 @@ MAX_INLINE_RECORDS = 128
 MAX_INLINE_CHARS = 20_000
 # This many names or facts are embedded in batches, which is several times as fast.
 _BULK_RECORDS = 16
+_SPLIT_RECORDS = 4
 # How long a request waits for vectors that it can do without, and for a download that it cannot.
 WAIT_SECONDS = 10
 DOWNLOAD_WAIT_SECONDS = 30
@@ -143,15 +144,32 @@ class Embeddings:
         self._record_success()
         return vectors
 
-    async def vectors_of(self, records: Sequence[Record], timeout_seconds: float | None) -> list[bytes] | None:
+    async def vectors_of(
+        self, records: Sequence[Record], timeout_seconds: float | None, batched: bool | None = None
+    ) -> list[bytes] | None:
         texts = await run_in_thread_if_large(_total_chars(records) // 1000, lambda: list(map(texts_to_embed, records)))
-        batched = len(records) >= _BULK_RECORDS and not any(isinstance(record, Episode) for record in records)
+        batched = _is_bulk(records) if batched is None else batched
         vectors = await self.embed([text for parts in texts for text in parts], False, timeout_seconds, batched)
         if vectors is None:
             return None
         rows = iter(vectors)
         marks = (DOCUMENT_MARK if isinstance(record, Episode) and is_document(record) else b"" for record in records)
         return [mark + b"".join(map(packed, islice(rows, len(own)))) for mark, own in zip(marks, texts, strict=True)]
+
+    async def vectors_soon(self, records: Sequence[Record]) -> list[bytes] | None:
+        """For callers who wait. A local model takes half of a larger job on a second thread."""
+        batched = _is_bulk(records)
+        if self.is_remote or len(records) < _SPLIT_RECORDS:
+            return await self.vectors_of(records, WAIT_SECONDS)
+        even, odd = await asyncio.gather(*(self.vectors_of(records[n::2], WAIT_SECONDS, batched) for n in (0, 1)))
+        return [(odd if n % 2 else even)[n // 2] for n in range(len(records))] if even and odd else None
+
+    def can_embed_later(self, group: Group, records: Sequence[Record]) -> bool:
+        """Whether a write would embed the records itself, and their vectors would change nothing else in the group."""
+        return self._would_embed(group, records) and bool(group.embedding_model) and not self.is_remote
+
+    def _would_embed(self, group: Group, records: Sequence[Record]) -> bool:
+        return self._worker_running and bool(records) and self.fits(group) and _is_small(records)
 
     async def vector_packer(self) -> Callable[[Sequence[float]], bytes]:
         """Returns a function that checks a caller's own vector, and packs it for `Triple.vector`."""
@@ -182,12 +200,10 @@ class Embeddings:
                 draft.vectors[Entity, record.uuid] = draft.name_vectors[record.name]
             else:
                 records.append(record)
-        if self._worker_running and records and self.fits(draft.group) and _is_small(records):
-            # These vectors change nothing that the next write reads, so it may draft meanwhile.
-            if draft.group.embedding_model and not self.is_remote:
-                plan.embedded_last = records
-            else:
-                await self._add_vectors([(draft, record) for record in records])
+        if self.can_embed_later(draft.group, records):
+            plan.embedded_last = records
+        elif self._would_embed(draft.group, records):
+            await self._add_vectors([(draft, record) for record in records])
         if any(draft.vectors.values()):
             self._record_model(draft)
 
@@ -196,7 +212,7 @@ class Embeddings:
             await self._add_vectors(wanted)
 
     async def _add_vectors(self, wanted: Sequence[tuple[Draft, Record]]) -> None:
-        if vectors := await self.vectors_of([record for _, record in wanted], WAIT_SECONDS):
+        if vectors := await self.vectors_soon([record for _, record in wanted]):
             for (draft, record), vector in zip(wanted, vectors, strict=True):
                 draft.vectors[type(record), record.uuid] = vector
 
@@ -250,6 +266,10 @@ class Embeddings:
 
 def _total_chars(records: Sequence[Record]) -> int:
     return sum(len(embedded_text(record) or "") for record in records)
+
+
+def _is_bulk(records: Sequence[Record]) -> bool:
+    return len(records) >= _BULK_RECORDS and not any(isinstance(record, Episode) for record in records)
 
 
 def _is_small(records: Sequence[Record]) -> bool:

@@ -14,8 +14,8 @@ from memory.loops.jobs.outcome import finished
 from memory.loops.steps import StepLog
 from memory.write.draft import Draft
 from store.jobs import Job, JobStatus
-from store.query import Compare
-from store.records import Episode, Fact
+from store.query import Compare, In, Select
+from store.records import Episode, Fact, Record
 
 MOST_JOBS = 32
 # The group's other writes wait for a batch, so it takes no long episode, and starts no job after this long.
@@ -43,14 +43,21 @@ async def run_batch(memory: Memory, engine: ChosenEngine, jobs: Sequence[Job]) -
         return all(draft.peek(Fact, fact.uuid) is fact for fact in earlier)
 
     async def run_all(draft: Draft) -> int:
-        if await draft.select(Job, Compare("status", "=", JobStatus.RUNNING)):
+        group = (draft.group_id,)
+        queries: list[Select[Record]] = [
+            Select(Job, group, (Compare("status", "=", JobStatus.RUNNING),)),
+            Select(Job, group, (In("uuid", [job.uuid for job in jobs]),)),
+            Select(Episode, group, (In("uuid", [job.episode_uuid for job in jobs]),)),
+        ]
+        running, *_ = await draft.query_all(queries)
+        if running:
             return 0
-        stored = await draft.get(Job, [job.uuid for job in jobs])
-        episodes = await draft.get(Episode, [job.episode_uuid for job in jobs])
         deadline = time.monotonic() + _LONGEST_SECONDS
         for done, job in enumerate(jobs):
-            episode = episodes.get(job.episode_uuid)
-            is_new = stored.get(job.uuid) == job and not job.attempts and not job.steps and job.actor == draft.actor
+            episode = draft.peek(Episode, job.episode_uuid)
+            is_new = (
+                draft.stored(Job, job.uuid) == job and not job.attempts and not job.steps and job.actor == draft.actor
+            )
             is_full = time.monotonic() > deadline or len(draft.staged(Fact)) > _MOST_FACTS
             if is_full or not is_new or not episode or len(episode.content) > _LONGEST_EPISODE_CHARS:
                 return done

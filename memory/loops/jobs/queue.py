@@ -14,9 +14,10 @@ from memory.core import Memory
 from memory.edit.episodes import NewEpisode, add_episodes
 from memory.loops.engine import ChosenEngine
 from memory.loops.jobs.delay import Delay, delay_of
+from memory.loops.jobs.early_vectors import EarlyVectors
 from memory.loops.jobs.given_facts import match_given_names, store_given_facts
 from memory.loops.jobs.retries import failed, retried
-from memory.loops.jobs.worker import Worker
+from memory.loops.jobs.worker import Worker, wait_for_event
 from memory.read.ownership import group_of, not_found
 from memory.read.reader import Reader
 from memory.write.draft import Draft
@@ -29,6 +30,8 @@ ENDED = (JobStatus.SUCCEEDED, JobStatus.FAILED)
 _CANCELLED = JobError(code="CANCELLED", message="The job was cancelled. Run it again with retryIngest.")
 # Rather than sit through a longer pause, `wait` returns, so that its caller learns why.
 _LONGEST_PAUSE_AWAITED = 10 * SECOND
+# Most jobs end sooner, and a look at them meanwhile would only slow them down.
+_FIRST_LOOK_SECONDS = 0.1
 
 
 class JobQueue:
@@ -46,19 +49,26 @@ class JobQueue:
         self._memory.reader(grant.groups).groups((group_id,))
         matches = await match_given_names(self._memory, group_id, items)
         is_charged = not extract
+        # A model takes so long that embedding beside it would gain nothing.
+        embeds_beside_jobs = extract and wait and not self._engine.calls_model
 
         async def store(draft: Draft) -> list[Job]:
             nonlocal is_charged
             jobs = await add_jobs(draft, await add_episodes(draft, items), extract)
             jobs = await store_given_facts(draft, items, jobs, matches)
+            queued = [
+                draft.loaded(Episode, job.episode_uuid) for job in draft.staged(Job) if job.status is JobStatus.QUEUED
+            ]
             if not is_charged:
-                queued = (job for job in draft.staged(Job) if job.status is JobStatus.QUEUED)
-                await self._charge(grant, (draft.loaded(Episode, job.episode_uuid) for job in queued))
+                await self._charge(grant, queued)
                 is_charged = True
+            if embeds_beside_jobs:
+                vectors.begin(draft, queued)
             return jobs
 
-        jobs, _ = await self._memory.writer.write(group_id, grant.actor, store)
-        return await self._start(jobs, wait)
+        with EarlyVectors(self._memory) as vectors:
+            jobs, _ = await self._memory.writer.write(group_id, grant.actor, store)
+            return (await asyncio.gather(self._start(jobs, wait), vectors.store()))[0]
 
     async def retry(self, grant: Grant, uuids: Sequence[str], wait: bool = True) -> list[Job]:
         """Queues failed jobs again, and cuts short the back-off of queued ones. Any other job stays as it is."""
@@ -123,26 +133,29 @@ class JobQueue:
         """Wakes the worker. With `wait`, gives the jobs once they have ended, are long delayed, or time is up."""
         pending = sorted((job for job in jobs if job.status not in ENDED), key=lambda job: -job.arrival)
         if pending:
-            self.worker.wake()
+            self.worker.wake(pending[0].group_id)
         if not (pending and wait):
             return jobs
-        reader = self._memory.reader()
+        reader, uuids = self._memory.reader(), [job.uuid for job in jobs]
         with suppress(TimeoutError), self._memory.notifier.watch(pending[0].group_id) as changed:
             async with asyncio.timeout(self._memory.options.loops.ingest_wait_seconds):
+                await wait_for_event(changed, _FIRST_LOOK_SECONDS)
                 # They end in order, so watching the last spares reading them all after every commit.
-                while pending:
+                while True:
+                    changed.clear()
                     job = await reader.one(Job, pending[0].uuid)
                     if job and job.status not in ENDED:
                         delay = await delay_of(reader, job)
                         if delay and delay.next_attempt_at > self._memory.clock.now() + _LONGEST_PAUSE_AWAITED:
                             break
                         await changed.wait()
-                        changed.clear()
-                    else:
-                        current = await reader.many(Job, [job.uuid for job in pending])
-                        pending = [job for job in current if job.status not in ENDED]
+                        continue
+                    current = [job] if job and len(uuids) == 1 else await reader.many(Job, uuids)
+                    left = {job.uuid for job in current if job.status not in ENDED}
+                    if not (pending := [job for job in pending if job.uuid in left]):
+                        return current
         # A job that was deleted meanwhile is left out.
-        return await reader.many(Job, [job.uuid for job in jobs])
+        return await reader.many(Job, uuids)
 
     async def _charge(self, grant: Grant, episodes: Iterable[Episode]) -> None:
         """A job counts as one model call for each chunk of its episode."""

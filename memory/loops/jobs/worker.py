@@ -2,8 +2,9 @@
 
 import asyncio
 import logging
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
+from contextvars import Context
 
 from memory.core import Memory
 from memory.loops.engine import ChosenEngine
@@ -29,23 +30,28 @@ class Worker:
         # Taken for each job and handed on in turn, so that a long queue does not starve a short one.
         self._slots = asyncio.Semaphore(max(memory.options.loops.job_concurrency, 1))
         self._breaker = Breaker(memory.clock, memory.options.loops)
-        self._woken = asyncio.Event()
         self._draining: dict[str, asyncio.Task[None]] = {}
+        # The groups that have got a job since their queue was last read.
+        self._woken: set[str] = set()
+        self._serves: Callable[[str], bool] = lambda _: False
 
-    def wake(self) -> None:
-        self._woken.set()
+    def wake(self, group_id: str) -> None:
+        """Has the group's queue taken up at once, if this worker runs and serves that group."""
+        if self._serves(group_id):
+            self._woken.add(group_id)
+            self._take_up(group_id)
 
     async def run(self, group_ids: Collection[str] | None = None) -> None:
         pending = Select(Job, group_ids, (In("status", (JobStatus.QUEUED, JobStatus.RUNNING)),))
+        self._serves = lambda group_id: group_ids is None or group_id in group_ids
         try:
             while True:
-                self._woken.clear()
                 with suppress(StoreUnavailable):
                     for group_id in await self._memory.store.tally(pending, "group_id"):
-                        if group_id not in self._draining:
-                            self._draining[group_id] = asyncio.create_task(self._serve(group_id))
-                await _wait(self._woken, _POLL_SECONDS)
+                        self._take_up(group_id)
+                await asyncio.sleep(_POLL_SECONDS)
         finally:
+            self._serves = lambda _: False
             tasks = list(self._draining.values())
             for task in tasks:
                 task.cancel()
@@ -65,7 +71,7 @@ class Worker:
                     if pause <= 0 and await self._run(jobs):
                         continue
                 if pause > 0:
-                    await _wait(changed, pause)
+                    await wait_for_event(changed, pause)
                 elif await self._next(group_id):
                     # Another process is at this queue, and racing it for every job would only waste work.
                     await asyncio.sleep(_POLL_SECONDS)
@@ -82,18 +88,26 @@ class Worker:
             return True
         return await Attempt(self._memory, self._engine, self._breaker, jobs[0]).run()
 
+    def _take_up(self, group_id: str) -> None:
+        if group_id not in self._draining:
+            # The queue outlives the request that wakes it, and takes nothing from it.
+            self._draining[group_id] = asyncio.create_task(self._serve(group_id), context=Context())
+
     async def _serve(self, group_id: str) -> None:
         working_for.set(group_id)
         try:
-            await self.drain(group_id)
-            # A job may have come in since the last look.
-            self.wake()
+            while True:
+                self._woken.discard(group_id)
+                await self.drain(group_id)
+                if group_id not in self._woken:
+                    break
         except StoreUnavailable:
             pass
         except Exception:
             logger.exception("The job queue of a group stopped, and will be taken up again.")
         finally:
             del self._draining[group_id]
+            self._woken.discard(group_id)
 
     async def _next(self, group_id: str) -> list[Job]:
         running, queued = await self._memory.store.select(
@@ -105,7 +119,7 @@ class Worker:
         return running or queued
 
 
-async def _wait(event: asyncio.Event, seconds: float) -> None:
+async def wait_for_event(event: asyncio.Event, seconds: float) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await event.wait()

@@ -289,8 +289,8 @@ async def test_the_writes_of_one_commit_are_embedded_together_and_each_gets_its_
     async with memory.working():
         model, scribe = await memory.embeddings.require_model(), Scribe(memory)
         await scribe.upsert(triple("Ivo|likes|Tea"))
-        crowd, vectors_of = Crowd(memory, monkeypatch), memory.embeddings.vectors_of
-        monkeypatch.setattr(memory.embeddings, "vectors_of", lambda *given: calls.append(1) or vectors_of(*given))
+        crowd, vectors_soon = Crowd(memory, monkeypatch), memory.embeddings.vectors_soon
+        monkeypatch.setattr(memory.embeddings, "vectors_soon", lambda *given: calls.append(1) or vectors_soon(*given))
         crowd.send(**THREE)
 
         assert (await crowd.failures(), len(calls)) == ({}, 1)
