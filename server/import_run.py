@@ -1,6 +1,7 @@
 """Runs `everwas import`, and tells the terminal how it goes."""
 
 import gc
+import sys
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass, replace
@@ -34,6 +35,7 @@ from store.sqlite.backend import is_missing_file
 
 # The warnings, and the sentences that say what was done.
 _Outcome: TypeAlias = tuple[list[str], str]
+_GIL_TURN_SECONDS = 0.001
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +50,7 @@ class ImportRun:
     extract: bool = False
 
     async def perform(self) -> None:
-        with _rare_collections(), _progress_bar() as progress, ExitStack() as opened:
+        with _rare_collections(), _short_turns(), _progress_bar() as progress, ExitStack() as opened:
             check_group_id(self.group or "")
             progress("Reading", 0, None)
             read = read_sources(self.files, opened, self.reading, self.settings.memory.limits, progress)
@@ -149,6 +151,17 @@ def _rare_collections() -> Iterator[None]:
         yield
     finally:
         gc.set_threshold(*thresholds)
+
+
+@contextmanager
+def _short_turns() -> Iterator[None]:
+    """A commit runs beside the next batch's draft, and needs the GIL for a moment after each of its statements."""
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(_GIL_TURN_SECONDS)
+    try:
+        yield
+    finally:
+        sys.setswitchinterval(interval)
 
 
 @contextmanager

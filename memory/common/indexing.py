@@ -12,12 +12,13 @@ from typing import Any
 
 from memory.common.concurrency import INLINE_RECORDS
 from memory.common.names import fold, relation_words, spellings
-from memory.common.terms import terms
+from memory.common.terms import plain_words, stem, terms
 from store.bookkeeping import Merge
 from store.jobs import Job
 from store.query import HasToken
 from store.records import Community, Entity, Episode, EpisodeSource, FactVersion, Record, Saga
 
+_MOST_WORDS_KEPT = 65536
 _CHARS_A_RECORD = 200
 
 
@@ -44,6 +45,22 @@ class Facet(StrEnum):
 @lru_cache(maxsize=131072)
 def token(group_id: str, facet: Facet, value: str) -> str:
     return facet + blake2b(f"{group_id} {value}".encode(errors="surrogatepass"), digest_size=8).hexdigest()
+
+
+class _WordTokens(dict[str, str]):
+    """One look-up takes a word to its token, which is most of the work of indexing an import."""
+
+    def __init__(self, group_id: str) -> None:
+        self._group_id = group_id
+
+    def __missing__(self, word: str) -> str:
+        if len(self) >= _MOST_WORDS_KEPT:
+            self.clear()
+        self[word] = found = token(self._group_id, Facet.WORD, stem(word))
+        return found
+
+
+_word_tokens = lru_cache(maxsize=2)(_WordTokens)
 
 
 def having(group_ids: Iterable[str], facet: Facet, values: Iterable[str]) -> HasToken:
@@ -105,8 +122,11 @@ def attributes_cost(attributes: object) -> int:
 
 
 def tokens_of(record: Record) -> str:
-    group_id = record.group_id
-    found = {token(group_id, Facet.WORD, term) for term in terms(searched_text(record))}
+    group_id, text = record.group_id, searched_text(record)
+    if (words := plain_words(text)) is not None:
+        found = set(map(_word_tokens(group_id).__getitem__, words))
+    else:
+        found = {token(group_id, Facet.WORD, term) for term in terms(text)}
     # Facts with no claims are the bulk of most writes, and have nothing but words.
     if not isinstance(record, FactVersion) or record.claims:
         found.update(token(group_id, facet, value) for facet, values in _facets(record) for value in values)

@@ -13,12 +13,15 @@ from memory.common.normalizing import normalized
 GROUP_ID_PATTERN = r"[A-Za-z0-9_-]{0,128}|[A-Za-z0-9][A-Za-z0-9_@.|+-]{0,127}"
 _GROUP_ID = re.compile(GROUP_ID_PATTERN)
 _LONGEST_CACHED = 200
+_VARIANTS = bytes.maketrans(b"0123456789abcdef", b"89ab" * 4)
 _APOSTROPHES = "'’‘ʼ"
 _APOSTROPHE = re.compile(f"[{_APOSTROPHES}]")
 
 
 def fold(name: str) -> str:
     """Gives the key under which a name matches: " ANA  Pérez" is "ana pérez". Width is ignored, and accents count."""
+    if len(name) <= _LONGEST_CACHED and name.isascii():
+        return " ".join(name.lower().split())
     return _folded_name(name) if len(name) <= _LONGEST_CACHED else _folded_text(name)
 
 
@@ -37,7 +40,7 @@ def spellings(key: str) -> tuple[str, ...]:
 
     `fold` keeps them apart because its keys are stored, and a store of format 1 may have an entity for each.
     """
-    if not _APOSTROPHE.search(key):
+    if "'" not in key and (key.isascii() or not _APOSTROPHE.search(key)):
         return (key,)
     return tuple(dict.fromkeys((key, *(_APOSTROPHE.sub(mark, key) for mark in _APOSTROPHES))))
 
@@ -74,12 +77,14 @@ def new_uuid() -> str:
 def nearby_uuids() -> Iterator[str]:
     """Yields random UUID4s that share their first byte, so that a large write changes few pages of an index."""
     first, count = token_hex(1), 4
+    fixed = {0: first[0], 1: first[1], 8: "-", 13: "-", 14: "4", 18: "-", 23: "-", 36: " "}
     while True:
-        digits = token_hex(15 * count)
-        for start in range(0, len(digits), 30):
-            part = digits[start : start + 30]
-            variant = "89ab"[int(part[14], 16) % 4]
-            yield f"{first}{part[:6]}-{part[6:10]}-4{part[11:14]}-{variant}{part[15:18]}-{part[18:]}"
+        # Each takes 37 characters, with the space after it. They are laid out a column at a time.
+        text = bytearray(token_hex(19 * count)[: 37 * count], "ascii")
+        for place, char in fixed.items():
+            text[place::37] = char.encode() * count
+        text[19::37] = text[19::37].translate(_VARIANTS)
+        yield from text.decode().split()
         count = min(4 * count, 1024)
 
 

@@ -35,6 +35,11 @@ def terms(text: str) -> list[str]:
     return [term for part in _parts(text) for term in _terms(part)]
 
 
+def plain_words(text: str) -> list[str] | None:
+    """Gives the words whose stems are the text's `terms`, if it is short and ASCII."""
+    return _ASCII_WORD.findall(text.lower()) if len(text) <= _PART_CHARS and text.isascii() else None
+
+
 def _parts(text: str) -> Iterator[str]:
     """Cuts a long text between words, since no other thread runs while one pattern reads it."""
     start = 0

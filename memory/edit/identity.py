@@ -109,7 +109,8 @@ class Identities:
             self._by_name[fold(alias)].add(uuid)
 
     def _uuids_named(self, name: str) -> Collection[str]:
-        return next(filter(None, map(self._by_name.get, spellings(fold(name)))), ())
+        key = fold(name)
+        return self._by_name.get(key) or next(filter(None, map(self._by_name.get, spellings(key)[1:])), ())
 
     def _index(self, entity: Entity) -> None:
         self._by_name[entity.name_key].add(entity.uuid)

@@ -64,8 +64,14 @@ async def resolve_triples(
     known = await Identities.load(draft, names, ids, extracted=bool(episode))
     vocabulary = await Vocabulary.load(draft, labels, dict.fromkeys(triple.relation for triple in checked))
 
+    # Only an id can give a name a second entity, so with none each name need be resolved only once.
+    ends: dict[str, str] = {}
+
     def end(name: str, given_id: str | None, label: str | None) -> str:
+        if not (ids or label) and given_id is None and (uuid := ends.get(name)):
+            return uuid
         entity = known.resolve(name, given_id)
+        ends[name] = entity.uuid
         if label and label not in entity.labels:
             entity = draft.put(replace(entity, labels=vocabulary.labelled(entity, (label,))))
         if entity.extracted and not episode:

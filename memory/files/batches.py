@@ -1,7 +1,8 @@
 """Commits an import in batches, in such a way that importing the same rows again changes nothing."""
 
 from collections import Counter, defaultdict
-from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Iterator, Sequence
+from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Iterator, Sequence
+from contextlib import aclosing
 from dataclasses import replace as with_fields
 from functools import partial
 from typing import TypeAlias, TypeVar
@@ -10,6 +11,7 @@ from memory.common.triple import Triple
 from memory.core import Memory
 from memory.edit.facts import upsert_triples
 from memory.write.draft import Draft
+from memory.write.in_order import write_in_order
 from store.records import Fact
 
 T = TypeVar("T")
@@ -78,15 +80,15 @@ async def write_batches(
     group_id: str,
     sets: Sequence[Sequence[T]],
     change: Callable[[Draft, list[T]], Awaitable[Result]],
-) -> AsyncIterator[tuple[Result, Draft, int]]:
+) -> AsyncGenerator[tuple[Result, Draft, int], None]:
     """Yields each commit's result and draft, with the number of items that are stored so far."""
+    batches = _batches(sets, min(memory.limits.max_batch_items, _MAX_BATCH_ITEMS))
+    writes = ((partial(_with_raised_limit, change, batch), len(batch)) for batch in batches)
     stored = 0
-    for batch in _batches(sets, min(memory.limits.max_batch_items, _MAX_BATCH_ITEMS)):
-        result, draft = await memory.writer.write(
-            group_id, ACTOR, partial(_with_raised_limit, change, batch), len(batch)
-        )
-        stored += len(batch)
-        yield result, draft, stored
+    async with aclosing(write_in_order(memory.writer, group_id, ACTOR, writes)) as written:
+        async for result, draft, size in written:
+            stored += size
+            yield result, draft, stored
 
 
 def _batches(sets: Sequence[Sequence[T]], size: int) -> Iterator[list[T]]:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass
 from typing import TypeVar
 
@@ -106,10 +107,11 @@ class Import:
     ) -> None:
         if total := sum(map(len, sets)):
             self.progress(f"Storing {what}", 0, total)
-        async for result, draft, stored in write_batches(self.memory, self.group_id, sets, change):
-            if count:
-                count(draft, result)
-            self.progress(f"Storing {what}", stored, total)
+        async with aclosing(write_batches(self.memory, self.group_id, sets, change)) as written:
+            async for result, draft, stored in written:
+                if count:
+                    count(draft, result)
+                self.progress(f"Storing {what}", stored, total)
 
 
 async def _upsert_triples(draft: Draft, triples: list[Triple]) -> list[str]:

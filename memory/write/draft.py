@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from memory.common.indexing import tokens_of
 from memory.common.limits import Limits
 from memory.common.names import nearby_uuids
 from memory.common.values import is_stand_in
@@ -80,7 +81,8 @@ class Draft:
         while query.limit and len(found) < query.limit and len(read) == limit:
             read = await self.read(with_fields(query, limit=(limit := 4 * len(read))))
             found = [record for record in read if record.uuid not in staged]
-        found += islice(self.staged_matching(query.kind, *query.where), None if query.order else query.limit)
+        if query.order or len(found) != query.limit:
+            found += islice(self.staged_matching(query.kind, *query.where), None if query.order else query.limit)
         if query.order:
             found.sort(key=attrgetter(*query.order), reverse=query.descending)
         return found[: query.limit]
@@ -101,7 +103,7 @@ class Draft:
 
     def loaded(self, kind: type[R], uuid: str) -> R:
         """Like `peek`, for a record that is known to be in the draft."""
-        record = self.peek(kind, uuid)
+        record: R | None = self._staged[kind].get(uuid) or self.peek(kind, uuid)
         assert record, f"{kind.__name__} {uuid} was not read"
         return record
 
@@ -127,17 +129,24 @@ class Draft:
     def staged_matching(self, kind: type[R], *where: Condition) -> Iterator[R]:
         """Yields the staged records that meet the conditions, of which the first should be the most selective."""
         staged, indexes = self._staged[kind], self._indexes[kind]
+        if not staged:
+            return iter(())
         candidates: Iterable[Any] = staged.values()
-        if staged and (lookup := lookup_for(where)):
+        if lookup := lookup_for(where, self.tokens_of):
+            if lookup.name not in indexes and (scanned := lookup.scanned(staged.values())) is not None:
+                return filter(matcher(where), scanned) if scanned else iter(())
             if lookup.name not in indexes:
                 index = StagedIndex if lookup.ending_from is None else StagedByEnd
                 indexes[lookup.name] = index(list(filter(None, candidates)))
             candidates = map(staged.get, indexes[lookup.name].find(lookup))
         return filter(matcher(where), filter(None, candidates))
 
+    def tokens_of(self, record: Record) -> str:
+        return tokens_of(record)
+
     async def index_staged(self, kind: type[Record], condition: Condition) -> None:
         """Spares the next `staged_matching` with such a condition a long stretch on the event loop."""
-        if lookup := as_lookup(condition):
+        if lookup := as_lookup(condition, self.tokens_of):
             if lookup.name not in (indexes := self._indexes[kind]):
                 indexes[lookup.name] = StagedIndex(list(filter(None, self._staged[kind].values())))
             await indexes[lookup.name].catch_up(lookup)

@@ -25,8 +25,10 @@ _GATHER_SECONDS = 0.03
 _GATHERED_WRITES = 16
 MOST_WEIGHT_A_COMMIT = 256
 _MOST_WRITES_IN_LINE = 64
-# The line empties this often, since commits back to back would leave another process no moment for its own.
+# Commits back to back would leave another process no moment for its own. So a line of small writes empties this often,
+# and a large commit is not followed at once by the next.
 _LONGEST_RUN_SECONDS = 0.5
+_PAUSE_BETWEEN_LARGE_SECONDS = 0.05
 
 
 @dataclass(slots=True, eq=False)
@@ -50,12 +52,15 @@ class Place:
 
     @property
     def can_be_followed(self) -> bool:
-        plan = self.plan
-        return not (plan.deletes or plan.draft.erases_group) and plan.weight < MOST_WEIGHT_A_COMMIT
+        return not (self.plan.deletes or self.plan.draft.erases_group)
+
+    @property
+    def is_large(self) -> bool:
+        return self.plan.weight >= MOST_WEIGHT_A_COMMIT
 
     @property
     def can_share(self) -> bool:
-        """A large write would delay the others' replies, and a new group has no version to fence a failure with."""
+        """A larger write would delay the others' replies, and a new group has no version to fence a failure with."""
         is_new_group = self.plan.base.created_at == self.plan.draft.now
         return self.can_be_followed and not (self.is_alone or is_new_group) and self.plan.weight < INLINE_RECORDS
 
@@ -92,13 +97,17 @@ class Line:
             self._drafters -= 1
             self._news.set()
 
-    async def ahead(self) -> Place | None:
-        """Gives the write to draft on top of, or None once the store has all that came before."""
+    async def ahead(self, is_bulk: bool) -> Place | None:
+        """Gives the write to draft on top of, or None once the store has all that came before.
+
+        Drafting on top of a large write costs an index of it, which pays only for another large one.
+        """
         while len(self._places) >= _MOST_WRITES_IN_LINE:
             await self._places[0].settled.wait()
-        if self._places and (
-            not self._places[-1].can_be_followed or time.monotonic() - self._run_began > _LONGEST_RUN_SECONDS
-        ):
+        is_overdue = time.monotonic() - self._run_began > _LONGEST_RUN_SECONDS
+        if not is_bulk and (is_overdue or any(place.is_large for place in self._places)):
+            await self.emptied()
+        if self._places and not self._places[-1].can_be_followed:
             await self.emptied()
         return self._places[-1] if self._places else None
 
@@ -123,8 +132,10 @@ class Line:
         if not ahead:
             self._version, self._run_began = plan.base.version, time.monotonic()
         self._places.append(place)
-        if self._pending and place.can_be_followed:
+        if self._pending and place.can_be_followed and not place.is_large:
             self._pending.add(plan)
+        else:
+            self._pending = None
         if not self._committing:
             # It works for all of the writes, so it takes nothing from the request that happens to start it.
             self._committing = asyncio.create_task(self._commit_all(plan.draft.group_id), context=Context())
@@ -149,8 +160,10 @@ class Line:
         try:
             while self._places:
                 await self._gather()
-                if not await self._commit(self._next_share()):
+                if not await self._commit(share := self._next_share()):
                     break
+                if share[0].is_large and self._places:
+                    await asyncio.sleep(_PAUSE_BETWEEN_LARGE_SECONDS)
         finally:
             if self._committing is asyncio.current_task():
                 self._stop()

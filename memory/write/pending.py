@@ -11,6 +11,15 @@ from store.query import Compare, R, Select
 from store.records import Record
 
 
+class _Changes(Draft):
+    """It knows its records' tokens from their plans."""
+
+    tokens: dict[tuple[type[Record], str], str]
+
+    def tokens_of(self, record: Record) -> str:
+        return self.tokens[type(record), record.uuid]
+
+
 class PendingStore:
     """The store as it will be once some plans, which delete nothing, are committed.
 
@@ -21,11 +30,13 @@ class PendingStore:
         self.name = store.name
         self._store = store
         self._landing = landing
-        self._changes = Draft(store, first.draft.limits, first.base, first.draft.now, None)
+        self._changes = _Changes(store, first.draft.limits, first.base, first.draft.now, None)
+        self._changes.tokens = {}
 
     def add(self, plan: Plan) -> None:
-        for record, _ in (*plan.inserts, *plan.updates):
+        for record, tokens in (*plan.inserts, *plan.updates):
             self._changes.put(record)
+            self._changes.tokens[type(record), record.uuid] = tokens
 
     async def select(self, queries: Sequence[Select[R]]) -> list[list[R]]:
         if all(map(self._can_answer, queries)):

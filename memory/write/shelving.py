@@ -125,11 +125,8 @@ async def _join_to_earlier(draft: Draft, past: PastFact) -> None:
 
 async def _clear_abandoned(draft: Draft) -> None:
     """Empties the shelves whose fact or entity is neither stored any more, nor kept for the undoing of a merge."""
-    had: set[str] = set()
-    have: set[str] = set()
-    for before, after in draft.changes():
-        had.update(_shelves_of(before))
-        have.update(_shelves_of(after))
+    had = {uuid for before, _ in draft.changes() if before for uuid in _shelves_of(before)}
+    have = {uuid for _, after in (draft.changes() if had else ()) for uuid in _shelves_of(after)}
     await clear_shelves(draft, had - have)
 
 

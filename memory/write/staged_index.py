@@ -4,14 +4,15 @@ import asyncio
 from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
-from itertools import chain
+from itertools import chain, compress
 from operator import attrgetter
 from typing import Any, NamedTuple
 
 from memory.common.concurrency import INLINE_RECORDS
-from memory.common.indexing import tokens_of
 from store.query import Compare, Condition, HasToken, In, RowIn, Touches
 from store.records import Record
+
+_SCANNED_A_KEY = 20
 
 
 class Lookup(NamedTuple):
@@ -22,25 +23,38 @@ class Lookup(NamedTuple):
     wanted: Collection[Hashable]
     # If set, only facts that end then or later are wanted.
     ending_from: Any = None
+    # Gives a record's key, if each has only one.
+    key_of: Callable[[Any], Hashable] | None = None
+
+    def scanned(self, staged: Collection[Record | None]) -> list[Any] | None:
+        """Finds the records without an index, if so many keys are wanted that one would cost more than it saves."""
+        if not self.key_of or len(self.wanted) < max(INLINE_RECORDS, len(staged) // _SCANNED_A_KEY):
+            return None
+        records = list(filter(None, staged))
+        return list(compress(records, map(set(self.wanted).__contains__, map(self.key_of, records))))
 
 
 _end_and_uuid = attrgetter("end", "uuid")
 
 
-def lookup_for(where: Sequence[Condition]) -> Lookup | None:
-    lookup = next(filter(None, map(as_lookup, where)), None)
+def lookup_for(where: Sequence[Condition], tokens_of: Callable[[Record], str]) -> Lookup | None:
+    lookup = next(filter(None, (as_lookup(one, tokens_of) for one in where)), None)
     bound = next((one for one in where if isinstance(one, Compare) and one[:2] == ("end", ">=")), None)
     return lookup._replace(name=(lookup.name, "end"), ending_from=bound.value) if lookup and bound else lookup
 
 
-def as_lookup(condition: Condition) -> Lookup | None:
+def as_lookup(condition: Condition, tokens_of: Callable[[Record], str]) -> Lookup | None:
     match condition:
         case Compare(column, "=", value):
-            return as_lookup(In(column, (value,)))
+            return as_lookup(In(column, (value,)), tokens_of)
         case In(column, values):
-            return Lookup(column, lambda record: (getattr(record, column),), values)
+            cell = attrgetter(column)
+            return Lookup(column, lambda record: (cell(record),), values, key_of=cell)
+        case RowIn((column,), rows):
+            return as_lookup(In(column, [value for (value,) in rows]), tokens_of)
         case RowIn(columns, rows):
-            return Lookup(columns, lambda record: (tuple(getattr(record, column) for column in columns),), rows)
+            cells = attrgetter(*columns)
+            return Lookup(columns, lambda record: (cells(record),), rows, key_of=cells)
         case HasToken(tokens):
             return Lookup(HasToken, lambda record: tokens_of(record).split(), tokens)
         case Touches(uuids):

@@ -45,6 +45,7 @@ class _Write(Generic[T]):
     change: Callable[[Draft], Awaitable[T]]
     ticks: int = 1
     reads_store: bool = False
+    is_bulk: bool = False
     is_alone: bool = False
     # How long its last attempt took, and all of them. Waiting for its turn does not count.
     last_seconds: float = 0
@@ -100,6 +101,7 @@ class Writer:
         change: Callable[[Draft], Awaitable[T]],
         ticks: int = 1,
         reads_store: bool = False,
+        is_bulk: bool = False,
     ) -> tuple[T, Draft]:
         """Runs `change` on a draft and commits it. If another process commits first, it starts again on a new draft.
 
@@ -107,9 +109,10 @@ class Writer:
         the returned draft, which has them as they were stored.
 
         Only the draft shows the writes that are ahead and not yet committed. A `change` that also reads through a
-        `Reader` or a view must say so with `reads_store`, and then waits for them.
+        `Reader` or a view must say so with `reads_store`, and then waits for them. With `is_bulk`, it drafts
+        even while a large write commits.
         """
-        result, draft = await self._write(_Write(group_id, actor, change, ticks, reads_store))
+        result, draft = await self._write(_Write(group_id, actor, change, ticks, reads_store, is_bulk))
         if draft.group.leftovers:
             # A write that only came upon another's leftovers has not failed if they remain.
             is_own = draft.group.leftovers != draft.found_leftovers
@@ -134,7 +137,7 @@ class Writer:
                 async with line.turn():
                     if write.reads_store:
                         await line.emptied()
-                    ahead = await line.ahead()
+                    ahead = await line.ahead(write.is_bulk)
                     began = time.monotonic()
                     if not ahead and write.all_seconds > _LONG_WRITE_SECONDS:
                         seconds = min(3 * write.last_seconds + 1, _LONGEST_RESERVATION_SECONDS)

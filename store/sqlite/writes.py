@@ -3,6 +3,7 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 from operator import attrgetter
 from typing import Any
 
@@ -16,6 +17,7 @@ from store.sqlite.statements import table
 
 _encode = msgspec.json.Encoder().encode
 _LISTED = "uuid IN (SELECT value FROM json_each(?))"
+_ROWS_A_STATEMENT = 500
 
 
 def commit(connection: sqlite3.Connection, expected_version: int, changes: ChangeSet) -> None:
@@ -67,12 +69,25 @@ def insert(connection: sqlite3.Connection, kind: type[Record], puts: list[Put]) 
     names, places, rows = _rows(kind, puts)
     (last,) = connection.execute(f"SELECT coalesce(max(id), 0) FROM {table(kind)}").fetchone()
     try:
-        connection.executemany(f"INSERT INTO {table(kind)} ({names}) VALUES ({places})", rows)
+        _insert_rows(connection, f"{table(kind)} ({names})", places, rows)
     except sqlite3.IntegrityError as error:
         if error.sqlite_errorcode == sqlite3.SQLITE_CONSTRAINT_UNIQUE:
             raise StaleVersion from error
         raise
     _index(connection, kind, "id > ?", last)
+
+
+def _insert_rows(connection: sqlite3.Connection, into: str, places: str, rows: list[tuple[Any, ...]]) -> None:
+    """Many rows share a statement, since Python's sqlite3 waits for the GIL after each, and others may be busy."""
+    in_bulk = len(rows) - len(rows) % _ROWS_A_STATEMENT
+    # The whole transaction is undone on a failure, and OR FAIL spares SQLite a journal for the statement alone.
+    opening = f"INSERT OR FAIL INTO {into} VALUES "
+    if in_bulk:
+        parts = (rows[start : start + _ROWS_A_STATEMENT] for start in range(0, in_bulk, _ROWS_A_STATEMENT))
+        connection.executemany(
+            opening + ", ".join([f"({places})"] * _ROWS_A_STATEMENT), (list(chain(*part)) for part in parts)
+        )
+    connection.executemany(f"{opening}({places})", rows[in_bulk:])
 
 
 def _update(connection: sqlite3.Connection, kind: type[Record], puts: list[Put]) -> None:
