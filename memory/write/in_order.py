@@ -10,6 +10,8 @@ from memory.write.writer import Writer
 from store.instants import Instant
 
 T = TypeVar("T")
+# The commit of fewer items is too short to be worth drafting beside.
+_FEWEST_OVERLAPPED = 250
 
 
 class _TooEarly(Exception):
@@ -49,19 +51,22 @@ async def write_in_order(
 ) -> AsyncGenerator[tuple[T, Draft, int], None]:
     """Takes each write's change and ticks, and yields its result, draft and ticks. None after a failure is stored."""
     under_way: list[_Part[T]] = []
-    upcoming, most = iter(writes), 2
+    upcoming, is_raced = iter(writes), False
+
+    def has_room() -> bool:
+        # Beside another process's writes, each race that it wins would cost two drafts.
+        return not under_way or (len(under_way) == 1 and under_way[0].ticks >= _FEWEST_OVERLAPPED and not is_raced)
+
     try:
         while True:
-            while len(under_way) < most and (write := next(upcoming, None)):
+            while has_room() and (write := next(upcoming, None)):
                 under_way.append(part := _Part(*write, under_way[0] if under_way else None))
                 part.writing = asyncio.create_task(part.write(writer, group_id, actor))
             if not under_way:
                 return
             result, draft = await under_way[0].writing
             part = under_way.pop(0)
-            if part.drafts > 1:
-                # Another process is writing too, and each race that it wins would cost two drafts.
-                most = 1
+            is_raced = is_raced or part.drafts > 1
             yield result, draft, part.ticks
     finally:
         for part in under_way:

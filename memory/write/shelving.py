@@ -42,7 +42,8 @@ async def close_shelves(draft: Draft) -> None:
     for past in draft.staged(PastFact):
         if past.shelf and past.replaced_at == draft.now and not draft.stored(PastFact, past.uuid):
             await _join_to_earlier(draft, past)
-    await _clear_abandoned(draft)
+    if any(before for before, _ in draft.changes()):
+        await _clear_abandoned(draft)
 
 
 def restatement(earlier: PastFact, later: PastFact, uuid: str) -> Restatement | None:
@@ -125,8 +126,11 @@ async def _join_to_earlier(draft: Draft, past: PastFact) -> None:
 
 async def _clear_abandoned(draft: Draft) -> None:
     """Empties the shelves whose fact or entity is neither stored any more, nor kept for the undoing of a merge."""
-    had = {uuid for before, _ in draft.changes() if before for uuid in _shelves_of(before)}
-    have = {uuid for _, after in (draft.changes() if had else ()) for uuid in _shelves_of(after)}
+    had: set[str] = set()
+    have: set[str] = set()
+    for before, after in draft.changes():
+        had.update(_shelves_of(before))
+        have.update(_shelves_of(after))
     await clear_shelves(draft, had - have)
 
 
