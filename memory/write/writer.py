@@ -27,7 +27,7 @@ from memory.write.notifier import ChangeNotifier
 from memory.write.revisions import close_revisions
 from memory.write.shelving import close_shelves
 from store.bookkeeping import ERASED_GROUPS, Group
-from store.instants import SECOND
+from store.instants import SECOND, Instant
 from store.protocol import GraphStore, StoreUnavailable
 
 T = TypeVar("T")
@@ -47,6 +47,7 @@ class _Write(Generic[T]):
     reads_store: bool = False
     is_bulk: bool = False
     is_alone: bool = False
+    reserved_until: Instant = 0
     # How long its last attempt took, and all of them. Waiting for its turn does not count.
     last_seconds: float = 0
     all_seconds: float = 0
@@ -128,38 +129,40 @@ class Writer:
         return await fetching_outside(lambda: self._write_in_line(write))
 
     async def _write_in_line(self, write: _Write[T]) -> tuple[T, Draft]:
-        group_id, reserved_until = write.group_id, 0
-        line = self._lines.get(group_id) or self._lines.setdefault(
-            group_id, Line(self._store, self._committer, self._embed)
-        )
+        if not (line := self._lines.get(write.group_id)):
+            line = self._lines[write.group_id] = Line(self._store, self._committer, self._embed)
         try:
             while write.all_seconds < _GIVE_UP_SECONDS:
-                async with line.turn():
-                    if write.reads_store:
-                        await line.emptied()
-                    ahead = await line.ahead(write.is_bulk)
-                    began = time.monotonic()
-                    if not ahead and write.all_seconds > _LONG_WRITE_SECONDS:
-                        seconds = min(3 * write.last_seconds + 1, _LONGEST_RESERVATION_SECONDS)
-                        if until := await self._committer.reserve(group_id, seconds):
-                            reserved_until = line.reserved_until = until
-                    drafted = await self._attempt(write, line, ahead)
-                    is_change = drafted and not drafted[1].is_empty
-                    place = line.join(drafted[1], ahead, write.is_alone) if drafted and is_change else None
-                # A write that changes nothing still tells of what is ahead of it, which must be on disk by then.
-                if drafted and (await line.outcome(place) if place else not ahead or await ahead.has_landed()):
-                    result, planned = drafted
-                    planned.draft.store = self._store
-                    return result, planned.draft
-                write.is_alone = write.is_alone or bool(place and place.must_go_alone)
-                write.last_seconds = time.monotonic() - began
-                write.all_seconds += write.last_seconds
+                if done := await self._take_turn(write, line):
+                    return done
                 if write.all_seconds <= _LONG_WRITE_SECONDS:
                     await asyncio.sleep(random.uniform(0, write.all_seconds))
         finally:
-            if reserved_until:
-                await self._committer.release(group_id, reserved_until)
+            if write.reserved_until:
+                await self._committer.release(write.group_id, write.reserved_until)
         raise Conflict(_KEPT_CHANGING)
+
+    async def _take_turn(self, write: _Write[T], line: Line) -> tuple[T, Draft] | None:
+        """Gives None if nothing was stored, and the write must be drafted again."""
+        async with line.turn():
+            if write.reads_store:
+                await line.emptied()
+            ahead, began = await line.ahead(write.is_bulk), time.monotonic()
+            if not ahead and write.all_seconds > _LONG_WRITE_SECONDS:
+                seconds = min(3 * write.last_seconds + 1, _LONGEST_RESERVATION_SECONDS)
+                if until := await self._committer.reserve(write.group_id, seconds):
+                    write.reserved_until = line.reserved_until = until
+            drafted = await self._attempt(write, line, ahead)
+            place = line.join(drafted[1], ahead, write.is_alone) if drafted and not drafted[1].is_empty else None
+        # A write that changes nothing still tells of what is ahead of it, which must be on disk by then.
+        if drafted and (await line.outcome(place) if place else not ahead or await ahead.has_landed()):
+            result, planned = drafted
+            planned.draft.store = self._store
+            return result, planned.draft
+        write.is_alone = write.is_alone or bool(place and place.must_go_alone)
+        write.last_seconds = time.monotonic() - began
+        write.all_seconds += write.last_seconds
+        return None
 
     async def _attempt(self, write: _Write[T], line: Line, ahead: Place | None) -> tuple[T, Plan] | None:
         """Drafts the write. Gives None if it must be drafted again."""
