@@ -12,7 +12,7 @@ from memory.common.normalizing import normalized
 
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}ー"
 _WORD_OR_RUN = regex.compile(rf"([[\p{{L}}\p{{M}}\p{{N}}]--[{_UNSPACED}]]+)|([{_UNSPACED}]+)", regex.VERSION1)
-_ASCII_WORD = re.compile(r"[a-z0-9]+")
+_LOWER_OR_SPACE = b"".join(char.lower() if char.isalnum() else b" " for char in (bytes([code]) for code in range(256)))
 _LATIN_ACCENT = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 _GAP = re.compile(r"[ \n,。]")
 _PART_CHARS = 10_000
@@ -37,7 +37,11 @@ def terms(text: str) -> list[str]:
 
 def plain_words(text: str) -> list[str] | None:
     """Gives the words whose stems are the text's `terms`, if it is short and ASCII."""
-    return _ASCII_WORD.findall(text.lower()) if len(text) <= _PART_CHARS and text.isascii() else None
+    return _ascii_words(text) if len(text) <= _PART_CHARS and text.isascii() else None
+
+
+def _ascii_words(text: str) -> list[str]:
+    return text.encode().translate(_LOWER_OR_SPACE).decode().split()
 
 
 def _parts(text: str) -> Iterator[str]:
@@ -51,7 +55,7 @@ def _parts(text: str) -> Iterator[str]:
 
 def _terms(text: str) -> list[str]:
     if text.isascii():
-        return list(map(stem, _ASCII_WORD.findall(text.lower())))
+        return list(map(stem, _ascii_words(text)))
     found: list[str] = []
     for word, run in _WORD_OR_RUN.findall(normalized("NFKC", text).casefold()):
         if word:

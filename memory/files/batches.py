@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Awaitable, Callable, Collection, Ite
 from contextlib import aclosing
 from dataclasses import replace as with_fields
 from functools import partial
+from itertools import chain
 from typing import TypeAlias, TypeVar
 
 from memory.common.triple import Triple
@@ -72,7 +73,16 @@ def atomic_sets(
         for row, key in zip(rows, keys, strict=True):
             if key[:2] in divisible:
                 triples[key].append(row)
-    return [*(timeline for key, timeline in timelines.items() if key not in divisible), *triples.values()]
+    sets = [*(timeline for key, timeline in timelines.items() if key not in divisible), *triples.values()]
+    return _by_subject(sets) if len(rows) > _MAX_BATCH_ITEMS else sets
+
+
+def _by_subject(sets: list[list[Triple]]) -> list[list[Triple]]:
+    """A batch that has all of a new subject's rows need not look for its facts, and changes few pages of an index."""
+    subjects: defaultdict[str, list[list[Triple]]] = defaultdict(list)
+    for rows in sets:
+        subjects[rows[0].subject].append(rows)
+    return list(chain.from_iterable(subjects.values()))
 
 
 async def write_batches(

@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from memory.common.concurrency import INLINE_RECORDS
 from memory.common.indexing import tokens_of
 from memory.common.limits import Limits
 from memory.common.names import nearby_uuids
@@ -53,6 +54,8 @@ class Draft:
         self._stored: defaultdict[type[Record], dict[str, Any]] = defaultdict(dict)
         self._staged: defaultdict[type[Record], dict[str, Any]] = defaultdict(dict)
         self._indexes: defaultdict[type[Record], dict[Hashable, StagedIndex]] = defaultdict(dict)
+        # A large write often asks only once, so a look-up gets its index the second time.
+        self._scanned: set[tuple[type[Record], Hashable]] = set()
 
     async def get(self, kind: type[R], uuids: Iterable[str]) -> dict[str, R]:
         """Gives the records that exist in this group, by uuid."""
@@ -133,8 +136,9 @@ class Draft:
             return iter(())
         candidates: Iterable[Any] = staged.values()
         if lookup := lookup_for(where, self.tokens_of):
-            if lookup.name not in indexes and (scanned := lookup.scanned(staged.values())) is not None:
-                return filter(matcher(where), scanned) if scanned else iter(())
+            if lookup.key_of and len(staged) > INLINE_RECORDS and (kind, lookup.name) not in self._scanned:
+                self._scanned.add((kind, lookup.name))
+                return filter(matcher(where), lookup.scan(list(filter(None, candidates))))
             if lookup.name not in indexes:
                 index = StagedIndex if lookup.ending_from is None else StagedByEnd
                 indexes[lookup.name] = index(list(filter(None, candidates)))

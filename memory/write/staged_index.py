@@ -12,8 +12,6 @@ from memory.common.concurrency import INLINE_RECORDS
 from store.query import Compare, Condition, HasToken, In, RowIn, Touches
 from store.records import Record
 
-_SCANNED_A_KEY = 20
-
 
 class Lookup(NamedTuple):
     """A condition, as the keys to look up in an index. Lookups of one `name` share an index."""
@@ -26,12 +24,10 @@ class Lookup(NamedTuple):
     # Gives a record's key, if each has only one.
     key_of: Callable[[Any], Hashable] | None = None
 
-    def scanned(self, staged: Collection[Record | None]) -> list[Any] | None:
-        """Finds the records without an index, if so many keys are wanted that one would cost more than it saves."""
-        if not self.key_of or len(self.wanted) < max(INLINE_RECORDS, len(staged) // _SCANNED_A_KEY):
-            return None
-        records = list(filter(None, staged))
-        return list(compress(records, map(set(self.wanted).__contains__, map(self.key_of, records))))
+    def scan(self, records: list[Any]) -> Iterable[Any]:
+        """Finds the records without an index, which takes a tenth as long as making one."""
+        assert self.key_of
+        return compress(records, map(set(self.wanted).__contains__, map(self.key_of, records)))
 
 
 _end_and_uuid = attrgetter("end", "uuid")

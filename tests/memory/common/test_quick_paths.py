@@ -20,6 +20,11 @@ def test_an_ascii_name_folds_as_any_other(name):
     assert fold(name) == " ".join(unicodedata.normalize("NFKC", name).casefold().split())
 
 
+@given(ASCII)
+def test_an_ascii_text_has_the_terms_that_it_has_beside_other_letters(text):
+    assert terms(text) == terms(f"{text} é")[:-1]
+
+
 @given(ASCII, st.sampled_from(["a", "b", "c"]))
 def test_an_ascii_text_has_the_tokens_of_its_terms_in_its_own_group(text, group_id):
     saga = Saga(uuid="s", group_id=group_id, created_at=0, name="Running", name_key="running", summary=text)
