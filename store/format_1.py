@@ -18,6 +18,8 @@ from store.records import Record
 
 
 class Format1Store:
+    keeps_shelves = False
+
     def __init__(self, backend: GraphStore) -> None:
         self._backend = backend
         self.name = backend.name
@@ -80,7 +82,7 @@ class Format1Store:
 
 
 def keeps_shelves(store: GraphStore) -> bool:
-    return not isinstance(store, Format1Store)
+    return getattr(store, "keeps_shelves", True)
 
 
 def _is_plain(query: Select[Record]) -> bool:

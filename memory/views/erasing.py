@@ -8,6 +8,7 @@ from memory.common.concurrency import shielded_result
 from memory.views.feed import ERASABLE_TYPES, is_being_erased
 from memory.views.saving import Saver
 from memory.write.changesets import node_type
+from store.format_1 import keeps_shelves
 from store.protocol import ChangeSet, GraphStore
 from store.query import R, Select
 from store.records import Record
@@ -19,6 +20,7 @@ class ErasingStore:
     def __init__(self, store: GraphStore, saver: Saver) -> None:
         self._store = store
         self._saver = saver
+        self.keeps_shelves = keeps_shelves(store)
 
     async def commit(self, expected_version: int, changes: ChangeSet) -> None:
         if not _erases(changes):

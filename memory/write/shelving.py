@@ -17,7 +17,6 @@ from memory.read.history import standing_at
 from memory.write import leftovers
 from memory.write.draft import Draft
 from store.bookkeeping import Merge
-from store.format_1 import keeps_shelves
 from store.query import Compare, In, Select
 from store.records import Entity, Fact, FactVersion, PastFact, Record, RevisionCause, Shelf
 from store.shelves import Restatement, ShelvedClaim
@@ -33,8 +32,6 @@ def needs_shelf(record: Entity | FactVersion) -> bool:
 
 async def close_shelves(draft: Draft) -> None:
     """Call it last, after `close_revisions`."""
-    if not keeps_shelves(draft.store):
-        return
     for entity in filter(needs_shelf, draft.staged(Entity)):
         await _put_back(draft, entity)
     for fact in filter(needs_shelf, draft.staged(Fact)):
@@ -45,7 +42,8 @@ async def close_shelves(draft: Draft) -> None:
     for past in draft.staged(PastFact):
         if past.shelf and past.replaced_at == draft.now and not draft.stored(PastFact, past.uuid):
             await _join_to_earlier(draft, past)
-    await _clear_abandoned(draft)
+    if any(before for before, _ in draft.changes()):
+        await _clear_abandoned(draft)
 
 
 def restatement(earlier: PastFact, later: PastFact, uuid: str) -> Restatement | None:

@@ -15,7 +15,7 @@ from memory.embedding.vectors import stored_vectors
 from memory.search.vector_index import quantize
 from memory.views import saving
 from memory.views.parts import stable_hash
-from memory.write.leftovers import leave
+from store.bookkeeping import Erasing, Leftovers
 from store.protocol import ChangeSet
 from store.records import Entity, Episode, Fact, Link
 from tests.support.handbook import filler
@@ -150,13 +150,13 @@ async def test_the_files_are_gone_before_the_commit_and_after_a_save_that_came_b
 
 
 @pytest.mark.any_store
-async def test_nothing_is_saved_between_the_commits_of_one_erasure(machine):
+@pytest.mark.parametrize("left", [{"leftovers": Leftovers(shelves=("a shelf",))}, {"erasing": Erasing()}], ids=min)
+async def test_nothing_is_saved_between_the_commits_of_one_erasure(machine, left):
     await fill(machine.start())
     api = await machine.warmed()
     draft = await api.memory.writer.draft("g")
-    leave(draft, shelves=["a shelf"])
     await api.memory.writer._store.commit(
-        draft.group.version, ChangeSet(replace(draft.group, version=draft.group.version + 1))
+        draft.group.version, ChangeSet(replace(draft.group, version=draft.group.version + 1, **left))
     )
     await api.memory.saver.save_due()
     assert not machine.files()
