@@ -61,7 +61,9 @@ async def fill(api, people):
     await api('mutation { buildCommunities(groupId: "g") { __typename } }')
 
 
-async def test_store_calls_do_not_grow_with_the_page(api, calls):
+async def test_store_calls_do_not_grow_with_the_page(api, calls, monkeypatch):
+    # Each turn of a large result makes calls of its own.
+    monkeypatch.setattr("schema.paced_executor._ITEMS_A_TURN", 10**9)
     await fill(api, 60)
     for name, screen in SCREENS.items():
         counts = []

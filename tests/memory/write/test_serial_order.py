@@ -20,7 +20,7 @@ from memory.edit.facts import upsert_triples
 from memory.edit.merge.merge import merge_entities
 from memory.edit.timelines import set_ontology
 from store.bookkeeping import Commit, Group, Merge
-from store.kinds import KINDS
+from store.kinds import ALL_KINDS
 from store.ontology import Ontology, RelationType
 from store.protocol import StoreFull
 from store.records import Entity, Episode, Fact
@@ -136,7 +136,7 @@ async def reply_of(writing):
 async def contents(memory):
     """All but the versions, since a failed commit may use one up."""
     scribe = Scribe(memory)
-    stored = {kind: list(map(comparable, await scribe.all(kind))) for kind in KINDS}
+    stored = {kind: list(map(comparable, await scribe.all(kind))) for kind in ALL_KINDS}
     stored[Group] = [replace(group, version=0) for group in stored[Group]]
     feed = sorted(stored[Commit], key=lambda commit: commit.version)
     stored[Commit] = [(commit.created_at, commit.actor, sorted(commit.entries)) for commit in feed]
