@@ -7,7 +7,6 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from memory.core import Memory
-from memory.engines import registry
 from memory.engines.registry import choose_engine
 from memory.loops.service import Loops
 from memory.options import EmbeddingOptions, Options
@@ -41,19 +40,9 @@ def anyio_backend():
 
 
 @pytest.fixture
-async def store(store_address, monkeypatch):
-    models, open_model = [], registry.open_model
-
-    def remembered(options):
-        models.append(open_model(options))
-        return models[-1]
-
-    monkeypatch.setattr(registry, "open_model", remembered)
+async def store(store_address):
     opened = await open_store(store_address)
     yield opened
-    # An SDK's client that is left open starts a task when it is collected, in whichever test is running then.
-    for model in models:
-        await model.close()
     await opened.close()
 
 

@@ -41,6 +41,8 @@ class AnthropicModel:
             timeout=httpx2.Timeout(_SILENCE_SECONDS, connect=_CONNECT_SECONDS),
             # The SDK would wait out any Retry-After, and would not repeat a call that failed in mid-stream.
             max_retries=0,
+            # The SDK's own client starts a task when it is collected, as it is if its loading was cancelled.
+            http_client=anthropic.DefaultAsyncHttpxClient(),
             open_telemetry=False,
         )
         self._errors = ApiErrors("ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL", credentials.api_key)

@@ -35,6 +35,8 @@ class OpenAiModel:
             timeout=httpx2.Timeout(None, connect=_CONNECT_SECONDS),
             # The SDK would wait out any Retry-After, and would not repeat a call that failed in mid-stream.
             max_retries=0,
+            # The SDK's own client starts a task when it is collected, as it is if its loading was cancelled.
+            http_client=openai.DefaultAsyncHttpxClient(),
         )
         self._headers = _own_headers(self._client, credentials.api_key)
         self._errors = ApiErrors(credentials.key_variable, "EVERWAS_MODEL_URL", credentials.api_key)
