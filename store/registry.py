@@ -9,6 +9,8 @@ from store.format_1 import Format1Store
 from store.protocol import GraphStore, StoreUnavailable
 from store.query import Select
 
+_GROUPS_A_PAGE = 500
+
 
 @cache
 def _backends() -> EntryPoints:
@@ -21,12 +23,21 @@ async def open_store(address: str) -> GraphStore:
     if getattr(store, "format_version", 1) > 1:
         return store
     try:
-        (groups,) = await store.select([Select(Group, None, limit=1)])
+        # One that only passes calls on to a built-in store may find shelves there already.
+        return store if await _has_shelves(store) else Format1Store(store)
     except BaseException:
         await store.close()
         raise
-    # One that only passes calls on to a built-in store may find shelves there already.
-    return store if any(group.has_shelves for group in groups) else Format1Store(store)
+
+
+async def _has_shelves(store: GraphStore) -> bool:
+    """No one group can tell, since a deleted group is marked as having none."""
+    after = None
+    while groups := (await store.select([Select(Group, None, order=("uuid",), after=after, limit=_GROUPS_A_PAGE)]))[0]:
+        if any(group.has_shelves for group in groups):
+            return True
+        after = (groups[-1].uuid,)
+    return False
 
 
 async def needs_migration(address: str) -> bool:

@@ -120,6 +120,19 @@ async def test_one_that_passes_calls_on_still_reads_the_shelves_that_it_finds(pl
     assert keeps_shelves((await plugged("passing")).store)
 
 
+@pytest.mark.parametrize("deleted", ["first", "zenith"])
+async def test_one_that_passes_calls_on_reads_shelves_beside_a_deleted_group(plugged, deleted):
+    memory = await plugged("sqlite")
+    await Scribe(memory, deleted).note("Soon gone.")
+    await Api(memory)("mutation($group: String!) { deleteGroup(groupId: $group) { __typename } }", group=deleted)
+    await restated(memory)
+
+    passing = await plugged("passing")
+    (fact,) = await Scribe(passing).all(Fact)
+    await Api(passing)("mutation($uuid: ID!) { forgetEdges(uuids: [$uuid]) { __typename } }", uuid=fact.uuid)
+    assert "work at acme" not in await Scribe(memory).stored_text()
+
+
 async def test_its_optional_protocols_are_still_seen(plugged):
     assert not isinstance((await plugged()).store, CypherStore)
     store = (await plugged("cypher")).store
