@@ -96,8 +96,7 @@ class ExportWriter:
         self._out = out
         self._digest = sha256()
         self.records = 0
-        # Leftovers may hold words that are being forgotten.
-        self._write(_encode(_Header(FORMAT, FORMAT_VERSION, msgspec.structs.replace(group, leftovers=None))))
+        self._write(_encode(_Header(FORMAT, FORMAT_VERSION, group)))
 
     def add(self, page: Iterable[ExportedRecord]) -> None:
         for record, vector in page:

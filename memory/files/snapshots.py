@@ -52,6 +52,9 @@ async def write_snapshot(
     for attempt in range(_ATTEMPTS):
         await asyncio.sleep(0.1 * attempt)
         snapshot = Snapshot(reader, await _exportable_group(reader, group_id))
+        # A copy of a half-erased group would keep the rest for good.
+        if is_erasing := bool(snapshot.group.erasing or snapshot.group.leftovers):
+            continue
         out.seek(0)
         out.truncate()
         try:
@@ -60,6 +63,8 @@ async def write_snapshot(
         except _GroupChanged:
             continue
         return result
+    if is_erasing:
+        raise Conflict("A delete is under way in the group, so nothing was exported. Try again once it has finished.")
     raise Conflict(
         f"The group changed during each of {_ATTEMPTS} tries, so nothing was exported. "
         "Pause its writers, or export from a copy of the store, such as `everwas backup` makes."
