@@ -25,6 +25,7 @@ from memory.edit.claims import from_claims, with_claims
 from memory.edit.sentences import default_sentence_of, load_ends
 from memory.edit.stretches import facts_since, outgoing, spells
 from memory.write.draft import Draft
+from memory.write.leftovers import being_erased
 from memory.write.revisions import RevisionNote, revise
 from memory.write.shelves import with_all_claims, with_claims_of
 from store.instants import BEGINNING, FOREVER, Instant
@@ -76,7 +77,9 @@ def last_words(fact: Fact) -> tuple[_Turn, _Turn]:
 
 async def resume_facts(draft: Draft, uuids: Iterable[str]) -> list[Resumption]:
     """Moves the sayings that this write has left after their fact's end. The caller must then recompute the ends."""
-    uuids = list(uuids)
+    # A fact that is being erased keeps its sayings, or they would outlive it in another.
+    doomed = being_erased(draft)
+    uuids = [uuid for uuid in uuids if uuid not in doomed]
     reweighed = await _reweigh(draft, [draft.loaded(Fact, uuid) for uuid in uuids])
     unsettled = {(fact.source, fact.name_key) for fact in reweighed}
     resumptions = [Resumption(fact.uuid, fact.uuid) for fact in reweighed]

@@ -37,9 +37,15 @@ def held(draft: Draft, request: Erasing) -> Erasing:
     return replace(request, held_until=draft.now + _HELD_FOR)
 
 
+def being_erased(draft: Draft) -> set[str]:
+    """Gives the uuids that the group's erasure names, if it has one under way."""
+    request = draft.group.erasing
+    return {*request.forgotten, *request.edges, *request.nodes} if request else set()
+
+
 def refuse_if_being_erased(draft: Draft, uuids: Iterable[str]) -> None:
     """Keeps a change from moving what is left of a record out of its erasure's reach."""
-    if (request := draft.group.erasing) and (met := {*request.forgotten, *request.edges, *request.nodes} & {*uuids}):
+    if met := being_erased(draft).intersection(uuids):
         raise Conflict(f"{min(met)} is being erased. Send this again once that has finished.")
 
 
