@@ -146,6 +146,10 @@ def _reply(result: ExecutionResult) -> Reply:
 
 
 def _too_slow(operation: Operation) -> LimitExceeded:
-    is_write = operation.type is OperationType.MUTATION
-    fix = "Each of its changes was stored whole or not at all. Send less at once." if is_write else "Ask for less."
+    fix = "Ask for less."
+    if operation.type is OperationType.MUTATION:
+        fix = (
+            "A large delete may be half done: send it again to go on. "
+            "Any other change was stored whole or not at all. Send less at once."
+        )
     return LimitExceeded(f"The operation was stopped after {operation.seconds:g} s, which is the limit. {fix}")

@@ -56,4 +56,6 @@ class Toolbox:
                 return await _HANDLERS[tool.name](Call(self._loops, access, progress), arguments)
         except TimeoutError:
             fix = "It was stored whole or not at all: check with recall." if tool.writes else "Ask for less."
+            if tool.name == "forget":
+                fix = "It may be half done: call it again with the same ids to go on."
             raise LimitExceeded(f"The call was stopped after {seconds:g} s, which is the limit. {fix}") from None
