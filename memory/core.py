@@ -15,6 +15,7 @@ from memory.views.erasing import ErasingStore
 from memory.views.folder import IndexFolder
 from memory.views.restoring import Restorer
 from memory.views.saving import Saver
+from memory.write.finishing import Finisher
 from memory.write.notifier import ChangeNotifier
 from memory.write.writer import Writer
 from store.protocol import GraphStore
@@ -40,6 +41,7 @@ class Memory:
         self.views = Views(store, self.options.cache_mb * 2**20, restorer)
         self.saver = Saver(store, folder, self.views, restorer)
         self.writer = Writer(ErasingStore(store, self.saver), self.limits, self.clock, self.notifier, sweep)
+        self._finisher = Finisher(self.writer)
         self.embeddings = Embeddings(self.options.embedding, self.writer)
         self.embedding_backlog = Backlog(self.embeddings, store, self.writer)
 
@@ -47,6 +49,6 @@ class Memory:
         return Reader(self.store, granted)
 
     def working(self) -> AbstractAsyncContextManager[None]:
-        """Inside the block, other processes' commits are noticed, vectors are filled in and large views are saved."""
+        """Inside the block, others' commits are noticed, vectors filled in, views saved and erasures finished."""
         share_threads()
-        return in_background(self.notifier.run(), self.embedding_backlog.run(), self.saver.run())
+        return in_background(self.notifier.run(), self.embedding_backlog.run(), self.saver.run(), self._finisher.run())
