@@ -15,7 +15,7 @@ _LOOK_SECONDS = 2.0
 class Finisher:
     def __init__(self, writer: Writer) -> None:
         self._writer = writer
-        # The groups in which this process has left an erasure to further writes, each with its version at the last look.
+        # The groups in which this process has begun a large erasure, each with its version at the last look.
         self._watched: dict[str, int | None] = {}
         writer.before_commit.append(self._watch)
 
