@@ -224,6 +224,9 @@ class Saver:
             parts, position, records = taken
             if not (latest := await self._group(group_id)):
                 raise Withdrawn
+            if position.version > group.version and await self._has_erased(group, latest):
+                # The view may stand between two commits of that erasure, and no review would notice the later ones.
+                raise Withdrawn
             horizon = await position_of(self._store, latest)
             origin = Origin(new_uuid(), code_version(), kind.__name__, group_id, position, horizon, records)
             room = await asyncio.to_thread(self._folder.room_for, group_id, kind.__name__)
@@ -243,6 +246,10 @@ class Saver:
             return await of(await self._restorer.restore(*key))
         async with self._views.holding(key[0], group) as loaded:
             return await of(loaded)
+
+    async def _has_erased(self, earlier: Group, later: Group) -> bool:
+        missed = await missed_since(self._store, later, await position_of(self._store, earlier))
+        return not missed or missed.erases
 
     async def _group(self, group_id: str) -> Group | None:
         return (await stored_groups(self._store, [group_id])).get(group_id)

@@ -12,9 +12,11 @@ from memory.common.terms import stem
 from memory.edit.erase.erase import delete_edges, delete_group, delete_nodes
 from memory.edit.erase.forget import forget_edges
 from memory.embedding.vectors import stored_vectors
+from memory.search.episode_index import EpisodeIndex
 from memory.search.vector_index import quantize
 from memory.views import saving
 from memory.views.parts import stable_hash
+from memory.write.leftovers import leave
 from store.bookkeeping import Erasing, Leftovers
 from store.protocol import ChangeSet
 from store.records import Entity, Episode, Fact, Link
@@ -161,6 +163,33 @@ async def test_nothing_is_saved_between_the_commits_of_one_erasure(machine, left
     await api.memory.saver.save_due()
     assert not machine.files()
     await api.memory.writer.finish_erasing("g")
+    await api.memory.saver.save_due()
+    assert machine.kinds() == KINDS
+
+
+@pytest.mark.any_store
+async def test_a_view_that_caught_up_with_part_of_another_machines_erasure_is_not_saved(machine, monkeypatch, tmp_path):
+    secret, api, other = await Secret.told(machine), machine.start(), machine.start(root=tmp_path / "elsewhere")
+    await answers(api)
+    snapshot, finish_erasing = api.memory.saver._snapshot, other.memory.writer.finish_erasing
+
+    async def first_part(draft):
+        await delete_edges(draft, [secret.fact.uuid])
+        leave(draft, shelves=["a shelf"])
+
+    async def after_a_search(group_id):
+        await asyncio.create_task(answers(api), context=Context())
+        await finish_erasing(group_id)
+
+    async def during_the_erasure(key, group):
+        monkeypatch.setattr(api.memory.saver, "_snapshot", snapshot)
+        await asyncio.create_task(Scribe(other.memory, "g").write(first_part), context=Context())
+        return await snapshot(key, group)
+
+    monkeypatch.setattr(other.memory.writer, "finish_erasing", after_a_search)
+    monkeypatch.setattr(api.memory.saver, "_snapshot", during_the_erasure)
+    await api.memory.saver._renew((EpisodeIndex, "g"))
+    assert not machine.files()
     await api.memory.saver.save_due()
     assert machine.kinds() == KINDS
 
