@@ -74,7 +74,17 @@ def atomic_sets(
             if key[:2] in divisible:
                 triples[key].append(row)
     sets = [*(timeline for key, timeline in timelines.items() if key not in divisible), *triples.values()]
-    return _by_subject(sets) if len(rows) > _MAX_BATCH_ITEMS else sets
+    return _by_subject(sets) if len(rows) > _MAX_BATCH_ITEMS and not _gives_several_labels(rows, keys) else sets
+
+
+def _gives_several_labels(rows: Sequence[Triple], keys: Sequence[TripleKey]) -> bool:
+    """Whether the rows' order decides which of an entity's labels is the first, which exports and the explorer show."""
+    first: dict[str, str] = {}
+    return any(
+        (row.subject_type and first.setdefault(source, row.subject_type) != row.subject_type)
+        or (row.object_type and first.setdefault(target, row.object_type) != row.object_type)
+        for row, (source, _, target) in zip(rows, keys, strict=True)
+    )
 
 
 def _by_subject(sets: list[list[Triple]]) -> list[list[Triple]]:
