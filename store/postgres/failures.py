@@ -45,6 +45,8 @@ def _explained(address: Address, error: psycopg.Error) -> str:
     # An error in connecting comes with no code.
     if "authentication failed" in cause or "no password supplied" in cause:
         return f"{address} refused the login. Give it in the URL, as postgresql://user:password@host/database."
+    if (refusal := cause.partition("FATAL:")[2].strip()).endswith("does not exist"):
+        return f"{address} answered: {refusal}. Create it, or correct the URL."
     return f"{address} cannot be reached: {cause}. Check that it is running, and the URL."
 
 

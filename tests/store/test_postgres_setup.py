@@ -55,8 +55,10 @@ async def test_the_url_takes_libpqs_forms(postgres, monkeypatch):
     for url in (f"POSTGRES://app@{place}", f"postgresql:///app?user=app&host={postgres.home}&port={postgres.port}"):
         async with opened(url) as store:
             assert (store.name, await entity_uuids(store)) == ("postgresql", [])
-    with pytest.raises(StoreUnavailable, match='database "elsewhere" does not exist'):
+    with pytest.raises(StoreUnavailable, match=r'answered: database "elsewhere" does not exist\. Create it'):
         await open_store(f"postgresql://app@{place}/elsewhere")
+    with pytest.raises(StoreUnavailable, match=r'answered: role "nemo" does not exist\. Create it'):
+        await open_store(f"postgresql:///app?user=nemo&host={postgres.home}&port={postgres.port}")
 
 
 @on_postgres
