@@ -19,7 +19,8 @@ from memory.edit.erase.erase import delete_edges, delete_group, delete_nodes
 from memory.edit.facts import upsert_triples
 from memory.edit.merge.merge import merge_entities
 from memory.edit.timelines import set_ontology
-from store.bookkeeping import Commit, Group, Merge
+from memory.write.draft import Draft
+from store.bookkeeping import Commit, Group
 from store.kinds import ALL_KINDS
 from store.ontology import Ontology, RelationType
 from store.protocol import StoreFull
@@ -48,12 +49,9 @@ def some_triples(chance):
     return [one() for _ in range(chance.randint(1, 3))]
 
 
-def comparable(record):
-    """A merge lists what it changed in the order of a query that asks for none."""
-    if not isinstance(record, Merge):
-        return record
-    lists = ("moved", "folds", "folded_history", "dropped_links", "redirected")
-    return replace(record, **{name: sorted(getattr(record, name), key=repr) for name in lists})
+async def select_by_uuid(draft, *arguments, select=Draft.select):
+    """A query that asks for no order gets the store's, which decides what a merge lists or numbers first."""
+    return sorted(await select(draft, *arguments), key=lambda record: record.uuid)
 
 
 async def upsert(draft, chance):
@@ -90,7 +88,7 @@ async def erase_node(draft, chance):
 
 async def merge(draft, chance):
     kept, merged = await some(draft, Entity, chance, 2)
-    return comparable(await merge_entities(draft, kept, [merged]))
+    return await merge_entities(draft, kept, [merged])
 
 
 async def declare(draft, chance):
@@ -127,16 +125,14 @@ async def reply_of(writing):
     except EverwasError as error:
         return error.message
     return result, {
-        (type(after or before), (after or before).uuid): comparable(after)
-        for before, after in draft.changes()
-        if after or before
+        (type(after or before), (after or before).uuid): after for before, after in draft.changes() if after or before
     }
 
 
 async def contents(memory):
     """All but the versions, since a failed commit may use one up."""
     scribe = Scribe(memory)
-    stored = {kind: list(map(comparable, await scribe.all(kind))) for kind in ALL_KINDS}
+    stored = {kind: await scribe.all(kind) for kind in ALL_KINDS}
     stored[Group] = [replace(group, version=0) for group in stored[Group]]
     feed = sorted(stored[Commit], key=lambda commit: commit.version)
     stored[Commit] = [(commit.created_at, commit.actor, sorted(commit.entries)) for commit in feed]
@@ -148,6 +144,7 @@ async def contents(memory):
 async def test_concurrent_writes_equal_serial_ones(store, options, tmp_path, monkeypatch, seed):
     for module in ("containers", "episodes", "merge.merge", "sagas"):
         monkeypatch.setattr(f"memory.edit.{module}.new_uuid", lambda: next(uuids.get()))
+    monkeypatch.setattr(Draft, "select", select_by_uuid)
     monkeypatch.setattr("memory.common.shelves.MOST_UNSHELVED", 4)
     chance, attempts = random.Random(seed), {}
     crowd = Crowd(Memory(store, options), monkeypatch)
