@@ -46,7 +46,7 @@ class BatchFacts:
         self._timelines, facts, self._horizons = await reach_of(
             self._draft, items, self._single_valued, said_at, self._importing, self._episode is not None
         )
-        for fact in sorted(facts, key=lambda fact: fact.end):
+        for fact in sorted(facts, key=lambda fact: (fact.end, fact.uuid)):
             self.add(fact)
         return facts
 

@@ -130,6 +130,12 @@ async def _on_timelines(
         series[key].query(draft, Compare("end", ">=", at), Compare("end", "<", since[key]))
         for key, at in starts.items()
     ]
-    facts += await facts_found(draft, between)
     horizons = {key: stretch.before for key, stretch in stretches.items() if stretch.before < FOREVER}
+    # Nothing ends a fact that is retracted or outdated, so it may start in a stretch and end far beyond.
+    void = [
+        spells(*key).query(draft, Compare("end", ">=", horizon), Compare("start", "<=", horizon))
+        for key in triples
+        if (horizon := horizons.get(key[:2])) is not None
+    ]
+    facts += await facts_found(draft, between + void)
     return facts + [fact for proof in proofs for fact in proof], horizons

@@ -49,9 +49,10 @@ def some_triples(chance):
     return [one() for _ in range(chance.randint(1, 3))]
 
 
-async def select_by_uuid(draft, *arguments, select=Draft.select):
-    """A query that asks for no order gets the store's, which decides what a merge lists or numbers first."""
-    return sorted(await select(draft, *arguments), key=lambda record: record.uuid)
+async def answer_by_uuid(draft, queries, query_all=Draft.query_all):
+    """A query that asks for no order gets the store's, which decides what a write lists or numbers first."""
+    answers = zip(queries, await query_all(draft, queries), strict=True)
+    return [found if query.order else sorted(found, key=lambda record: record.uuid) for query, found in answers]
 
 
 async def upsert(draft, chance):
@@ -144,7 +145,7 @@ async def contents(memory):
 async def test_concurrent_writes_equal_serial_ones(store, options, tmp_path, monkeypatch, seed):
     for module in ("containers", "episodes", "merge.merge", "sagas"):
         monkeypatch.setattr(f"memory.edit.{module}.new_uuid", lambda: next(uuids.get()))
-    monkeypatch.setattr(Draft, "select", select_by_uuid)
+    monkeypatch.setattr(Draft, "query_all", answer_by_uuid)
     monkeypatch.setattr("memory.common.shelves.MOST_UNSHELVED", 4)
     chance, attempts = random.Random(seed), {}
     crowd = Crowd(Memory(store, options), monkeypatch)
