@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Sequence
 from typing import Annotated
 
 import strawberry
-from strawberry import ID, Parent
+from strawberry import ID, Parent, argument
 
 from memory.read import listings
 from memory.read.revisions import Revisions
@@ -52,6 +52,10 @@ class Revision:
     attributes: JSON = described("The fact's attributes.")
     valid_at: DateTime | None = described("The fact's start.")
     invalid_at: DateTime | None = described("The fact's end.")
+    valid_at_precision: DatePrecision | None = described("How exactly its start was known.")
+    invalid_at_precision: DatePrecision | None = described("How exactly its end was known.")
+    stated_invalid_at: DateTime | None = described("The fact's own end, whatever replaced it.")
+    retracted: bool = described("Whether the fact was withdrawn as never true.")
     replaces: bool = described("Whether the fact replaced earlier ones.")
     pinned: bool = described("Whether the fact was pinned.")
 
@@ -124,5 +128,11 @@ class EntityEdge(GraphEdge):
 
     @strawberry.field(graphql_type=Connection[Revision], description="Every change to it so far, oldest first.")
     @staticmethod
-    def revisions(fact: Parent[AnyFact], info: Info, first: First = PAGE_SIZE, after: After = None) -> Paged:
-        return Paged(Revisions(info.context.reader, fact), first, after)
+    def revisions(
+        fact: Parent[AnyFact],
+        info: Info,
+        first: First = PAGE_SIZE,
+        after: After = None,
+        newest_first: Annotated[bool, argument("Begin with the latest change instead.")] = False,
+    ) -> Paged:
+        return Paged(Revisions(info.context.reader, fact, newest_first), first, after)

@@ -3,8 +3,9 @@
 from typing import TYPE_CHECKING, Annotated
 
 import strawberry
-from strawberry import ID, Parent
+from strawberry import ID, Parent, argument
 
+from memory.common.when import When
 from memory.read import listings, lookups
 from memory.read.linked import Linked
 from memory.read.shelves import SupportedFacts
@@ -17,7 +18,7 @@ from schema.enums import Direction, EpisodeSource
 from schema.fields import described, related
 from schema.filters import to_fact_filter, to_order, to_when
 from schema.interfaces import GraphNode
-from schema.scalars import JSON, DateTime
+from schema.scalars import JSON, DateTime, Moment
 from store import bookkeeping
 from store.jobs import Job
 from store.records import Community, Entity, Episode, LinkType, Saga
@@ -92,9 +93,15 @@ class EntityNode(GraphNode):
     @strawberry.field(graphql_type=Connection[_EpisodicNode], description="The episodes that name it.")
     @staticmethod
     def mentioned_in(
-        entity: Parent[Entity], info: Info, order_by: OrderBy = None, first: First = PAGE_SIZE, after: After = None
+        entity: Parent[Entity],
+        info: Info,
+        order_by: OrderBy = None,
+        first: First = PAGE_SIZE,
+        after: After = None,
+        known_at: Annotated[Moment | None, argument("Leave out those that were stored after this moment.")] = None,
     ) -> Paged:
-        episodes = Linked(info.context.reader, entity, "target", LinkType.MENTIONS, Episode, to_order(order_by))
+        known = When(known_at=known_at.at if known_at else None).episode_conditions()
+        episodes = Linked(info.context.reader, entity, "target", LinkType.MENTIONS, Episode, to_order(order_by), known)
         return Paged(episodes, first, after)
 
     @strawberry.field(graphql_type=list[_CommunityNode], description="The communities that it is a member of.")

@@ -6,7 +6,7 @@ from typing import Generic, Literal
 
 from memory.read.paging import DEFAULT_ORDER, Listing, Order, OrderField, Page
 from memory.read.reader import Reader
-from store.query import Compare, In, R_co, RowIn, Scalar, Select
+from store.query import Compare, Condition, In, R_co, RowIn, Scalar, Select
 from store.records import Link, LinkType, Record
 
 # The orders in which a store can walk a group's episodes by an index.
@@ -23,6 +23,8 @@ class Linked(Generic[R_co]):
     link_type: LinkType
     kind: type[R_co]
     order: Order = DEFAULT_ORDER
+    # What the records must meet besides.
+    where: tuple[Condition, ...] = ()
 
     def __post_init__(self) -> None:
         # An order that the kind lacks is refused even if the list is only counted.
@@ -75,4 +77,5 @@ class Linked(Generic[R_co]):
         return await self._others(self._links)
 
     def _among(self, uuids: Sequence[str]) -> Listing[R_co]:
-        return Listing(self.reader, Select(self.kind, (self.node.group_id,), (In("uuid", uuids),)), self.order)
+        query = Select(self.kind, (self.node.group_id,), (In("uuid", uuids), *self.where))
+        return Listing(self.reader, query, self.order)

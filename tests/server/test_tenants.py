@@ -75,6 +75,12 @@ ARGUMENTS = {
         "cypher": [f'{GROUP}, query: "RETURN 1"', 'groupId: $own_group, query: "MATCH (n) RETURN n"'],
         "ingestJob": ["uuid: $job"],
         "ingestJobs": LISTED,
+        "previewErasure": [
+            "of: {deleteNodes: [$entity, $episode]}",
+            "of: {deleteEdges: [$own_fact, $fact]}",
+            "of: {deleteEdgesWithEpisodes: [$fact, $mention]}",
+            "of: {forgetEdges: [$fact]}",
+        ],
     },
     "Mutation": {
         "upsertTriples": [
@@ -276,6 +282,8 @@ async def test_a_reading_key_changes_nothing_and_only_an_admin_deletes_a_group(r
     before = await state(root, "ours")
     for each in calls("Mutation"):
         assert code_of(await call(root.using("reader"), *each, ours, ours)) == "FORBIDDEN", each
+    preview = "Query", "previewErasure", "of: {forgetEdges: [$fact]}"
+    assert code_of(await call(root.using("reader"), *preview, ours, ours)) == "FORBIDDEN"
     assert code_of(await call(root.using("writer"), "Mutation", "deleteGroup", GROUP, ours, ours)) == "FORBIDDEN"
     assert await state(root, "ours") == before
     assert code_of(await call(root.using("intruder"), "Mutation", "deleteGroup", GROUP, ours, ours)) is None
