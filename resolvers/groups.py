@@ -5,6 +5,7 @@ from importlib.metadata import version
 from typing import Annotated
 
 import strawberry
+from graphql import GRAPHQL_MAX_INT
 from strawberry import argument
 
 from memory.common.access import Role
@@ -37,6 +38,7 @@ class Query:
             engine=engine.kind,
             model=engine.model,
             embedding_model=memory.embeddings.model,
+            max_body_bytes=min(info.context.max_body_bytes, GRAPHQL_MAX_INT),
         )
 
     @strawberry.field(graphql_type=Group | None, description="A group; null until something is written to it.")

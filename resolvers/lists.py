@@ -25,6 +25,7 @@ from schema.filters import (
 )
 from schema.links import CommunityEdge, EpisodicEdge, HasEpisodeEdge, NextEpisodeEdge
 from schema.nodes import CommunityNode, EntityNode, EpisodicNode, SagaNode
+from schema.scalars import Moment
 from store.query import Select
 from store.records import Community, LinkType, Record, Saga
 
@@ -67,8 +68,10 @@ class Query:
         order_by: OrderBy = None,
         first: First = PAGE_SIZE,
         after: After = None,
+        known_at: Annotated[Moment | None, argument("Leave out those that were stored after this moment.")] = None,
     ) -> Paged:
-        found = await listings.episodes(info.context.reader, group_ids, to_episode_filter(filter), to_order(order_by))
+        wanted, moment = to_episode_filter(filter), known_at.at if known_at else None
+        found = await listings.episodes(info.context.reader, group_ids, wanted, to_order(order_by), moment)
         return Paged(found, first, after)
 
     @strawberry.field(

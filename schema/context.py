@@ -28,10 +28,11 @@ class Context:
     Every root field is checked against the grant before its resolver runs: see `resolvers.guard`.
     """
 
-    def __init__(self, loops: Loops, grant: Grant | None = None) -> None:
+    def __init__(self, loops: Loops, grant: Grant | None = None, max_body_bytes: int = 0) -> None:
         self._loops = loops
         self._memory = loops.memory
         self.grant = grant
+        self.max_body_bytes = max_body_bytes
         self._reader: Reader | None = None
         # This operation's `group` fields, which its other root fields wait for: see `resolvers.cursor_order`.
         self.group_reads: list[asyncio.Future[Any]] = []

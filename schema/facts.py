@@ -8,7 +8,7 @@ from strawberry import ID, Parent, argument
 
 from memory.read import listings
 from memory.read.revisions import Revisions
-from memory.read.shelves import Sources, with_all_sources
+from memory.read.shelves import Sources, quotes_of, with_all_sources
 from schema.arguments import PAGE_SIZE, After, First
 from schema.connections import Connection, Paged
 from schema.context import Info
@@ -117,8 +117,12 @@ class EntityEdge(GraphEdge):
 
     @strawberry.field(description="The words of its sources that said it.")
     @staticmethod
-    async def quotes(fact: Parent[AnyFact], info: Info) -> list[Quote]:
-        quotes = (await with_all_sources(info.context.reader, fact)).quotes
+    async def quotes(
+        fact: Parent[AnyFact],
+        info: Info,
+        episode_uuid: Annotated[ID | None, argument("Only those of this episode.")] = None,
+    ) -> list[Quote]:
+        quotes = await quotes_of(info.context.reader, fact, episode_uuid)
         episodes = await info.context.reader.get(Episode, {uuid for uuid, _ in quotes}) if quotes else {}
         return [
             Quote(episode=episode, text=episode.content[start:end], start=start, end=end)

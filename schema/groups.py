@@ -82,3 +82,4 @@ class ServerInfo:
     engine: Engine = described("What drives `ingest` and `ask`.")
     model: str | None = described("The language model; null on the local engine.")
     embedding_model: str | None = described("The embedding model; null while vectors are off or it cannot be had.")
+    max_body_bytes: int = described("The most bytes in a request. A file takes a third more than its size.")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import strawberry
 from strawberry import ID, Parent, argument
 
+from memory.common.errors import BadInput
 from memory.common.when import When
 from memory.read import listings, lookups
 from memory.read.linked import Linked
@@ -139,6 +140,18 @@ class EpisodicNode(GraphNode):
     valid_at: DateTime = described("When it was said or written.")
     saga = related("saga_uuid", Saga, SagaNode | None, "The saga that it is part of.")
 
+    @strawberry.field(description="The start of its `content`, for a list that should not fetch whole documents.")
+    @staticmethod
+    def opening(episode: Parent[Episode], max_chars: MaxChars = 200) -> str:
+        if max_chars < 0:
+            raise BadInput(f"maxChars is {max_chars}. Give a number from 0 up.")
+        return episode.content[:max_chars]
+
+    @strawberry.field(description="How many code points its `content` has.")
+    @staticmethod
+    def content_length(episode: Parent[Episode]) -> int:
+        return len(episode.content)
+
     @strawberry.field(graphql_type=_IngestJob | None, description="The job that reads it for entities and facts.")
     @staticmethod
     async def job(episode: Parent[Episode], info: Info) -> Job | None:
@@ -153,8 +166,14 @@ class EpisodicNode(GraphNode):
         graphql_type=Connection[_EntityEdge], description="The facts that it is a source of, ended ones included."
     )
     @staticmethod
-    def entity_edges(episode: Parent[Episode], info: Info, first: First = PAGE_SIZE, after: After = None) -> Paged:
-        return Paged(SupportedFacts(info.context.reader, episode), first, after)
+    def entity_edges(
+        episode: Parent[Episode],
+        info: Info,
+        first: First = PAGE_SIZE,
+        after: After = None,
+        known_at: Annotated[Moment | None, argument("Read them as the server had them at this moment.")] = None,
+    ) -> Paged:
+        return Paged(SupportedFacts(info.context.reader, episode, known_at.at if known_at else None), first, after)
 
     @strawberry.field(graphql_type=_EpisodicNode | None, description="The episode before it in its saga or chain.")
     @staticmethod

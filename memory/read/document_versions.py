@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from store.instants import Instant
 from store.protocol import GraphStore
-from store.query import In, Select
+from store.query import Condition, In, Select
 from store.records import Episode
 
 
@@ -16,9 +16,11 @@ class Version(NamedTuple):
     valid_at: Instant
 
 
-async def stored_versions(store: GraphStore, group_id: str, external_ids: Collection[str]) -> dict[str, list[Version]]:
+async def stored_versions(
+    store: GraphStore, group_id: str, external_ids: Collection[str], *where: Condition
+) -> dict[str, list[Version]]:
     """Gives the versions of each id that is in use, oldest first."""
-    query = Select(Episode, (group_id,), (In("external_id", external_ids),))
+    query = Select(Episode, (group_id,), (In("external_id", external_ids), *where))
     rows = await store.project(query, ("external_id", *Version._fields)) if external_ids else []
     found = defaultdict(list)
     for external_id, *fields in sorted(rows):

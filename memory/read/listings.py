@@ -33,11 +33,14 @@ def entities(reader: Reader, group_ids: Collection[str], wanted: EntityFilter, o
     return _ordered(reader, Select(Entity, group_ids, wanted.conditions(group_ids)), order, wanted.test)
 
 
-async def episodes(reader: Reader, group_ids: Collection[str], wanted: EpisodeFilter, order: Order) -> Listing[Episode]:
+async def episodes(
+    reader: Reader, group_ids: Collection[str], wanted: EpisodeFilter, order: Order, known_at: Instant | None = None
+) -> Listing[Episode]:
     """An external id stands for its current version, unless the filter also has a span of time."""
-    conditions = await wanted.conditions(reader, group_ids)
+    known = When(known_at=known_at).episode_conditions()
+    conditions = (*await wanted.conditions(reader, group_ids), *known)
     if wanted.external_id is not None and not wanted.valid_at:
-        found = [await stored_versions(reader.store, group_id, (wanted.external_id,)) for group_id in group_ids]
+        found = [await stored_versions(reader.store, group_id, (wanted.external_id,), *known) for group_id in group_ids]
         conditions += (In("uuid", [versions[-1].uuid for of_group in found for versions in of_group.values()]),)
     return _ordered(reader, Select(Episode, group_ids, conditions), order, wanted.test)
 

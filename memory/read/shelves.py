@@ -14,7 +14,7 @@ from memory.read.paging import Listing, Page
 from memory.read.reader import Reader
 from store.instants import Instant
 from store.query import Compare, Condition, In, Select
-from store.records import AnyFact, Entity, Episode, Fact
+from store.records import AnyFact, Entity, Episode, Fact, TextSpan
 from store.shelves import ShelvedClaim
 
 SUPPORTS = Compare("supports", "=", True)
@@ -25,6 +25,16 @@ def _on_shelf(fact: AnyFact) -> tuple[Condition, ...]:
     assert fact.shelf
     known_at = None if isinstance(fact, Fact) else fact.known_at or fact.replaced_at - 1
     return Compare("shelf_uuid", "=", fact.shelf.uuid), *standing_at(known_at)
+
+
+async def quotes_of(reader: Reader, fact: AnyFact, episode_uuid: str | None) -> list[tuple[str, TextSpan]]:
+    """Gives the fact's quotes in one episode, without reading its other sources; or with None, in all of them."""
+    if episode_uuid is None:
+        return (await with_all_sources(reader, fact)).quotes
+    if fact.shelf:
+        where = (Compare("episode_uuid", "=", episode_uuid), *_on_shelf(fact))
+        fact = with_shelved(fact, await reader.select(Select(ShelvedClaim, (fact.group_id,), where)))
+    return [(uuid, span) for uuid, span in fact.quotes if uuid == episode_uuid]
 
 
 async def with_all_sources(reader: Reader, fact: AnyFact) -> AnyFact:
@@ -131,6 +141,7 @@ class SupportedFacts:
 
     reader: Reader
     episode: Episode
+    known_at: Instant | None = None
 
     async def page(self, first: int, after: str | None = None) -> Page[Fact]:
         return await (await self._listing()).page(first, after)
@@ -140,6 +151,9 @@ class SupportedFacts:
 
     async def _listing(self) -> Listing[Fact]:
         groups, episodes = (self.episode.group_id,), (self.episode.uuid,)
+        if self.known_at is not None:
+            known = [fact.fact_uuid for fact in await supported_by(self.reader, groups, episodes, self.known_at)]
+            return Listing(self.reader, Select(Fact, groups, (In("uuid", known),)), known_at=self.known_at)
         query = Select(Fact, groups, (having(groups, Facet.SUPPORT, episodes),))
         if rows := await shelved_support(self.reader, groups, episodes):
             listing = [uuid for (uuid,) in await self.reader.store.project(query, ("uuid",))]

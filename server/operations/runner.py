@@ -98,7 +98,7 @@ class Runner:
         executor = self._schema.execution_context_class.build(
             self._schema._schema,
             document,
-            context_value=Context(self._loops, grant),
+            context_value=Context(self._loops, grant, self._limits.max_body_bytes),
             raw_variable_values=request.variables,
             operation_name=request.operation_name or None,
             is_awaitable=optimized_is_awaitable,  # type: ignore[arg-type]
