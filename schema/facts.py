@@ -9,11 +9,12 @@ from strawberry import ID, Parent, argument
 from memory.read import listings
 from memory.read.revisions import Revisions
 from memory.read.shelves import Sources, quotes_of, with_all_sources
-from schema.arguments import PAGE_SIZE, After, First
+from schema.arguments import PAGE_SIZE, After, First, OrderBy
 from schema.connections import Connection, Paged
 from schema.context import Info
 from schema.enums import DatePrecision, RevisionCause, ValueType
 from schema.fields import described, related
+from schema.filters import to_order
 from schema.interfaces import GraphEdge
 from schema.nodes import EntityNode, EpisodicNode
 from schema.scalars import JSON, DateTime
@@ -112,8 +113,10 @@ class EntityEdge(GraphEdge):
 
     @strawberry.field(graphql_type=Connection[EpisodicNode], description="The episodes that are its sources.")
     @staticmethod
-    def episodes(fact: Parent[AnyFact], info: Info, first: First = PAGE_SIZE, after: After = None) -> Paged:
-        return Paged(Sources(info.context.reader, fact), first, after)
+    def episodes(
+        fact: Parent[AnyFact], info: Info, first: First = PAGE_SIZE, after: After = None, order_by: OrderBy = None
+    ) -> Paged:
+        return Paged(Sources(info.context.reader, fact, to_order(order_by)), first, after)
 
     @strawberry.field(description="The words of its sources that said it.")
     @staticmethod

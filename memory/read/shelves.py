@@ -10,7 +10,7 @@ from memory.common.indexing import Facet, having
 from memory.common.limits import check_first
 from memory.common.shelves import shape_of, with_only, with_shelved
 from memory.read.history import standing_at, versions
-from memory.read.paging import Listing, Page
+from memory.read.paging import DEFAULT_ORDER, Listing, Order, Page
 from memory.read.reader import Reader
 from store.instants import Instant
 from store.query import Compare, Condition, In, Select
@@ -106,14 +106,19 @@ def by_owner(rows: Iterable[ShelvedClaim]) -> dict[str, list[ShelvedClaim]]:
 
 @dataclass(frozen=True, slots=True)
 class Sources:
-    """The episodes that support a fact. A page reads only its own part of the shelf."""
+    """The episodes that support a fact. In the default order, a page reads only its own part of the shelf."""
 
     reader: Reader
     fact: AnyFact
+    order: Order = DEFAULT_ORDER
 
     async def page(self, first: int, after: str | None = None) -> Page[Episode]:
         if not self.fact.shelf:
             return await self._among(self.fact.episode_uuids).page(first, after)
+        if self.order != DEFAULT_ORDER:
+            every = Select(ShelvedClaim, (self.fact.group_id,), (*_on_shelf(self.fact), SUPPORTS))
+            shelved = await self.reader.store.project(every, ("episode_uuid",))
+            return await self._among({uuid for (uuid,) in shelved if uuid}).page(first, after)
         start = None if after is None else await self._among(()).start(after)
         uuids: dict[str, None] = {}
         size, where = check_first(first) + 1, (*_on_shelf(self.fact), SUPPORTS)
@@ -132,7 +137,7 @@ class Sources:
         return len((await with_all_sources(self.reader, self.fact)).episode_uuids)
 
     def _among(self, uuids: Collection[str]) -> Listing[Episode]:
-        return Listing(self.reader, Select(Episode, (self.fact.group_id,), (In("uuid", uuids),)))
+        return Listing(self.reader, Select(Episode, (self.fact.group_id,), (In("uuid", uuids),)), self.order)
 
 
 @dataclass(frozen=True, slots=True)

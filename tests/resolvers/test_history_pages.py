@@ -1,4 +1,4 @@
-"""A fact's revisions from the newest, and an entity's mentions as they were known."""
+"""A fact's revisions and sources from the newest, and an entity's mentions as they were known."""
 
 import pytest
 
@@ -8,6 +8,9 @@ REVISIONS = """query($u: ID!, $known: DateTime, $newest: Boolean!, $first: Int!,
     entityEdge(uuid: $u, knownAt: $known) { revisions(newestFirst: $newest, first: $first, after: $after) {
         nodes { recordedAt cause confidence retracted validAtPrecision episode { uuid } }
         pageInfo { hasNextPage endCursor } } } }"""
+SOURCES = """query($u: ID!, $after: String) { entityEdge(uuid: $u) {
+    episodes(first: 3, after: $after, orderBy: {field: VALID_AT, descending: true}) {
+        nodes { content } pageInfo { endCursor } } } }"""
 MENTIONS = """query($known: DateTime, $after: String) { entity(groupId: "notes", name: "Tam") {
     mentionedIn(knownAt: $known, first: 2, after: $after, orderBy: {field: VALID_AT, descending: true}) {
         totalCount nodes { content } pageInfo { endCursor } } } }"""
@@ -51,3 +54,14 @@ async def test_mentions_leave_out_what_was_stored_later(api, memory):
     rest = await api.one(MENTIONS, known=known, after=page["pageInfo"]["endCursor"])
     assert rest["mentionedIn"]["nodes"] == [{"content": "2000"}]
     assert (await api.one(MENTIONS))["mentionedIn"]["totalCount"] == 30
+
+
+@pytest.mark.parametrize("count", [4, 40])
+async def test_a_facts_sources_can_be_listed_from_the_latest(api, memory, count):
+    (fact,) = await Scribe(memory).upsert(triple("Tam|sails on|Heron", "1990"))
+    years = [str(2000 + (7 * turn) % count) for turn in range(count)]
+    for year in years:
+        await Scribe(memory).note(year, year, triple("Tam|sails on|Heron", "1990"))
+    page = (await api.one(SOURCES, u=fact.uuid))["episodes"]
+    rest = (await api.one(SOURCES, u=fact.uuid, after=page["pageInfo"]["endCursor"]))["episodes"]
+    assert [node["content"] for node in page["nodes"] + rest["nodes"]] == sorted(years, reverse=True)[:6]
