@@ -23,6 +23,7 @@ from schema.passages import Passage, fields_of
 from schema.scalars import JSON, DateTime, Moment
 from schema.upserts import TripleInput, to_triples
 from store import jobs
+from store.instants import BEGINNING, FOREVER, Instant
 from store.jobs import Job, JobStatus, Step, StepKind
 from store.records import AnyFact, Entity, Episode, Fact
 
@@ -116,6 +117,12 @@ def to_question(given: AskInput) -> ask_run.Question:
     return ask_run.Question(given.group_ids, given.question, when, history, given.max_steps, given.speaker)
 
 
+@strawberry.type(description="A span of time that a question names.")
+class Period:
+    start: Instant | None = described("Its first instant; null if it has no beginning.", name="from")
+    end: Instant | None = described("The first instant after it; null if it has no end.", name="to")
+
+
 @strawberry.type(description="An answer. It cites only what a tool returned while the question was worked on.")
 class Answer:
     text: str = described("The answer in words.", name="finalAnswer")
@@ -129,6 +136,21 @@ class Answer:
         "The episodes that it cites, then the sources of its facts.", graphql_type=list[EpisodicNode]
     )
     usage: jobs.Usage = described("What it cost.", graphql_type=Usage)
+    speakers: list[Entity] = described(
+        "Who 'I' was: the entity of `speaker` in each group that has one.", graphql_type=list[EntityNode]
+    )
+
+    @strawberry.field(
+        description="The time that it answers for, if the question names one, which overrides `time.validAt`. "
+        "Null on a language model, whose steps show the times that it read."
+    )
+    @staticmethod
+    def period(answer: Parent[asking.Answer]) -> Period | None:
+        if (span := answer.period) is None:
+            return None
+        return Period(
+            start=None if span.start == BEGINNING else span.start, end=None if span.end == FOREVER else span.end
+        )
 
     @strawberry.field(
         description="Where in `episodes` it is said: the passages that it cites, then those of its facts."

@@ -1,11 +1,12 @@
 """Answers a question on the chosen engine, and checks what the answer cites."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import dataclass
 
 from memory.common.access import Grant
 from memory.common.errors import BadInput, LimitExceeded
+from memory.common.when import Span
 from memory.core import Memory
 from memory.embedding.passages import EpisodePassage
 from memory.loops.ask_run import AskRun, Basis, Conclusion, Outcome, Question
@@ -31,6 +32,9 @@ class Answer:
     passages: list[EpisodePassage]
     steps: list[Step]
     usage: Usage
+    # The time that the question itself names, if the engine knows it.
+    period: Span | None
+    speakers: Sequence[Entity]
 
 
 async def ask(
@@ -91,5 +95,16 @@ async def _with_checked_citations(run: AskRun, conclusion: Conclusion, engine: E
     else:
         basis = Basis.EXCERPTS if conclusion.only_quotes or (cited and not facts) else Basis.FACTS
     return Answer(
-        conclusion.text, outcome, basis, engine, entities, facts, episodes, passages, run.log.steps, run.usage
+        conclusion.text,
+        outcome,
+        basis,
+        engine,
+        entities,
+        facts,
+        episodes,
+        passages,
+        run.log.steps,
+        run.usage,
+        conclusion.period,
+        run.speakers,
     )

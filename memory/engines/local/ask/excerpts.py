@@ -128,7 +128,7 @@ async def quoted_answer(run: AskRun, question: str, linked: Collection[range]) -
     text = " ".join(filter(None, ("The closest that is recorded:", fact_sentences(run, facts), *quotes)))
     cited, passages = [fact.fact_uuid for fact in facts], [part for part, _ in matching]
     episodes = [part.episode.uuid for part in passages]
-    return Conclusion(text, facts=cited, episodes=episodes, only_quotes=True, passages=passages)
+    return Conclusion(text, facts=cited, episodes=episodes, only_quotes=True, passages=passages, period=window)
 
 
 def _once_each(matches: Iterable[_Match]) -> list[_Match]:

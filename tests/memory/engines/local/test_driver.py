@@ -31,6 +31,32 @@ async def test_relative_dates_count_from_when_it_was_said(api):
     ]
 
 
+@pytest.mark.any_store
+@pytest.mark.parametrize(
+    ("words", "period"),
+    [
+        ("Where does Dana Whitlock work?", None),
+        ("Where did Dana Whitlock work in 2022?", {"from": "2022-01-01T00:00:00Z", "to": "2023-01-01T00:00:00Z"}),
+        ("Where did Dana Whitlock work before 2022?", {"from": None, "to": "2022-01-01T00:00:00Z"}),
+        ("Where did Dana Whitlock work after 2022?", {"from": "2023-01-01T00:00:00Z", "to": None}),
+    ],
+)
+async def test_an_answer_gives_the_period_that_its_question_names(api, words, period):
+    await ingest(api, NOTE)
+    asked = question(words, time={"validAt": "2024"})
+    answer = await api.one("query($q: AskInput!) { ask(input: $q) { outcome period { from to } } }", q=asked)
+    assert answer == {"outcome": "ANSWERED", "period": period}
+
+
+@pytest.mark.any_store
+@pytest.mark.parametrize(("speaker", "found"), [("dana whitlock", ["Dana Whitlock"]), ("Ivo", []), (None, [])])
+async def test_an_answer_says_who_its_speaker_was(api, speaker, found):
+    await ingest(api, NOTE)
+    asked = question("Where do I work?", speaker=speaker)
+    answer = await api.one("query($q: AskInput!) { ask(input: $q) { speakers { name } } }", q=asked)
+    assert [entity["name"] for entity in answer["speakers"]] == found
+
+
 async def test_an_answer_never_draws_on_another_group(api):
     await api.upsert("north", ("Brinewick", "BASED_IN", "Tarn"))
     await api.upsert("south", ("Brinewick", "OWES", "Ninety Million"))
