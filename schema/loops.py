@@ -23,7 +23,7 @@ from schema.passages import Passage, fields_of
 from schema.scalars import JSON, DateTime, Moment
 from schema.upserts import TripleInput, to_triples
 from store import jobs
-from store.instants import BEGINNING, FOREVER, Instant
+from store.instants import BEGINNING, FOREVER
 from store.jobs import Job, JobStatus, Step, StepKind
 from store.records import AnyFact, Entity, Episode, Fact
 
@@ -119,8 +119,8 @@ def to_question(given: AskInput) -> ask_run.Question:
 
 @strawberry.type(description="A span of time that a question names.")
 class Period:
-    start: Instant | None = described("Its first instant; null if it has no beginning.", name="from")
-    end: Instant | None = described("The first instant after it; null if it has no end.", name="to")
+    start: DateTime | None = described("Its first instant; null if it has no beginning.", name="from")
+    end: DateTime | None = described("The first instant after it; null if it has no end.", name="to")
 
 
 @strawberry.type(description="An answer. It cites only what a tool returned while the question was worked on.")
@@ -148,9 +148,8 @@ class Answer:
     def period(answer: Parent[asking.Answer]) -> Period | None:
         if (span := answer.period) is None:
             return None
-        return Period(
-            start=None if span.start == BEGINNING else span.start, end=None if span.end == FOREVER else span.end
-        )
+        start, end = (None if at in (BEGINNING, FOREVER) else DateTime(at) for at in (span.start, span.end))
+        return Period(start=start, end=end)
 
     @strawberry.field(
         description="Where in `episodes` it is said: the passages that it cites, then those of its facts."
