@@ -1,4 +1,4 @@
-"""What concerns a group as a whole, and the server."""
+"""What concerns a group as a whole, the server and the caller."""
 
 from functools import partial
 from importlib.metadata import version
@@ -20,6 +20,8 @@ from schema.edits import CommunitiesPayload
 from schema.filters import to_entity_filter
 from schema.groups import Aggregate, Group, ServerInfo
 from schema.ontology import OntologyInput, to_ontology
+from schema.scalars import DateTime
+from schema.viewer import Viewer
 from store import bookkeeping
 from store.query import Select
 from store.records import Community
@@ -39,6 +41,17 @@ class Query:
             model=engine.model,
             embedding_model=memory.embeddings.model,
             max_body_bytes=min(info.context.max_body_bytes, GRAPHQL_MAX_INT),
+        )
+
+    @strawberry.field(description="What your key or token may do. With no credentials configured, that is everything.")
+    def viewer(self, info: Info) -> Viewer:
+        grant = info.context.require(Role.READ)
+        return Viewer(
+            name=grant.actor,
+            role=grant.role,
+            group_ids=None if grant.groups is None else sorted(grant.groups),
+            own_group_id=grant.own_group,
+            expires_at=None if grant.expires_at is None else DateTime(grant.expires_at),
         )
 
     @strawberry.field(graphql_type=Group | None, description="A group; null until something is written to it.")

@@ -1,5 +1,6 @@
 """Memory's enums as GraphQL enums. Import them from here."""
 
+from memory.common.access import Role
 from memory.common.attributes import Operator
 from memory.common.direction import Direction
 from memory.read.paging import OrderField
@@ -20,6 +21,7 @@ __all__ = [
     "OrderField",
     "PropertyKind",
     "RevisionCause",
+    "Role",
     "ValueType",
 ]
 
@@ -29,6 +31,13 @@ describe_enum(
     OUT="Facts that have it as their subject.",
     IN="Facts that have it as their object.",
     BOTH="Facts that have it at either end.",
+)
+describe_enum(
+    Role,
+    "What a credential may do in its groups.",
+    READ="It may run queries and subscriptions.",
+    WRITE="It may also run mutations.",
+    ADMIN="It may also delete a group.",
 )
 describe_enum(
     Engine,

@@ -65,9 +65,11 @@ class Authenticator:
             )
             standard = msgspec.convert(claims, _StandardClaims)
             check_required(claims, options)
+            role, groups = role_of(claims, options), groups_of(claims, options)
             return Grant(
-                role_of(claims, options),
-                _granted(groups_of(claims, options)),
+                role,
+                _granted(groups),
+                own_group=groups[0] if options.jwt_own_group else None,
                 actor=standard.sub,
                 credential_id=f"token:{_digest(standard.sub or token).hex()[:16]}",
                 expires_at=None if standard.exp is None else min((int(standard.exp) + leeway) * SECOND, LAST_INSTANT),

@@ -36,6 +36,7 @@ def role_of(claims: Claims, options: AccessOptions) -> Role:
 
 
 def groups_of(claims: Claims, options: AccessOptions) -> list[str]:
+    """The user's own group comes first, if the server makes one."""
     own = [_own_group(claims, options.jwt_own_group)] if options.jwt_own_group else []
     if own and not options.jwt_groups_claim:
         # A provider's own `groups`, such as a directory's, were not meant to share anyone's memory.

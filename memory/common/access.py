@@ -23,6 +23,8 @@ class Grant:
     # Tells credentials apart for rate limits, and is no secret.
     credential_id: str = ""
     expires_at: Instant | None = None
+    # The one of `groups` that the server made from a claim of the token.
+    own_group: str | None = None
 
     @property
     def is_admin_of_all(self) -> bool:

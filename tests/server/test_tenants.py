@@ -26,6 +26,7 @@ ARGUMENTS = {
     "Query": {
         "node": [f"id: ${name}_id" for name in GLOBAL_IDS],
         "serverInfo": [""],
+        "viewer": [""],
         "group": [GROUP],
         "groups": ["", "after: $groups_cursor"],
         "graphNodes": ["uuids: [$entity, $episode, $community, $saga, $merged]"],

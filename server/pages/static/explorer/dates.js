@@ -1,3 +1,4 @@
+// @ts-nocheck
 export const DAY = 86_400_000;
 
 const format = (options) => new Intl.DateTimeFormat("en-GB", { timeZone: "UTC", ...options });
@@ -43,7 +44,11 @@ export const byStart = (a, b) => sortable(a.validAt ?? "").localeCompare(sortabl
 
 /** In milliseconds: from a little before the first date of these facts to a little after the last, or now. */
 export function extent(facts, ...alsoShown) {
-  const dates = facts.flatMap((fact) => [fact.validAt, fact.invalidAt]).concat(alsoShown).filter(Boolean).map(Date.parse);
+  const dates = facts
+    .flatMap((fact) => [fact.validAt, fact.invalidAt])
+    .concat(alsoShown)
+    .filter(Boolean)
+    .map(Date.parse);
   const [first, last] = [Math.min(...dates, Date.now() - 30 * DAY), Math.max(...dates, Date.now())];
   const margin = (last - first) * 0.03;
   const from = Math.max(first - margin, Date.parse("0001-01-01"));

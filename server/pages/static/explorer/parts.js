@@ -1,12 +1,17 @@
+// @ts-nocheck
 import { dateText, extent, spanText } from "./dates.js";
 import { element, percent } from "./dom.js";
-import { reaching, scene } from "./scene.js";
-import { showEntity, showFact, view } from "./view.js";
+import { reaching, scene } from "./stage/scene.js";
+import { showEntity, showFact, view } from "./state.js";
 
 const QUOTED_CHARACTERS = 600;
 const LEAD_IN_CHARACTERS = 200;
 
-export const relationText = (name) => name.replace(/([a-z])([A-Z])/g, "$1 $2").replaceAll("_", " ").toLowerCase();
+export const relationText = (name) =>
+  name
+    .replace(/([a-z])([A-Z])/g, "$1 $2")
+    .replaceAll("_", " ")
+    .toLowerCase();
 
 export const section = (title, items) => items.length > 0 && [element("h3", {}, title), items];
 
@@ -42,7 +47,11 @@ export function quotation({ content, validAt, quotes = [] }) {
   const from = spans[0]?.end > QUOTED_CHARACTERS ? Math.max(spans[0].start - LEAD_IN_CHARACTERS, 0) : 0;
   const to = Math.min(from + QUOTED_CHARACTERS, points.length);
   let place = from;
-  const upTo = (end) => points.slice(place, (place = Math.max(place, Math.min(end, to)))).join("");
+  const upTo = (end) => {
+    const start = place;
+    place = Math.max(place, Math.min(end, to));
+    return points.slice(start, place).join("");
+  };
   const marked = (text) => text && element("mark", {}, text);
   const parts = [...spans.flatMap(({ start, end }) => [upTo(start), marked(upTo(end))]), upTo(to)];
   return element("blockquote", {}, from > 0 && "…", parts, to < points.length && "…", element("small", {}, `Said ${dateText(validAt)}`));

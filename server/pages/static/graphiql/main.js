@@ -1,3 +1,4 @@
+// @ts-nocheck
 const examples = await (await fetch(new URL("examples.graphql", import.meta.url))).text();
 
 // Each example starts at a comment that follows an empty line, and becomes a tab.

@@ -1,7 +1,8 @@
-import { byId, element, fill } from "./dom.js";
-import { relationText } from "./parts.js";
+// @ts-nocheck
+import { byId, element, fill } from "../dom.js";
+import { relationText } from "../parts.js";
+import { show, showEntity, showFact, view } from "../state.js";
 import { factOfValue, reaching, scene } from "./scene.js";
-import { show, showEntity, showFact, view } from "./view.js";
 
 const LABEL_COLOURS = ["#3b82c4", "#2a9d7c", "#d9695f", "#9368cf", "#c9a227", "#d168a4", "#3aa6b9", "#7f9c3c"];
 const UNLABELLED = "#8c93a3";
@@ -24,18 +25,49 @@ function styles() {
   const labelWidth = (node) => Math.min(Math.max(ruler.measureText(node.data("name")).width, 12), WIDEST_LABEL);
   const rules = {
     node: {
-      ...text, label: "data(name)", color: ink, "font-size": 14, "font-weight": 600, "text-valign": "bottom", "text-margin-y": 5,
-      "text-outline-width": 3, "border-width": 3, "border-color": page, "transition-property": "opacity", "transition-duration": "0.2s",
+      ...text,
+      label: "data(name)",
+      color: ink,
+      "font-size": 14,
+      "font-weight": 600,
+      "text-valign": "bottom",
+      "text-margin-y": 5,
+      "text-outline-width": 3,
+      "border-width": 3,
+      "border-color": page,
+      "transition-property": "opacity",
+      "transition-duration": "0.2s",
     },
     "node[!isValue]": { width: "data(size)", height: "data(size)", "background-color": "data(colour)" },
     edge: {
-      ...text, label: "data(name)", color: soft, "font-size": 11, "text-rotation": "autorotate", "text-outline-width": 3,
-      "min-zoomed-font-size": 6, width: 1.8, "curve-style": "bezier", "control-point-step-size": 34, "line-color": edge,
-      "target-arrow-shape": "triangle", "target-arrow-color": edge, "arrow-scale": 0.9,
+      ...text,
+      label: "data(name)",
+      color: soft,
+      "font-size": 11,
+      "text-rotation": "autorotate",
+      "text-outline-width": 3,
+      "min-zoomed-font-size": 6,
+      width: 1.8,
+      "curve-style": "bezier",
+      "control-point-step-size": 34,
+      "line-color": edge,
+      "target-arrow-shape": "triangle",
+      "target-arrow-color": edge,
+      "arrow-scale": 0.9,
     },
     "node[?isValue]": {
-      shape: "round-rectangle", width: labelWidth, height: 12, padding: 6, "font-size": 12, "font-weight": 400, "text-valign": "center",
-      "text-margin-y": 0, "text-outline-width": 0, "background-color": card, "border-width": 1, "border-color": edge,
+      shape: "round-rectangle",
+      width: labelWidth,
+      height: 12,
+      padding: 6,
+      "font-size": 12,
+      "font-weight": 400,
+      "text-valign": "center",
+      "text-margin-y": 0,
+      "text-outline-width": 0,
+      "background-color": card,
+      "border-width": 1,
+      "border-color": edge,
     },
     "node.idle": { opacity: 0.35 },
     "edge.idle": { label: "", width: 1.2, "line-style": "dashed", "line-color": ghost, "target-arrow-color": ghost },
@@ -49,7 +81,10 @@ function styles() {
 }
 
 function colourOf(label) {
-  const place = scene.group.labels.map(({ name }) => name).sort().indexOf(label);
+  const place = scene.group.labels
+    .map(({ name }) => name)
+    .sort()
+    .indexOf(label);
   return place < 0 ? UNLABELLED : LABEL_COLOURS[place % LABEL_COLOURS.length];
 }
 
@@ -86,21 +121,31 @@ export function drawGraph() {
 /** Nodes that are on the stage already move little, so that the eye can follow them. */
 function arrange(placed) {
   const fresh = placed.length * 2 < cy.nodes().length;
-  cy.nodes().not(placed).forEach((node, index) => {
-    const { x, y } = node.neighborhood().intersection(placed).position() ?? { x: 0, y: 0 };
-    node.position({ x: x + 90 * Math.cos(index + 1), y: y + 90 * Math.sin(index + 1) });
-  });
+  cy.nodes()
+    .not(placed)
+    .forEach((node, index) => {
+      const { x, y } = node.neighborhood().intersection(placed).position() ?? { x: 0, y: 0 };
+      node.position({ x: x + 90 * Math.cos(index + 1), y: y + 90 * Math.sin(index + 1) });
+    });
   cy.layout({
-    name: "fcose", quality: "proof", randomize: fresh, animate: !fresh && !still.matches, animationDuration: 350,
-    nodeDimensionsIncludeLabels: true, idealEdgeLength: 115, nodeRepulsion: 30_000, padding: PADDING,
+    name: "fcose",
+    quality: "proof",
+    randomize: fresh,
+    animate: !fresh && !still.matches,
+    animationDuration: 350,
+    nodeDimensionsIncludeLabels: true,
+    idealEdgeLength: 115,
+    nodeRepulsion: 30_000,
+    padding: PADDING,
   }).run();
 }
 
 function drawLegend() {
   const labels = new Set([...scene.entities.values()].map((entity) => entity.labels[0]).filter(Boolean));
-  const dots = [...labels].sort().slice(0, LABEL_COLOURS.length).map((label) =>
-    element("li", {}, element("span", { className: "dot", style: { color: colourOf(label) } }), label),
-  );
+  const dots = [...labels]
+    .sort()
+    .slice(0, LABEL_COLOURS.length)
+    .map((label) => element("li", {}, element("span", { className: "dot", style: { color: colourOf(label) } }), label));
   const dashed = scene.facts.size > scene.holding.size;
   const box = scene.values.size > 0 && element("li", {}, element("span", { className: "box" }), "value");
   fill(byId("legend"), dots, box, dashed && element("li", {}, element("span", { className: "dashes" }), "not true at this time"));

@@ -1,9 +1,11 @@
-import { subscribe } from "./api.js";
-import { byId, element, errorBox, fill } from "./dom.js";
-import { entityChip, factRows, quotation, section } from "./parts.js";
-import { FACT, opened, scene } from "./scene.js";
+// @ts-nocheck
+import { subscribe } from "../api.js";
+import { byId, element, errorBox, fill } from "../dom.js";
+import { entityChip, factRows, quotation, section } from "../parts.js";
+import { FACT } from "../records.js";
+import { opened, scene } from "../stage/scene.js";
+import { show, timeFilter, view, whenCleared } from "../state.js";
 import { STEP, StepList } from "./steps.js";
-import { show, timeFilter, view, whenChanged } from "./view.js";
 
 const ASK = `
   subscription Ask($input: AskInput!) {
@@ -46,13 +48,17 @@ byId("ask-form").onsubmit = (event) => {
   // With no time given, the question's own words decide it.
   const time = view.validAt || view.knownAt ? timeFilter() : null;
   const input = { groupIds: [view.group ?? ""], question: byId("question").value, time };
-  stop = subscribe(ASK, { input }, {
-    next: ({ ask }) => {
-      if (ask.__typename === "Answer") showAnswer(ask, steps);
-      else if (ask.__typename === "TextDelta") steps.addText(ask);
-      else steps.add(ask);
+  stop = subscribe(
+    ASK,
+    { input },
+    {
+      next: ({ ask }) => {
+        if (ask.__typename === "Answer") showAnswer(ask, steps);
+        else if (ask.__typename === "TextDelta") steps.addText(ask);
+        else steps.add(ask);
+      },
+      error: (error) => fill(verdict, errorBox(error)),
     },
-    error: (error) => fill(verdict, errorBox(error)),
-  });
+  );
 };
-whenChanged(["group"], clear);
+whenCleared(clear);

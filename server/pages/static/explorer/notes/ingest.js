@@ -1,9 +1,11 @@
-import { request, subscribe } from "./api.js";
-import { byId, element, errorBox, fill } from "./dom.js";
-import { factRows, section } from "./parts.js";
-import { FACT, opened, scene } from "./scene.js";
-import { STEP, StepList } from "./steps.js";
-import { show, showGroup, view, whenChanged } from "./view.js";
+// @ts-nocheck
+import { request, subscribe } from "../api.js";
+import { STEP, StepList } from "../ask/steps.js";
+import { byId, element, errorBox, fill } from "../dom.js";
+import { factRows, section } from "../parts.js";
+import { FACT } from "../records.js";
+import { opened, scene } from "../stage/scene.js";
+import { show, showGroup, view, whenChanged } from "../state.js";
 
 const INGEST = `
   mutation Ingest($group: String!, $episode: EpisodeInput!) {
@@ -20,13 +22,20 @@ const PROGRESS = `
     }
   } ${FACT}`;
 
-const [form, content, group, report] = ["ingest-form", "content", "ingest-group", "job"].map(byId);
+const [form, content, group, report] = ["ingest-form", "content", "ingest-group", "job"].map((id) => byId(id));
 const fail = (error) => fill(report, errorBox(error));
 let stop = () => {};
 
 function showJob({ summary, error, edges, invalidated }, steps) {
   if (error) return fail({ message: `The text is stored, but no facts were taken from it. ${error.message}` });
-  const parts = [element("p", {}, summary ?? "Stored."), section("Facts", factRows(edges)), section("Ended", factRows(invalidated, () => false))];
+  const parts = [
+    element("p", {}, summary ?? "Stored."),
+    section("Facts", factRows(edges)),
+    section(
+      "Ended",
+      factRows(invalidated, () => false),
+    ),
+  ];
   fill(report, element("div", { className: "verdict" }, parts));
   steps.rest(edges.flatMap((fact) => [fact.uuid, fact.source.uuid, fact.target.uuid]));
   if (!scene.whole) show(opened(...new Set(edges.map((fact) => fact.source.uuid))));
@@ -34,7 +43,10 @@ function showJob({ summary, error, edges, invalidated }, steps) {
 
 function showDelay({ reason, nextAttemptAt }) {
   const next = new Date(nextAttemptAt).toLocaleTimeString();
-  fill(report, element("p", { className: "hint" }, `The text is stored, and waits to be read. ${reason.message} The next attempt is at ${next}.`));
+  fill(
+    report,
+    element("p", { className: "hint" }, `The text is stored, and waits to be read. ${reason.message} The next attempt is at ${next}.`),
+  );
 }
 
 async function send() {
@@ -44,10 +56,14 @@ async function send() {
   if (group.value !== view.group) showGroup(group.value);
   const steps = new StepList(byId("ingest-steps"));
   const handlers = { ReasoningStep: (step) => steps.add(step), JobDelay: showDelay, IngestJob: (job) => showJob(job, steps) };
-  stop = subscribe(PROGRESS, { uuid: ingest.jobs[0].uuid }, {
-    next: ({ ingestProgress: event }) => handlers[event.__typename](event),
-    error: fail,
-  });
+  stop = subscribe(
+    PROGRESS,
+    { uuid: ingest.jobs[0].uuid },
+    {
+      next: ({ ingestProgress: event }) => handlers[event.__typename](event),
+      error: fail,
+    },
+  );
 }
 
 form.onsubmit = async (event) => {

@@ -1,19 +1,30 @@
-import { request } from "./api.js";
-import { byStart } from "./dates.js";
-import { timeFilter, view } from "./view.js";
+// @ts-nocheck
+import { request } from "../api.js";
+import { byStart } from "../dates.js";
+import { FACT } from "../records.js";
+import { timeFilter, view } from "../state.js";
+
+const emptyScene = () => ({
+  /** @type {{groupId: string, entityCount: number, entityEdgeCount: number, episodeCount: number} | null} */
+  group: null,
+  whole: false,
+  /** @type {Map<string, import("../records.js").Entity>} */
+  entities: new Map(),
+  values: new Map(),
+  /** @type {Map<string, import("../records.js").Fact>} */
+  facts: new Map(),
+  holding: new Set(),
+  ever: [],
+  recorded: [],
+});
 
 /** What is on the stage: facts of all time, and which of them hold at the sliders' times. */
-export const scene = { group: null, entities: new Map(), values: new Map(), facts: new Map(), holding: new Set(), recorded: [], hidden: 0 };
+export const scene = emptyScene();
+export const clearScene = () => Object.assign(scene, emptyScene());
 
 const WHOLE_GROUP_FACTS = 120;
 const FACTS_AN_ENTITY = 30;
 const MOST_OPEN = 25;
-
-export const FACT = `
-  fragment Fact on EntityEdge {
-    uuid name fact validAt invalidAt statedInvalidAt validAtPrecision invalidAtPrecision retracted
-    source { uuid name labels } target { uuid name labels isValue }
-  }`;
 
 const GROUP = `
   query Group($group: String!) {

@@ -1,9 +1,11 @@
-import { request } from "./api.js";
-import { byStart, momentText, spanText } from "./dates.js";
-import { byId, coalesced, counted, element, errorBox, fill } from "./dom.js";
-import { attributeList, entityChip, factRows, goToFact, quotation, relationText, section } from "./parts.js";
-import { FACT, scene } from "./scene.js";
-import { show, timeFilter, view } from "./view.js";
+// @ts-nocheck
+import { request } from "../api.js";
+import { byStart, momentText, spanText } from "../dates.js";
+import { byId, element, errorBox, fill } from "../dom.js";
+import { attributeList, entityChip, factRows, goToFact, quotation, relationText, section } from "../parts.js";
+import { FACT } from "../records.js";
+import { overview } from "../stage/overview.js";
+import { coalesced, show, timeFilter, view, whenChanged, whenCleared, whenDataChanged } from "../state.js";
 
 const panel = byId("details");
 
@@ -48,19 +50,10 @@ const TIMELINE = `
 const chips = (...items) => element("div", { className: "chips" }, items);
 const chip = (text, className = "") => element("span", { className: `chip ${className}` }, text);
 const partText = (shown, total) => (total > shown ? ` (${shown} of ${total.toLocaleString("en")})` : "");
-const among = (...connections) => (fact) => connections.some(({ nodes }) => nodes.some(({ uuid }) => uuid === fact.uuid));
-
-function overview() {
-  if (!scene.group) return element("p", { className: "hint" }, "Entities and facts show here once there are some.");
-  const { groupId, entityCount, entityEdgeCount, episodeCount } = scene.group;
-  const holding = [...scene.holding].map((uuid) => scene.facts.get(uuid)).sort((a, b) => a.fact.localeCompare(b.fact));
-  const totals = [counted(entityCount, "entity", "entities"), counted(entityEdgeCount, "fact"), counted(episodeCount, "episode")];
-  return [
-    element("h2", {}, groupId || "Default group"),
-    element("p", { className: "hint" }, `${totals.join(" · ")}. Choose a node or a fact to see its history.`),
-    section("True at this time", factRows(holding)),
-  ];
-}
+const among =
+  (...connections) =>
+  (fact) =>
+    connections.some(({ nodes }) => nodes.some(({ uuid }) => uuid === fact.uuid));
 
 async function entityDetails(uuid) {
   const { entityNode: entity } = await request(ENTITY, { uuid, time: timeFilter(), knownAt: view.knownAt });
@@ -74,7 +67,10 @@ async function entityDetails(uuid) {
   const alone = element("button", { className: "chip", onclick: () => show({ alone: "1", open: [entity.uuid] }) }, "Show only this");
   return [
     element("h2", {}, entity.name),
-    chips(entity.labels.map((label) => chip(label)), alone),
+    chips(
+      entity.labels.map((label) => chip(label)),
+      alone,
+    ),
     entity.aliases.length > 0 && element("p", { className: "hint" }, `Also called ${entity.aliases.join(", ")}`),
     entity.summary && element("p", {}, entity.summary),
     section("Attributes", attributeList(entity.attributes)),
@@ -106,7 +102,10 @@ async function factDetails(uuid) {
   const filter = { sourceNodeUuid: source, relations: [fact.name] };
   const { ever, holding, between } = await request(TIMELINE, { group, filter, source, target, knownAt, time: timeFilter() });
   const holds = among(holding, between);
-  const sources = fact.episodes.nodes.map((episode) => ({ ...episode, quotes: fact.quotes.filter((quote) => quote.episode.uuid === episode.uuid) }));
+  const sources = fact.episodes.nodes.map((episode) => ({
+    ...episode,
+    quotes: fact.quotes.filter((quote) => quote.episode.uuid === episode.uuid),
+  }));
   const revisions = fact.revisions.nodes.map((revision) => revisionItem(withPrecisionOf(fact, revision)));
   return [
     element("h2", {}, fact.fact),
@@ -143,12 +142,16 @@ function revisionItem({ cause, recordedAt, actor, reason, causedBy, ...dates }) 
   );
 }
 
-export const drawDetails = coalesced(async () => {
+const drawDetails = coalesced(async () => {
   const { entity, fact } = view;
   const back = element("button", { className: "back", onclick: () => show({ entity: null, fact: null }) }, "← All facts");
   const chosen = entity ? entityDetails(entity) : fact && factDetails(fact);
-  const content = chosen ? [back, await chosen.catch(errorBox)] : overview();
+  const content = chosen ? [back, await chosen.catch(errorBox)] : overview;
   // The button that had the focus is about to go, and a keyboard user would be sent back to the top of the page.
   if (panel.contains(document.activeElement)) panel.focus();
   fill(panel, content);
 });
+
+whenCleared(() => fill(panel));
+whenDataChanged(drawDetails);
+whenChanged(["entity", "fact", "validAt", "knownAt"], drawDetails);

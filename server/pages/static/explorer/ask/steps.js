@@ -1,5 +1,6 @@
-import { element, fill } from "./dom.js";
-import { lightUp } from "./graph.js";
+// @ts-nocheck
+import { element, fill } from "../dom.js";
+import { lightUp } from "../stage/graph.js";
 
 export const STEP = "... on ReasoningStep { index kind text tool nodeUuids edgeUuids elapsedMs }";
 
@@ -19,7 +20,8 @@ export class StepList {
 
   /** What stays lit while no step is pointed at. */
   rest(uuids) {
-    lightUp((this.#resting = uuids));
+    this.#resting = uuids;
+    lightUp(uuids);
   }
 
   addText({ index, text }) {

@@ -1,11 +1,12 @@
-import { DAY, dayOf, extent, momentText, sortable } from "./dates.js";
-import { byId, element, fill, percent } from "./dom.js";
+// @ts-nocheck
+import { DAY, dayOf, extent, momentText, sortable } from "../dates.js";
+import { byId, element, fill, percent } from "../dom.js";
+import { show, view } from "../state.js";
 import { scene } from "./scene.js";
-import { show, view } from "./view.js";
 
 const YEAR_LABELS = 8;
 const KEY_STEPS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1 };
-const [validAt, validDate, knownAt] = ["valid-at", "valid-date", "known-at"].map(byId);
+const [validAt, validDate, knownAt] = ["valid-at", "valid-date", "known-at"].map((id) => byId(id));
 const mark = (tag, share, text) => element(tag, { style: { left: percent(share) } }, text);
 
 // The moments at which the server learned something, and so the only ones worth stopping at.
@@ -17,13 +18,20 @@ export function drawClocks() {
   const { from, to, share } = extent(facts, document.activeElement === validAt ? null : view.validAt);
   const dates = new Set(facts.flatMap((fact) => [fact.validAt, fact.invalidAt]).filter(Boolean));
   const ticks = [...dates].map((date) => mark("i", share(Date.parse(date))));
-  fill(byId("valid-marks"), ticks, years(from, to).map(([year, time]) => mark("span", share(time), String(year))));
+  fill(
+    byId("valid-marks"),
+    ticks,
+    years(from, to).map(([year, time]) => mark("span", share(time), String(year))),
+  );
   Object.assign(validAt, { min: Math.ceil(from / DAY), max: Math.floor(to / DAY) });
 
   const recorded = scene.recorded.toSorted((a, b) => (sortable(a) < sortable(b) ? -1 : 1));
   stops = recorded.length ? [new Date(Date.parse(recorded[0]) - 1).toISOString(), ...recorded.slice(0, -1), null] : [null];
   knownAt.max = stops.length - 1;
-  fill(byId("known-marks"), stops.map((_, place) => mark("i", place / Math.max(stops.length - 1, 1))));
+  fill(
+    byId("known-marks"),
+    stops.map((_, place) => mark("i", place / Math.max(stops.length - 1, 1))),
+  );
   moveThumbs();
 }
 

@@ -1,11 +1,13 @@
-import { request } from "./api.js";
-import { spanText } from "./dates.js";
-import { byId, coalesced, element, fill } from "./dom.js";
-import { goToFact } from "./parts.js";
-import { FACT, reaching } from "./scene.js";
-import { showEntity, view } from "./view.js";
+// @ts-nocheck
+import { request } from "../api.js";
+import { spanText } from "../dates.js";
+import { byId, element, fill } from "../dom.js";
+import { goToFact } from "../parts.js";
+import { FACT } from "../records.js";
+import { reaching } from "../stage/scene.js";
+import { coalesced, showEntity, view } from "../state.js";
 
-const [input, list] = ["search", "hits"].map(byId);
+const [input, list] = ["search", "hits"].map((id) => byId(id));
 
 const FIND = `
   query Find($group: String!, $query: String!, $knownAt: DateTime) {
@@ -27,7 +29,9 @@ function option(text, note, choose) {
 async function hits(query) {
   const found = await request(FIND, { group: view.group, query, knownAt: view.knownAt });
   const options = [
-    ...found.searchEntities.map(({ node }) => option(node.name, node.labels[0] ?? "Entity", () => showEntity(node.uuid, reaching(node.uuid)))),
+    ...found.searchEntities.map(({ node }) =>
+      option(node.name, node.labels[0] ?? "Entity", () => showEntity(node.uuid, reaching(node.uuid))),
+    ),
     ...found.search.edges.map(({ node }) => option(node.fact, spanText(node), () => goToFact(node))),
   ];
   return options.length ? options : [element("li", {}, "Nothing matches.")];
@@ -43,7 +47,7 @@ function open(items) {
 function activate(place) {
   const options = [...list.querySelectorAll("[role=option]")];
   const active = options.at(place % options.length);
-  options.forEach((item, index) => Object.assign(item, { id: `hit-${index}`, ariaSelected: String(item === active) }));
+  for (const [index, item] of options.entries()) Object.assign(item, { id: `hit-${index}`, ariaSelected: String(item === active) });
   input.setAttribute("aria-activedescendant", active?.id ?? "");
 }
 
