@@ -35,6 +35,8 @@ _FIELDS = {
     "--at": "validAt",
 }
 _FLAG = re.compile(rf"(?<!\S)({'|'.join(_FIELDS)})\b")
+# A file of no known format is tried as a table last, and the advice for tables is of no use to a client.
+_TABLE_FLAG = re.compile(r"(?<!\S)--(column|entity-column|no-header|relation)\b")
 
 
 async def read_upload(name: str, data: bytes, options: ReadOptions, limits: Limits) -> ParsedFiles:
@@ -64,20 +66,29 @@ def _read(name: str, data: bytes, options: ReadOptions, limits: Limits) -> Parse
     try:
         gatherer.add(name, data)
     except BadInput as error:
-        raise BadInput(_with_fields(error.message)) from None
+        raise BadInput(_for_client(name, error.message)) from None
     contents = gatherer.contents
     if contents.triples or contents.entities or contents.locales or contents.node_lists:
         raise BadInput(
             f"{name}: It holds a table or a graph, not a document or a chat. Use upsertTriples, or `everwas import`."
         )
     for problem in contents.problems:
-        raise (LimitExceeded if isinstance(problem.error, LimitExceeded) else BadInput)(_with_fields(str(problem)))
+        raise (LimitExceeded if isinstance(problem.error, LimitExceeded) else BadInput)(_for_client(name, str(problem)))
     if len(contents.episodes) > limits.max_batch_items:
         raise LimitExceeded(
             f"{name}: It gives {len(contents.episodes):,} episodes, and the limit is {limits.max_batch_items:,}. "
             "Use `everwas import`, which has none."
         )
     return ParsedFiles(episodes=contents.episodes, notes=list(map(_with_fields, contents.notes)))
+
+
+def _for_client(name: str, refusal: str) -> str:
+    if not _TABLE_FLAG.search(refusal):
+        return _with_fields(refusal)
+    return (
+        f"{name}: It is not a document or a chat of a known format, or holds a file that is not. "
+        "Give plain text a name that ends in .md. For a table, use `everwas import`."
+    )
 
 
 def _with_fields(message: str) -> str:

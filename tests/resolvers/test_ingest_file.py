@@ -67,6 +67,8 @@ async def test_a_chat_gives_a_job_for_each_message(send):
         ("a.pdf", b"", {}, "empty"),
         ("a.pdf", b"", {"base64": "data:application/pdf;base64,AAAA"}, "not Base64"),
         ("a.csv", b"subject,relation,object\na,b,c", {}, "Use upsertTriples"),
+        ("a.log", b"Tam lives in Oslo.", {}, "a.log: It is not a document or a chat of a known format"),
+        ("a.json", b'{"a": 1}', {}, "a.json: It is not a document or a chat of a known format"),
         ("a.png", b"\x89PNG\r\n\x1a\n\0\xff", {}, "a.png"),
         ("a.txt", "Zoë".encode("cp1252"), {}, "as in encoding: cp1252"),
         ("a.json", CHAT, {"externalId": "chat"}, "Leave out externalId"),
