@@ -1,11 +1,8 @@
 // @ts-nocheck
-import { dateText, extent, spanText } from "./dates.js";
+import { extent, spanText } from "./dates.js";
 import { element, percent } from "./dom.js";
 import { reaching, scene } from "./stage/scene.js";
 import { showEntity, showFact, view } from "./state.js";
-
-const QUOTED_CHARACTERS = 600;
-const LEAD_IN_CHARACTERS = 200;
 
 export const relationText = (name) =>
   name
@@ -37,24 +34,6 @@ export function factRows(facts, holds = () => true) {
       element("span", { className: "span" }, bar, element("i", { style: { left: tick } })),
     );
   });
-}
-
-/** An episode's text, with the `quotes` that it has marked. A long one is cut to the part around the first of them. */
-export function quotation({ content, validAt, quotes = [] }) {
-  // A quote's offsets count code points, and a string's do not.
-  const points = [...content];
-  const spans = quotes.toSorted((a, b) => a.start - b.start);
-  const from = spans[0]?.end > QUOTED_CHARACTERS ? Math.max(spans[0].start - LEAD_IN_CHARACTERS, 0) : 0;
-  const to = Math.min(from + QUOTED_CHARACTERS, points.length);
-  let place = from;
-  const upTo = (end) => {
-    const start = place;
-    place = Math.max(place, Math.min(end, to));
-    return points.slice(start, place).join("");
-  };
-  const marked = (text) => text && element("mark", {}, text);
-  const parts = [...spans.flatMap(({ start, end }) => [upTo(start), marked(upTo(end))]), upTo(to)];
-  return element("blockquote", {}, from > 0 && "…", parts, to < points.length && "…", element("small", {}, `Said ${dateText(validAt)}`));
 }
 
 export function attributeList(attributes) {

@@ -1,7 +1,8 @@
 // @ts-nocheck
 import { subscribe } from "../api.js";
 import { byId, element, errorBox, fill } from "../dom.js";
-import { entityChip, factRows, quotation, section } from "../parts.js";
+import { quotation } from "../notes/quotation.js";
+import { entityChip, factRows, section } from "../parts.js";
 import { FACT } from "../records.js";
 import { opened, scene } from "../stage/scene.js";
 import { show, timeFilter, view, whenCleared } from "../state.js";
@@ -13,7 +14,7 @@ const ASK = `
       __typename
       ${STEP}
       ... on TextDelta { index text }
-      ... on Answer { finalAnswer outcome engine entities { uuid name isValue } edges { ...Fact } episodes { content validAt } }
+      ... on Answer { finalAnswer outcome engine entities { uuid name isValue } edges { ...Fact } episodes { uuid content validAt } }
     }
   } ${FACT}`;
 

@@ -2,7 +2,8 @@
 import { request } from "../api.js";
 import { byStart, momentText, spanText } from "../dates.js";
 import { byId, element, errorBox, fill } from "../dom.js";
-import { attributeList, entityChip, factRows, goToFact, quotation, relationText, section } from "../parts.js";
+import { quotation } from "../notes/quotation.js";
+import { attributeList, entityChip, factRows, goToFact, relationText, section } from "../parts.js";
 import { FACT } from "../records.js";
 import { overview } from "../stage/overview.js";
 import { coalesced, show, timeFilter, view, whenChanged, whenCleared, whenDataChanged } from "../state.js";
@@ -24,7 +25,7 @@ const ENTITY = `
       ever: edges(filter: {isValue: false}, time: {allTime: true, knownAt: $knownAt}, first: 60, orderBy: {field: VALID_AT}) {
         nodes { ...Fact }
       }
-      mentionedIn(first: 5, orderBy: {field: VALID_AT, descending: true}) { nodes { content validAt } }
+      mentionedIn(first: 5, orderBy: {field: VALID_AT, descending: true}) { nodes { uuid content validAt } }
     }
   } ${FACT}`;
 
@@ -104,6 +105,7 @@ async function factDetails(uuid) {
   const holds = among(holding, between);
   const sources = fact.episodes.nodes.map((episode) => ({
     ...episode,
+    about: fact,
     quotes: fact.quotes.filter((quote) => quote.episode.uuid === episode.uuid),
   }));
   const revisions = fact.revisions.nodes.map((revision) => revisionItem(withPrecisionOf(fact, revision)));
