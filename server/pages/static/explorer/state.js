@@ -29,7 +29,8 @@
  * @property {string | null} expiresAt
  */
 
-const STORED_KEY = "everwas-key";
+import { storedKey, storeKey } from "./key.js";
+
 const SINGLE = /** @type {const} */ (["group", "validAt", "knownAt", "entity", "fact", "note", "tab", "alone"]);
 const NOTHING_CHOSEN = { validAt: null, knownAt: null, entity: null, fact: null, note: null, alone: null, open: [] };
 
@@ -40,7 +41,7 @@ const listenerTo = (/** @type {string} */ name) => (/** @type {() => unknown} */
 
 let ending = new AbortController();
 const current = { signal: ending.signal, isReady: false };
-const signedIn = { key: sessionStorage.getItem(STORED_KEY) ?? "", viewer: /** @type {Viewer | null} */ (null) };
+const signedIn = { key: storedKey(), viewer: /** @type {Viewer | null} */ (null) };
 
 /** @type {Readonly<View>} */
 export const view = readUrl();
@@ -71,7 +72,7 @@ export function dataChanged() {
 
 /** Ends the scope and forgets the viewer, as when another key is entered or this one is refused. @param {string} key */
 export function resetSession(key = session.key) {
-  sessionStorage.setItem(STORED_KEY, key);
+  storeKey(key);
   Object.assign(signedIn, { key, viewer: null });
   endScope();
   emit("viewer");
