@@ -5,10 +5,12 @@ from strawberry import Parent
 
 from memory.changes import change_cursor
 from memory.read import counts
+from schema.arguments import First
 from schema.context import Info
 from schema.enums import Engine
 from schema.fields import described
 from schema.interfaces import Node
+from schema.nodes import EntityNode
 from schema.ontology import Ontology
 from store import bookkeeping
 from store.records import Entity, Episode, Fact
@@ -18,6 +20,14 @@ from store.records import Entity, Episode, Fact
 class NameCount:
     name: str = described("The label or relation.")
     records: int = described("How many entities or facts have it.", name="count")
+
+
+@strawberry.type(description="An entity, with how many facts it is part of.")
+class ConnectedEntity:
+    entity: EntityNode = described("The entity.")
+    facts: int = described(
+        "How many facts start at it, plus how many end at it, ended and retracted ones included.", name="factCount"
+    )
 
 
 @strawberry.type(description="Figures about entities. All but `count` are null when there is no number to use.")
@@ -73,6 +83,14 @@ class Group(Node):
     @staticmethod
     async def relations(group: Parent[bookkeeping.Group], info: Info) -> list[counts.NameCount]:
         return await counts.relations(info.context.reader, group.group_id)
+
+    @strawberry.field(
+        graphql_type=list[ConnectedEntity],
+        description="The entities with the most facts, in that order. It counts through all of the group's facts.",
+    )
+    @staticmethod
+    async def best_connected(group: Parent[bookkeeping.Group], info: Info, first: First = 10) -> list[counts.Connected]:
+        return await counts.best_connected(info.context.reader, group.group_id, first)
 
 
 @strawberry.type(description="What this server runs on.")

@@ -2,13 +2,16 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
+from heapq import nsmallest
 from math import fsum
 from typing import NamedTuple
 
 from memory.common.attributes import is_number
 from memory.common.errors import LimitExceeded, quoted
+from memory.common.limits import check_first
 from memory.common.names import distinct, fold
+from memory.common.values import is_stand_in
 from memory.read import listings
 from memory.read.filters import EntityFilter
 from memory.read.paging import DEFAULT_ORDER
@@ -20,6 +23,11 @@ from store.records import Entity, Fact, Record
 class NameCount(NamedTuple):
     name: str
     records: int
+
+
+class Connected(NamedTuple):
+    entity: Entity
+    facts: int
 
 
 class Aggregate(NamedTuple):
@@ -53,6 +61,15 @@ async def relations(reader: Reader, group_id: str) -> list[NameCount]:
     return _commonest_first({fact.name: counts[fact.name_key] for found in samples for fact in found})
 
 
+async def best_connected(reader: Reader, group_id: str, first: int) -> list[Connected]:
+    """Gives the entities that are an end of the most facts. A fact from an entity to itself counts twice."""
+    check_first(first)
+    facts = Select(Fact, (group_id,))
+    ends = await asyncio.gather(reader.store.tally(facts, "source"), reader.store.tally(facts, "target"))
+    counts = await asyncio.to_thread(_most_named, ends, first)
+    return [Connected(entity, counts[entity.uuid]) for entity in await reader.many(Entity, list(counts))]
+
+
 async def aggregate(
     reader: Reader, group_ids: Collection[str], wanted: EntityFilter, attribute: str | None
 ) -> Aggregate:
@@ -69,6 +86,14 @@ async def aggregate(
     if not numbers:
         return Aggregate(len(values))
     return Aggregate(len(values), total, total / len(numbers), min(numbers), max(numbers))
+
+
+def _most_named(tallies: Iterable[Mapping[str, int]], first: int) -> dict[str, int]:
+    counts: Counter[str] = Counter()
+    for tally in tallies:
+        counts.update(tally)
+    entities = (uuid for uuid in counts if not is_stand_in(uuid))
+    return {uuid: counts[uuid] for uuid in nsmallest(first, entities, key=lambda uuid: (-counts[uuid], uuid))}
 
 
 def _commonest_first(counts: Mapping[str, int]) -> list[NameCount]:

@@ -52,6 +52,24 @@ async def test_a_group_counts_what_it_holds(api):
     }
 
 
+async def test_the_best_connected_entities_are_ranked_by_facts_at_either_end_and_of_any_time(api):
+    await api.upsert(
+        "g",
+        ("Ada", "knows", "Tam"),
+        ("Bo", "knew", "Tam", {"validAt": "2001", "invalidAt": "2002"}),
+        ("Tam", "knows", "Cy"),
+        ("Ada", "is aged", "40", {"valueType": "NUMBER"}),
+    )
+    await api.upsert("other", *(("Bo", "knows", f"Friend {number}") for number in range(5)))
+    query = 'query($n: Int!) { group(groupId: "g") { bestConnected(first: $n) { entity { name } factCount } } }'
+
+    async def ranked(first):
+        return [(one["entity"]["name"], one["factCount"]) for one in (await api.one(query, n=first))["bestConnected"]]
+
+    assert await ranked(2) == [("Tam", 3), ("Ada", 2)]
+    assert sorted(await ranked(10)) == [("Ada", 2), ("Bo", 1), ("Cy", 1), ("Tam", 3)]
+
+
 async def test_groups_page_in_order_of_id(api):
     for group in ("b", "", "a"):
         await upsert_entities(api, group, {"name": "Tam"})

@@ -139,3 +139,21 @@ async def test_tokens_are_checked_against_an_issuers_keys(serve, issuer, monkeyp
         signed(iss="another"),
     ):
         assert await bad.code(COUNT, g="north") == "UNAUTHENTICATED"
+
+
+async def test_a_credential_learns_what_it_may_do(serve):
+    client = await serve(api_keys=KEYS, jwt_secret=SECRET, jwt_own_group="user-{sub}", jwt_groups_claim="groups")
+    expected = {
+        "writer": ["the app", "WRITE", ["north"], None, None],
+        "root": [None, "ADMIN", None, None, None],
+        token(role="read", exp=4102444800): [
+            "sela",
+            "READ",
+            ["north", "user-sela"],
+            "user-sela",
+            "2100-01-01T00:00:00Z",
+        ],
+    }
+    for key, fields in expected.items():
+        response = await client.using(key).post("{ viewer { name role groupIds ownGroupId expiresAt } }")
+        assert list(response.json()["data"]["viewer"].values()) == fields

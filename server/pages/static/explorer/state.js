@@ -152,14 +152,18 @@ function announce(changed) {
 
 /** @type {ReturnType<typeof setTimeout> | undefined} */
 let pendingUrl;
+/** @type {string | undefined} */
+let lastGesture;
 
 /**
  * Changes the view, as a new entry in the browser's history. With `passing`, it rewrites the present entry.
- * @param {Partial<View>} changes
+ * Changes in a row that name the same `gesture`, as those of one slider do, share one new entry.
+ * @param {Partial<View>} changes @param {{passing?: boolean, gesture?: string}} [options]
  */
-export function show(changes, { passing = false } = {}) {
+export function show(changes, { gesture, passing = gesture !== undefined && gesture === lastGesture } = {}) {
   const changed = changedBy(changes);
   if (!changed.length) return;
+  lastGesture = gesture;
   clearTimeout(pendingUrl);
   if (!passing && location.hash !== urlOfView()) history.replaceState(null, "", urlOfView());
   Object.assign(view, changes);
@@ -178,14 +182,22 @@ export const showFact = (fact, more) => show({ fact, entity: null, tab: null, ..
 /** @param {string} note @param {Partial<View>} [more] */
 export const showNote = (note, more) => show({ note, tab: "notes", ...more });
 
+/** A day takes in all that happened on it; today, all that has so far. @param {string} time */
+function lastMomentOf(time) {
+  const now = new Date().toISOString();
+  if (!/^\d{4}-\d\d-\d\d$/.test(time)) return time;
+  return now.startsWith(time) ? now : `${time}T23:59:59.999Z`;
+}
+
 /** The two sliders as the API's TimeFilter. Left alone, the server would take "true at" to be "known at". */
 export const timeFilter = () => ({
-  validAt: view.validAt ?? (view.knownAt && new Date().toISOString()),
+  validAt: view.validAt ? lastMomentOf(view.validAt) : view.knownAt && new Date().toISOString(),
   knownAt: view.knownAt,
 });
 
 addEventListener("popstate", () => {
   clearTimeout(pendingUrl);
+  lastGesture = undefined;
   const changed = changedBy(readUrl());
   Object.assign(view, readUrl());
   announce(changed);

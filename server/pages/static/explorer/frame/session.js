@@ -1,60 +1,88 @@
-// @ts-nocheck
-import { request, subscribe, whenFailed } from "../api.js";
-import { byId, element, fill } from "../dom.js";
-import { notice } from "../stage/notice.js";
-import { canRead, dataChanged, resetSession, scope, session, setViewer, show, showGroup, view, whenChanged } from "../state.js";
+/** Asks the server, again and again, what the key may do and which groups there are. That is also how an outage is seen to end. */
+import { ApiError, request, whenFailed } from "../api.js";
+import { setNotice } from "../stage/notice.js";
+import { canRead, endScope, inScope, scope, session, setViewer, show, showGroup, view, whenChanged, whenCleared } from "../state.js";
+import { drawGroups, firstGroup, GROUPS, groupName } from "./groups.js";
+import { askForKey, whenKeyEntered } from "./key.js";
+import { catchUp, noteFailure, noteOutage } from "./live.js";
 
-const SESSION = "query Session { viewer { role name groupIds ownGroupId expiresAt } groups(first: 1000) { nodes { groupId } } }";
-const CURSOR = "query Cursor($group: String!) { group(groupId: $group) { changeCursor } }";
-const CHANGES = "subscription Changes($group: String!, $after: String) { graphChanged(groupId: $group, after: $after) { cursor } }";
+const SESSION = `query Session { viewer { role name groupIds ownGroupId expiresAt } ${GROUPS} }`;
+const POLL_MS = 3000;
+const PATIENCE_MS = 20_000;
 
-let timer = null;
-const later = (work, delay) => {
-  const { signal } = scope;
-  if (timer) return;
-  timer = setTimeout(() => {
-    timer = null;
-    if (!signal.aborted) work();
-  }, delay);
-};
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let nextPoll;
+/** The group that was last open. Another key leaves it without a word, whereas a link to a closed group is explained. @type {string | null} */
+let lastOpened = null;
+/** An empty server has no group to open, so the page follows its first one, unless the user has begun to write. @type {string | null} */
+let standIn = null;
 
-async function connect() {
-  try {
-    const { viewer, groups } = await request(SESSION);
-    setViewer(viewer);
-    const ids = [...new Set([...groups.nodes.map((group) => group.groupId), ...(viewer.groupIds ?? [])])];
-    const chosen = ids.includes("demo") ? "demo" : (ids[0] ?? "notes");
-    if (view.group === null) return show({ group: chosen }, { passing: true });
-    if (!canRead(view.group)) return showGroup(chosen, { passing: true });
-    fill(
-      byId("group"),
-      [...new Set([view.group, ...ids])].map((id) => element("option", { value: id, selected: id === view.group }, id)),
-    );
-    const { group } = await request(CURSOR, { group: view.group });
-    subscribe(
-      CHANGES,
-      { group: view.group, after: group?.changeCursor },
-      { next: () => later(dataChanged, 250), error: () => later(connect, 2000) },
-    );
-    byId("live").hidden = false;
-    dataChanged();
-  } catch (error) {
-    notice("That did not load", error.message);
-    later(connect, 2000);
+async function check() {
+  /** @type {{viewer: import("../state.js").Viewer, groups: import("./groups.js").Groups}} */
+  const { viewer, groups } = await request(SESSION);
+  setViewer(viewer);
+  const first = firstGroup(groups);
+  if (view.group === null) {
+    standIn = groups.nodes.length ? null : first;
+    return show({ group: first }, { passing: true });
   }
+  if (groups.nodes.some(({ groupId }) => groupId === standIn)) standIn = null;
+  const isLeft = view.group === standIn || (view.group === lastOpened && !canRead(view.group));
+  if (isLeft && first !== view.group) return showGroup(first, { passing: true });
+  drawGroups(groups);
+  if (!canRead(view.group)) return refuseGroup(view.group, first);
+  await catchUp();
+  lastOpened = view.group;
+  setNotice("session", null);
 }
 
-whenFailed((error) => {
-  if (error.code !== "UNAUTHENTICATED") return;
-  resetSession();
-  notice("A key is needed", error.message, "Enter a key", () => byId("key").focus());
+/** @param {string} group @param {string} instead */
+function refuseGroup(group, instead) {
+  if (scope.isReady) endScope();
+  const action = canRead(instead) && { label: `Open ${groupName(instead)}`, run: () => showGroup(instead) };
+  setNotice("session", { title: "No access", text: `This key may not read the group “${groupName(group)}”.`, action });
+}
+
+/** @param {ApiError} error */
+function explain({ code, message }) {
+  // With the server away, nothing else would say so.
+  if (Date.parse(session.viewer?.expiresAt ?? "") <= Date.now()) return askForKey("Signed out", "The token has expired. Get a new one.");
+  noteOutage();
+  const action = { label: "Start over", run: () => showGroup(null) };
+  if (code === "BAD_USER_INPUT") setNotice("session", { title: "This link cannot be shown", text: message, action });
+  else setNotice("session", { title: "Reconnecting…", text: message, isBanner: scope.isReady });
+}
+
+async function poll() {
+  const { signal } = scope;
+  clearTimeout(nextPoll);
+  nextPoll = undefined;
+  const silence = new Promise((_, reject) => setTimeout(reject, PATIENCE_MS, new ApiError("The server does not answer.")));
+  // A tab that nobody looks at has its subscription.
+  if (!(document.hidden && scope.isReady)) await inScope(Promise.race([check(), silence])).catch(explain);
+  silence.catch(() => {});
+  if (!signal.aborted) nextPoll = setTimeout(poll, POLL_MS);
+}
+
+function connect() {
+  setNotice("session", { title: "Loading…" });
+  poll();
+}
+
+whenFailed(({ code, message }) => {
+  if (code === "UNREACHABLE" || code === "STORE_UNAVAILABLE") noteFailure();
+  if (code !== "UNAUTHENTICATED") return;
+  if (!session.key) askForKey("A key is needed", "This server shows its memory only to those with a key or a token.");
+  else askForKey(session.viewer ? "Signed out" : "The key was refused", message);
+});
+whenCleared(() => {
+  clearTimeout(nextPoll);
+  nextPoll = undefined;
 });
 whenChanged(["group"], connect);
-byId("group").onchange = ({ target }) => showGroup(target.value);
-byId("key").value = session.key;
-byId("key-form").onsubmit = (event) => event.preventDefault();
-byId("key").onchange = ({ target }) => {
-  resetSession(target.value.trim());
-  connect();
-};
+whenKeyEntered(connect);
+document.addEventListener("visibilitychange", () => nextPoll && poll());
+document.querySelector("main")?.addEventListener("input", () => {
+  standIn = null;
+});
 connect();

@@ -26,3 +26,10 @@ for (const [place, tab] of tabs.entries()) {
 }
 whenChanged(["tab"], drawTabs);
 drawTabs();
+
+// On a phone, the panel can take the graph's room.
+const expand = byId("expand");
+expand.onclick = () => {
+  const isExpanded = document.body.classList.toggle("expanded");
+  expand.textContent = isExpanded ? "Show graph" : "Hide graph";
+};

@@ -1,162 +1,119 @@
-// @ts-nocheck
+/** Draws the scene with Cytoscape. */
 import { byId, element, fill } from "../dom.js";
 import { relationText } from "../parts.js";
-import { show, showEntity, showFact, view } from "../state.js";
+import { show, showEntity, showFact, view, whenCleared } from "../state.js";
+import { arrange, fit, placeLabels } from "./camera.js";
 import { factOfValue, reaching, scene } from "./scene.js";
+import { labelWidth, styles } from "./styles.js";
+import { summary } from "./summary.js";
 
 const LABEL_COLOURS = ["#3b82c4", "#2a9d7c", "#d9695f", "#9368cf", "#c9a227", "#d168a4", "#3aa6b9", "#7f9c3c"];
 const UNLABELLED = "#8c93a3";
-const PADDING = 48;
-const WIDEST_LABEL = 170;
-const dark = matchMedia("(prefers-color-scheme: dark)");
-const still = matchMedia("(prefers-reduced-motion: reduce)");
+const LONGEST_NAME = 24;
 
-const cy = cytoscape({ container: byId("canvas"), style: styles(), minZoom: 0.15, maxZoom: 1.6, autounselectify: true });
+const canvas = byId("canvas");
+const cy = cytoscape({ container: canvas, style: styles(), minZoom: 0.05, maxZoom: 2, autounselectify: true });
+/** @type {Set<string>} */
 let lit = new Set();
+/** Once the user has moved the camera, a live update leaves it where it is. */
+let isSteered = false;
 
-function styles() {
-  const theme = getComputedStyle(document.documentElement);
-  const [page, card, ink, soft, edge, ghost, known, light] = ["page", "card", "ink", "soft", "edge", "ghost", "known", "lit"].map((name) =>
-    theme.getPropertyValue(`--${name}`).trim(),
-  );
-  const text = { "font-family": theme.fontFamily, "text-outline-color": page, "text-wrap": "ellipsis", "text-max-width": WIDEST_LABEL };
-  // Cytoscape's own `width: label` leaves a new node invisible.
-  const ruler = Object.assign(element("canvas").getContext("2d"), { font: `12px ${theme.fontFamily}` });
-  const labelWidth = (node) => Math.min(Math.max(ruler.measureText(node.data("name")).width, 12), WIDEST_LABEL);
-  const rules = {
-    node: {
-      ...text,
-      label: "data(name)",
-      color: ink,
-      "font-size": 14,
-      "font-weight": 600,
-      "text-valign": "bottom",
-      "text-margin-y": 5,
-      "text-outline-width": 3,
-      "border-width": 3,
-      "border-color": page,
-      "transition-property": "opacity",
-      "transition-duration": "0.2s",
-    },
-    "node[!isValue]": { width: "data(size)", height: "data(size)", "background-color": "data(colour)" },
-    edge: {
-      ...text,
-      label: "data(name)",
-      color: soft,
-      "font-size": 11,
-      "text-rotation": "autorotate",
-      "text-outline-width": 3,
-      "min-zoomed-font-size": 6,
-      width: 1.8,
-      "curve-style": "bezier",
-      "control-point-step-size": 34,
-      "line-color": edge,
-      "target-arrow-shape": "triangle",
-      "target-arrow-color": edge,
-      "arrow-scale": 0.9,
-    },
-    "node[?isValue]": {
-      shape: "round-rectangle",
-      width: labelWidth,
-      height: 12,
-      padding: 6,
-      "font-size": 12,
-      "font-weight": 400,
-      "text-valign": "center",
-      "text-margin-y": 0,
-      "text-outline-width": 0,
-      "background-color": card,
-      "border-width": 1,
-      "border-color": edge,
-    },
-    "node.idle": { opacity: 0.35 },
-    "edge.idle": { label: "", width: 1.2, "line-style": "dashed", "line-color": ghost, "target-arrow-color": ghost },
-    "node.lit": { opacity: 1, "underlay-color": light, "underlay-opacity": 0.45, "underlay-padding": 8, "underlay-shape": "ellipse" },
-    "node[?isValue].lit": { "underlay-padding": 5, "underlay-shape": "round-rectangle" },
-    "edge.lit": { label: "data(name)", color: ink, width: 3.5, "line-color": light, "target-arrow-color": light, "z-index": 2 },
-    "node.chosen": { opacity: 1, "outline-width": 3, "outline-color": known },
-    "edge.chosen": { label: "data(name)", color: ink, width: 3.5, "line-color": known, "target-arrow-color": known, "z-index": 3 },
-  };
-  return Object.entries(rules).map(([selector, style]) => ({ selector, style }));
-}
-
+/** @param {string | undefined} label */
 function colourOf(label) {
-  const place = scene.group.labels
+  const place = (summary.totals?.labels ?? [])
     .map(({ name }) => name)
     .sort()
-    .indexOf(label);
+    .indexOf(label ?? "");
   return place < 0 ? UNLABELLED : LABEL_COLOURS[place % LABEL_COLOURS.length];
 }
 
+/** @param {import("../records.js").Entity} entity @param {number} drawn How many of its facts are on the stage. */
+function entityData({ uuid, name, labels }, drawn) {
+  const factCount = Math.max(scene.factCounts.get(uuid) ?? 0, drawn);
+  const hasMore = factCount > drawn;
+  // Cytoscape shortens only a label of one line.
+  const short = [...name].length > LONGEST_NAME ? `${[...name].slice(0, LONGEST_NAME - 1).join("")}…` : name;
+  const label = hasMore ? `${short}\n+${(factCount - drawn).toLocaleString("en")} more` : name;
+  const size = Math.min(16 + 7 * Math.sqrt(factCount), 46 + Math.sqrt(factCount), 70);
+  return { id: uuid, name, label, hasMore, factCount, size, colour: colourOf(labels[0]), labelWidth: labelWidth({ name }) };
+}
+
+/** @returns {Map<string, {id: string, source?: string, target?: string}>} */
 function wantedElements() {
   const degrees = new Map();
   const edges = [...scene.facts.values()].map(({ uuid, name, source, target }) => {
-    for (const end of [source, target]) degrees.set(end.uuid, (degrees.get(end.uuid) ?? 0) + 1);
+    for (const end of new Set([source.uuid, target.uuid])) degrees.set(end, (degrees.get(end) ?? 0) + 1);
     return { id: uuid, name: relationText(name), source: source.uuid, target: target.uuid };
   });
-  const nodes = [...scene.entities.values()].map(({ uuid, name, labels }) => {
-    return { id: uuid, name, colour: colourOf(labels[0]), size: Math.min(16 + 7 * Math.sqrt(degrees.get(uuid) ?? 0), 46) };
-  });
-  const values = [...scene.values.values()].map(({ uuid, name }) => ({ id: uuid, name, isValue: true }));
+  const nodes = [...scene.entities.values()].map((entity) => entityData(entity, degrees.get(entity.uuid) ?? 0));
+  const values = [...scene.values.values()].map((value) => ({
+    id: value.uuid,
+    name: value.name,
+    label: value.name,
+    isValue: true,
+    factCount: 0,
+    labelWidth: labelWidth(value),
+  }));
   return new Map([...nodes, ...values, ...edges].map((data) => [data.id, data]));
 }
 
 export function drawGraph() {
   const wanted = wantedElements();
   // A merge moves a fact's ends, which a drawn edge cannot follow.
-  const isStale = (drawn) => !wanted.has(drawn.id()) || ["source", "target"].some((end) => wanted.get(drawn.id())[end] !== drawn.data(end));
-  cy.elements().filter(isStale).remove();
+  const isCurrent = (/** @type {cytoscape.SingularElementArgument} */ drawn) => {
+    const data = wanted.get(drawn.id());
+    return data && data.source === drawn.data("source") && data.target === drawn.data("target");
+  };
+  const removed = cy
+    .elements()
+    .filter((drawn) => !isCurrent(drawn))
+    .remove();
   const placed = cy.nodes();
-  for (const data of wanted.values()) {
-    if (cy.hasElementWithId(data.id)) cy.getElementById(data.id).data(data);
-    else cy.add({ data });
-  }
-  cy.edges().forEach((edge) => void edge.toggleClass("idle", !scene.holding.has(edge.id())));
-  cy.nodes().forEach((node) => void node.toggleClass("idle", node.degree() > 0 && node.connectedEdges().not(".idle").empty()));
+  cy.batch(() => {
+    for (const data of wanted.values()) {
+      if (cy.hasElementWithId(data.id)) cy.getElementById(data.id).data(data);
+      else cy.add({ data: { ...data, scale: 1 } });
+    }
+    for (const edge of cy.edges()) edge.toggleClass("idle", !scene.holding.has(edge.id()));
+    for (const node of cy.nodes()) node.toggleClass("idle", node.degree() > 0 && node.connectedEdges().not(".idle").empty());
+  });
   markGraph();
   drawLegend();
-  if (cy.nodes().length > placed.length) arrange(placed);
+  if (cy.nodes().length > placed.length) arrange(cy, placed, reframe);
+  else if (removed.nodes().length > placed.length) reframe(true);
 }
 
-/** Nodes that are on the stage already move little, so that the eye can follow them. */
-function arrange(placed) {
-  const fresh = placed.length * 2 < cy.nodes().length;
-  cy.nodes()
-    .not(placed)
-    .forEach((node, index) => {
-      const { x, y } = node.neighborhood().intersection(placed).position() ?? { x: 0, y: 0 };
-      node.position({ x: x + 90 * Math.cos(index + 1), y: y + 90 * Math.sin(index + 1) });
-    });
-  cy.layout({
-    name: "fcose",
-    quality: "proof",
-    randomize: fresh,
-    animate: !fresh && !still.matches,
-    animationDuration: 350,
-    nodeDimensionsIncludeLabels: true,
-    idealEdgeLength: 115,
-    nodeRepulsion: 30_000,
-    padding: PADDING,
-  }).run();
+function reframe(isFresh = false) {
+  if (isFresh) isSteered = false;
+  if (isSteered) placeLabels(cy);
+  else fit(cy);
 }
 
 function drawLegend() {
   const labels = new Set([...scene.entities.values()].map((entity) => entity.labels[0]).filter(Boolean));
-  const dots = [...labels]
-    .sort()
-    .slice(0, LABEL_COLOURS.length)
-    .map((label) => element("li", {}, element("span", { className: "dot", style: { color: colourOf(label) } }), label));
-  const dashed = scene.facts.size > scene.holding.size;
-  const box = scene.values.size > 0 && element("li", {}, element("span", { className: "box" }), "value");
-  fill(byId("legend"), dots, box, dashed && element("li", {}, element("span", { className: "dashes" }), "not true at this time"));
+  const entry = (/** @type {string} */ className, /** @type {string} */ text, color = "") =>
+    element("li", {}, element("span", { className, style: { color } }), text);
+  fill(
+    byId("legend"),
+    [...labels]
+      .sort()
+      .slice(0, LABEL_COLOURS.length)
+      .map((label) => entry("dot", label, colourOf(label))),
+    labels.size > LABEL_COLOURS.length && element("li", {}, `and ${labels.size - LABEL_COLOURS.length} more`),
+    scene.values.size > 0 && entry("box", "value"),
+    scene.facts.size > scene.holding.size && entry("dashes", "not true at this time"),
+  );
 }
 
 export function markGraph() {
-  cy.elements().forEach((drawn) => {
-    drawn.toggleClass("lit", lit.has(drawn.id())).toggleClass("chosen", [view.entity, view.fact].includes(drawn.id()));
+  cy.batch(() => {
+    for (const drawn of cy.elements())
+      drawn.toggleClass("lit", lit.has(drawn.id())).toggleClass("chosen", [view.entity, view.fact].includes(drawn.id()));
   });
+  placeLabels(cy);
 }
 
+/** Lights these nodes and facts, and no others. @param {Iterable<string>} uuids */
 export function lightUp(uuids) {
   lit = new Set(uuids);
   markGraph();
@@ -168,6 +125,21 @@ cy.on("tap", ({ target }) => {
   else if (target.isNode()) showEntity(target.id(), reaching(target.id()));
   else showFact(target.id());
 });
-cy.on("mouseover mouseout", "*", ({ type }) => (byId("canvas").style.cursor = type === "mouseover" ? "pointer" : ""));
-byId("fit").onclick = () => cy.fit(PADDING);
-dark.onchange = () => cy.style(styles());
+cy.on("mouseover mouseout", "*", ({ type, target }) => {
+  canvas.style.cursor = type === "mouseover" ? "pointer" : "";
+  canvas.title = type === "mouseover" ? (scene.facts.get(target.id())?.fact ?? target.data("name")) : "";
+});
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let settling;
+cy.on("scrollzoom pinchzoom dragpan dragfree", () => {
+  isSteered = true;
+  clearTimeout(settling);
+  settling = setTimeout(placeLabels, 80, cy);
+});
+cy.on("resize", () => reframe());
+byId("fit").onclick = () => reframe(true);
+matchMedia("(prefers-color-scheme: dark)").onchange = () => cy.style(styles());
+whenCleared(() => {
+  lit.clear();
+  canvas.title = "";
+});
