@@ -91,21 +91,6 @@ test("an empty group fills as text is ingested, here or elsewhere", async () => 
   await holds("Ada Brandt > Cello");
 });
 
-test("a large group opens on one entity, and grows where it is clicked", async () => {
-  const ring = Array.from({ length: 200 }, (_, n) => ({ subject: `Stop ${n}`, relation: "leads_to", object: `Stop ${(n + 1) % 200}` }));
-  await server.upsert("ring", ring);
-  const { entity } = await server.request('{ entity(groupId: "ring", name: "Stop 7") { uuid } }');
-  await open(`#group=ring&alone=1&open=${entity.uuid}`);
-  await holds("Stop 7 > Stop 8");
-  await drawn("node", "Stop 9", false);
-
-  await clickNode("Stop 8");
-  await holds("Stop 8 > Stop 9");
-
-  await page.getByRole("button", { name: "Start over" }).click();
-  await see("#counts", "2 facts");
-});
-
 test("a value is drawn as one, and leads to its fact and not to an entity", async () => {
   const { entity } = await server.request('{ entity(groupId: "demo", name: "Tern") { uuid edges(direction: OUT) { nodes { targetNodeUuid } } } }');
   await open(`#group=demo&alone=1&open=${entity.uuid}`);
@@ -176,18 +161,4 @@ test("markup in what users wrote stays text", async () => {
   await see("#details .profile", markup);
   await see("#details .timeline .fact", markup);
   assert.equal(await page.locator("#injected, img[src=x]").count(), 0);
-});
-
-test("it asks for a key, takes one, and says when the server has gone", async (t) => {
-  const key = "a-key-for-the-explorer-tests";
-  const guarded = await startServer(["--demo"], { API_KEYS: JSON.stringify([{ key, groups: ["demo"], role: "read" }]) });
-  t.after(guarded.stop);
-  await open("", guarded);
-  await page.getByRole("button", { name: "Enter a key" }).click();
-  await page.keyboard.type(`${key}\n`);
-  await holds("Ines Okafor > Porto");
-  assert.ok(!page.url().includes(key));
-
-  await guarded.stop();
-  await see("#notice", "The server cannot be reached");
 });

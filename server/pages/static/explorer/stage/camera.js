@@ -13,9 +13,9 @@ export function fit(cy) {
   const [xs, ys] = [positions.map(({ x }) => x), positions.map(({ y }) => y)];
   const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
   // The margins are in pixels, for the labels and for what lies over the stage's corners.
-  const [width, height] = [cy.width() - Math.min(cy.width() * 0.27, 190), cy.height() - Math.min(cy.height() * 0.3, 130)];
+  const [width, height] = [cy.width() - Math.min(cy.width() * 0.32, 190), cy.height() - Math.min(cy.height() * 0.36, 140)];
   const zoom = Math.max(Math.min(width / (right - left || 1), height / (bottom - top || 1), 1.3), cy.minZoom());
-  cy.viewport({ zoom, pan: { x: (cy.width() - (left + right) * zoom) / 2, y: (cy.height() - (top + bottom) * zoom) / 2 } });
+  cy.viewport({ zoom, pan: { x: (cy.width() - (left + right) * zoom) / 2, y: (cy.height() - (top + bottom) * zoom) / 2 - 6 } });
   placeLabels(cy);
 }
 

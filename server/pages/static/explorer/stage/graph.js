@@ -9,6 +9,7 @@ import { summary } from "./summary.js";
 
 const LABEL_COLOURS = ["#3b82c4", "#2a9d7c", "#d9695f", "#9368cf", "#c9a227", "#d168a4", "#3aa6b9", "#7f9c3c"];
 const UNLABELLED = "#8c93a3";
+const OPENED = "#7673e0";
 const LONGEST_NAME = 24;
 
 const canvas = byId("canvas");
@@ -34,8 +35,10 @@ function entityData({ uuid, name, labels }, drawn) {
   // Cytoscape shortens only a label of one line.
   const short = [...name].length > LONGEST_NAME ? `${[...name].slice(0, LONGEST_NAME - 1).join("")}…` : name;
   const label = hasMore ? `${short}\n+${(factCount - drawn).toLocaleString("en")} more` : name;
+  const isMinor = !scene.whole && !scene.factCounts.has(uuid);
+  const colour = labels.length || isMinor || scene.whole ? colourOf(labels[0]) : OPENED;
   const size = Math.min(16 + 7 * Math.sqrt(factCount), 46 + Math.sqrt(factCount), 70);
-  return { id: uuid, name, label, hasMore, factCount, size, colour: colourOf(labels[0]), labelWidth: labelWidth({ name }) };
+  return { id: uuid, name, label, hasMore, factCount, size, colour, isMinor, labelWidth: labelWidth({ name }) };
 }
 
 /** @returns {Map<string, {id: string, source?: string, target?: string}>} */
@@ -75,7 +78,8 @@ export function drawGraph() {
       else cy.add({ data: { ...data, scale: 1 } });
     }
     for (const edge of cy.edges()) edge.toggleClass("idle", !scene.holding.has(edge.id()));
-    for (const node of cy.nodes()) node.toggleClass("idle", node.degree() > 0 && node.connectedEdges().not(".idle").empty());
+    for (const node of cy.nodes())
+      node.toggleClass("idle", !node.data("hasMore") && node.degree() > 0 && node.connectedEdges().not(".idle").empty());
   });
   markGraph();
   drawLegend();

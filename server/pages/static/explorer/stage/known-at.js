@@ -10,10 +10,12 @@ const MOST_LABELS = 40;
 
 /** The moment before the first revision, and that of each but the last. One more stop follows, for all that is known. @type {string[]} */
 let stops = [];
+let lastDay = "";
 
 /** @param {string[]} moments When the server learned something, oldest first. */
 export function drawKnownAt(moments) {
   stops = moments.length ? [new Date(Date.parse(moments[0]) - 1).toISOString(), ...moments.slice(0, -1)] : [];
+  lastDay = moments.length ? dateText(moments[moments.length - 1], "DAY") : "";
   slider.max = String(stops.length);
   draw();
 }
@@ -28,9 +30,10 @@ function draw() {
     return [{ share: shareOf(place), text: isNewDay ? dateText(stop, "DAY") : stop.slice(11, 16), isNewDay }];
   });
   const [days, times] = [labels.filter(({ isNewDay }) => isNewDay), labels.filter(({ isNewDay }) => !isNewDay)];
+  const last = { share: 1, text: days.some(({ text }) => text === lastDay) ? "latest" : lastDay };
   drawScale(byId("known-marks"), {
     ticks: stops.length ? [...stops.keys(), stops.length].map(shareOf) : [],
-    labels: stops.length ? [{ share: 1, text: "latest" }, ...days, { share: 0, text: "nothing" }, ...times] : [],
+    labels: stops.length ? [last, ...days, { share: 0, text: "before" }, ...times] : [],
   });
   moveThumb();
 }

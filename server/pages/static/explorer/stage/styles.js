@@ -33,8 +33,9 @@ export function styles() {
     },
     "node[!isValue]": { width: "data(size)", height: "data(size)", "background-color": "data(colour)", "z-index": 1 },
     "node[?hasMore]": { "text-wrap": "wrap", "text-max-width": scaled(2 * WIDEST_LABEL), "z-index": 2 },
+    "node[?isMinor]": { "font-weight": 400 },
     edge: {
-      ...text, label: "data(name)", color: soft, "font-size": scaled(11), "text-rotation": "autorotate", width: 1.8,
+      ...text, label: "data(name)", color: soft, "font-size": scaled(11), "text-rotation": "autorotate", width: scaled(1.6),
       "curve-style": "bezier", "control-point-step-size": 34, "line-color": edge, "target-arrow-shape": "triangle",
       "target-arrow-color": edge, "arrow-scale": 0.9,
     },
@@ -47,12 +48,12 @@ export function styles() {
     ".crowded": { label: "" },
     "node[?isValue].crowded": { width: 16, height: 6 },
     "node.idle": { "background-opacity": 0.35, color: soft, "font-weight": 400, "text-opacity": 0.8 },
-    "edge.idle": { label: "", width: 1.2, "line-style": "dashed", "line-color": ghost, "target-arrow-color": ghost },
+    "edge.idle": { label: "", width: scaled(1.2), "line-style": "dashed", "line-color": ghost, "target-arrow-color": ghost },
     "node.lit": { "underlay-color": light, "underlay-opacity": 0.45, "underlay-padding": 8, "underlay-shape": "ellipse" },
     "node[?isValue].lit": { "underlay-padding": 5, "underlay-shape": "round-rectangle" },
-    "edge.lit": { label: "data(name)", color: ink, width: 3.5, "line-color": light, "target-arrow-color": light, "z-index": 2 },
+    "edge.lit": { label: "data(name)", color: ink, width: scaled(3.5), "line-color": light, "target-arrow-color": light, "z-index": 2 },
     "node.chosen": { "background-opacity": 1, color: ink, "outline-width": 3, "outline-color": known },
-    "edge.chosen": { label: "data(name)", color: ink, width: 3.5, "line-color": known, "target-arrow-color": known, "z-index": 3 },
+    "edge.chosen": { label: "data(name)", color: ink, width: scaled(3.5), "line-color": known, "target-arrow-color": known, "z-index": 3 },
   };
   return /** @type {cytoscape.StylesheetJson} */ (Object.entries(rules).map(([selector, style]) => ({ selector, style })));
 }

@@ -5,6 +5,7 @@ import { show, view, whenChanged } from "../state.js";
 import { dayScale, drawScale } from "./scale.js";
 import { scene } from "./scene.js";
 
+const YEAR_LABEL_PIXELS = 50;
 const slider = byId("valid-at", HTMLInputElement);
 const box = byId("valid-date", HTMLInputElement);
 const now = byId("valid-now", HTMLButtonElement);
@@ -40,7 +41,7 @@ export function drawTrueAt() {
   const breaks = scale.shortened.map((ends) => ends.map(shareOf));
   const labels = [
     ...scale.shortened.flat().map((place) => ({ share: shareOf(place), text: String(yearOf(scale.dayAt(place))) })),
-    ...landmarks(scale.dayAt(min), scale.dayAt(max))
+    ...landmarks(scale.dayAt(min), scale.dayAt(max), ((max - min) * YEAR_LABEL_PIXELS) / slider.clientWidth)
       .map(({ day, text }) => ({ share: shareOf(scale.placeOf(day)), text }))
       .filter(({ share }) => share >= 0 && share <= 1 && !breaks.some(([from, to]) => share > from && share < to)),
   ];
@@ -48,11 +49,12 @@ export function drawTrueAt() {
   moveThumb();
 }
 
-/** The first days of years, roundest first, and over a short span those of months. @param {number} from @param {number} to */
-function landmarks(from, to) {
+/** The first days of round years, and over a short span those of months. @param {number} from @param {number} to @param {number} daysApart */
+function landmarks(from, to, daysApart) {
   const start = (/** @type {number} */ year, month = 0) => new Date(0).setUTCFullYear(year, month) / DAY;
   const years = Array.from({ length: yearOf(to) - yearOf(from) + 1 }, (_, index) => yearOf(from) + index);
-  const round = [100, 50, 10, 2, 1].flatMap((step) => years.filter((year) => year % step === 0));
+  const step = [1, 2, 5, 10, 20, 50, 100, 200, 500].find((size) => size * 365 >= daysApart) ?? 1000;
+  const round = years.filter((year) => year % step === 0);
   const months = to - from < 800 ? years.flatMap((year) => [6, 3, 9, 1, 2, 4, 5, 7, 8, 10, 11].map((month) => start(year, month))) : [];
   return [
     ...round.map((year) => ({ day: start(year), text: String(year) })),
