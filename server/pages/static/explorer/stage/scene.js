@@ -10,7 +10,7 @@ import { rankHubs, summary, WHOLE_GROUP_FACTS } from "./summary.js";
  * @typedef {import("../records.js").Entity} Entity
  * @typedef {import("../records.js").Fact} Fact
  * @typedef {Fact & {revisions: import("./moments.js").Revisions}} StagedFact
- * @typedef {{ever: {nodes: StagedFact[]}, holding: {nodes: StagedFact[]}}} Facts
+ * @typedef {{ever: {nodes: StagedFact[]}, holding: {nodes: Fact[]}}} Facts
  * @typedef {Entity & Facts & {groupId: string, all: {totalCount: number}}} Opened
  * @typedef {Facts & {entityNodes?: {nodes: Entity[]}, hubs: (Opened | null)[], opened: (Opened | null)[],
  *   chosen?: (StagedFact & {groupId: string}) | null, chosenThen?: Fact | null}} Reply
@@ -24,14 +24,14 @@ const MOST_OPEN = 25;
 const around = (/** @type {number} */ first) => `... on EntityNode {
   uuid name labels groupId isValue all: edges(time: {allTime: true}, first: 0) { totalCount }
   ever: edges(time: {allTime: true}, first: ${first}) { nodes { ...Staged } }
-  holding: edges(time: $time, first: ${first}) { nodes { ...Staged } }
+  holding: edges(time: $time, first: ${first}) { nodes { ...Fact } }
 }`;
 
 const STAGE = `
   query Stage($group: String!, $whole: Boolean!, $hubs: [ID!]!, $open: [ID!]!, $time: TimeFilter, $knownAt: DateTime, $fact: ID!, $hasFact: Boolean!) {
     entityNodes(groupIds: [$group], first: ${2 * WHOLE_GROUP_FACTS}) @include(if: $whole) { nodes { uuid name labels } }
     ever: entityEdges(groupIds: [$group], time: {allTime: true}, first: ${WHOLE_GROUP_FACTS}) @include(if: $whole) { nodes { ...Staged } }
-    holding: entityEdges(groupIds: [$group], time: $time, first: ${WHOLE_GROUP_FACTS}) @include(if: $whole) { nodes { ...Staged } }
+    holding: entityEdges(groupIds: [$group], time: $time, first: ${WHOLE_GROUP_FACTS}) @include(if: $whole) { nodes { ...Fact } }
     hubs: graphNodes(uuids: $hubs) { ${around(FACTS_A_HUB)} }
     opened: graphNodes(uuids: $open) { ${around(FACTS_AN_ENTITY)} }
     chosen: entityEdge(uuid: $fact) @include(if: $hasFact) { groupId ...Staged }
@@ -46,8 +46,10 @@ const emptyScene = () => ({
   entities: new Map(),
   /** @type {Map<string, Entity>} */
   values: new Map(),
-  /** Those of all time. @type {Map<string, StagedFact>} */
+  /** Those of all time. @type {Map<string, Fact>} */
   facts: new Map(),
+  /** The facts that are there whatever the sliders say, as they are now. @type {StagedFact[]} */
+  ever: [],
   /** The facts that hold at the sliders' times. @type {Set<string>} */
   holding: new Set(),
   /** How many facts each hub or opened entity has, drawn or not. @type {Map<string, number>} */
@@ -83,13 +85,15 @@ export async function loadScene({ mayRank = true } = {}) {
   const chosen = reply.chosen?.groupId === group ? [reply.chosen] : [];
   const holding = parts.flatMap((part) => part.holding.nodes);
   if (reply.chosenThen && holdsAt(reply.chosenThen, time.validAt ? Date.parse(time.validAt) : Date.now())) holding.push(...chosen);
-  const facts = [...parts.flatMap((part) => part.ever.nodes), ...holding, ...chosen];
+  const ever = [...parts.flatMap((part) => part.ever.nodes), ...chosen];
+  const facts = [...ever, ...holding];
   const nodes = [...(reply.entityNodes?.nodes ?? []), ...centres, ...facts.flatMap(({ source, target }) => [source, target])];
   Object.assign(scene, {
     whole,
     entities: byUuid(nodes.filter((node) => !node.isValue)),
     values: byUuid(nodes.filter((node) => node.isValue)),
     facts: byUuid(facts),
+    ever: [...byUuid(ever).values()],
     holding: new Set(holding.map(({ uuid }) => uuid)),
     factCounts: new Map(centres.map(({ uuid, all }) => [uuid, all.totalCount])),
   });

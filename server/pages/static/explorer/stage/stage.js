@@ -62,7 +62,7 @@ const refresh = coalesced(async () => {
     await loadScene();
     draw();
     setNotice("stage", scene.entities.size ? null : emptyNotice());
-    drawKnownAt(await loadMoments([...scene.facts.values()]));
+    drawKnownAt(await loadMoments(scene.ever));
   } catch (error) {
     isSummaryDue = true;
     const { code, message: text } = /** @type {import("../api.js").ApiError} */ (error);

@@ -25,9 +25,7 @@ let isHeld = false;
 export function drawTrueAt() {
   // A scale that changed would slide away under the thumb.
   if (isHeld) return;
-  const dates = [...scene.facts.values()]
-    .flatMap((fact) => [fact.validAt, fact.invalidAt])
-    .flatMap((date) => (date ? [dayNumber(date)] : []));
+  const dates = scene.ever.flatMap((fact) => [fact.validAt, fact.invalidAt]).flatMap((date) => (date ? [dayNumber(date)] : []));
   const inOrder = (/** @type {number[]} */ days) => [...new Set(days)].sort((a, b) => a - b);
   stops = inOrder([...dates, today()]);
   const knots = inOrder([...stops, today() - 30, Math.min(chosenDay(), stops[0]), Math.max(chosenDay(), stops[stops.length - 1])]);
