@@ -27,7 +27,8 @@ export function confirmAction({ title, body, action, run, destructive = true }) 
   const content = element("div", { className: "content" }, body);
   const form = element("form", {}, element("h2", {}, title), content, problem, element("footer", {}, cancel, submit));
   /** @type {HTMLDialogElement} */
-  const dialog = element("dialog", { ariaLabel: title, oncancel: (event) => cancel.disabled && event.preventDefault() }, form);
+  const dialog = element("dialog", { ariaLabel: title }, form);
+  dialog.addEventListener("cancel", (event) => cancel.disabled && event.preventDefault());
   const remove = () => dialog.remove();
 
   return new Promise((resolve) => {

@@ -17,7 +17,7 @@ import { mentionList } from "./sources.js";
  * }} EntityDetails
  */
 
-const PROFILE_CHARACTERS = 600;
+const PROFILE_CHARACTERS = 400;
 
 const ENTITY = `
   query Entity($uuid: ID!, $time: TimeFilter, $allTime: TimeFilter) {
@@ -118,7 +118,10 @@ function head({ uuid, name, labels, aliases, summary, attributes }) {
 /** The text is a heading, and then a line for each fact. @param {string} text */
 function profile(text) {
   const lines = text.split("\n").slice(1);
-  const items = lines.map((line) => element("li", {}, line.replace(/^- /, "")));
+  const items = lines.map((line) => {
+    const [, words = line, dates] = line.match(/^- (.*?)( \([^()]*\))?$/) ?? [];
+    return element("li", {}, words, dates && [" ", element("small", {}, dates.trim())]);
+  });
   const hint = `What a model is told first, in up to ${PROFILE_CHARACTERS} characters.`;
   return (
     items.length > 0 && section("Profile", [element("ul", { className: "profile" }, items), element("p", { className: "hint" }, hint)])

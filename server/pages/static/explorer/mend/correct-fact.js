@@ -5,7 +5,7 @@ import { showFact } from "../state.js";
 import { checkbox, dateInput, hint, isEdited, labelled, option, reasonField, sideBySide, textInput, textOrNull } from "./fields.js";
 import { objectField } from "./object-field.js";
 import { report } from "./outcome.js";
-import { retractFact, storeFact, updateFact } from "./writes.js";
+import { retractFact, storeFact, updateFact, withoutStart } from "./writes.js";
 
 /** @param {import("../details/fact.js").FactDetails} fact */
 export function correctFact(fact) {
@@ -38,25 +38,20 @@ export function correctFact(fact) {
 
   /** The object is part of what identifies a fact. The new one is stored first, so that a refusal loses nothing. */
   async function replace() {
-    const { fact: stored, isNew } = await storeFact({
-      subject: fact.source.name,
-      subjectId: fact.source.uuid,
-      relation: fact.name,
-      ...object.triple(),
+    const details = {
       fact: isEdited(wording) ? textOrNull(wording) : null,
-      validAt: textOrNull(start),
       invalidAt: textOrNull(end),
       confidence: confidence.valueAsNumber,
       attributes: fact.attributes,
       replaces: replaces.checked,
       pinned: fact.pinned || null,
-    });
+    };
+    const ends = { subject: fact.source.name, subjectId: fact.source.uuid, relation: fact.name, ...object.triple() };
+    const { fact: stored, isNew } = await storeFact({ ...ends, ...details, validAt: textOrNull(start) });
     // Another spelling of the same object leads to the same fact.
     if (stored.uuid === fact.uuid) return report("That is the same object, so the fact stays.");
     await retractFact(fact.uuid, reason.value() ?? "Corrected");
-    // The server starts an undated fact now if it follows another.
-    if (isNew && stored.validAt && !textOrNull(start)) await updateFact(stored.uuid, { validAt: null });
-    showFact(stored.uuid);
+    showFact(isNew && stored.validAt && !textOrNull(start) ? await withoutStart(stored, details) : stored.uuid);
     report(`Corrected. “${fact.fact}” is retracted.`);
   }
 

@@ -3,8 +3,13 @@ import { element } from "../dom.js";
 
 const DATE_PATTERN = String.raw`\s*\d{4}(-\d\d(-\d\d(T\d\d:\d\d.*)?)?)?\s*`;
 
+let fieldCount = 0;
+
 /** @param {string} label @param {HTMLElement} control */
-export const labelled = (label, control) => element("label", { className: "field" }, element("span", {}, label), control);
+export function labelled(label, control) {
+  control.id ||= `field-${++fieldCount}`;
+  return element("div", { className: "field" }, element("label", { htmlFor: control.id }, label), control);
+}
 
 export const sideBySide = (/** @type {HTMLElement[]} */ ...fields) => element("div", { className: "side-by-side" }, fields);
 
@@ -23,7 +28,7 @@ export const isEdited = (/** @type {HTMLInputElement | HTMLTextAreaElement} */ f
 export const textOrNull = (/** @type {HTMLInputElement | HTMLTextAreaElement} */ field) => field.value.trim() || null;
 
 /** A date picker could not say "2021", which the server keeps as a year. */
-export const dateInput = (defaultValue = "", placeholder = "2024, 2024-03 or 2024-03-15") =>
+export const dateInput = (defaultValue = "", placeholder = "2024 or 2024-03-15") =>
   textInput(defaultValue, { placeholder, pattern: DATE_PATTERN, title: "A year, month or day, such as 2024, 2024-03 or 2024-03-15" });
 
 export function reasonField() {

@@ -1,7 +1,7 @@
 import { element, fill } from "../dom.js";
 
 /** Says what the last change did. Details shows it above the record, and empties it when another is chosen. */
-export const outcome = element("div", { className: "outcome", role: "status" });
+export const outcome = element("div", { className: "mended", role: "status" });
 
 /** @param {string} text @param {{fact: string}[]} [moved] Other facts whose end moved as a result. */
 export function report(text, moved = []) {

@@ -1,10 +1,10 @@
 /** The mutations of facts that several dialogs send. Each gives the other facts whose end moved. */
-import { mutate } from "../api.js";
+import { mutate, request } from "../api.js";
 import { view } from "../state.js";
 
-/** @typedef {{uuid: string, fact: string, validAt: string | null, retracted: boolean, sourceNodeUuid: string}} Written */
+/** @typedef {{uuid: string, fact: string, validAt: string | null, retracted: boolean, sourceNodeUuid: string, targetNodeUuid: string, name: string}} Written */
 
-const WRITTEN = "{ uuid fact validAt retracted sourceNodeUuid }";
+const WRITTEN = "{ uuid name fact validAt retracted sourceNodeUuid targetNodeUuid }";
 const UPDATE = `
   mutation Update($uuid: ID!, $patch: EntityEdgePatch!, $reason: String) {
     done: updateEdge(uuid: $uuid, patch: $patch, reason: $reason) { edges ${WRITTEN} }
@@ -18,6 +18,11 @@ const STORE = `
   mutation Store($group: String!, $triple: TripleInput!) {
     upsertTriples(groupId: $group, triples: [$triple]) { created unchanged edges ${WRITTEN} invalidated ${WRITTEN} }
   }`;
+const EARLIEST = `
+  query Earliest($group: String!, $filter: EntityEdgeFilter) {
+    entityEdges(groupIds: [$group], filter: $filter, time: {allTime: true}, orderBy: {field: VALID_AT}, first: 1) { nodes ${WRITTEN} }
+  }`;
+const DELETE = "mutation Delete($uuid: ID!) { deleteEdges(uuids: [$uuid]) { __typename } }";
 
 /** @param {string} mutation @param {object} variables */
 async function othersMoved(mutation, variables) {
@@ -42,4 +47,19 @@ export async function storeFact(triple) {
   const [fact] = upsertTriples.edges;
   const moved = fact.retracted ? await updateFact(fact.uuid, { retracted: false }) : upsertTriples.invalidated;
   return { fact, moved, isNew: upsertTriples.created > 0, isUnchanged: upsertTriples.unchanged > 0 && !fact.retracted };
+}
+
+/**
+ * Takes away the start that the server gave a new, undated fact because it follows another. Gives the uuid of the result.
+ * Only one fact of a triple can have no start, so if there is one already, it is restored in the new one's place.
+ * @param {Written} fact @param {object} patch What else that one must then say.
+ */
+export async function withoutStart({ uuid, name, sourceNodeUuid, targetNodeUuid }, patch) {
+  /** @type {{entityEdges: {nodes: Written[]}}} */
+  const { entityEdges } = await request(EARLIEST, { group: view.group, filter: { sourceNodeUuid, targetNodeUuid, relations: [name] } });
+  const twin = entityEdges.nodes.find(({ validAt }) => !validAt);
+  if (!twin) return updateFact(uuid, { validAt: null }).then(() => uuid);
+  await updateFact(twin.uuid, { ...patch, retracted: false });
+  await mutate(DELETE, { uuid });
+  return twin.uuid;
 }
