@@ -114,12 +114,12 @@ test("an entity shows its profile and its values' timelines, on both clocks", as
   const { entity } = await server.request('{ entity(groupId: "demo", name: "Tern") { uuid } }');
   await open(`#group=demo&entity=${entity.uuid}&validAt=2025-08-01`);
   await see("#details .profile", "Tern costs 4650 EUR (from 2025-07)");
-  assert.deepEqual(await page.locator("#details .timeline .fact span:not(.span)").allTextContents(), ["3900 EUR", "4200 EUR", "4650 EUR"]);
-  await see("#details .timeline .fact.idle", "2021 – Mar 2024");
+  assert.deepEqual(await page.locator("#details .values .fact span:not(.span)").allTextContents(), [4650, 4200, 3900].map((price) => `Tern costs ${price} EUR`));
+  await see("#details .values .fact.idle", "2021 – Mar 2024");
 
   await page.getByRole("slider", { name: "Known at" }).press("ArrowLeft");
   await see("#details .profile", "Tern costs 4200 EUR");
-  await see("#details .timeline .fact:not(.idle)", "from Mar 2024");
+  await see("#details .values .fact:not(.idle)", "from Mar 2024");
 });
 
 test("dates show at their precision, and a quote is found far into its source", async () => {
@@ -159,6 +159,6 @@ test("markup in what users wrote stays text", async () => {
   await server.upsert("markup", [{ subject: "Safe", relation: markup, object: markup, valueType: "TEXT" }]);
   await page.getByRole("button", { name: "Safe", exact: true }).click();
   await see("#details .profile", markup);
-  await see("#details .timeline .fact", markup);
+  await see("#details .values .fact", markup);
   assert.equal(await page.locator("#injected, img[src=x]").count(), 0);
 });
