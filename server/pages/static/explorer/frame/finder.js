@@ -1,6 +1,6 @@
 /** The search box: a combobox whose list is always that of the text in it. */
 import { byId, element, fill } from "../dom.js";
-import { coalesced, whenChanged, whenCleared, whenDataChanged } from "../state.js";
+import { coalesced, scope, whenChanged, whenCleared, whenDataChanged } from "../state.js";
 import { findHits } from "./hits.js";
 
 /** @typedef {import("./hits.js").Hit} Hit */
@@ -58,7 +58,8 @@ function draw(message) {
       element("small", {}, hit.note),
     ),
   ]);
-  fill(list, rows, message && element("li", { role: "alert" }, message));
+  fill(list, rows, message && element("li", { role: "status" }, message));
+  list.ariaBusy = String(box.hits.length > 0 && box.query !== typed());
   list.hidden = !list.childElementCount;
   input.ariaExpanded = String(!list.hidden);
   input.setAttribute("aria-activedescendant", box.hits.length ? `hit-${box.active}` : "");
@@ -91,6 +92,7 @@ const search = coalesced(async () => {
 function open() {
   if (!typed()) return close();
   Object.assign(box, { isOpen: true, most: FIRST_HITS, isChoosing: false });
+  if (scope.isReady) draw(box.hits.length ? undefined : "Searching…");
   search();
 }
 
