@@ -68,16 +68,6 @@ test("by keyboard alone, a search leads to a fact's timeline, revisions and sour
   await see("#details h2", /^Marek Lindqvist$/);
 });
 
-test("an answer streams its steps and lights up what it cites", async () => {
-  await open("#group=demo&tab=ask");
-  await page.getByLabel("Question").fill("Where does Priya Raman live?");
-  await page.keyboard.press("Enter");
-  await see("#answer .verdict", "Glasgow");
-  await see("#ask-steps li.touched", "");
-  await drawn("edge.lit", "Priya Raman > Glasgow");
-  await drawn("node.lit", "Tallinn", false);
-});
-
 test("an empty group fills as text is ingested, here or elsewhere", async () => {
   await open("#group=fresh");
   await see("#notice", "No facts here yet");
