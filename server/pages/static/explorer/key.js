@@ -5,7 +5,7 @@ const STORED_KEY = "everwas-key";
 export const storedKey = () => sessionStorage.getItem(STORED_KEY) ?? "";
 export const storeKey = (/** @type {string} */ key) => sessionStorage.setItem(STORED_KEY, key);
 
-const unquoted = (/** @type {string} */ text) => text.trim().replace(/^["'`“”‘’]+|["'`“”‘’]+$/g, "");
+const unquoted = (/** @type {string} */ text) => text.replace(/^[\s"'“”„‘’«»`]+|[\s"'“”„‘’«»`]+$/g, "");
 
 /** Gives the key alone, of a pasted `“KEY”`, `Bearer KEY` or `Authorization: Bearer KEY`. @param {string} typed */
-export const cleanKey = (typed) => unquoted(unquoted(typed).replace(/^(authorization:\s*)?bearer\s+/i, ""));
+export const cleanKey = (typed) => unquoted(unquoted(typed).replace(/^(authorization["']?:\s*["']?)?bearer\s+/i, ""));

@@ -1,16 +1,11 @@
 /** The key's field, and the line beside it that says who is signed in. */
 import { byId } from "../dom.js";
+import { cleanKey } from "../key.js";
 import { setNotice } from "../stage/notice.js";
 import { resetSession, session, whenViewerChanged } from "../state.js";
 
 const ROLES = { READ: "can read", WRITE: "can write", ADMIN: "admin" };
 const field = byId("key", HTMLInputElement);
-
-/** Keys get pasted with the header around them, or with the quotes of a document. @param {string} text */
-function bareKey(text) {
-  const unquoted = (/** @type {string} */ quoted) => quoted.replace(/^[\s"'“”„‘’«»`]+|[\s"'“”„‘’«»`]+$/g, "");
-  return unquoted(unquoted(text).replace(/^(authorization["']?:\s*["']?)?bearer\s+/i, ""));
-}
 
 /** Clears the page, and asks for a key. @param {string} title @param {string} text */
 export function askForKey(title, text, key = session.key) {
@@ -25,7 +20,7 @@ export function askForKey(title, text, key = session.key) {
 /** @param {() => void} connect Is called once the page has been cleared for another key. */
 export function whenKeyEntered(connect) {
   const enter = () => {
-    const key = bareKey(field.value);
+    const key = cleanKey(field.value);
     const [odd] = key.match(/[^\x20-\x7e\xa0-\xff]/u) ?? [];
     if (odd) return askForKey("That is not a key", `It has the character ${odd}, which no key can have. Copy it again as plain text.`, "");
     if (key === session.key && session.viewer) return;
