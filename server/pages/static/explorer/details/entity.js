@@ -74,13 +74,6 @@ export function entityPage(uuid) {
       head(entity),
       entityActions(entity),
       profile(entity.profile),
-      charts.element,
-      ever.totalCount > 0 && element("div", { className: "switch", role: "group", ariaLabel: "Which facts to list" }, choices),
-      !(isOnlyHolding ? holding : ever).totalCount &&
-        element("p", { className: "hint" }, ever.totalCount ? "None of its facts is true at this time." : "No facts are known of it."),
-      values.element,
-      links.element,
-      mentions.element,
       section(
         "Merged into it",
         entity.merges
@@ -88,6 +81,13 @@ export function entityPage(uuid) {
           .reverse()
           .map((merge) => mergeRow(entity, merge)),
       ),
+      charts.element,
+      ever.totalCount > 0 && element("div", { className: "switch", role: "group", ariaLabel: "Which facts to list" }, choices),
+      !(isOnlyHolding ? holding : ever).totalCount &&
+        element("p", { className: "hint" }, ever.totalCount ? "None of its facts is true at this time." : "No facts are known of it."),
+      values.element,
+      links.element,
+      mentions.element,
     ];
   }
 

@@ -19,13 +19,16 @@ function button(text, work, { key = text, ...more } = {}) {
     if (running.has(key)) return;
     running.add(key);
     fill(outcome);
+    made.ariaBusy = "true";
     await work().catch((error) => fill(outcome, errorBox(error)));
+    made.ariaBusy = null;
     running.delete(key);
     // A dialog gives the focus back only to the very button that opened it, which a redraw may have replaced.
     const successor = document.querySelector(`#details [data-key="${CSS.escape(key)}"]`) ?? document.querySelector("#details");
     if (document.activeElement === document.body && successor instanceof HTMLElement) successor.focus({ preventScroll: true });
   }
-  return element("button", { key, onclick, ...more }, text);
+  const made = element("button", { key, onclick, ...more }, text);
+  return made;
 }
 
 /** A change is made to the present, so one that was chosen by looking at the past would be made blind. @param {HTMLElement[]} buttons */

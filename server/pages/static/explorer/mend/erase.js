@@ -24,6 +24,7 @@ export async function confirmErasure({ mutation, uuid, title, action }) {
       const { previewErasure } = await request(PREVIEW, { of });
       return previewErasure;
     } catch (error) {
+      // A rate limit has the same code, and must not pass for this.
       if (error instanceof ApiError && error.message.includes("too many to preview")) return error.message;
       throw error;
     }

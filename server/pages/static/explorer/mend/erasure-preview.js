@@ -89,6 +89,7 @@ function blankedWords({ blanked, remainingEpisodes }) {
     row(element("del", {}, text), dateText(episode.validAt, "DAY"));
   return [
     notes > 0 && listed(`These words will be blanked in ${counted(notes, "note")}`, ["passage"], draw, load),
+    notes > 0 && element("p", { className: "hint" }, "Any other fact that was worded from them stays, in plain words."),
     missed > 0 && element("p", { className: "warning" }, warning),
   ];
 }

@@ -28,10 +28,10 @@ export const isEdited = (/** @type {HTMLInputElement | HTMLTextAreaElement} */ f
 export const textOrNull = (/** @type {HTMLInputElement | HTMLTextAreaElement} */ field) => field.value.trim() || null;
 
 /** A date picker could not say "2021", which the server keeps as a year. */
-export const dateInput = (defaultValue = "", placeholder = "2024 or 2024-03-15") =>
+export const dateInput = (defaultValue = "", placeholder = "2024 or 2024-03") =>
   textInput(defaultValue, { placeholder, pattern: DATE_PATTERN, title: "A year, month or day, such as 2024, 2024-03 or 2024-03-15" });
 
 export function reasonField() {
-  const input = textInput("", { placeholder: "Kept with the revision" });
+  const input = textInput("", { placeholder: "Why it changed" });
   return { element: labelled("Reason (optional)", input), value: () => textOrNull(input) };
 }

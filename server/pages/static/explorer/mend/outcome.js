@@ -7,4 +7,5 @@ export const outcome = element("div", { className: "mended", role: "status" });
 export function report(text, moved = []) {
   const others = moved.length > 3 ? `${moved.length} other facts` : moved.map(({ fact }) => `“${fact}”`).join(", ");
   fill(outcome, element("p", {}, text, others && ` This moved the end of ${others}.`));
+  outcome.scrollIntoView({ block: "nearest" });
 }
