@@ -73,9 +73,9 @@ test("an empty group fills as text is ingested, here or elsewhere", async () => 
   await see("#notice", "No facts here yet");
   await page.getByRole("button", { name: "Ingest some text" }).click();
   await page.keyboard.type("Ada Brandt joined Lumen Works in May 2024.");
-  await page.locator("#ingest-form button").click();
+  await page.locator("#ingest-form button.primary").click();
   await holds("Ada Brandt > Lumen Works");
-  await see("#job", "from May 2024");
+  await see(".outcome", "from May 2024");
 
   await server.upsert("fresh", [{ subject: "Ada Brandt", relation: "plays", object: "Cello" }]);
   await holds("Ada Brandt > Cello");

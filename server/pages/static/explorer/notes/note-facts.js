@@ -1,0 +1,38 @@
+/** Reads the facts that a note is a source of. */
+import { request } from "../api.js";
+import { PAGE } from "../paged-list.js";
+import { FACT } from "../records.js";
+
+/** @typedef {import("../paged-list.js").Connection<import("./marked-text.js").QuotedFact>} FactPage */
+
+const FACTS = `
+  query NoteFacts($uuid: ID!, $knownAt: DateTime, $first: Int!, $after: String) {
+    episodicNode(uuid: $uuid) {
+      entityEdges(knownAt: $knownAt, first: $first, after: $after) { ${PAGE} nodes { ...Fact quotes(episodeUuid: $uuid) { start end } } }
+    }
+  } ${FACT}`;
+
+/** All of them, in the order in which the text says them. @param {string} uuid @param {string | null} knownAt */
+export async function factsOfNote(uuid, knownAt) {
+  const facts = [];
+  /** @type {string | null} */
+  let after = null;
+  do {
+    /** @type {{episodicNode: {entityEdges: FactPage} | null}} */
+    const { episodicNode } = await request(FACTS, { uuid, knownAt, first: 1000, after });
+    facts.push(...(episodicNode?.entityEdges.nodes ?? []));
+    after = episodicNode?.entityEdges.pageInfo.hasNextPage ? episodicNode.entityEdges.pageInfo.endCursor : null;
+  } while (after);
+  const placeOf = (/** @type {FactPage["nodes"][0]} */ fact) => fact.quotes[0]?.start ?? Number.MAX_SAFE_INTEGER;
+  return facts.sort((a, b) => placeOf(a) - placeOf(b));
+}
+
+/**
+ * A page of records that are all at hand, for a PagedList.
+ * @template T @param {T[]} records @param {{first: number, after: string | null}} page
+ */
+export function pageOf(records, { first, after }) {
+  const end = Number(after) + first;
+  const pageInfo = { hasNextPage: end < records.length, endCursor: String(end) };
+  return { nodes: records.slice(Number(after), end), totalCount: records.length, pageInfo };
+}
