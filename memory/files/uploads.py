@@ -22,6 +22,7 @@ from store.threads import working_for
 
 # Further uploads wait their turn, which bounds the memory that they take together.
 _AT_ONCE = 2
+_CAUSES_SHOWN = 20
 # One group's uploads go one at a time, so that a place is left for the others.
 _queues: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
 _slots = RunVar[anyio.Semaphore]("upload_slots")
@@ -72,8 +73,11 @@ def _read(name: str, data: bytes, options: ReadOptions, limits: Limits) -> Parse
         raise BadInput(
             f"{name}: It holds a table or a graph, not a document or a chat. Use upsertTriples, or `everwas import`."
         )
-    for problem in contents.problems:
-        raise (LimitExceeded if isinstance(problem.error, LimitExceeded) else BadInput)(_for_client(name, str(problem)))
+    if problems := contents.problems:
+        causes = list(dict.fromkeys(_for_client(name, str(problem)) for problem in problems))
+        if len(causes) > _CAUSES_SHOWN:
+            causes[_CAUSES_SHOWN:] = [f"And {len(causes) - _CAUSES_SHOWN:,} more."]
+        raise (LimitExceeded if isinstance(problems[0].error, LimitExceeded) else BadInput)("\n".join(causes))
     if len(contents.episodes) > limits.max_batch_items:
         raise LimitExceeded(
             f"{name}: It gives {len(contents.episodes):,} episodes, and the limit is {limits.max_batch_items:,}. "

@@ -5,6 +5,7 @@ import pytest
 
 from memory.common.access import Role
 from tests.support.api import ApiError
+from tests.support.chat_exports import write_zip
 from tests.support.documents import mail, pdf, word
 
 INGEST = """mutation($file: FileInput!) {
@@ -79,6 +80,12 @@ async def test_a_bad_file_is_bad_input(send, name, data, fields, cause):
     with pytest.raises(ApiError, match=cause) as raised:
         await send(name, data, **fields)
     assert raised.value.code == "BAD_USER_INPUT"
+
+
+async def test_a_refused_archive_names_each_file_that_cannot_be_read(send, tmp_path):
+    write_zip(tmp_path / "a.zip", {"one.pdf": "%PDF-1.4 junk", "good.md": "Tam lives in Oslo.", "two.docx": "junk"})
+    with pytest.raises(ApiError, match=r"one\.pdf.*two\.docx"):
+        await send("a.zip", (tmp_path / "a.zip").read_bytes())
 
 
 @pytest.mark.parametrize("grant", [(Role.READ,), (Role.WRITE, ["other"])])
