@@ -65,7 +65,7 @@ async function send(file, options) {
   const most = Math.max(Math.floor(((serverInfo.maxBodyBytes - ENVELOPE_BYTES) * 3) / 4), 0);
   if (file.size > most)
     throw new RangeError(
-      `It is too large: ${sizeText(file.size)}, and this server takes ${sizeText(most)}. Split it, or use “everwas import”.`,
+      `It is too large: ${sizeText(file.size)}, and this server takes ${sizeText(most)}. Split it, or use \`everwas import\`.`,
     );
   const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
   const input = { name: file.name, base64: await inScope(base64Of(file)), timeZone, ...options };
@@ -104,7 +104,7 @@ function refusal(file, error, resend) {
   ];
   if (/ Add dayFirst: /.test(reason))
     return asking(
-      / Add dayFirst: .*/,
+      / Add dayFirst: .*/g,
       again("Day comes first", () => ({ dayFirst: true })),
       again("Month comes first", () => ({ dayFirst: false })),
     );
@@ -112,7 +112,7 @@ function refusal(file, error, resend) {
     const choices = Object.entries(ENCODINGS).map(([value, label]) => element("option", { value }, label));
     const encoding = element("select", { ariaLabel: `Encoding of ${file.name}` }, choices);
     return asking(
-      /, as in encoding: [\w-]+/,
+      /, as in encoding: [\w-]+/g,
       encoding,
       again("Read it so", () => ({ encoding: encoding.value })),
     );

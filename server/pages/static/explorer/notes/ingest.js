@@ -54,7 +54,7 @@ const dropZone = element(
     linkButton("choose files", () => picker.click()),
     picker,
   ),
-  element("small", {}, "PDF, Word, slides, web pages, text, e-mail and chat exports"),
+  element("small", {}, "PDF, Word, slides, text, e-mail and chat exports"),
 );
 const backlog = element("p", { className: "hint" });
 const outcomeList = element("div", { id: "outcomes" });

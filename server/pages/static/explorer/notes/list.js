@@ -37,6 +37,8 @@ const NOTES_BY_JOB = `
     ingestJobs(groupIds: [$group], status: $status, first: $first, after: $after) { ${PAGE} nodes { episode { ...Row } } }
   } ${ROW}`;
 
+const LONG_CHARACTERS = 1000;
+
 /** @type {Record<Filter, string>} */
 const FILTERS = { RUNNING: "being read", QUEUED: "waiting", FAILED: "failed" };
 
@@ -127,8 +129,10 @@ function drawRow(note) {
   const job = !view.knownAt && note.job && (note.job.status !== "SUCCEEDED" || note.job.dropped.length > 0) && note.job;
   const trouble = job && troubleOf(job);
   const isCut = contentLength > [...opening].length;
-  const size = isCut && counted(contentLength, "character");
-  const about = [dateText(validAt, "DAY"), !opening.startsWith(`${speaker}:`) && speaker, saga?.name, size].filter(Boolean).join(" · ");
+  const size = contentLength > LONG_CHARACTERS && counted(contentLength, "character");
+  // An imported chat's name ends in a hash, which only keeps it apart from its namesakes.
+  const series = saga?.name.replace(/ \([0-9a-f]{8,}\)$/, "");
+  const about = [dateText(validAt, "DAY"), !opening.startsWith(`${speaker}:`) && speaker, series, size].filter(Boolean).join(" · ");
   return element(
     "button",
     { type: "button", className: "note-row", key: uuid, onclick: () => showNote(uuid) },

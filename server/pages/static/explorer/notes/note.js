@@ -43,7 +43,9 @@ export class OpenNote {
   #body = element("div", {}, hint("Loading…"));
   #problem = element("div");
   #back = element("button", { type: "button", className: "back", onclick: () => show({ note: null }) }, "← All notes");
-  element = element("article", { className: "note", tabIndex: -1, ariaLabel: "Note" }, this.#back, this.#problem, this.#body);
+  #delete = actionButton("Delete note…", () => deleteNote(this.uuid));
+  #bar = element("div", { className: "bar" }, this.#back);
+  element = element("article", { className: "note", tabIndex: -1, ariaLabel: "Note" }, this.#bar, this.#problem, this.#body);
   #job = new JobCard();
   #text = element("div", { className: "note-text", tabIndex: 0, role: "region", ariaLabel: "The note's text" });
   /** @type {import("./marked-text.js").QuotedFact[]} */
@@ -113,6 +115,8 @@ export class OpenNote {
       )
     )
       redraw(this.#body, () => this.#parts(note));
+    if (!(canWrite() && note && isKnown(note))) this.#delete.remove();
+    else if (!this.#delete.isConnected) this.#bar.append(this.#delete);
     if (isFirstSight) this.reveal();
   }
 
@@ -147,12 +151,6 @@ export class OpenNote {
       element("h3", {}, "About"),
       attributeList(origin),
       attributeList(note.attributes),
-      canWrite() &&
-        element(
-          "div",
-          { className: "buttons delete" },
-          actionButton("Delete note…", () => deleteNote(note.uuid)),
-        ),
     ];
   }
 }
