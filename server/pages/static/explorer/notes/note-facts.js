@@ -1,9 +1,13 @@
 /** Reads the facts that a note is a source of. */
 import { request } from "../api.js";
+import { isNoLater } from "../dates.js";
 import { PAGE } from "../paged-list.js";
 import { FACT } from "../records.js";
+import { view } from "../state.js";
 
 /** @typedef {import("../paged-list.js").Connection<import("./marked-text.js").QuotedFact>} FactPage */
+
+const CLOCK_SKEW_MS = 60_000;
 
 const FACTS = `
   query NoteFacts($uuid: ID!, $knownAt: DateTime, $first: Int!, $after: String) {
@@ -25,6 +29,14 @@ export async function factsOfNote(uuid, knownAt) {
   } while (after);
   const placeOf = (/** @type {FactPage["nodes"][0]} */ fact) => fact.quotes[0]?.start ?? Number.MAX_SAFE_INTEGER;
   return facts.sort((a, b) => placeOf(a) - placeOf(b));
+}
+
+/** Whether it is true at the time of True at. @param {import("../records.js").Fact} fact */
+export function holds({ validAt, invalidAt, retracted }) {
+  const time = view.validAt ?? new Date().toISOString();
+  // This browser's clock may be behind that of the server, which dated a new fact.
+  const hasBegun = !validAt || isNoLater(validAt, time) || (!view.validAt && Date.parse(validAt) < Date.now() + CLOCK_SKEW_MS);
+  return !retracted && hasBegun && !(invalidAt && isNoLater(invalidAt, time));
 }
 
 /**

@@ -1,6 +1,6 @@
 /** One note, opened whole. */
 import { request } from "../api.js";
-import { dateText, momentText, sortable } from "../dates.js";
+import { dateText, isNoLater, momentText } from "../dates.js";
 import { element, errorBox, fill } from "../dom.js";
 import { confirmErasure } from "../mend/erase.js";
 import { PAGE, PagedList } from "../paged-list.js";
@@ -11,7 +11,7 @@ import { actionButton, changeDetector, linkButton } from "./controls.js";
 import { JobCard } from "./job-card.js";
 import { JOB } from "./jobs.js";
 import { markedText, revealFact } from "./marked-text.js";
-import { factsOfNote, pageOf } from "./note-facts.js";
+import { factsOfNote, holds, pageOf } from "./note-facts.js";
 import { refreshNow } from "./queue.js";
 import { hasOwnName } from "./quotation.js";
 
@@ -19,7 +19,7 @@ import { hasOwnName } from "./quotation.js";
  * @typedef {{uuid: string, createdAt: string}} Neighbour
  * @typedef {Record<"uuid" | "groupId" | "name" | "content" | "validAt" | "createdAt" | "sourceDescription", string>
  *   & Record<"previous" | "next" | "nextVersion", Neighbour | null>
- *   & {speaker: string | null, attributes: object, saga: {name: string} | null}} Note
+ *   & {speaker: string | null, attributes: Record<string, unknown>, saga: {name: string} | null}} Note
  */
 
 const NOTE = `
@@ -35,8 +35,7 @@ const MENTIONS = `
     episodicNode(uuid: $uuid) { mentions(first: $first, after: $after) { ${PAGE} nodes { uuid name labels } } }
   }`;
 
-const isKnown = (/** @type {Neighbour} */ { createdAt }) =>
-  !view.knownAt || sortable(createdAt) <= sortable(view.knownAt.endsWith("Z") ? view.knownAt : new Date(view.knownAt).toISOString());
+const isKnown = (/** @type {Neighbour} */ { createdAt }) => !view.knownAt || isNoLater(createdAt, view.knownAt);
 const hint = (/** @type {import("../dom.js").Children[]} */ ...words) => element("p", { className: "hint" }, words);
 
 export class OpenNote {
@@ -54,7 +53,7 @@ export class OpenNote {
     title: "Facts",
     noun: "fact",
     load: async (page) => pageOf(this.#facts, page),
-    draw: (facts) => factRows(facts),
+    draw: (facts) => factRows(facts, holds),
   });
   #mentions = new PagedList({
     title: "Names",
@@ -85,6 +84,11 @@ export class OpenNote {
     }
   }
 
+  redrawFacts() {
+    this.#factList.redraw();
+  }
+
+  /** Scrolls to the words of the fact that Details shows. */
   reveal() {
     if (view.fact) revealFact(this.#text, view.fact);
   }

@@ -25,6 +25,7 @@ function showListOrNote() {
 keepFresh("notes", (hasNewData) => note?.refresh(hasNewData) ?? refreshList());
 whenChanged(["note"], showListOrNote);
 whenChanged(["tab"], () => view.tab === "notes" && note?.reveal());
+whenChanged(["validAt"], () => note?.redrawFacts());
 whenCleared(() => {
   listScroll = 0;
   note = view.note === null ? null : new OpenNote(view.note);
