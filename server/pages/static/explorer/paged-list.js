@@ -139,3 +139,13 @@ export class PagedList {
     return element("footer", {}, count, more);
   }
 }
+
+/**
+ * A page of records that are all at hand.
+ * @template T @param {T[]} records @param {{first: number, after: string | null}} page
+ */
+export function pageOf(records, { first, after }) {
+  const end = Number(after) + first;
+  const pageInfo = { hasNextPage: end < records.length, endCursor: String(end) };
+  return { nodes: records.slice(Number(after), end), totalCount: records.length, pageInfo };
+}

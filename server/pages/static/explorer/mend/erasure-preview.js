@@ -2,7 +2,7 @@
 import { request } from "../api.js";
 import { dateText, spanText } from "../dates.js";
 import { counted, element } from "../dom.js";
-import { PAGE, PagedList } from "../paged-list.js";
+import { PAGE, PagedList, pageOf } from "../paged-list.js";
 
 /**
  * @template T @typedef {import("../paged-list.js").Connection<T>} Connection
@@ -73,22 +73,14 @@ export function drawPreview(preview, of) {
 
 /** @param {Preview} preview */
 function blankedWords({ blanked, remainingEpisodes }) {
-  /** @param {{first: number, after: string | null}} page */
-  async function load({ first, after }) {
-    const [start, end] = [Number(after), Number(after) + first];
-    return {
-      nodes: blanked.slice(start, end),
-      totalCount: blanked.length,
-      pageInfo: { hasNextPage: end < blanked.length, endCursor: String(end) },
-    };
-  }
   const notes = new Set(blanked.map(({ episode }) => episode.uuid)).size;
   const missed = remainingEpisodes.totalCount - notes;
   const warning = `No words that say it were found in ${counted(missed, "note")} among its sources. If they tell it all the same, delete them too.`;
   const draw = (/** @type {Preview["blanked"][number]} */ { text, episode }) =>
     row(element("del", {}, text), dateText(episode.validAt, "DAY"));
   return [
-    notes > 0 && listed(`These words will be blanked in ${counted(notes, "note")}`, ["passage"], draw, load),
+    notes > 0 &&
+      listed(`These words will be blanked in ${counted(notes, "note")}`, ["passage"], draw, async (page) => pageOf(blanked, page)),
     notes > 0 && element("p", { className: "hint" }, "Any other fact that was worded from them stays, in plain words."),
     missed > 0 && element("p", { className: "warning" }, warning),
   ];

@@ -38,13 +38,3 @@ export function holds({ validAt, invalidAt, retracted }) {
   const hasBegun = !validAt || isNoLater(validAt, time) || (!view.validAt && Date.parse(validAt) < Date.now() + CLOCK_SKEW_MS);
   return !retracted && hasBegun && !(invalidAt && isNoLater(invalidAt, time));
 }
-
-/**
- * A page of records that are all at hand, for a PagedList.
- * @template T @param {T[]} records @param {{first: number, after: string | null}} page
- */
-export function pageOf(records, { first, after }) {
-  const end = Number(after) + first;
-  const pageInfo = { hasNextPage: end < records.length, endCursor: String(end) };
-  return { nodes: records.slice(Number(after), end), totalCount: records.length, pageInfo };
-}

@@ -3,7 +3,7 @@ import { request } from "../api.js";
 import { dateText, isNoLater, momentText } from "../dates.js";
 import { element, errorBox, fill } from "../dom.js";
 import { confirmErasure } from "../mend/erase.js";
-import { PAGE, PagedList } from "../paged-list.js";
+import { PAGE, PagedList, pageOf } from "../paged-list.js";
 import { attributeList, entityChip, factRows } from "../parts.js";
 import { redraw } from "../redraw.js";
 import { canWrite, show, showNote, view } from "../state.js";
@@ -11,7 +11,7 @@ import { actionButton, changeDetector, linkButton } from "./controls.js";
 import { JobCard } from "./job-card.js";
 import { JOB } from "./jobs.js";
 import { markedText, revealFact } from "./marked-text.js";
-import { factsOfNote, holds, pageOf } from "./note-facts.js";
+import { factsOfNote, holds } from "./note-facts.js";
 import { refreshNow } from "./queue.js";
 import { hasOwnName } from "./quotation.js";
 

@@ -1,7 +1,7 @@
 /** What became of one text or file that was sent. */
 import { request } from "../api.js";
 import { counted, element, errorBox, fill } from "../dom.js";
-import { PagedList } from "../paged-list.js";
+import { PagedList, pageOf } from "../paged-list.js";
 import { factRows } from "../parts.js";
 import { FACT } from "../records.js";
 import { redraw } from "../redraw.js";
@@ -11,7 +11,6 @@ import { show, showNote } from "../state.js";
 import { actionButton, changeDetector, linkButton, remarks } from "./controls.js";
 import { JobCard } from "./job-card.js";
 import { cancelJobs, isUnfinished, JOB, retryJobs, stateOf, troubleOf } from "./jobs.js";
-import { pageOf } from "./note-facts.js";
 
 /**
  * @import { Job } from "./jobs.js"
