@@ -19,7 +19,9 @@ const content = element("textarea", {
   required: true,
   ariaLabel: "Text to remember",
   placeholder: "Ada Brandt joined Lumen Works in May 2024.",
-  onkeydown: (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && form.requestSubmit(),
+  onkeydown: (event) => {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
+  },
 });
 const name = element("input", { placeholder: "Optional", autocomplete: "off" });
 const speaker = element("input", { placeholder: "Optional", autocomplete: "off" });
