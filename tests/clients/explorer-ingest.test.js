@@ -118,11 +118,13 @@ test("a file can be dropped anywhere on the page", async () => {
 test("a reader can read notes, and is offered nothing that writes", async () => {
   await ingest(server, "north", [{ content: "Uma lives in Faro." }], { key: KEYS.north });
   await open(KEYS.reader, "tab=ingest");
-  await see("#ingest", "may read, but not write");
+  await see("#notes h2", "1 note");
   assert.equal(await page.getByRole("tab", { name: "Ingest" }).count(), 0);
   assert.equal(await drop("team.txt", "Tam lives in Porto."), false);
-  await page.getByRole("tab", { name: "Notes" }).click();
-  await see("#notes h2", "1 note");
+  await page.getByRole("tab", { name: "Notes" }).press("ArrowRight");
+  await see("[role=tab]:focus", "Details");
+  await page.keyboard.press("End");
+  await see("[role=tab]:focus", "Notes");
   assert.equal(await page.locator("#notes").getByRole("button", { name: "Add", exact: true }).count(), 0);
   await press("Uma lives in Faro", page.locator("#notes"));
   await see(".note-text mark", "Faro");

@@ -16,10 +16,11 @@ function drawTabs() {
 for (const [place, tab] of tabs.entries()) {
   tab.onclick = () => show({ tab: place ? nameOf(tab) : null }, { passing: true });
   tab.onkeydown = (event) => {
-    const wanted = { ArrowLeft: place - 1, ArrowRight: place + 1, Home: 0, End: -1 }[event.key];
+    const shown = tabs.filter(({ hidden }) => !hidden);
+    const wanted = { ArrowLeft: shown.indexOf(tab) - 1, ArrowRight: shown.indexOf(tab) + 1, Home: 0, End: -1 }[event.key];
     if (wanted === undefined) return;
     event.preventDefault();
-    const next = tabs.at(wanted % tabs.length);
+    const next = shown.at(wanted % shown.length);
     next?.click();
     next?.focus();
   };

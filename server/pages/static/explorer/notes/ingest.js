@@ -68,6 +68,8 @@ let outcomes = [];
 function report(...added) {
   outcomes.push(...added);
   outcomeList.prepend(...added.map((outcome) => outcome.element));
+  // On a phone they would be below the screen.
+  added[0]?.element.scrollIntoView({ block: "nearest" });
 }
 
 /** Goes to the group that the form names, and gives false if the form has a mistake in it. */
@@ -123,7 +125,7 @@ function drawBacklog() {
   if (!hasBacklogChanged(RUNNING + QUEUED, FAILED)) return;
   const counts = [
     RUNNING + QUEUED > 0 && `${counted(RUNNING + QUEUED, "note")} still to be read`,
-    FAILED > 0 && `${counted(FAILED, "note")} not read`,
+    FAILED > 0 && `${counted(FAILED, "note")} whose reading failed`,
   ];
   const text = counts.filter(Boolean).join(", and ");
   redraw(backlog, () => text && [`This group has ${text}. `, linkButton("See the notes", () => show({ tab: "notes", note: null }))]);
@@ -134,11 +136,8 @@ function followViewer() {
   byId("tab-ingest").hidden = isReader;
   groupLabel.hidden = session.viewer?.groupIds?.length === 1;
   group.value = view.group ?? "";
-  const refusal = element(
-    "p",
-    { className: "hint" },
-    isReader ? "This key may read, but not write." : "Adding notes needs a key that may write.",
-  );
+  if (isReader && view.tab === "ingest") show({ tab: "notes" }, { passing: true });
+  const refusal = element("p", { className: "hint" }, "Adding notes needs a key that may write.");
   redraw(byId("ingest"), () => (canWrite() ? [form, dropZone, backlog, outcomeList] : refusal));
 }
 

@@ -1,11 +1,11 @@
 /** What became of one text or file that was sent. */
 import { request } from "../api.js";
+import { keepLit } from "../ask/steps.js";
 import { counted, element, errorBox, fill } from "../dom.js";
 import { PagedList, pageOf } from "../paged-list.js";
 import { factRows } from "../parts.js";
 import { FACT } from "../records.js";
 import { redraw } from "../redraw.js";
-import { lightUp } from "../stage/graph.js";
 import { opened, scene } from "../stage/scene.js";
 import { show, showNote } from "../state.js";
 import { actionButton, changeDetector, linkButton, remarks } from "./controls.js";
@@ -124,7 +124,7 @@ export class Outcome {
 /** @param {Fact[]} facts */
 function bringOntoStage(facts) {
   if (!scene.whole) show(opened(...new Set(facts.map((fact) => fact.source.uuid))), { passing: true });
-  lightUp(facts.flatMap((fact) => [fact.uuid, fact.source.uuid, fact.target.uuid]));
+  keepLit(facts.flatMap((fact) => [fact.uuid, fact.source.uuid, fact.target.uuid]));
 }
 
 /** A chat or an archive gives many notes. @param {SentNote[]} notes */
