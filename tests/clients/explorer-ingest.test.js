@@ -41,7 +41,8 @@ afterEach(async () => {
 
 test("a write key ingests into its own group, which has no data yet", async () => {
   await open(KEYS.south);
-  await ingestText(page, "Ada Brandt joined Lumen Works in May 2024.");
+  await page.getByLabel("Text to remember").pressSequentially("Ada Brandt joined Lumen Works.");
+  await page.keyboard.press("Control+Enter");
   await see(".outcome .fact", "Ada Brandt works at Lumen Works");
   assert.equal(await draft(), "");
   assert.equal((await notesOf("south")).length, 1);

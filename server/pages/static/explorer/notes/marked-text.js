@@ -49,7 +49,9 @@ function factMark(words, start, places) {
   Object.assign(mark, facts.length === 1 ? { role: "link" } : { role: "button", ariaExpanded: "false" });
   Object.assign(mark.dataset, { key: `words at ${start}`, facts: JSON.stringify(facts.map((fact) => fact.uuid)) });
   // Dragging across the words selects them, and is no click.
-  mark.onclick = () => getSelection()?.isCollapsed !== false && follow();
+  mark.onclick = () => {
+    if (getSelection()?.isCollapsed !== false) follow();
+  };
   mark.onkeydown = (event) => {
     if (event.key !== "Enter" && event.key !== " ") return;
     event.preventDefault();
