@@ -89,7 +89,7 @@ test("replies that were on their way when the key changed are never drawn", asyn
   await page.getByRole("button", { name: "Ada Brandt works at Lumen Works" }).click();
   await page.getByRole("slider", { name: "True at" }).press("ArrowLeft");
   await page.locator("#search").fill("Lumen");
-  await page.waitForFunction(() => ["query Find", "query Totals", "query Session"].every((name) => held.some(({ body }) => body.includes(name))));
+  await page.waitForFunction(() => [/query Find/, /query Totals/, /query (Session|Cursor)/].every((name) => held.some(({ body }) => name.test(body))));
 
   await enter(KEYS.south);
   await holds(page, "Tam Reyes > Porto");

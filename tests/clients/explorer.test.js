@@ -2,25 +2,12 @@ import assert from "node:assert/strict";
 import { after, afterEach, before, test } from "node:test";
 import { launchBrowser, openPage } from "./support/browser.js";
 import { startServer } from "./support/server.js";
+import { clickNode, drawn, holds } from "./support/stage.js";
 
 let server, browser, page;
 
-const open = async (hash = "", on = server) => (page = await openPage(browser, `${on.url}/${hash}`));
+const open = async (hash) => (page = await openPage(browser, `${server.url}/${hash}`, { reducedMotion: "reduce" }));
 const see = (selector, hasText) => page.locator(selector, { hasText }).first().waitFor();
-
-/** Waits until the canvas draws, among the elements that the Cytoscape selector finds, one that reads so, or none. */
-const drawn = (selector, text, present = true) =>
-  page.waitForFunction(([selector, text, present]) => {
-    const label = (item) => (item.isNode() ? item.data("name") : `${item.source().data("name")} > ${item.target().data("name")}`);
-    return document.getElementById("canvas")._cyreg?.cy.$(selector).filter(":visible").map(label).includes(text) === present;
-  }, [selector, text, present]);
-const holds = (text) => drawn("edge", text).then(() => drawn("edge.idle", text, false));
-
-
-async function clickNode(name) {
-  const position = await page.evaluate((name) => document.getElementById("canvas")._cyreg.cy.$(`[name = "${name}"]`).renderedPosition(), name);
-  await page.locator("#canvas").click({ position });
-}
 
 before(async () => ([server, browser] = await Promise.all([startServer(["--demo"]), launchBrowser()])));
 after(() => Promise.all([server.stop(), browser.close()]));
@@ -31,20 +18,20 @@ afterEach(async () => {
 
 test("the two sliders redraw the graph, and the URL restores the view", async () => {
   await open("#group=demo");
-  await holds("Marek Lindqvist > Lisbon");
-  await drawn("edge.idle", "Marek Lindqvist > Tallinn");
+  await holds(page, "Marek Lindqvist > Lisbon");
+  await drawn(page, "edge.idle", "Marek Lindqvist > Tallinn");
 
   await page.getByRole("slider", { name: "True at" }).fill(String(Date.parse("2024-01-01") / 86_400_000));
-  await holds("Ines Okafor > Lisbon");
-  await holds("Marek Lindqvist > Lisbon");
+  await holds(page, "Ines Okafor > Lisbon");
+  await holds(page, "Marek Lindqvist > Lisbon");
 
   for (let chapter = 0; chapter < 3; chapter++) await page.getByRole("slider", { name: "Known at" }).press("ArrowLeft");
-  await holds("Marek Lindqvist > Tallinn");
-  await drawn("edge.idle", "Marek Lindqvist > Lisbon");
+  await holds(page, "Marek Lindqvist > Tallinn");
+  await drawn(page, "edge.idle", "Marek Lindqvist > Lisbon");
 
   await page.waitForURL(/validAt=2024-01-01&knownAt=2024-06-10/);
   await page.reload();
-  await holds("Marek Lindqvist > Tallinn");
+  await holds(page, "Marek Lindqvist > Tallinn");
   await see("#known-text", "10 Jun 2024");
 });
 
@@ -62,7 +49,7 @@ test("by keyboard alone, a search leads to a fact's timeline, revisions and sour
   await see("#details .fact", "lives in Lisbon");
   await see("#details .revisions li", /Superseded.*3 Mar 2025/);
   await see("#details blockquote", "works from Tallinn");
-  await drawn("edge.chosen", "Marek Lindqvist > Tallinn");
+  await drawn(page, "edge.chosen", "Marek Lindqvist > Tallinn");
 
   await page.goBack();
   await see("#details h2", /^Marek Lindqvist$/);
@@ -74,22 +61,22 @@ test("an empty group fills as text is ingested, here or elsewhere", async () => 
   await page.getByRole("button", { name: "Ingest some text" }).click();
   await page.keyboard.type("Ada Brandt joined Lumen Works in May 2024.");
   await page.locator("#ingest-form button.primary").click();
-  await holds("Ada Brandt > Lumen Works");
+  await holds(page, "Ada Brandt > Lumen Works");
   await see(".outcome", "from May 2024");
 
   await server.upsert("fresh", [{ subject: "Ada Brandt", relation: "plays", object: "Cello" }]);
-  await holds("Ada Brandt > Cello");
+  await holds(page, "Ada Brandt > Cello");
 });
 
 test("a value is drawn as one, and leads to its fact and not to an entity", async () => {
   const { entity } = await server.request('{ entity(groupId: "demo", name: "Tern") { uuid edges(direction: OUT) { nodes { targetNodeUuid } } } }');
   await open(`#group=demo&alone=1&open=${entity.uuid}`);
-  await holds("Tern > 4650 EUR");
-  await drawn("node[?isValue].idle", "4200 EUR");
-  await drawn("node[?isValue]", "Tern", false);
+  await holds(page, "Tern > 4650 EUR");
+  await drawn(page, "node[?isValue].idle", "4200 EUR");
+  await drawn(page, "node[?isValue]", "Tern", false);
   await see("#legend", "value");
 
-  await clickNode("4200 EUR");
+  await clickNode(page, "4200 EUR");
   await see("#details h2", "Tern costs 4200 EUR");
   await see("#details span.chip.value", "4200 EUR");
   await see("#details blockquote mark", /^has cost 4200 EUR since March 2024$/);
