@@ -3,7 +3,7 @@ import { request } from "../api.js";
 import { isNoLater } from "../dates.js";
 import { PAGE } from "../paged-list.js";
 import { FACT } from "../records.js";
-import { view } from "../state.js";
+import { timeFilter, view } from "../state.js";
 
 /** @typedef {import("../paged-list.js").Connection<import("./marked-text.js").QuotedFact>} FactPage */
 
@@ -33,7 +33,7 @@ export async function factsOfNote(uuid, knownAt) {
 
 /** Whether it is true at the time of True at. @param {import("../records.js").Fact} fact */
 export function holds({ validAt, invalidAt, retracted }) {
-  const time = view.validAt ?? new Date().toISOString();
+  const time = timeFilter().validAt ?? new Date().toISOString();
   // This browser's clock may be behind that of the server, which dated a new fact.
   const hasBegun = !validAt || isNoLater(validAt, time) || (!view.validAt && Date.parse(validAt) < Date.now() + CLOCK_SKEW_MS);
   return !retracted && hasBegun && !(invalidAt && isNoLater(invalidAt, time));

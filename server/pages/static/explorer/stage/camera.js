@@ -22,8 +22,9 @@ export function fit(cy) {
 /** As on a map, labels keep a size that can be read, and the less important give way. @param {cytoscape.Core} cy */
 export function placeLabels(cy) {
   const scale = Math.max(SMALLEST_LABEL_PIXELS / (FONT_SIZE * cy.zoom()), 1);
+  const chosen = cy.$(".chosen").union(cy.$("edge.chosen").connectedNodes());
   const rank = (/** @type {cytoscape.NodeSingular} */ node) =>
-    Number(node.hasClass("chosen")) * 1e9 + Number(node.hasClass("lit")) * 1e8 + node.data("factCount") - Number(node.hasClass("idle")) / 2;
+    Number(chosen.has(node)) * 1e9 + Number(node.hasClass("lit")) * 1e8 + node.data("factCount") - Number(node.hasClass("idle")) / 2;
   /** @type {{x: number, y: number, width: number, height: number}[]} */
   const taken = [];
   cy.batch(() => {
