@@ -74,8 +74,11 @@ test("every example tab works, with no request to the outside", async () => {
 test("a key is entered once, for the schema, every tab and the explorer", async () => {
   await open(guarded);
   await see("#status", "needs a key");
+  await page.waitForFunction(() => localStorage.getItem("graphiql:tabState"));
   await enterKey(`“Bearer ${KEYS.admin}”`);
   await see("#status", "--demo");
+  await see(".graphiql-query-editor", "query Start");
+  assert.deepEqual(await page.locator(".graphiql-tab-button").allTextContents(), Object.keys(EXPECTED));
   await page.getByRole("button", { name: "Show Documentation Explorer" }).click();
   await see(".graphiql-doc-explorer", "Root Types");
 

@@ -14,7 +14,7 @@ const failure = (message, code) => ({ errors: [{ message, ...(code && { extensio
 
 /**
  * The key goes with each operation, unless its tab has an Authorization header of its own.
- * @param {string} key @param {AbortSignal} signal Ends the subscriptions.
+ * @param {string} key @param {AbortSignal} signal Ends the subscriptions, and holds back late replies.
  */
 export function createFetcher(key, signal) {
   /** @param {Operation} operation @param {Options} [options] */
@@ -23,7 +23,9 @@ export function createFetcher(key, signal) {
     const all = hasOwn || !key ? headers : { ...headers, Authorization: `Bearer ${key}` };
     const isSubscription =
       documentAST && GraphiQL.GraphQL.getOperationAST(documentAST, operation.operationName)?.operation === "subscription";
-    return isSubscription ? subscription(operation, all, signal) : post(operation, all);
+    return isSubscription
+      ? subscription(operation, all, signal)
+      : post(operation, all).finally(() => signal.aborted && new Promise(() => {}));
   };
 }
 

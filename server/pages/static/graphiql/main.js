@@ -20,16 +20,15 @@ let starts = 0;
 async function start() {
   ending.abort();
   ending = new AbortController();
-  const { signal } = ending;
   const key = storedKey();
-  const fetcher = createFetcher(key, signal);
+  const fetcher = createFetcher(key, ending.signal);
   field.value = key;
   root.render(
     React.createElement(GraphiQL, { key: ++starts, fetcher, storage, defaultTabs, defaultQuery: "", shouldPersistHeaders: false }),
   );
   showStatus("");
   const reply = /** @type {import("./fetcher.js").Reply} */ (await fetcher({ query: DEMO }));
-  if (!signal.aborted) showStatus(...statusOf(reply, key));
+  showStatus(...statusOf(reply, key));
 }
 
 /** @param {import("./fetcher.js").Reply} reply @param {string} key @returns {[text: string, hasFailed?: boolean]} */

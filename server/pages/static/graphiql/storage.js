@@ -17,8 +17,14 @@ function withoutHeaders(name, value) {
   }
 }
 
+/** GraphiQL saves its query only once that is edited. If it starts with saved tabs and no query, it opens a blank tab. */
+function queryOfOpenTab() {
+  const { tabs, activeTabIndex } = JSON.parse(localStorage.getItem(`${PREFIX}tabState`) ?? "{}") ?? {};
+  return tabs?.[activeTabIndex]?.query ?? null;
+}
+
 export const storage = {
-  getItem: (/** @type {string} */ name) => localStorage.getItem(name),
+  getItem: (/** @type {string} */ name) => localStorage.getItem(name) ?? (name === `${PREFIX}query` ? queryOfOpenTab() : null),
   removeItem: (/** @type {string} */ name) => localStorage.removeItem(name),
 
   /** @param {string} name @param {string} value */
