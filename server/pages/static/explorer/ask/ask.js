@@ -44,7 +44,7 @@ function drawForm() {
   [askButton.hidden, stopButton.hidden] = [isRunning, !isRunning];
   [introduction.hidden, clearButton.hidden] = [cards.length > 0, cards.length === 0];
   field.disabled = askButton.disabled = !scope.isReady;
-  field.placeholder = cards.length ? "Ask a follow-up" : "Who worked where in 2021?";
+  field.placeholder = cards.length ? "Ask a follow-up" : "Ask a question";
 }
 
 function draw() {

@@ -6,14 +6,11 @@ import { dateText, momentText, parseTime } from "../dates.js";
  * @typedef {{from: string | null, to: string | null}} Period
  */
 
-/** @type {Record<number, import("../records.js").Precision>} */
-const PRECISION_BY_LENGTH = { 4: "YEAR", 7: "MONTH", 10: "DAY" };
-
-/** A clock's time comes from the URL, in any form or none that the API reads. @param {string} time */
+/** A clock's time comes from the URL, and may be no time at all. A year or month stands for its first day. @param {string} time */
 function clockText(time) {
-  const [instant, precision] = [parseTime(time), PRECISION_BY_LENGTH[time.length]];
+  const instant = parseTime(time);
   if (Number.isNaN(instant)) return time;
-  return precision ? dateText(time, precision) : momentText(instant);
+  return time.includes("T") ? momentText(instant) : dateText(time, "DAY");
 }
 
 /** @param {Clocks} clocks */
