@@ -135,3 +135,16 @@ test("a fact of one day reads as one day, however its dates were given", async (
   await open({ group: "days", entity: await uuidOf("days", "Ana") });
   assert.deepEqual((await texts(".connections .fact")).sort(), spans.map(([, , text], n) => `Ana was at Fair ${n}${text}`));
 });
+
+test("a message's greeting is not marked for the sake of its speaker's name", async () => {
+  const facts = [triple("Caroline Voss|enjoys|Painting", { uuid: "paints" }), triple("Caroline Voss|owns|Canine", { uuid: "owns" })];
+  await ingest("greeting", { content: "Caroline Voss: Hey there! I do like to paint. Rex barks.", facts });
+  await open({ group: "greeting", entity: await uuidOf("greeting", "Caroline Voss") });
+  await see("#details blockquote");
+  assert.deepEqual(await texts("#details blockquote mark:not(.guess)"), ["Caroline Voss"]);
+  for (const [fact, marked] of [["paints", ["I do like to paint."]], ["owns", []]]) {
+    await open({ group: "greeting", fact });
+    await see("#details blockquote");
+    assert.deepEqual(await texts("#details blockquote mark"), marked);
+  }
+});

@@ -110,6 +110,19 @@ async function drop(name, text) {
   return isInvited;
 }
 
+test("a file that is sent again says how much of it was there already", async () => {
+  await open(KEYS.admin, "group=again&tab=ingest");
+  const chat = ["Ana: I moved to Rome.", "Bo: I work at Acme.", "Ana: I like tea."].map((line, n) => `21/02/2024, 10:0${n} - ${line}`);
+  await pickFiles(page, { "chat.txt": chat.slice(0, 2).join("\n") });
+  await says("chat.txt", "2 notes");
+  assert.doesNotMatch(await outcomeOf("chat.txt").textContent(), /already/);
+  await pickFiles(page, { "chat.txt": chat.join("\n") });
+  await says("chat.txt", "Of its notes, 2 were already in the group");
+  await pickFiles(page, { "chat.txt": chat.join("\n") });
+  await says("chat.txt", "This was already in the group");
+  assert.equal((await notesOf("again")).length, 3);
+});
+
 test("a file can be dropped anywhere on the page", async () => {
   await open(KEYS.admin, "group=dropped");
   assert.equal(await drop("team.html", "<p>Tam lives in Porto.</p>"), true);

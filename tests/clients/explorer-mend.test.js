@@ -79,6 +79,50 @@ test("another object retracts the fact and takes its place, and the first can be
   }
 });
 
+test("a correction that is cut off half way says so, and saving again finishes it", async () => {
+  const [fact] = await store("halfway", triple("Ana|LIVES_IN|Rome", { replaces: true }));
+  const standing = async () => Object.values(await stored("halfway")).flatMap((one) => (one.retracted ? [] : [[one.fact, one.validAt]]));
+  const page = await open({ group: "halfway", fact });
+  await page.route("**/graphql", (route) => (route.request().postData().includes("mutation Retract") ? route.abort() : route.fallback()));
+  await press("Correct");
+  await submit("Save", { Object: "Oslo" });
+  await see("dialog .error", /“Ana lives in Oslo” is stored.*Save again/);
+  assert.equal((await standing()).length, 2);
+  await page.unroute("**/graphql");
+  await submit("Save");
+  await see("#details h2", "Oslo");
+  assert.deepEqual(await standing(), [["Ana lives in Oslo", null]]);
+});
+
+test("the second click of a double click neither undoes the first nor confirms a new list", async () => {
+  const [fact] = await store("twice", triple("Ana|likes|Tea"));
+  const page = await open({ group: "twice", fact });
+  async function secondClick(name, within) {
+    const button = page.locator(within).getByRole("button", { name, exact: true });
+    await button.hover();
+    await page.mouse.down({ clickCount: 2 });
+    await page.mouse.up({ clickCount: 2 });
+  }
+  await press("Pin");
+  await see("#details [role=status]", "Pinned");
+  await secondClick("Unpin", "#details");
+  // Any button of Mend empties this line as soon as it is pressed.
+  assert.match((await texts("#details .mended")).join(), /Pinned/);
+  await press("Unpin");
+  await gone("#details .chip", "pinned");
+  assert.equal((await stored("twice"))["Ana likes Tea"].pinned, false);
+
+  await open({ group: "twice", entity: await uuidOf("twice", "Tea") });
+  await press("Delete");
+  await see("dialog h3", "1 fact");
+  await store("twice", triple("Bo|likes|Tea"));
+  await submit("Delete");
+  await see("dialog .error", "nothing was erased");
+  await fixture.page.locator("dialog .danger").dispatchEvent("click", { detail: 2 });
+  await press("Cancel", "dialog");
+  assert.equal(Object.keys(await stored("twice")).length, 2);
+});
+
 test("an added fact joins the stored relation and the chosen entity, or starts an empty group", async () => {
   await homes("add");
   await store("add", triple("Bo|LIVES_IN|Bergen Sentrum"));

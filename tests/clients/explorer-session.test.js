@@ -117,6 +117,17 @@ test("a token that expires clears the page, and a new one brings back the view",
   await see("#viewer", "ada · can write");
 });
 
+test("a token that expires while the server is away clears the page too", async () => {
+  await open(signToken());
+  await holds(page, "Ada Brandt > Lumen Works");
+  await page.route("**/graphql", (route) => route.abort());
+  await see("#notice", "Reconnecting");
+  await holds(page, "Ada Brandt > Lumen Works");
+  await page.clock.setFixedTime(Date.now() + 7_200_000);
+  await see("#notice", /Signed out.*The token has expired/);
+  await assertNothingOfNorth();
+});
+
 test("a key is taken as it is pasted, and what is none is explained", async () => {
   await open(`Bearer ${KEYS.south}`);
   await holds(page, "Tam Reyes > Porto");
@@ -157,6 +168,20 @@ test("a new group comes into the picker, and any other can be opened by its id",
   await page.keyboard.press("Enter");
   await see("#notice", "No facts here yet");
   assert.equal(await page.locator("#group").inputValue(), "unwritten");
+});
+
+test("the picker says when it has only the first groups, and opens one beyond them", async () => {
+  page = await openPage(browser, server.url);
+  // A thousand groups take long to make, so the page is made to ask for one.
+  await page.route("**/graphql", (route) => route.fallback({ postData: route.request().postData().replace("groups(first: 1000)", "groups(first: 1)") }));
+  await enter(KEYS.admin);
+  await page.locator("#group").selectOption({ label: "Beyond these 1…" });
+  const [listed] = await groups();
+  const [beyond, fact] = listed === "south" ? ["north", "Ada Brandt > Lumen Works"] : ["south", "Tam Reyes > Porto"];
+  await page.getByLabel("Its id").fill(beyond);
+  await page.keyboard.press("Enter");
+  await holds(page, fact);
+  assert.equal(await page.locator("#group").inputValue(), beyond);
 });
 
 test("an empty server's first group opens by itself, and the page catches up after a long outage", async (t) => {

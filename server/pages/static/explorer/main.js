@@ -1,5 +1,6 @@
 import "./ask/ask.js";
 import "./details/details.js";
+import "./frame/double-clicks.js";
 import "./frame/finder.js";
 import "./frame/session.js";
 import "./frame/tabs.js";

@@ -53,7 +53,7 @@ export function mentionList(uuid) {
   async function load(page) {
     /** @type {{entityNode: {name: string, mentionedIn: Connection<Note>} | null}} */
     const { entityNode: entity } = await request(MENTIONS, { uuid, knownAt: view.knownAt, ...page });
-    return entity && { ...entity.mentionedIn, nodes: entity.mentionedIn.nodes.map((note) => ({ ...note, about: { fact: entity.name } })) };
+    return entity && { ...entity.mentionedIn, nodes: entity.mentionedIn.nodes.map((note) => ({ ...note, mentions: entity.name })) };
   }
   return new PagedList({ title: "Mentioned in", noun: "note", pageSize: 5, load, draw: (notes) => notes.map(quotation) });
 }

@@ -36,6 +36,9 @@ export function correctFact(fact) {
     report("Corrected.", await updateFact(fact.uuid, changes, reason.value()));
   }
 
+  /** The facts that this dialog has made. After a failure half way, the server no longer calls them new. @type {Set<string>} */
+  const made = new Set();
+
   /** The object is part of what identifies a fact. The new one is stored first, so that a refusal loses nothing. */
   async function replace() {
     const details = {
@@ -50,8 +53,11 @@ export function correctFact(fact) {
     const { fact: stored, isNew } = await storeFact({ ...ends, ...details, validAt: textOrNull(start) });
     // Another spelling of the same object leads to the same fact.
     if (stored.uuid === fact.uuid) return report("That is the same object, so the fact stays.");
-    await retractFact(fact.uuid, reason.value() ?? "Corrected");
-    showFact(isNew && stored.validAt && !textOrNull(start) ? await withoutStart(stored, details) : stored.uuid);
+    if (isNew) made.add(stored.uuid);
+    await retractFact(fact.uuid, reason.value() ?? "Corrected").catch((/** @type {Error} */ { message }) => {
+      throw new Error(`“${stored.fact}” is stored, but the old fact may not be retracted yet. Save again to finish. ${message}`);
+    });
+    showFact(made.has(stored.uuid) && stored.validAt && !textOrNull(start) ? await withoutStart(stored, details) : stored.uuid);
     report(`Corrected. “${fact.fact}” is retracted.`);
   }
 

@@ -1,5 +1,6 @@
 /** Sends files one after another, and asks what the server will not guess about them. */
 import { mutate, request } from "../api.js";
+import { isNoLater } from "../dates.js";
 import { element, errorBox } from "../dom.js";
 import { inScope, view, whenCleared } from "../state.js";
 import { Outcome, SENT } from "./outcome.js";
@@ -7,7 +8,11 @@ import { refreshNow } from "./queue.js";
 
 /** @typedef {{validAt?: string | null, speaker?: string | null, dayFirst?: boolean, encoding?: string}} FileOptions */
 
-const LIMIT = "query Limit { serverInfo { maxBodyBytes } }";
+const BEFORE = `
+  query BeforeSending($group: String!) {
+    serverInfo { maxBodyBytes }
+    episodicNodes(groupIds: [$group], orderBy: {field: CREATED_AT, descending: true}, first: 1) { nodes { createdAt } }
+  }`;
 const INGEST_FILE = `mutation IngestFile($group: String!, $file: FileInput!) { ingestFile(groupId: $group, file: $file, wait: false) { ${SENT} } }`;
 
 // Room for the request's query and other fields.
@@ -60,8 +65,8 @@ function enqueue(file, options, outcome) {
 
 /** @param {File} file @param {FileOptions} options */
 async function send(file, options) {
-  /** @type {{serverInfo: {maxBodyBytes: number}}} */
-  const { serverInfo } = await request(LIMIT);
+  /** @type {{serverInfo: {maxBodyBytes: number}, episodicNodes: {nodes: {createdAt: string}[]}}} */
+  const { serverInfo, episodicNodes } = await request(BEFORE, { group: view.group });
   const most = Math.max(Math.floor(((serverInfo.maxBodyBytes - ENVELOPE_BYTES) * 3) / 4), 0);
   if (file.size > most)
     throw new RangeError(
@@ -71,7 +76,9 @@ async function send(file, options) {
   const input = { name: file.name, base64: await inScope(base64Of(file)), timeZone, ...options };
   /** @type {{ingestFile: import("./outcome.js").Sent}} */
   const { ingestFile } = await mutate(INGEST_FILE, { group: view.group, file: input });
-  return ingestFile;
+  const [latest] = episodicNodes.nodes;
+  const known = ingestFile.jobs.filter(({ episode }) => latest && isNoLater(episode.createdAt, latest.createdAt));
+  return { ...ingestFile, alreadyStored: new Set(known.map(({ episode }) => episode.uuid)).size };
 }
 
 /** @param {File} file @returns {Promise<string>} */

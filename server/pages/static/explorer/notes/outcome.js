@@ -16,11 +16,11 @@ import { cancelJobs, isUnfinished, JOB, retryJobs, stateOf, troubleOf } from "./
  * @import { Job } from "./jobs.js"
  * @import { Fact } from "../records.js"
  * @typedef {{uuid: string, name: string, job?: Job}} SentNote
- * @typedef {{notes: string[], jobs: {episode: SentNote}[]}} Sent
+ * @typedef {{notes: string[], jobs: {episode: SentNote & {createdAt: string}}[], alreadyStored?: number}} Sent
  */
 
 /** What `ingest` and `ingestFile` must select. */
-export const SENT = "notes jobs { episode { uuid name } }";
+export const SENT = "notes jobs { episode { uuid name createdAt } }";
 
 const JOBS = `query SentJobs($uuids: [ID!]!) { graphNodes(uuids: $uuids) { ... on EpisodicNode { uuid name job { ...Job } } } } ${JOB}`;
 const RESULT = `query Result($uuid: ID!) { ingestJob(uuid: $uuid) { edges { ...Fact } invalidated { ...Fact } } } ${FACT}`;
@@ -30,6 +30,7 @@ const FACTS_SHOWN = 6;
 export class Outcome {
   #body = element("div");
   #problem = element("div");
+  #repeats = element("div");
   element = element("section", { className: "outcome" });
   /** @type {Map<string, SentNote>} */
   #notes = new Map();
@@ -46,7 +47,7 @@ export class Outcome {
   constructor(fileName) {
     this.#isFile = fileName !== undefined;
     this.element.ariaLabel = fileName ?? "Ingested text";
-    fill(this.element, fileName && element("h4", { className: "file" }, fileName), this.#problem, this.#body);
+    fill(this.element, fileName && element("h4", { className: "file" }, fileName), this.#problem, this.#repeats, this.#body);
   }
 
   /** Shows how sending goes, or why it failed. @param {import("../dom.js").Children} news */
@@ -55,9 +56,14 @@ export class Outcome {
   }
 
   /** @param {Sent} sent */
-  follow({ notes, jobs }) {
+  follow({ notes, jobs, alreadyStored = 0 }) {
     this.#leftOut = notes;
     this.#notes = new Map(jobs.map(({ episode }) => [episode.uuid, episode]));
+    const repeats =
+      alreadyStored === this.#notes.size
+        ? "This was already in the group, so nothing was added."
+        : `Of its notes, ${counted(alreadyStored, "was", "were")} already in the group.`;
+    fill(this.#repeats, alreadyStored > 0 && element("p", {}, repeats));
     this.say(element("p", { className: "hint" }, "Stored."));
   }
 

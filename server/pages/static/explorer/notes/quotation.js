@@ -10,11 +10,13 @@ const CONTEXT_CHARACTERS = 120;
 
 /**
  * A note as the source of something, with a button that opens it whole. A long one is cut to the parts around its
- * `quotes`; with none, to the sentence that is most like `about`, which is a fact or `{fact: entity.name}`.
- * @param {{uuid: string, name?: string, content: string, validAt: string, quotes?: Span[], about?: Wording}} source
+ * `quotes`; with none, to the name that it `mentions`, or else to the sentence that is most like `about`.
+ * @param {{uuid: string, name?: string, content: string, validAt: string, quotes?: Span[], mentions?: string, about?: Wording}} source
  */
-export function quotation({ uuid, name, content, validAt, quotes = [], about = { fact: "" } }) {
-  const places = new NoteText(content).placesOf(about, quotes);
+export function quotation({ uuid, name, content, validAt, quotes = [], mentions = "", about = { fact: mentions } }) {
+  const note = new NoteText(content);
+  const named = mentions ? note.placesOfName(mentions) : [];
+  const places = named.length ? named : note.placesOf(about, quotes);
   const stretches = stretchesAround(places, content);
   const isCut = stretches[0].start > 0 || stretches[0].end < content.length;
   const words = stretches.map((stretch) => [

@@ -2,7 +2,7 @@
 
 /**
  * @typedef {{ start: number, end: number }} Span
- * @typedef {{ fact: string, target?: { name: string } }} Wording
+ * @typedef {{ fact: string, source?: { name: string }, target?: { name: string } }} Wording
  * @typedef {Span & { isGuess: boolean }} Place In the string's own indices. A guess is a sentence that resembles the fact.
  */
 
@@ -10,6 +10,7 @@
 const SENTENCE = /\S.{0,299}?(?:[.!?]["'”’)]?(?=\s)|[。！？]|$)|\S.{0,299}(?=\s)|\S.{0,299}/gmu;
 // Chinese and Japanese put no spaces between words, so each of their characters counts as one.
 const WORD = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}]|(?:(?![\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}])[\p{L}\p{M}\p{N}])+/gu;
+const SPACED_LETTER = String.raw`[\p{sc=Latin}\p{sc=Greek}\p{sc=Cyrillic}\p{N}]`;
 const STEM_LETTERS = 4;
 const OBJECT_WEIGHT = 3;
 
@@ -47,6 +48,13 @@ export class NoteText {
     return sentence ? [{ ...sentence, isGuess: true }] : [];
   }
 
+  /** Where the text first has this name, as whole words. @param {string} name @returns {Place[]} */
+  placesOfName(name) {
+    const literal = name.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
+    const found = new RegExp(`(?<!${SPACED_LETTER})${literal}(?!${SPACED_LETTER})`, "iu").exec(this.content);
+    return found ? [{ start: found.index, end: found.index + found[0].length, isGuess: false }] : [];
+  }
+
   /** @param {number} point */
   #indexOf(point) {
     let [low, high] = [0, this.#wide.length];
@@ -59,19 +67,23 @@ export class NoteText {
   }
 
   /** @param {Wording} wording */
-  #likeliestSentence({ fact, target }) {
+  #likeliestSentence({ fact, source, target }) {
     this.#sentencesByStem ??= this.#indexSentences();
     // The subject is often only "I" or "she" in the text, so the object tells more.
     const ofObject = stemsOf(target?.name ?? "");
+    // A chat's message begins with its speaker's name, which would make its greeting the closest sentence.
+    const ofSubject = stemsOf(source?.name ?? "");
     /** @type {Map<Span, number>} */
     const scores = new Map();
-    for (const stem of new Set([...stemsOf(fact), ...ofObject])) {
+    const stems = new Set([...[...stemsOf(fact)].filter((stem) => !ofSubject.has(stem)), ...ofObject]);
+    const telling = new Set([...stems].flatMap((stem) => this.#sentencesByStem?.get(stem) ?? []));
+    for (const stem of new Set([...stems, ...ofSubject])) {
       const sentences = this.#sentencesByStem.get(stem) ?? [];
       const weight = (ofObject.has(stem) ? OBJECT_WEIGHT : 1) / Math.log2(1 + sentences.length);
       for (const sentence of sentences) scores.set(sentence, (scores.get(sentence) ?? 0) + weight);
     }
     let [best, highest] = [/** @type {Span | undefined} */ (undefined), 0];
-    for (const [sentence, score] of scores) if (score > highest) [best, highest] = [sentence, score];
+    for (const [sentence, score] of scores) if (score > highest && telling.has(sentence)) [best, highest] = [sentence, score];
     return best;
   }
 
