@@ -80,18 +80,21 @@ test("another object retracts the fact and takes its place, and the first can be
 });
 
 test("a correction that is cut off half way says so, and saving again finishes it", async () => {
-  const [fact] = await store("halfway", triple("Ana|LIVES_IN|Rome", { replaces: true }));
+  const [fact] = await store("halfway", triple("Ana|earns|50000", { valueType: "NUMBER" }));
   const standing = async () => Object.values(await stored("halfway")).flatMap((one) => (one.retracted ? [] : [[one.fact, one.validAt]]));
   const page = await open({ group: "halfway", fact });
   await page.route("**/graphql", (route) => (route.request().postData().includes("mutation Retract") ? route.abort() : route.fallback()));
   await press("Correct");
-  await submit("Save", { Object: "Oslo" });
-  await see("dialog .error", /“Ana lives in Oslo” is stored.*Save again/);
+  // The server starts an undated fact now if it replaces another, and the page takes that start away last.
+  await page.getByLabel("It replaces").check();
+  await submit("Save", { Value: "55000" });
+  await see("dialog .error", /“Ana earns 55000” is stored.*Save again/);
   assert.equal((await standing()).length, 2);
+  assert.ok((await stored("halfway"))["Ana earns 55000"].validAt);
   await page.unroute("**/graphql");
   await submit("Save");
-  await see("#details h2", "Oslo");
-  assert.deepEqual(await standing(), [["Ana lives in Oslo", null]]);
+  await see("#details h2", "55000");
+  assert.deepEqual(await standing(), [["Ana earns 55000", null]]);
 });
 
 test("the second click of a double click neither undoes the first nor confirms a new list", async () => {

@@ -83,10 +83,15 @@ for (const [kind, quote] of [["a stored quote", "I took up the cello"], ["no quo
   });
 }
 
-test("an open note follows what is forgotten or deleted elsewhere", async () => {
+test("an open note follows what is forgotten or deleted elsewhere, and other writes do not fetch its text again", async () => {
   const [note] = await ingest(server, "live", [{ content: "Hello. Ada lives in Graz.", facts: [fact("LIVES_IN", "Graz", "Ada lives in Graz")] }]);
   await open(`group=live&tab=notes&note=${note.uuid}`);
   await see(".note-text mark", "Graz");
+  let fetches = 0;
+  page.on("request", (request) => (fetches += /query NoteContent/.test(request.postData())));
+  await server.request('mutation($uuid: ID!) { updateEdge(uuid: $uuid, patch: {fact: "Ada has a home"}) { __typename } }', { uuid: note.facts[0] });
+  await see(".note .fact", "Ada has a home");
+  assert.equal(fetches, 0);
   await server.request("mutation($uuids: [ID!]!) { forgetEdges(uuids: $uuids) { deletedIds } }", { uuids: note.facts });
   await see(".note-text", "█");
   assert.doesNotMatch(await page.locator(".note").textContent(), /Graz/);

@@ -11,6 +11,7 @@ import { actionButton, changeDetector, linkButton } from "./controls.js";
 import { JobCard } from "./job-card.js";
 import { JOB } from "./jobs.js";
 import { markedText, revealFact } from "./marked-text.js";
+import { NoteContent } from "./note-content.js";
 import { factsOfNote, holds } from "./note-facts.js";
 import { refreshNow } from "./queue.js";
 import { hasOwnName } from "./quotation.js";
@@ -25,7 +26,7 @@ import { hasOwnName } from "./quotation.js";
 const NOTE = `
   query Note($uuid: ID!) {
     episodicNode(uuid: $uuid) {
-      uuid groupId name content validAt createdAt sourceDescription speaker attributes saga { name }
+      uuid groupId name validAt createdAt sourceDescription speaker attributes saga { name }
       previous { uuid createdAt } next { uuid createdAt } nextVersion { uuid createdAt }
     }
   }`;
@@ -68,10 +69,12 @@ export class OpenNote {
   });
   #hasChanged = changeDetector();
   #hasTextChanged = changeDetector();
+  #content;
 
   /** @param {string} uuid */
   constructor(uuid) {
     this.uuid = uuid;
+    this.#content = new NoteContent(uuid);
   }
 
   /** @param {boolean} hasNewData Without it, only the job is read again. */
@@ -101,9 +104,13 @@ export class OpenNote {
   }
 
   async #readNote() {
-    /** @type {[{episodicNode: Note | null}, import("./marked-text.js").QuotedFact[]]} */
-    const [{ episodicNode }, facts] = await Promise.all([request(NOTE, { uuid: this.uuid }), factsOfNote(this.uuid, view.knownAt)]);
-    const note = episodicNode?.groupId === view.group ? episodicNode : null;
+    /** @type {[{episodicNode: Omit<Note, "content"> | null}, string, import("./marked-text.js").QuotedFact[]]} */
+    const [{ episodicNode }, content, facts] = await Promise.all([
+      request(NOTE, { uuid: this.uuid }),
+      this.#content.read(),
+      factsOfNote(this.uuid, view.knownAt),
+    ]);
+    const note = episodicNode?.groupId === view.group ? { ...episodicNode, content } : null;
     this.#facts = facts;
     // Mentions have no history.
     if (view.knownAt) this.#mentions.clear();
