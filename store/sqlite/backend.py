@@ -14,6 +14,7 @@ from store.query import R, Select
 from store.records import Record
 from store.sqlite import maintenance, writes
 from store.sqlite.database import connect, migrate
+from store.sqlite.quick_reads import QuickReads
 from store.sqlite.statements import column, statement
 from store.sqlite.turns import writing_turn
 from store.threads import SharedThreads
@@ -30,6 +31,7 @@ class SqliteStore:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._readers = SharedThreads("sqlite-read", _READERS, _READERS_A_GROUP, self._interrupt)
+        self._quick_reads = QuickReads(path)
         self._writer = ThreadPoolExecutor(1, "sqlite-write")
         self._connections: dict[int, sqlite3.Connection] = {}
 
@@ -37,23 +39,23 @@ class SqliteStore:
         def read(connection: sqlite3.Connection) -> list[list[R]]:
             return [decode_rows(_bodies(connection, query), query.kind) for query in queries]
 
-        return await self._run(self._readers, read)
+        return await self._read(queries, read)
 
     async def count(self, queries: Sequence[Select[Record]]) -> list[int]:
         def read(connection: sqlite3.Connection) -> list[int]:
             statements = (statement(query, "1") for query in queries)
             return [connection.execute(f"SELECT count(*) FROM ({sql})", args).fetchone()[0] for sql, args in statements]
 
-        return await self._run(self._readers, read)
+        return await self._read(queries, read)
 
     async def project(self, query: Select[Record], columns: Sequence[str]) -> list[tuple[Any, ...]]:
         sql, parameters = statement(query, ", ".join(column(query.kind, name) for name in columns))
-        return await self._run(self._readers, lambda connection: connection.execute(sql, parameters).fetchall())
+        return await self._read([query], lambda connection: connection.execute(sql, parameters).fetchall())
 
     async def tally(self, query: Select[Record], column_name: str, /) -> dict[Any, int]:
         rows, parameters = statement(query, f"{column(query.kind, column_name)} AS value")
         sql = f"SELECT value, count(*) FROM ({rows}) GROUP BY value"
-        return await self._run(self._readers, lambda connection: dict(connection.execute(sql, parameters)))
+        return await self._read([query], lambda connection: dict(connection.execute(sql, parameters)))
 
     async def commit(self, expected_version: int, changes: ChangeSet) -> None:
         abandoned = threading.Event()
@@ -77,7 +79,14 @@ class SqliteStore:
             while self._connections:
                 self._connections.popitem()[1].close()
 
+        self._quick_reads.close()
         await asyncio.to_thread(drain)
+
+    async def _read(self, queries: Sequence[Select[Any]], read: Callable[[sqlite3.Connection], T]) -> T:
+        # A task that reads again and again must still let the others run, and be open to cancelling.
+        await asyncio.sleep(0)
+        found = self._quick_reads.attempt(queries, read)
+        return await self._run(self._readers, read) if found is None else found
 
     async def _run(self, threads: ThreadPoolExecutor, work: Callable[[sqlite3.Connection], T]) -> T:
         try:

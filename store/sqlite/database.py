@@ -15,8 +15,8 @@ _MIGRATIONS = sorted((files("store.sqlite") / "migrations").iterdir(), key=lambd
 _FENCE = "format version 2, which the store has now. Upgrade Everwas"
 
 
-def connect(path: Path) -> sqlite3.Connection:
-    connection = sqlite3.connect(path, timeout=LOCK_WAIT_SECONDS, isolation_level=None, check_same_thread=False)
+def connect(path: Path, lock_wait_seconds: float = LOCK_WAIT_SECONDS) -> sqlite3.Connection:
+    connection = sqlite3.connect(path, timeout=lock_wait_seconds, isolation_level=None, check_same_thread=False)
     try:
         connection.create_function(_FENCE, 0, lambda: None)
         # Without it, a sync on macOS leaves the data in the drive's cache. Other systems ignore it.

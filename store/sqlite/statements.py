@@ -1,6 +1,7 @@
 """Turns a query into SQL. Names come from the record classes; every value is a parameter."""
 
 from collections.abc import Collection, Sequence
+from functools import cache
 from itertools import compress
 from typing import Any
 
@@ -16,10 +17,12 @@ _SELECTIVE = frozenset(
 )
 
 
+@cache
 def table(kind: type[Record], suffix: str = "") -> str:
     return f'"{kind.__name__}{suffix}"'
 
 
+@cache
 def column(kind: type[Record], name: str) -> str:
     if name == "vector":
         return f"(SELECT vector FROM {table(kind, 'Vector')} AS v WHERE v.id = r.id)"
