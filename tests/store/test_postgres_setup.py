@@ -42,7 +42,7 @@ async def test_a_faulty_url_is_refused_without_its_password(url, advice):
 
 
 async def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setattr("store.postgres.find_spec", lambda _: None)
+    monkeypatch.setattr("store.extras.find_spec", lambda _: None)
     for use in (open_store, needs_migration):
         with pytest.raises(StoreUnavailable, match=r"\[postgres\]"):
             await use("postgresql://")
