@@ -3,6 +3,7 @@
 import asyncio
 import json
 import shutil
+from base64 import b64encode
 from pathlib import Path
 
 from memory.core import Memory
@@ -15,7 +16,7 @@ from tests.support.embedder import embedded, serving
 from tests.support.files import Files
 
 HERE = Path(__file__).parent
-WRITES = """mutation {
+WRITES = """mutation($often: [EpisodeInput!]!, $document: FileInput!, $edited: FileInput!) {
   upsertEntities(groupId: "demo", entities: [
     {uuid: "kept", name: "Zoë Hart", externalId: "p-1", aliases: ["佐伊"], attributes: {deep: {mixed: [1, 2.5, "x"]}}}
     {uuid: "merged", name: "Z. Hart", labels: ["Person"], summary: "Keeps bees."}
@@ -30,8 +31,34 @@ WRITES = """mutation {
   ingest(groupId: "demo", episodes: [
     {content: "Zoë Hart: I moved to Tarn yesterday.", sourceType: MESSAGE, validAt: "2024-05-10", saga: "Chat"}
   ]) { __typename }
+  values: ingest(groupId: "demo", episodes: [
+    {content: "Zoë has 4 hives.", validAt: "2023-04", attributes: {room: "yard"}, facts: [
+      {subject: "Zoë Hart", relation: "hives", object: "4", valueType: NUMBER, unit: "box", quote: "4 hives"}
+    ]}
+    {content: "Zoë has 6 hives.", validAt: "2024-04", facts: [
+      {subject: "Zoë Hart", relation: "hives", object: "6", valueType: NUMBER, replaces: true, pinned: true}
+    ]}
+  ]) { __typename }
+  often: ingest(groupId: "demo", episodes: $often) { __typename }
+  document: ingestFile(groupId: "demo", file: $document) { __typename }
+  edited: ingestFile(groupId: "demo", file: $edited) { __typename }
   buildCommunities(groupId: "demo") { __typename }
 }"""
+# A fact with this many sources keeps some of them on a shelf.
+OFTEN = [
+    {"content": "Zoë Hart works at Tarn Honey.", "validAt": f"2024-06-{day:02}", "externalId": f"day-{day}"}
+    for day in range(1, 25)
+]
+
+
+def handbook(keeper):
+    text = f"# Apiary\n\n## Staff\n\n{keeper} works at Tarn Honey.\n\n## Winter\n\n{'Keep the frames dry. ' * 50}"
+    return {
+        "name": "apiary.md",
+        "base64": b64encode(text.encode()).decode(),
+        "externalId": "apiary",
+        "newVersion": True,
+    }
 
 
 async def record_format(folder):
@@ -41,7 +68,7 @@ async def record_format(folder):
         memory = Memory(await open_store(str(folder / "store.db")), endpoint.options("words-8"))
         async with Api(memory).working() as api:
             await load_demo(memory)
-            await api(WRITES)
+            await api(WRITES, often=OFTEN, document=handbook("Ivo Marsh"), edited=handbook("Una Reed"))
             await embedded(memory, "demo")
         answers = await api((folder / "questions.graphql").read_text())
         (folder / "answers.json").write_text(json.dumps(answers, ensure_ascii=False) + "\n")
