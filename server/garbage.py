@@ -1,5 +1,6 @@
 """Tunes Python's garbage collector. Its defaults take a quarter of a command's start-up, and stall a server."""
 
+import atexit
 import gc
 import sys
 import time
@@ -21,6 +22,8 @@ _LONGEST_SURGE_SECONDS = 180
 
 def collect_less_often() -> None:
     gc.set_threshold(_OBJECTS_PER_COLLECTION)
+    # Otherwise a process that is ending searches all of its objects for cycles, more than once.
+    atexit.register(gc.freeze)
 
 
 class Surges:

@@ -1,9 +1,10 @@
 """Holds the facts that a batch of triples may restate or end, and keeps their ends current as the batch goes."""
 
 from bisect import bisect_left, insort
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from itertools import chain
+from operator import attrgetter
 from typing import TypeAlias
 
 from memory.edit.batch_reach import reach_of
@@ -41,6 +42,7 @@ class BatchFacts:
         self._affected_since: dict[TimelineKey, Instant] = {}
         # The timelines on which a new fact with no start would be ended, or contested.
         self._taken: set[TimelineKey] = set()
+        self._items_by_triple: Counter[tuple[str, str, str]] = Counter()
 
     async def load(self, items: Sequence[ResolvedTriple], said_at: Instant) -> list[Fact]:
         self._timelines, facts, self._horizons = await reach_of(
@@ -48,7 +50,13 @@ class BatchFacts:
         )
         for fact in sorted(facts, key=lambda fact: (fact.end, fact.uuid)):
             self.add(fact)
+        self._items_by_triple.update(map(attrgetter("key"), items))
         return facts
+
+    def is_alone(self, item: ResolvedTriple) -> bool:
+        """Whether no fact and no other item can bear on the item's fact, or depend on it."""
+        key = item.key
+        return key not in self._twins and key[:2] not in self._timelines and self._items_by_triple[key] == 1
 
     @property
     def on_timelines(self) -> Iterator[str]:

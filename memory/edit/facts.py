@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
+from operator import attrgetter, countOf
 
 from msgspec.structs import replace
 
@@ -60,9 +61,10 @@ class UpsertCounts:
 
     @classmethod
     def of(cls, committed: Draft, uuids: Sequence[str]) -> "UpsertCounts":
-        facts = [committed.loaded(Fact, uuid) for uuid in set(uuids)]
+        named = set(uuids)
+        facts = [fact for fact in committed.staged(Fact) if fact.recorded_at == committed.now and fact.uuid in named]
         created = sum(fact.created_at == committed.now for fact in facts)
-        updated = sum(fact.recorded_at == committed.now and fact.cause is RevisionCause.UPDATED for fact in facts)
+        updated = countOf(map(attrgetter("cause"), facts), RevisionCause.UPDATED)
         return cls(created, updated, len(uuids) - created - updated)
 
 
@@ -136,6 +138,9 @@ class _Batch:
     def _apply(self, item: ResolvedTriple) -> str:
         draft, triple = self.draft, item.triple
         said_at = self.episode.valid_at if self.episode else self._first_tick + item.place
+        if not (self.episode or triple.uuid or triple.episode_uuids or triple.vector) and self.facts.is_alone(item):
+            # Most rows of an import are such, and need no place among the batch's facts.
+            return draft.put(self._new_fact(item, BEGINNING)).uuid
         siblings = self.facts.siblings(item, said_at)
         fact = self._fact_with_uuid(triple, siblings)
         if not fact and (repeated := self._said_by_earlier_version(item)):
@@ -207,6 +212,11 @@ class _Batch:
         return said_at if self.facts.is_taken(item.timeline) or any(past) else BEGINNING
 
     def _create(self, item: ResolvedTriple, implied_start: Instant) -> Fact:
+        self.facts.add(fact := self.draft.put(self._new_fact(item, implied_start)))
+        self.facts.changed(fact, fact)
+        return fact
+
+    def _new_fact(self, item: ResolvedTriple, implied_start: Instant) -> Fact:
         draft, triple = self.draft, item.triple
         value = self.facts.value(item) if triple.value_type else None
         object_name = value.text if value else draft.loaded(Entity, item.target).name
@@ -242,9 +252,7 @@ class _Batch:
             pinned=bool(triple.pinned),
         )
         if self.episode or triple.episode_uuids:
-            fact = from_claims(fact, self._claims(item, implied_start, implied_precision), sentence)
-        self.facts.add(draft.put(fact))
-        self.facts.changed(fact, fact)
+            return from_claims(fact, self._claims(item, implied_start, implied_precision), sentence)
         return fact
 
     def _restate(self, fact: Fact, item: ResolvedTriple, siblings: list[Fact], said_at: Instant) -> Fact:

@@ -16,8 +16,7 @@ from store.bookkeeping import Redirect
 from store.query import In, Select
 from store.records import Entity
 
-_MANY_NAMES = 200
-_MANY_ALIASED = 1000
+_MANY_NAMES = 20
 # Every item of a batch may be refused for one name, so each error lists only so many of the entities that have it.
 _MOST_CANDIDATES = 20
 
@@ -152,7 +151,8 @@ async def _read_named(draft: Draft, keys: set[str]) -> list[Entity]:
     if draft.aliased is None and len(keys) >= _MANY_NAMES:
         # A name costs a quarter as much by column as by token, but the column has no aliases. Usually few have any.
         has_aliases = having(group, Facet.ALIASED, ("",))
-        draft.aliased = await draft.read(Select(Entity, group, (has_aliases,), limit=_MANY_ALIASED))
-    if draft.aliased is not None and len(draft.aliased) < _MANY_ALIASED:
+        aliased = await draft.read(Select(Entity, group, (has_aliases,), limit=len(keys) // 2))
+        draft.aliased = aliased if len(aliased) < len(keys) // 2 else None
+    if draft.aliased is not None:
         return draft.aliased + await draft.read(Select(Entity, group, (In("name_key", keys),)))
     return await draft.read(Select(Entity, group, (having(group, Facet.NAME, keys),)))

@@ -47,7 +47,7 @@ class Draft:
         # Vectors that came with the write, by kind and uuid. None queues the record to be embedded again.
         self.vectors: dict[tuple[type[Record], str], bytes | None] = {}
         # What this write has learned, and need not ask again: the stored entities that have each folded name or alias,
-        # some of those that have aliases, and the vectors of new names.
+        # all those that have aliases if they are few, and the vectors of new names.
         self.namesakes: dict[str, tuple[str, ...]] = {}
         self.aliased: list[Entity] | None = None
         self.name_vectors: dict[str, bytes] = {}

@@ -18,7 +18,8 @@ from store.sqlite.statements import table
 
 _encode = msgspec.json.Encoder().encode
 _LISTED = "uuid IN (SELECT value FROM json_each(?))"
-_ROWS_A_STATEMENT = 500
+# Few sizes, so that each statement is compiled once.
+_ROWS_A_STATEMENT = (512, 64, 8, 1)
 
 
 def commit(connection: sqlite3.Connection, expected_version: int, changes: ChangeSet) -> None:
@@ -80,15 +81,13 @@ def insert(connection: sqlite3.Connection, kind: type[Record], puts: list[Put]) 
 
 def _insert_rows(connection: sqlite3.Connection, into: str, places: str, rows: list[tuple[Any, ...]]) -> None:
     """Many rows share a statement, since Python's sqlite3 waits for the GIL after each, and others may be busy."""
-    in_bulk = len(rows) - len(rows) % _ROWS_A_STATEMENT
-    # The whole transaction is undone on a failure, and OR FAIL spares SQLite a journal for the statement alone.
-    opening = f"INSERT OR FAIL INTO {into} VALUES "
-    if in_bulk:
-        parts = (rows[start : start + _ROWS_A_STATEMENT] for start in range(0, in_bulk, _ROWS_A_STATEMENT))
-        connection.executemany(
-            opening + ", ".join([f"({places})"] * _ROWS_A_STATEMENT), (list(chain(*part)) for part in parts)
-        )
-    connection.executemany(f"{opening}({places})", rows[in_bulk:])
+    done = 0
+    for size in _ROWS_A_STATEMENT:
+        if starts := range(done, len(rows) - size + 1, size):
+            # The whole transaction is undone on a failure, and OR FAIL spares SQLite a journal for the statement alone.
+            statement = f"INSERT OR FAIL INTO {into} VALUES " + ", ".join([f"({places})"] * size)
+            connection.executemany(statement, (list(chain(*rows[start : start + size])) for start in starts))
+            done += size * len(starts)
 
 
 def _update(connection: sqlite3.Connection, kind: type[Record], puts: list[Put]) -> None:
