@@ -62,7 +62,8 @@ def _sql_steps(store, effort):
 
         return await run(threads, work if threads is store._writer else counted, *rest, **named)
 
-    with patch.object(store, "_run", running):
+    # Quick reads have a progress handler of their own, so every read is sent to a thread.
+    with patch.object(store, "_run", running), patch.object(store._quick_reads, "attempt", return_value=None):
         yield
 
 
