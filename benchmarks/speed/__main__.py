@@ -23,6 +23,7 @@ PARTS = (
     "steps",
     "growth",
     "postgres",
+    "users",
     "years",
     "writers",
     "load",
@@ -43,7 +44,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.speed", description=__doc__)
     parser.add_argument("triples", type=Path)
     parser.add_argument("--embedded", type=Path, help="keep the embedded store here, to spare later runs that wait")
-    parser.add_argument("--conversations", type=Path, help="the folder of LoCoMo, for the comparison with Mem0")
+    parser.add_argument("--conversations", type=Path, help="the folder of LoCoMo, for the parts mem0 and users")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--chart", type=Path, help="write the comparisons to this SVG file")
     arguments = parser.parse_args()

@@ -33,6 +33,16 @@ SEARCH = """query($group: String!, $query: String!, $first: Int!) {
 COUNTS = "query($group: String!) { group(groupId: $group) { pendingEmbeddings entityEdgeCount } }"
 
 
+def as_episode(turn: Turn) -> dict[str, str]:
+    return {
+        "content": turn.content,
+        "sourceType": "MESSAGE",
+        "validAt": turn.at,
+        "externalId": turn.id,
+        "saga": turn.saga,
+    }
+
+
 class _Pair:
     """Both sides, on empty stores. They take turns, so that a change in the machine's load falls on both."""
 
@@ -44,17 +54,7 @@ class _Pair:
     def store(self, turns: Sequence[Turn]) -> tuple[float, float]:
         """Everwas answers once every job has ended, and by then each record has its vector."""
         group = turns[0].conversation
-        episodes = [
-            {
-                "content": turn.content,
-                "sourceType": "MESSAGE",
-                "validAt": turn.at,
-                "externalId": turn.id,
-                "saga": turn.saga,
-            }
-            for turn in turns
-        ]
-        ours, reply = self._everwas.timed(INGEST, group=group, episodes=episodes)
+        ours, reply = self._everwas.timed(INGEST, group=group, episodes=list(map(as_episode, turns)))
         assert reply["jobs"] == [{"status": "SUCCEEDED"}] * len(turns)
         assert self._everwas.timed(COUNTS, group=group)[1]["pendingEmbeddings"] == 0
         theirs, ids = self._mem0("add", group, [turn.content for turn in turns])

@@ -9,6 +9,8 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import Any
 
+import psycopg
+
 from benchmarks.speed.data import query_about, sample_triples, skewed_triples, write_lines
 from benchmarks.speed.growth import give_vectors
 from benchmarks.speed.harness import GROUP, PAGE_FIELDS, SEARCH, UPSERT, Bench, Client, Figure, run_import, serving
@@ -24,6 +26,7 @@ FACTS, ROUNDS, REQUESTS = 100_000, 10, 20
 # Debian's own settings, where the tests' server has others.
 SETTINGS = {"synchronous_commit": "on"}
 _VECTORS_A_COMMIT = 10_000
+_SIZE = "SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relkind = 'r' AND relname ^@ 'everwas_'"
 _A_FACT_OF = 'query($name: String!) { entity(groupId: "bench", name: $name) { edges(first: 1) { nodes { uuid } } } }'
 
 
@@ -38,6 +41,12 @@ async def fill_vectors(address: str) -> None:
                 await writer.write(GROUP, None, partial(give_vectors, kind=kind, uuids=[uuid for (uuid,) in rows]))
     finally:
         await store.close()
+
+
+def disk_bytes(address: str) -> int:
+    with psycopg.connect(address) as connection:
+        ((size,),) = connection.execute(_SIZE).fetchall()
+    return int(size)
 
 
 def cursors(everwas: Client, rows: list[dict[str, Any]]) -> list[dict[str, str]]:

@@ -11,20 +11,17 @@ from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import psycopg
-
 from benchmarks.speed.data import query_about, sample_triples, skewed_triples, write_lines
 from benchmarks.speed.datamind import BEST_PATHS
 from benchmarks.speed.growth import BY_NAME
 from benchmarks.speed.harness import EMBEDDER, PAGE_FIELDS, SEARCH, UPSERT, run_import, serving
 from benchmarks.speed.pages import page_query
-from benchmarks.speed.postgres import SETTINGS, again, cursors, fill_vectors
+from benchmarks.speed.postgres import SETTINGS, again, cursors, disk_bytes, fill_vectors
 from tests.support.databases import PostgresServer
 
 _FACTS_A_FILE = 250_000
 _REQUESTS = 50
 _PATIENCE_SECONDS = 3600
-_SIZE = "SELECT sum(pg_total_relation_size(oid)) FROM pg_class WHERE relkind = 'r' AND relname ^@ 'everwas_'"
 _COLUMNS = (
     *("Facts", "Import, facts/s", "Disk, MB", "Bytes a fact", "Page, ms", "Look-up, ms", "Upsert, ms"),
     *("First path, s", "Path, ms", "First search, s", "Search, ms", "Peak memory, MB"),
@@ -58,8 +55,7 @@ def _grow(address: str, file: Path, facts: int, vectors_up_to: int) -> None:
             milliseconds += run_import(write_lines(file, islice(triples, min(_FACTS_A_FILE, size - start))), address)
         if has_vectors := size <= vectors_up_to:
             asyncio.run(fill_vectors(address))
-        with psycopg.connect(address) as connection:
-            ((disk,),) = connection.execute(_SIZE).fetchall()
+        disk = disk_bytes(address)
         amounts = size, (size - loaded) / milliseconds * 1000, disk / 2**20, disk / size
         print("|", *(f"{amount:,.0f} |" for amount in amounts), end="", flush=True)
         for figure in _requests(address, file, size, EMBEDDER if has_vectors else "none"):
