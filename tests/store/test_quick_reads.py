@@ -38,11 +38,12 @@ async def test_a_small_read_sees_each_commit(api, reads, patient):
         assert reads.attempt([FACTS], value_of("SELECT count(*) FROM Fact")) == count
 
 
-async def test_a_long_read_is_given_up_and_leaves_the_connection_usable(reads, monkeypatch):
+async def test_a_long_read_is_given_up_and_none_is_tried_until_the_loops_next_turn(reads):
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT count(*) FROM n"
     assert reads.attempt([FACTS], value_of(endless)) is None
-    monkeypatch.setattr(quick_reads, "_LONGEST_SECONDS", 60)
-    assert reads.attempt([FACTS], value_of("SELECT 7")) == 7
+    assert reads.attempt([FACTS], lambda _: 7) is None
+    await asyncio.sleep(0)
+    assert reads.attempt([FACTS], lambda _: 7) == 7
 
 
 async def test_a_large_record_is_left_to_a_thread_and_comes_whole(api, memory, reads, patient):
@@ -61,7 +62,7 @@ async def test_a_query_with_many_values_is_not_tried(reads, patient):
     assert [reads.attempt([query], value_of("SELECT 7")) for query in (few, many)] == [7, None]
 
 
-async def test_a_locked_file_is_waited_for_in_a_thread(tmp_path):
+async def test_a_locked_file_is_left_to_a_thread(tmp_path, patient):
     await (await open_store(str(path := tmp_path / "store.db"))).close()
     with closing(sqlite3.connect(path, isolation_level=None)) as other, closing(QuickReads(path)) as reads:
         other.executescript("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE")
