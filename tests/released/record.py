@@ -74,6 +74,7 @@ async def record_format(folder):
         (folder / "answers.json").write_text(json.dumps(answers, ensure_ascii=False) + "\n")
         (folder / "export.jsonl").write_bytes(await Files(memory, "demo").export())
         await memory.store.close()
+    (folder / "store.db-lock").unlink(missing_ok=True)
 
 
 if __name__ == "__main__":
