@@ -9,7 +9,7 @@ BLANK = "█"
 
 _BLANKS = re.compile(f"{BLANK}[{BLANK} ]*{BLANK}")
 _UNMARKED = re.compile(b"\0+")
-_JSON_SCALAR = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[^\s,:\[\]{}"]++')
+_JSON_SCALAR = re.compile(r'"(?>[^"\\]++|\\.)*+"?|[^\s,:\[\]{}"]++')
 # The two halves of a surrogate pair are one character, and neither is valid alone.
 _JSON_ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u....|\\u....|\\.")
 

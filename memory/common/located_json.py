@@ -7,7 +7,7 @@ from typing import Any
 
 import msgspec
 
-_TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]|[^\s,:\[\]{}"]++')
+_TOKEN = re.compile(r'"(?>[^"\\]++|\\.)*+"?|[\[\]{}]|[^\s,:\[\]{}"]++')
 # The two halves of a surrogate pair are one character.
 _CHARACTER = re.compile(r"\\u[dD][89abAB]..\\u....|\\u....|\\.|.", re.DOTALL)
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 SECTIONS = ("Profile", "Facts", "Episodes", "Entities", "Communities")
 _OPENINGS = ("Profile of ", *(f"{section}:" for section in SECTIONS[1:]))
 # Indentation, and the marks of a quotation or a comment.
-_MARGIN = r"(?:[ \t>|#/]|&gt;){0,40}+"
+_MARGIN = r"(?>[ \t>|#/]|&gt;){0,40}+"
 _HEADING = r"(Profile(?= of )|Facts|Episodes|Entities|Communities)(?:(?<=Profile)[^\n]{5,400}?)?:[ \t]{0,8}+"
 
 _DATE = r"\d{4}(?:-\d\d){0,2}(?:T[\d:.]{8,15}Z)?"

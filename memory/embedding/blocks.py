@@ -20,7 +20,7 @@ _UNDERLINE = re.compile(r" {0,3}(?:=++|-{3,}+)")
 _ITEM = re.compile(r" {4}|\t| *+(?:[>|]|(?:[-*+]|\d{1,9}[.)])\s)")
 _FENCE = re.compile(r"\s*+(`{3,}+(?!.*`)|~{3,}+)")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-:| \t]++")
-_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*+\r?\n(?:#[^\n]*+\n)*+[\w\"'-][^\n:=]*+[:=]")
+_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*+\r?\n(?>#[^\n]*+\n)*+[\w\"'-][^\n:=]*+[:=]")
 _LETTER = re.compile(r"[^\W_]")
 
 

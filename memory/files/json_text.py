@@ -12,7 +12,7 @@ from memory.files.rows import BadFile
 T = TypeVar("T")
 _decode = msgspec.json.Decoder().decode
 _BYTE = re.compile(r" \(byte (\d+)\)")
-_STRING_OR_NAN = re.compile(r'"(?:[^"\\\n]++|\\.)*+"?|\bNaN\b')
+_STRING_OR_NAN = re.compile(r'"(?>[^"\\\n]++|\\.)*+"?|\bNaN\b')
 # Other escapes and whole pairs match too, so that the search stays in step with the backslashes.
 _ESCAPE = re.compile(rb"\\(?:ud[89ab]\w\w\\ud[c-f]\w\w|(?P<half>ud[89a-f][0-9a-f]{2})|.)", re.IGNORECASE)
 _TOO_DEEP = "It nests too deeply to be read. Flatten it."

@@ -9,7 +9,7 @@ from server.errors import BadRequest
 # Enough for the largest batch of facts, with every field but a vector.
 MOST_VALUES = 250_000
 # Each value follows a comma or an opening bracket. Strings are matched so that those inside them do not count.
-_STRING_OR_MARK = re.compile(rb'"(?:[^"\\]++|\\.)*+"?|([\[{,])')
+_STRING_OR_MARK = re.compile(rb'"(?>[^"\\]++|\\.)*+"?|([\[{,])')
 
 
 async def check_values(body: bytes) -> None:

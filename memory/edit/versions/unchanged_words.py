@@ -10,7 +10,7 @@ from memory.common.names import fold
 from store.records import Entity, Episode, TextSpan
 
 # A sentence, or as much of one as a line holds.
-_SENTENCE = re.compile(r"\S(?:[^\n.!?。]++|[.!?](?=\S))*+[.!?。]?")
+_SENTENCE = re.compile(r"\S(?>[^\n.!?。]++|[.!?](?=\S))*+[.!?。]?")
 # A pronoun, or a table's row, may lean on this many sentences before it.
 _REACH = 20
 

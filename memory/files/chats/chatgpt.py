@@ -11,7 +11,7 @@ from memory.files.chats.transcript import ASSISTANT, LeftOut, Message, Transcrip
 
 # The app draws a citation, a name or a link in place of these marks, most of which are in private-use characters.
 _WIDGET = re.compile("\ue200([^\ue200\ue201]*+)\ue201|[\ue203\ue204\ue206]|【[\\d:]++†[^【】]*+】")
-_NAMED = re.compile(r'entity\ue202\["[^"]*",\s*"((?:[^"\\]++|\\.)*+)"|(?:entity|url|link_title)\ue202([^\ue202]*)')
+_NAMED = re.compile(r'entity\ue202\["[^"]*",\s*"((?>[^"\\]++|\\.)*+)"|(?:entity|url|link_title)\ue202([^\ue202]*)')
 
 
 class _Author(Struct):

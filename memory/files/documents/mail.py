@@ -23,8 +23,8 @@ from memory.files.rows import counted, listed
 Convert: TypeAlias = Callable[[str, bytes], Conversion]
 _ENCRYPTED = ("multipart/encrypted", "application/pkcs7-mime", "application/x-pkcs7-mime")
 # What mail programs and lists put before a subject, such as "Re: " and "[team] ".
-_PREFIXES = re.compile(r"\A(?:\[[^\]]*+\] ?|\w{1,6} ?[:：] ?)*+")
-_FORWARD = re.compile(r"(?:\[[^\]]*+\] ?)*+(?:fwd?|wg|tr|rv|enc|doorst|转发|転送) ?[:：]", re.IGNORECASE)
+_PREFIXES = re.compile(r"\A(?>\[[^\]]*+\] ?|\w{1,6} ?[:：] ?)*+")
+_FORWARD = re.compile(r"(?>\[[^\]]*+\] ?)*+(?:fwd?|wg|tr|rv|enc|doorst|转发|転送) ?[:：]", re.IGNORECASE)
 _SURNAME_FIRST = re.compile(r"([^\s,]++), (?!(?:Jr|Sr|Inc|Ltd|LLC|PhD|MD)\b)([^,]++)")
 _KEPT_HEADERS = {"from": "From", "to": "To", "cc": "Cc", "message_id": "Message-ID"}
 # The library's parsers for these raise on forms that real programs write.

@@ -3,7 +3,7 @@
 import re
 
 # Outlook, and most programs when they forward, repeat the earlier mail's headers, and put all of it below them.
-_FIELDS = re.compile(r"^(?P<rule>[-_]{3}[^\n]*+\n\s{0,4})?(?:[^\W\d][^\n:：]{0,20}[:：][^\n]*+\n){3,}+", re.MULTILINE)
+_FIELDS = re.compile(r"^(?P<rule>[-_]{3}[^\n]*+\n\s{0,4})?(?>[^\W\d][^\n:：]{0,20}[:：][^\n]*+\n){3,}+", re.MULTILINE)
 _TITLED_RULE = re.compile(r"[^\W_]|_{20}")
 # Others mark each line, below one that says who wrote it and when, which may be wrapped.
 _MARKED = re.compile(
