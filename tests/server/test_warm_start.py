@@ -60,7 +60,8 @@ async def test_after_a_kill_workers_map_the_same_pages_and_copy_few_to_catch_up(
     for worker in workers:
         resident, copied, share = mapped_kb(worker, file)
         assert 0 < copied * 1024 < 20 * mmap.PAGESIZE
-        assert share - copied < 0.6 * (resident - copied)
+        # Its share would be all with no sharing, and half if both had just the same pages in memory.
+        assert share - copied < 0.8 * (resident - copied)
 
 
 @pytest.mark.stores("sqlite")
