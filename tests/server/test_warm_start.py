@@ -57,11 +57,11 @@ async def test_after_a_kill_workers_map_the_same_pages_and_copy_few_to_catch_up(
 
     workers = [launch(index_folder=tmp_path / "indexes") for _ in range(2)]
     assert [await best(worker, "lighthouse") for worker in workers] == [late.uuid] * 2
-    for worker in workers:
-        resident, copied, share = mapped_kb(worker, file)
+    # One worker may have more of the file in memory than the other, so only the smaller can share all of its pages.
+    mappings = sorted(mapped_kb(worker, file) for worker in workers)
+    for (resident, copied, share), most_share in zip(mappings, (0.6, 0.8), strict=True):
         assert 0 < copied * 1024 < 20 * mmap.PAGESIZE
-        # Its share would be all with no sharing, and half if both had just the same pages in memory.
-        assert share - copied < 0.8 * (resident - copied)
+        assert share - copied < most_share * (resident - copied)
 
 
 @pytest.mark.stores("sqlite")
